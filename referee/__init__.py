@@ -1,0 +1,1 @@
+"""The referee behind the `pitspit` command. Nothing in this package is a public interface."""

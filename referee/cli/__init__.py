@@ -1,0 +1,1 @@
+"""The Typer commands. They import their work when run, so that `--help` stays quick."""

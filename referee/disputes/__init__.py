@@ -1,0 +1,1 @@
+"""What a replay can settle: verify, show, explain, rerun, export."""

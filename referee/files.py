@@ -1,0 +1,39 @@
+"""Reading the TOML that people type, and writing files that are never seen half written."""
+
+import codecs
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from referee.errors import InputError
+
+MAX_TOML_BYTES = 256 * 1024
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace `path` in one step, so that a reader or a killed run finds the old file or the new one."""
+    partial = path.with_name(f".{path.name[:100]}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+def parse_toml(content: bytes, name: str) -> dict[str, Any]:
+    """Parse TOML as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line endings."""
+    if len(content) > MAX_TOML_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_TOML_BYTES // 1024} KiB.")
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (ValueError, RecursionError) as error:
+        hint = " Use straight quotes, not curly ones." if set(text) & set("\u201c\u201d\u2018\u2019") else ""
+        raise InputError(f"{name} is not valid TOML: {error}.{hint}") from None

@@ -1,0 +1,1 @@
+"""The bank, strikes, forfeits and moving for a seat. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""One live game: asks the seats and keeps time."""

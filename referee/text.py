@@ -1,0 +1,25 @@
+"""Wording helpers, and the one place where untrusted text is made safe for a terminal."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: str, limit: int | None = None) -> str:
+    """One line in which escapes, controls and direction marks show as text, cut to `limit` characters."""
+    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return shown if limit is None or len(shown) <= limit else shown[: limit - 1] + "…"
+
+
+def printable_lines(text: str) -> str:
+    """Like `printable`, but line breaks stay."""
+    return "\n".join(printable(line.expandtabs()) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A question that offers the nearest known word, to append to an error, or nothing."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,1 @@
+"""Settings, schedule, workers, results and standings."""
