@@ -1,0 +1,87 @@
+"""The cache of built bots. A slot is whole if and only if its stamp exists; a lock guards its making."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from referee.errors import MachineError
+
+KEEP_DAYS = 30
+_STAMP = "last-used"
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("PITSPIT_CACHE"):
+        return Path(chosen).expanduser().resolve()
+    return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pitspit").resolve()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cached(key: object, make: Callable[[Path], None]) -> Path:
+    """The slot for `key`, filled by `make` unless it was before. Slots never move: builds record paths."""
+    slots = cache_folder() / "builds"
+    slot = slots / hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+    try:
+        slots.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _locked(slot, fcntl.LOCK_EX):
+            if not (slot / _STAMP).exists():
+                _remove_unused(slots)
+                remove_tree(slot)
+                slot.mkdir()
+                try:
+                    make(slot)
+                except BaseException:
+                    remove_tree(slot)
+                    raise
+            (slot / _STAMP).touch()
+    except OSError as error:
+        raise MachineError(
+            f"Cannot build in the cache {slots.parent}: {error}. "
+            "Set PITSPIT_CACHE to a folder that you can write to and that has room."
+        ) from error
+    return slot
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove what can be removed of a folder, even parts that a build made read-only, as Go does."""
+    waiting = [folder]
+    while waiting:
+        inner = waiting.pop()
+        with suppress(OSError), os.scandir(_made_writable(inner)) as found:
+            waiting += [Path(item.path) for item in found if item.is_dir(follow_symlinks=False)]
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _made_writable(folder: Path) -> Path:
+    folder.chmod(0o700)
+    return folder
+
+
+@contextmanager
+def _locked(slot: Path, how: int) -> Iterator[None]:
+    # The lock file stays for good: were it removed, two processes could each lock a file of that name.
+    with slot.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, how)
+        yield
+
+
+def _remove_unused(slots: Path) -> None:
+    """Remove the slots that nobody has asked for lately, and what killed builds left."""
+    for slot in slots.iterdir():
+        if not slot.is_dir() or not slot.with_suffix(".lock").exists():
+            continue
+        with suppress(BlockingIOError), _locked(slot, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            stamp = slot / _STAMP
+            if not stamp.exists() or time.time() - stamp.stat().st_mtime > KEEP_DAYS * 24 * 3600:
+                stamp.unlink(missing_ok=True)
+                remove_tree(slot)

@@ -1,0 +1,220 @@
+"""From BOTs as the user typed them to entries: each with its own name and its files frozen in a zip."""
+
+import os
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from referee.bots.cache import cache_folder, file_sha256
+from referee.bots.contents import shown
+from referee.bots.errors import BotFilesError
+from referee.bots.manifest import GAMES, MANIFEST, find_manifest
+from referee.bots.names import clean_name, distinct_names
+from referee.bots.packing import pack
+from referee.bots.unpacking import check_zip_size, read_manifest
+from referee.bundled import bundled
+from referee.errors import InputError, MachineError
+from referee.text import counted, printable, suggestion
+
+BUILT_IN = ("random", "greedy", "lookahead")
+MAX_ENTRIES = 1000
+_WITHOUT_FILES = ("external", "human")
+_WHAT_A_BOT_IS = (
+    f"A bot is {', '.join(BUILT_IN)}, a .py file, a folder with a {MANIFEST}, a zip, or a folder of zips."
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    """Unique in its list, printable, at most 64 characters, not safe as a file name."""
+    author: str
+    kind: str
+    """One of builtin, file, folder, zip, external and human."""
+    sha256: str
+    """Of the package file's bytes; empty for external and human."""
+    games: tuple[str, ...]
+    house: bool = False
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    name: str
+    reason: str
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class Field:
+    entries: list[Entry]
+    left_out: list[LeftOut]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Source:
+    kind: str
+    path: Path | None
+    name: str | None
+    """The name that the user chose, if any."""
+
+
+def gather(specs: Sequence[str], store: Path, *, base: Path = Path()) -> Field:
+    """Find the bots that `specs` name, relative to `base`, and put each one's package in `store`.
+
+    A spec that names nothing raises InputError. A bot whose files are at fault is listed as left out.
+    """
+    notes: list[str] = []
+    sources = [source for spec in specs for source in _sources(spec, base, notes)]
+    if len(sources) > MAX_ENTRIES:
+        raise InputError(f"{len(sources):,} bots are past the limit of {MAX_ENTRIES:,}: split the event.")
+    found = [_entry(source, store) for source in sources]
+
+    # Names that the user chose come first, so that a stranger's greedy.zip is the one to be numbered.
+    order = sorted(range(len(found)), key=lambda index: sources[index].name is None)
+    numbered = []
+    for index, name in zip(order, distinct_names([found[index].name for index in order]), strict=True):
+        if name != found[index].name:
+            found[index], source = replace(found[index], name=name), sources[index]
+            numbered.append(name if source.name else f"{name} ({shown(source.path)})")
+    if numbered:
+        notes.append(f"Bots whose name was already taken are numbered: {', '.join(numbered)}.")
+
+    entries = [item for item in found if isinstance(item, Entry)]
+    left_out = [item for item in found if isinstance(item, LeftOut)]
+    return Field(entries, left_out, notes + _identical(entries))
+
+
+def package_path(store: Path, entry: Entry) -> Path:
+    return store / f"{entry.sha256}.zip"
+
+
+def is_entries_folder(path: Path) -> bool:
+    """Whether this is a folder of zips, and not a bot's own folder."""
+    if not os.path.isdir(path):
+        return False
+    listed = _listed(path)
+    return any(map(_is_zip, listed)) and find_manifest([item.name for item in listed]) is None
+
+
+def _sources(spec: str, base: Path, notes: list[str]) -> list[_Source]:
+    name, bot = None, spec
+    if "=" in spec and not os.path.lexists(_path(spec, base)):
+        typed, _, bot = spec.partition("=")
+        if not typed.strip() or not bot:
+            raise InputError(f"{shown(spec)} is not NAME=BOT: put a name before the = and a bot after it.")
+        name = clean_name(typed)
+    if bot in BUILT_IN:
+        return [_Source("builtin", bundled(f"sample_bots/builtin/{bot}_bot.py"), name or bot)]
+    if bot in _WITHOUT_FILES:
+        return [_Source(bot, None, name or bot)]
+
+    path = _path(bot, base)
+    if not bot or not os.path.exists(path):
+        raise InputError(f'There is no bot "{shown(bot)}".{_nearest(bot, path) or " " + _WHAT_A_BOT_IS}')
+    if is_entries_folder(path):
+        if name is not None:
+            raise InputError(f"{shown(bot)} is a folder of entries and cannot have one name: remove {name}=.")
+        return _zips(path, notes)
+    if path.is_file() and path.name.lower() == MANIFEST:
+        path = path.parent
+    if path.is_dir():
+        _check_bot_folder(path)
+        return [_Source("folder", path, name)]
+    if path.is_file() and path.suffix.lower() in (".py", ".zip"):
+        return [_Source("zip" if _is_zip(path) else "file", path, name)]
+    raise InputError(f"{shown(bot)} is not a bot. {_WHAT_A_BOT_IS}")
+
+
+def _path(typed: str, base: Path) -> Path:
+    return base / os.path.expanduser(typed)
+
+
+def _nearest(bot: str, path: Path) -> str:
+    beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) and path.parent.is_dir() else []
+    known = beside if "/" in bot else [*BUILT_IN, *_WITHOUT_FILES, *beside]
+    return printable(suggestion(path.name, known)) if bot else ""
+
+
+def _listed(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"Cannot read the folder {shown(folder)}: {error.strerror}.") from None
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and os.path.isfile(path)
+
+
+def _holds_manifest(folder: Path) -> bool:
+    return os.path.isfile(folder / MANIFEST)
+
+
+def _check_bot_folder(folder: Path) -> None:
+    listed = _listed(folder)
+    if not listed:
+        raise InputError(f"The folder {shown(folder)} is empty. {_WHAT_A_BOT_IS}")
+    inner = [path for path in listed if _holds_manifest(path)]
+    if inner and find_manifest([path.name for path in listed]) is None:
+        raise InputError(
+            f"{shown(folder)} has no {MANIFEST} and no zips. Name the bots in it, such as {shown(inner[0])}."
+        )
+
+
+def _zips(folder: Path, notes: list[str]) -> list[_Source]:
+    listed = _listed(folder)
+    # Other folders pass in silence: one of them holds the versions that were replaced.
+    others = [path for path in listed if not _is_zip(path) and (not path.is_dir() or _holds_manifest(path))]
+    if others:
+        names = ", ".join(shown(path.name) for path in others[:10])
+        more = f" and {counted(len(others) - 10, 'other')}" if len(others) > 10 else ""
+        notes.append(f"Only the zips in {shown(folder)} are entries, not {names}{more}.")
+    return [_Source("zip", path, None) for path in listed if _is_zip(path)]
+
+
+def _entry(source: _Source, store: Path) -> Entry | LeftOut:
+    if source.path is None:
+        return Entry(source.name or source.kind, "", source.kind, "", GAMES)
+    file_name = source.path.resolve().name if source.kind == "folder" else source.path.stem
+    partial = store / f".{uuid.uuid4().hex}.partial"
+    try:
+        store.mkdir(parents=True, exist_ok=True)
+        try:
+            if source.kind == "zip":
+                _copy_zip(source.path, partial)
+            else:
+                pack(source.path, partial, skip=(store, cache_folder()))
+            # The copy is what is checked and hashed: the original may change at any moment.
+            manifest = read_manifest(partial)
+            own_name = manifest.name if source.kind == "folder" else ""
+            author = "pitspit" if source.kind == "builtin" else printable(manifest.author, 200)
+            name = source.name or clean_name(own_name or file_name)
+            entry = Entry(name, author, source.kind, file_sha256(partial), manifest.games)
+            partial.replace(package_path(store, entry))
+            return entry
+        finally:
+            partial.unlink(missing_ok=True)
+    except BotFilesError as error:
+        return LeftOut(source.name or clean_name(file_name), str(error))
+    except OSError as error:
+        raise MachineError(f"Cannot keep the bots' files in {store}: {error.strerror}.") from error
+
+
+def _copy_zip(original: Path, copy: Path) -> None:
+    check_zip_size(original.stat().st_size)
+    if not os.access(original, os.R_OK):
+        raise BotFilesError("The zip cannot be read: change its permissions.")
+    shutil.copyfile(original, copy)
+
+
+def _identical(entries: list[Entry]) -> list[str]:
+    by_hash = defaultdict(list)
+    for entry in entries:
+        if entry.kind in ("zip", "folder"):
+            by_hash[entry.sha256].append(entry.name)
+    groups = (names for names in by_hash.values() if len(names) > 1)
+    return [f"{', '.join(names[:-1])} and {names[-1]} are identical files." for names in groups]
