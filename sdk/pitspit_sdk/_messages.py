@@ -1,0 +1,81 @@
+"""What the referee tells a bot, apart from questions."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from pitspit_sdk.games.machine import Event
+from pitspit_sdk.games.options import Options, between
+
+PROTOCOL_VERSION = 1
+_HOUR_MS = 3_600_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeLimits(Options):
+    start_ms: int = between(1, _HOUR_MS, default=20_000)
+    ready_ms: int = between(1, _HOUR_MS, default=5000)
+    move_ms: int = between(1, _HOUR_MS, default=1000)
+    bank_ms: int = between(0, _HOUR_MS, default=2000)
+    grace_ms: int = between(0, _HOUR_MS, default=5000)
+    strikes: int = between(1, 1000, default=3)
+
+
+class Ruling(StrEnum):
+    ACCEPTED = auto()
+    DISCARDED = auto()
+    STRIKE = auto()
+    FORFEIT = auto()
+
+
+class Cause(StrEnum):
+    """proto/pitspit/v1/referee.proto says what each means."""
+
+    ILLEGAL_MOVE = auto()
+    TIMEOUT = auto()
+    STRAY_MESSAGE = auto()
+    FLOOD = auto()
+    HUNG = auto()
+    NO_GREETING = auto()
+    BAD_GREETING = auto()
+    NOT_READY = auto()
+    CRASH = auto()
+    STREAM_CLOSED = auto()
+    OVERSIZED_MESSAGE = auto()
+    UNREADABLE_MESSAGE = auto()
+    MEMORY_LIMIT = auto()
+    PROCESS_LIMIT = auto()
+    WITHDRAWN = auto()
+
+
+@dataclass(frozen=True)
+class GameStart:
+    """A game is about to begin. `rules` is a `pits.Rules` or a `spit.Rules`."""
+
+    game: str
+    seat: int
+    seed: int
+    rules: Options
+    limits: TimeLimits
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A ruling on one of the bot's own faults. `cause` is None for one that this SDK does not know."""
+
+    question_id: int
+    ruling: Ruling
+    cause: Cause | None
+    explanation: str
+    strikes: int
+
+    def __str__(self) -> str:
+        return f"{self.ruling}: {self.explanation}"
+
+
+@dataclass(frozen=True)
+class GameEnd:
+    """Scores and places by seat, and the events since the bot's last question."""
+
+    scores: tuple[float, ...]
+    places: tuple[int, ...]
+    events: tuple[Event, ...]
