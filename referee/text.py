@@ -23,3 +23,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known word, to append to an error, or nothing."""
     close = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def duration(microseconds: float) -> str:
+    """A time to the microsecond, so that times that differ never read the same: "1.5 ms", "3.000412 s"."""
+    amount, unit = (microseconds / 1000, "ms") if microseconds < 1_000_000 else (microseconds / 1e6, "s")
+    return f"{amount:.{3 if unit == 'ms' else 6}f}".rstrip("0").rstrip(".") + f" {unit}"

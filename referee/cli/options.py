@@ -1,0 +1,38 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+BOT_HELP = (
+    "random, greedy, lookahead, a .py file, a folder with a bot.toml, or a zip of one. NAME=BOT names it."
+)
+
+Game = Annotated[str, typer.Argument(metavar="GAME", help="pits or spit.", show_default=False)]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Seed = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", help="Derive the deals from this text, so that they can be played again."),
+]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as rules.rounds=2. Repeatable."),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=1, max=1024, help="Tables played side by side. [default: the cores available]"
+    ),
+]
+NoSandbox = Annotated[
+    bool, typer.Option("--no-sandbox", help="Run bots with no sandbox: they can do all that you can.")
+]
+NoClock = Annotated[bool, typer.Option("--no-clock", help="Turn the time limits off, for debugging.")]
+InProcess = Annotated[
+    bool,
+    typer.Option(
+        "--in-process", help="Play trusted Python bots inside the referee: much quicker, no isolation."
+    ),
+]

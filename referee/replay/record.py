@@ -1,0 +1,77 @@
+"""One game as a replay holds it. proto/pitspit/v1/replay.proto comments each field."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from pitspit_sdk._messages import TimeLimits
+from pitspit_sdk.games.catalog import game_for
+from pitspit_sdk.games.machine import Watcher
+from pitspit_sdk.games.options import Options
+from referee.rulings.records import Entry, ResourceLimits
+from referee.rulings.umpire import Umpire
+
+
+class RunMode(StrEnum):
+    SANDBOXED = auto()
+    UNSANDBOXED = auto()
+    IN_PROCESS = auto()
+    EXTERNAL = auto()
+    HUMAN = auto()
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    sha256: str
+    seed: int
+    house: bool
+    mode: RunMode
+    unclocked: bool
+
+
+@dataclass(frozen=True)
+class Place:
+    game: int = 0
+    table: int = 0
+    deal: int = 0
+    rotation: int = 0
+
+
+@dataclass(frozen=True)
+class Load:
+    load_average: float = 0.0
+    cores: int = 0
+    elapsed_us: int = 0
+    starved_us: int = 0
+
+    @property
+    def overloaded(self) -> bool:
+        """Whether other work took so much of the table's core that the game's times are in doubt."""
+        return self.starved_us > max(100_000, self.elapsed_us // 4)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Read from a file, every text in it is untrusted."""
+
+    rules: Options
+    limits: TimeLimits
+    resources: ResourceLimits
+    commitment: str
+    place: Place
+    seats: tuple[Seat, ...]
+    key: bytes
+    game_id: int
+    entries: list[Entry]
+    scores: tuple[float, ...]
+    places: tuple[int, ...]
+    load: Load
+
+    @property
+    def game(self) -> str:
+        return game_for(self.rules).name
+
+    def new_umpire(self, watcher: Watcher | None = None) -> Umpire:
+        """An umpire at the start of this game."""
+        unclocked = [number for number, seat in enumerate(self.seats) if seat.unclocked]
+        return Umpire(self.key, self.rules, self.limits, unclocked, watcher)
