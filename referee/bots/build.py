@@ -29,6 +29,7 @@ __all__ = ["BotFilesError", "Launch", "Program", "build"]
 _LAYOUT_VERSION = 1
 _NOT_FOUND_STATUS = 127
 _NOT_FOUND = re.compile(r"([\w+.-]+): (?:command )?not found$", re.MULTILINE)
+_A_PYTHON = re.compile(r"(py|python[\d.]*)(\.exe)?")
 # Downloads and compilers' caches go with the build's /tmp: they are large, and play needs none of them.
 _SCRATCH = {"GOCACHE": "/tmp/go-build", "GOMODCACHE": "/tmp/go-mod", "npm_config_cache": "/tmp/npm"}
 _QUIET = {"NO_COLOR": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1", "npm_config_update_notifier": "false"}
@@ -89,6 +90,8 @@ def _check_installed(command: Command, program: Program, confinement: Confinemen
 
 
 def _missing_program(name: str, program: Program) -> str:
+    if _A_PYTHON.fullmatch(Path(name).name):
+        return f"The bot needs {shown(name)}: write python in {MANIFEST}, which means the referee's own."
     if "/" not in name and os.path.isfile(program.folder / name):
         return f"The program {shown(name)} is in the bot's folder: write it as ./{shown(name)} in {MANIFEST}."
     if program.sandboxed and (found := shutil.which(name)):
@@ -187,6 +190,8 @@ class _Builder:
         main = run.script or (run.program if run.program and "/" in run.program else None)
         if main is None or os.path.isabs(main) or os.path.lexists(self.program.folder / main):
             return
+        if _A_PYTHON.fullmatch(Path(main).name):
+            raise BotFilesError(_missing_program(main, self.program))
         if ".." in Path(main).parts:
             cause = "lies outside the bot's folder: move it in"
         elif self.manifest.build:
@@ -227,7 +232,7 @@ class _Builder:
         writable = program.own_mounts() | {Path("/tmp"): program.slot / "tmp"}
         argv = sandbox.command(argv, INSIDE / "bot", readable=readable, writable=writable, network=True)
         return Launch(
-            argv, program.environment(sandbox) | mirrors.variables | _SCRATCH | _QUIET, program.folder
+            argv, program.environment(sandbox) | mirrors.variables | _SCRATCH | _QUIET, program.slot
         )
 
 

@@ -3,7 +3,7 @@
 import fcntl
 import hashlib
 import os
-import shutil
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -52,19 +52,10 @@ def cached(key: object, make: Callable[[Path], None]) -> Path:
 
 
 def remove_tree(folder: Path) -> None:
-    """Remove what can be removed of a folder, even parts that a build made read-only, as Go does."""
-    waiting = [folder]
-    while waiting:
-        inner = waiting.pop()
-        with suppress(OSError), os.scandir(_made_writable(inner)) as found:
-            waiting += [Path(item.path) for item in found if item.is_dir(follow_symlinks=False)]
-    with suppress(RecursionError):
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _made_writable(folder: Path) -> Path:
-    folder.chmod(0o700)
-    return folder
+    """Remove a folder, even one that a build made read-only, as Go does, or too deep for shutil.rmtree."""
+    if folder.exists():
+        script = 'chmod -R u+rwx "$1"; rm -rf "$1"'
+        subprocess.run(["/bin/sh", "-c", script, "sh", folder], env={}, stderr=subprocess.DEVNULL)
 
 
 @contextmanager

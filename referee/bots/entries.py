@@ -134,7 +134,7 @@ def _path(typed: str, base: Path) -> Path:
 
 
 def _nearest(bot: str, path: Path) -> str:
-    beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) and path.parent.is_dir() else []
+    beside = os.listdir(path.parent) if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK) else []
     known = beside if "/" in bot else [*BUILT_IN, *_WITHOUT_FILES, *beside]
     return printable(suggestion(path.name, known)) if bot else ""
 

@@ -62,8 +62,8 @@ def validate(table: dict[str, Any]) -> Manifest:
     games = [game.strip().lower() for game in keys.games]
     for game in games:
         if game not in GAMES:
-            hint = suggestion(game, GAMES) or f" The games are {' and '.join(GAMES)}."
-            raise InputError(f'{MANIFEST} names an unknown game, "{printable(game, 40)}".{hint}')
+            known = " and ".join(GAMES)
+            raise InputError(f'{MANIFEST} names an unknown game, "{printable(game, 40)}": there are {known}.')
     run = _command(keys.run)
     if run is None:
         raise InputError(f"{MANIFEST} has an empty run: it must be {_EXPECTED['run']}.")

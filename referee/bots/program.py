@@ -66,7 +66,7 @@ class Program:
         if socket_folder is not None:
             readable[socket_folder] = socket_folder
         argv = sandbox.command(self.run.argv, INSIDE / "bot", readable=readable, writable={}, network=False)
-        return Launch(argv, {**self.environment(sandbox), **variables}, self.folder)
+        return Launch(argv, {**self.environment(sandbox), **variables}, self.slot)
 
     def environment(self, sandbox: Sandbox | None) -> dict[str, str]:
         if sandbox is None:

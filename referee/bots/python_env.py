@@ -87,14 +87,16 @@ def create_environment(folder: Path, last_on_path: Path | None) -> None:
         (programs / name).write_text('#!/bin/sh\nexec python -m pip "$@"\n')
         (programs / name).chmod(0o755)
     (folder / "lib64").symlink_to("lib")
-    paths = [*filter(None, [last_on_path]), *_package_folders(), *_pip_wheel()]
+    paths = [*_package_folders(), *_pip_wheel(), *filter(None, [last_on_path])]
     _own_packages(folder).mkdir(parents=True)
     (_own_packages(folder) / _PATH_FILE).write_text("".join(f"{path}\n" for path in paths))
 
 
 def has_own_packages(folder: Path) -> bool:
-    packages = _own_packages(folder)
-    return not packages.is_dir() or os.listdir(packages) != [_PATH_FILE]
+    try:
+        return os.listdir(_own_packages(folder)) != [_PATH_FILE]
+    except OSError:  # the build may have done anything to its environment
+        return True
 
 
 def hides_a_module(script: str) -> bool:
@@ -108,7 +110,7 @@ def prepare_requirements(bot_folder: Path) -> str | None:
     `pip freeze` lists pitspit, and pip would look for it on PyPI, where the name may be anyone's.
     """
     files = (path for path in sorted(bot_folder.iterdir()) if path.name.lower() == REQUIREMENTS)
-    file = next(filter(Path.is_file, files), None)
+    file = next(filter(os.path.isfile, files), None)
     if file is None:
         return None
     if file.stat().st_size > MAX_TOML_BYTES:

@@ -6,6 +6,7 @@ through a link, and no link leads out of the bot's folder.
 
 import codecs
 import io
+import os
 import shutil
 import stat
 import unicodedata
@@ -221,6 +222,8 @@ def _mend(file: Path, *, executable: bool) -> None:
         if b"\0" not in text:  # a script may carry an archive after its last line
             file.write_bytes(text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
     file.chmod(0o755 if executable or script or is_machine_code(start) else 0o644)
+    if is_machine_code(start):
+        os.utime(file, (1, 1))  # or make could take a stale program for newer than its source
 
 
 def _mode(member: zipfile.ZipInfo) -> int:

@@ -1,0 +1,119 @@
+import hashlib
+
+import pytest
+
+from referee.bots.entries import BUILT_IN, gather, is_entries_folder, package_path
+from referee.bots.names import clean_name, distinct_names
+from referee.bots.unpacking import read_manifest
+from referee.errors import InputError
+from tests.bots.bot_files import RUN_PYTHON, write_files, write_zip
+
+STARTER = {"bot.toml": RUN_PYTHON + 'name = "starter"\nauthor = "A\\u001b"\ngames = "pits"', "bot.py": ""}
+
+
+def gathered(tmp_path, *specs):
+    return gather(specs, tmp_path / "store", base=tmp_path)
+
+
+def names(items):
+    return [item.name for item in items]
+
+
+def test_every_kind_of_bot(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    write_files(tmp_path / "home/folder", STARTER)
+    write_files(tmp_path, {"depth=2.py": ""})
+    original = write_zip(tmp_path / "Mine.ZIP", STARTER)
+    field = gathered(
+        tmp_path, "random", "depth=2.py", "~/folder", "Mine.ZIP", "new=~/folder", "me=human", "external"
+    )
+    assert [(entry.name, entry.kind) for entry in field.entries] == [
+        ("random", "builtin"),
+        ("depth=2", "file"),
+        ("starter", "folder"),
+        ("Mine", "zip"),
+        ("new", "folder"),
+        ("me", "human"),
+        ("external", "external"),
+    ]
+    packages = [package_path(tmp_path / "store", entry) for entry in field.entries[:5]]
+    assert [hashlib.sha256(path.read_bytes()).hexdigest() for path in packages] == [p.stem for p in packages]
+    assert set((tmp_path / "store").iterdir()) == set(packages)
+    assert packages[3].read_bytes() == original.read_bytes()
+    assert (field.entries[3].author, field.entries[3].games) == ("A\\x1b", ("pits",))
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_bot_is_packed_like_any_other(tmp_path, name):
+    (entry,) = gathered(tmp_path, name).entries
+    assert read_manifest(package_path(tmp_path / "store", entry)).run.script == f"{name}_bot.py"
+
+
+def test_a_folder_of_entries(tmp_path):
+    folder = write_files(tmp_path / "in", {"torn.zip": "PK", "late.rar": "", "._one.zip": ""})
+    (folder / "two.zip").write_bytes(write_zip(folder / "one.zip", STARTER).read_bytes())
+    write_zip(folder / "random.zip", {"bot.py": ""})
+    write_zip(folder / "replaced/one.zip", {"bot.py": ""})
+    field = gathered(tmp_path, "in", "random")
+    assert names(field.entries) == ["one", "random#2", "two", "random"]
+    assert names(field.left_out) == ["torn"]
+    assert "not a zip" in field.left_out[0].reason
+    assert field.notes == [
+        f"Only the zips in {folder} are entries, not late.rar.",
+        f"Bots whose name was already taken are numbered: random#2 ({folder}/random.zip).",
+        "one and two are identical files.",
+    ]
+    assert len(list((tmp_path / "store").iterdir())) == 3
+
+
+def test_a_bot_with_a_zip_among_its_files_is_no_folder_of_entries(tmp_path):
+    assert is_entries_folder(write_files(tmp_path, {"model.zip": ""}))
+    assert not is_entries_folder(write_files(tmp_path, STARTER))
+    assert not is_entries_folder(tmp_path / "missing")
+
+
+def test_a_store_in_the_bots_folder_is_not_packed(tmp_path):
+    write_files(tmp_path, STARTER)
+    assert gathered(tmp_path, ".").entries == gathered(tmp_path, "bot.toml").entries
+
+
+def test_a_bad_manifest_leaves_the_bot_out(tmp_path):
+    write_files(tmp_path / "bad", {"bot.toml": 'rnu = "x"'})
+    field = gathered(tmp_path, "bad", "random")
+    assert (names(field.entries), names(field.left_out)) == (["random"], ["bad"])
+    assert "Did you mean run?" in field.left_out[0].reason
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("gredy", "Did you mean greedy"),
+        ("bots/mien", "Did you mean mine"),
+        ("qqq", "A bot is random"),
+        ("", "no bot"),
+        ("x" * 5000, "no bot"),
+        ("a\0b/c", "no bot"),
+        ("=random", "NAME=BOT"),
+        ("all=in", "folder of entries"),
+        ("bots", "such as .*mine"),
+        ("notes.txt", "not a bot"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_a_spec_that_names_no_bot(tmp_path, spec, message):
+    write_files(tmp_path, {"bots/mine/bot.toml": "", "in/a.zip": "", "notes.txt": ""})
+    with pytest.raises(InputError, match=message):
+        gathered(tmp_path, spec)
+
+
+@pytest.mark.parametrize("lookalike", ["ace", "ACE", " ace ", "\u0430\u0441\u0435", "ace\u3164", "\uff41ce"])
+def test_no_name_passes_for_another(lookalike):
+    first, second = distinct_names(["ace", clean_name(lookalike)])
+    assert first == "ace"
+    assert second.endswith("#2")
+
+
+def test_numbered_names_stay_unique_and_short():
+    assert distinct_names(["a", "a", "a#2", "a"]) == ["a", "a#3", "a#2", "a#4"]
+    assert [len(name) for name in distinct_names([clean_name("n" * 99)] * 2)] == [64, 64]
+    assert clean_name("\x1b[2J\u202e\n\udcff") == "\\x1b[2J\\u202e \\udcff"

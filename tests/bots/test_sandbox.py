@@ -1,0 +1,224 @@
+"""Each probe that must fail in the sandbox is also shown to work without it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from referee.bots.build import BotFilesError
+from referee.bots.sandbox import Confinement
+from referee.errors import InputError
+from tests.bots.bot_files import built, need_sandbox, output_of, write_files
+
+PLAIN, SANDBOXED = Confinement(sandbox=False), Confinement(sandbox=True)
+PROBE = {"bot.py": Path(__file__).with_name("probe_bot.py").read_text()}
+
+
+@pytest.fixture(autouse=True)
+def place(tmp_path, monkeypatch):
+    need_sandbox()
+    folder = tmp_path / ("a long path with spaces " * 6)
+    monkeypatch.setenv("HOME", str(write_files(folder / "home", {"canary": "canary"})))
+    monkeypatch.setenv("PITSPIT_CACHE", str(folder / "cache"))
+    return folder
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener.getsockname()[1]
+
+
+def working(place, confinement, probes, socket_folder=None):
+    program = built(place / "probe", PROBE, confinement)
+    return set(
+        json.loads(output_of(program, confinement, socket_folder, PROBES=json.dumps(probes, default=str)))
+    )
+
+
+def working_in_build(place, confinement, probes):
+    manifest = 'build = "python bot.py > worked"\nrun = "cat worked"'
+    files = PROBE | {"bot.toml": manifest, "probes.json": json.dumps(probes, default=str)}
+    return set(json.loads(output_of(built(place / "probe", files, confinement), confinement)))
+
+
+@pytest.fixture
+def trespasses(place, port, monkeypatch):
+    monkeypatch.setenv("SOME_SECRET", "canary")
+    write_files(place, {"results/canary": "canary"})
+    rival = built(place / "rival", {"bot.py": "", "canary": "canary"}, SANDBOXED)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        yield {
+            "home": ["read", place / "home/canary"],
+            "results": ["read", place / "results/canary"],
+            "rival's source": ["read", place / "rival/canary"],
+            "rival's build": ["read", rival.folder / "canary"],
+            "write to a rival's build": ["write", rival.slot / "home/planted"],
+            "checkout": ["exists", __file__],
+            "environment": ["getenv", "SOME_SECRET"],
+            "see a process": ["exists", f"/proc/{process.pid}"],
+            "signal": ["wake", process.pid],
+            "loopback": ["connect", port],
+        }
+
+
+def test_a_bot_reaches_nothing_of_the_host(place, trespasses):
+    assert working(place, PLAIN, trespasses) == set(trespasses)
+    assert working(place, SANDBOXED, trespasses) == set()
+
+
+def test_a_build_reaches_only_the_network(place, trespasses):
+    assert working_in_build(place, PLAIN, trespasses) == set(trespasses)
+    assert working_in_build(place, SANDBOXED, trespasses) == {"loopback"}
+
+
+def test_a_bot_leaves_nothing_for_its_next_process(place, tmp_path):
+    places = {"own folder": "note", "tmp": f"/tmp/pitspit-note-{os.getpid()}"}
+    write, read = ({name: [act, path] for name, path in places.items()} for act in ("write", "read"))
+    assert working(place, SANDBOXED, write) == {"tmp"}
+    assert working(place, SANDBOXED, read) == set()
+    try:
+        assert working(place, PLAIN, write) == working(place, PLAIN, read) == set(places)
+    finally:
+        os.unlink(places["tmp"])
+
+
+def test_only_a_small_tmp_is_writable_and_no_privilege_is_left(place):
+    files = {"bot.toml": 'run = "cat /proc/self/mounts /proc/self/status"'}
+    lines = output_of(built(place / "bot", files, SANDBOXED), SANDBOXED).splitlines()
+    mounts = [line.split() for line in lines if line.endswith(" 0 0")]
+    writable = {path for _, path, _, options, *_ in mounts if options.startswith("rw")}
+    devices = {f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "pts")}
+    assert writable - devices == {"/tmp", "/dev/shm"}
+    assert {"CapEff:\t0000000000000000", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1"} <= set(lines)
+
+    probes = {
+        f"{act} {path}": [act, f"{path}/x"] for act in ("write", "fill") for path in ("/tmp", "/dev/shm")
+    }
+    assert working(place, SANDBOXED, probes) == {"write /tmp", "write /dev/shm"}
+
+
+def test_the_places_of_the_machines_secrets_are_absent(place):
+    paths = ("/etc/shadow", "/etc/ssh", "/etc/ssl/private", "/run", "/var", "/sys", "/etc/ld.so.cache")
+    assert working(place, SANDBOXED, {path: ["exists", path] for path in paths}) == {"/etc/ld.so.cache"}
+
+
+def test_a_bot_reaches_its_own_socket_and_no_other(place):
+    with (
+        tempfile.TemporaryDirectory() as own,
+        tempfile.TemporaryDirectory() as other,
+        socket.create_server(f"{own}/s", family=socket.AF_UNIX),
+        socket.create_server(f"{other}/s", family=socket.AF_UNIX),
+    ):
+        probes = {
+            "own": ["connect", f"{own}/s"],
+            "other": ["connect", f"{other}/s"],
+            "write": ["write", f"{own}/x"],
+        }
+        assert working(place, PLAIN, probes, Path(own)) == set(probes)
+        assert working(place, SANDBOXED, probes, Path(own)) == {"own"}
+
+
+def test_variables_stay_off_the_command_line(place):
+    launch = built(place / "probe", PROBE, SANDBOXED).launch(SANDBOXED, None, {"PITSPIT_TOKEN": "canary"})
+    assert launch.env["PITSPIT_TOKEN"] == "canary"
+    assert "canary" not in " ".join(launch.argv)
+
+
+def test_hidden_paths_and_the_cache_are_masked_under_a_read_only_one(place, tmp_path):
+    files = ("tools/canary", "results/canary", "results/tools/canary", "seed")
+    write_files(place, dict.fromkeys(files, "canary"))
+    alias = tmp_path / "alias"
+    alias.symlink_to(place)
+    rival = built(place / "rival", {"bot.py": "", "canary": "canary"}, SANDBOXED)
+    probes = {name: ["read", alias / name] for name in (*files, "home/canary")}
+    probes |= {"real": ["read", place / "results/canary"], "cache": ["read", rival.folder / "canary"]}
+    probes |= {"write": ["write", alias / "tools/x"], "write in mask": ["write", alias / "results/x"]}
+    confinement = Confinement(
+        sandbox=True,
+        read_only=(str(alias), str(place / "results/tools")),
+        hidden=(str(alias / "results"), str(place / "seed"), str(place / "not there")),
+    )
+    assert working(place, PLAIN, probes) == set(probes)
+    assert working(place, confinement, probes) == {"tools/canary", "results/tools/canary"}
+
+
+@pytest.mark.parametrize(("path", "message"), [("~/nowhere", "does not exist"), ("/", "narrower")])
+def test_a_bad_read_only_path(place, path, message):
+    with pytest.raises(InputError, match=message):
+        working(place, Confinement(sandbox=True, read_only=(path,)), {})
+
+
+def install_tool(path, monkeypatch):
+    write_files(path.parent, {path.name: "#!/bin/sh\necho ran"})
+    path.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{path.parent}:{os.environ['PATH']}")
+
+
+@pytest.mark.parametrize("prefix", [".cargo", ".local", "."])
+def test_a_toolchain_in_the_home_folder_shows_without_its_neighbours(place, monkeypatch, prefix):
+    home = place / "home"
+    install_tool(home / prefix / "bin/cargo", monkeypatch)
+    private = (".cargo/credentials.toml", ".local/share/keys", "lib/notes")
+    write_files(home, dict.fromkeys(private, "canary"))
+    assert output_of(built(place / "bot", {"bot.toml": 'run = "cargo"'}, SANDBOXED), SANDBOXED) == "ran"
+    assert working(place, SANDBOXED, {name: ["read", home / name] for name in private}) == set()
+
+
+def test_another_toolchain_needs_a_read_only_path(place, monkeypatch):
+    install_tool(place / "home/odd/bin/oddlang", monkeypatch)
+    files = {"bot.toml": 'run = "oddlang"'}
+    with pytest.raises(BotFilesError, match="the sandbox does not show"):
+        built(place / "bot", files, SANDBOXED)
+    confinement = Confinement(sandbox=True, read_only=("~/odd",))
+    assert output_of(built(place / "bot", files, confinement), confinement) == "ran"
+
+
+def test_a_build_gets_mirrors_but_no_credentials_and_play_gets_neither(place, monkeypatch):
+    for name in os.environ:
+        if name.upper().startswith(("PIP_", "NPM_", "GO", "CARGO_", "XDG_")):
+            monkeypatch.delenv(name)
+    maven = "<mirrors><mirror><url>for-maven</url></mirror></mirrors><servers>SECRET</servers>"
+    settings = {
+        ".config/pip/pip.conf": "[global]\nindex-url = for-pip\n",
+        ".npmrc": "registry=for-npm\n//host/:_authToken=SECRET\n",
+        ".config/go/env": "GOPROXY=for-go\nGOAUTH=SECRET\n",
+        ".cargo/config.toml": '[source.m]\nregistry = "for-cargo"\n[registries.m]\ntoken = "SECRET"\n',
+        ".m2/settings.xml": f'<settings xmlns="urn:maven">{maven}</settings>',
+        "ca.pem": "for-tls",
+    }
+    write_files(place / "home", settings)
+    monkeypatch.setenv("SSL_CERT_FILE", str(place / "home/ca.pem"))
+    monkeypatch.setenv("http_proxy", "for-all")
+    monkeypatch.setenv("CARGO_REGISTRY_TOKEN", "SECRET")
+    look = 'env; cat ~/.cargo/config.toml ~/.m2/settings.xml "$SSL_CERT_FILE"; true'
+    program = built(place / "bot", {"bot.toml": f"build = '({look}) > seen'\nrun = '{look}'"}, SANDBOXED)
+    seen = (program.folder / "seen").read_text()
+    for setting in ("PIP_INDEX_URL=for-pip", "npm_config_registry=for-npm", "GOPROXY=for-go", "for-tls"):
+        assert setting in seen
+    for setting in ('"source"."m"."registry" = "for-cargo"', "<url>for-maven</url>", "http_proxy=for-all"):
+        assert setting in seen
+    assert "SECRET" not in seen
+    assert "for-" not in output_of(program, SANDBOXED)
+
+
+def test_cleaning_up_after_a_build_follows_no_link(place):
+    own = write_files(place / "home/.cargo", {"config.toml": ""})
+    command = f'rm -r ~/.cargo; ln -s "{own}" ~/.cargo; ln -s "{own}" /tmp/link'
+    built(place / "bot", {"bot.toml": f"build = '{command}'\nrun = 'true'"}, SANDBOXED)
+    assert (own / "config.toml").exists()
+
+
+@pytest.mark.parametrize(("bwrap", "message"), [(None, "apt install bubblewrap"), ("no luck", "(no luck)")])
+def test_the_reason_for_having_no_sandbox(tmp_path, bwrap, message):
+    if bwrap:
+        write_files(tmp_path, {"bwrap": f"#!/bin/sh\necho {bwrap} >&2; exit 1"})
+        (tmp_path / "bwrap").chmod(0o755)
+    code = "from referee.bots.sandbox import sandbox_problem; print(sandbox_problem())"
+    env = {**os.environ, "PATH": str(tmp_path)}
+    assert message in subprocess.check_output([sys.executable, "-c", code], env=env, text=True)

@@ -1,0 +1,148 @@
+import contextlib
+import os
+import random
+import shutil
+import zipfile
+
+import pytest
+
+from referee.bots import contents
+from referee.bots.errors import BotFilesError
+from referee.bots.unpacking import read_manifest, unpack
+from tests.bots.bot_files import RUN_PYTHON, write_zip
+
+BOT = {"bot.toml": RUN_PYTHON, "bot.py": "", "data/é t.txt": "x"}
+
+
+def unpacked(tmp_path, files, links=None):
+    manifest = unpack(write_zip(tmp_path / "bot.zip", files, links), tmp_path / "out")
+    found = (path for path in (tmp_path / "out").rglob("*") if not path.is_dir())
+    return manifest, {str(path.relative_to(tmp_path / "out")) for path in found}
+
+
+def under(prefix):
+    return {prefix + name: text for name, text in BOT.items()}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        BOT,
+        under("./") | {"./": ""},
+        under("my bot/") | {"my bot/": "", "__MACOSX/my bot/._bot.toml": "", "my bot/.DS_Store": ""},
+        under("a/b/") | {"README.txt": ""},
+        {name.replace("/", "\\"): text for name, text in (under("bot/") | {"bot/data/": ""}).items()},
+        {name.replace("é", "e\u0301"): text for name, text in BOT.items()},
+        BOT | {".venv/pyvenv.cfg": "", ".venv/lib/bot.toml": "", ".git/HEAD": ""},
+    ],
+)
+def test_zips_as_people_make_them(tmp_path, files):
+    manifest, names = unpacked(tmp_path, files)
+    assert (manifest.run.script, names) == ("bot.py", set(BOT))
+
+
+def test_utf8_names_that_do_not_say_so(tmp_path):
+    package = write_zip(tmp_path / "bot.zip", {"caf__.py": ""})
+    package.write_bytes(package.read_bytes().replace(b"caf__", "café".encode()))
+    assert read_manifest(package).run.script == "café.py"
+
+
+def test_the_manifest_may_have_capitals_or_be_missing(tmp_path):
+    assert read_manifest(write_zip(tmp_path / "a.zip", {"Bot.TOML": 'run = "x"'})).run.program == "x"
+    assert (
+        read_manifest(write_zip(tmp_path / "b.zip", {"w/My.py": "", "w/d/m.bin": ""})).run.script == "My.py"
+    )
+
+
+def test_scripts_are_mended_and_data_is_not(tmp_path):
+    files = {"bot.toml": 'run = "./go"', "go": "a", "x": "\ufeff#!/bin/sh\r\nb\r\n", "data": "c\r\n"}
+    unpacked(tmp_path, files | {"engine": b"\x7fELF\r\n"})
+    out = tmp_path / "out"
+    assert [(out / name).read_bytes() for name in ("x", "data", "engine")] == [
+        b"#!/bin/sh\nb\n",
+        b"c\r\n",
+        b"\x7fELF\r\n",
+    ]
+    assert {path.name for path in out.iterdir() if os.access(path, os.X_OK)} == {"go", "x", "engine"}
+    assert (out / "engine").stat().st_mtime < (out / "data").stat().st_mtime
+
+
+def test_links_within_the_bot_or_its_clutter_pass(tmp_path):
+    links = {"data/main": "../bot.py", ".venv/bin/python": "/usr/bin/python3"}
+    assert unpacked(tmp_path, BOT | {".venv/pyvenv.cfg": ""}, links)[1] == {*BOT, "data/main"}
+
+
+@pytest.mark.parametrize(
+    ("files", "links", "message"),
+    [
+        (BOT | {"../escape": ""}, {}, r"\.\./escape leads outside"),
+        (BOT | {"a\\..\\..\\escape": ""}, {}, "escape leads outside"),
+        (BOT | {"/escape": ""}, {}, "/escape leads outside"),
+        (BOT | {"C:\\escape": ""}, {}, "escape leads outside"),
+        (BOT, {"link": "/somewhere"}, "link leads outside"),
+        (under("w/"), {"w/link": "../x"}, "link leads outside"),
+        (BOT, {"here": ".", "link": "here/.."}, "link leads outside"),
+        (BOT | {"link/file": ""}, {"link": "data"}, "two things named link"),
+        (BOT | {"./bot.py": ""}, {}, "two things named bot.py"),
+        (BOT | {"a\x1b[2J": ""}, {}, r"a\\x1b\[2J has a character"),
+        (BOT | {"n" * 256: ""}, {}, "255 bytes"),
+        (BOT | {"d/" * 41 + "f": ""}, {}, "40 levels"),
+        (under("a/") | under("b/"), {}, r"several bots \(a, b\)"),
+        ({"a.py": "", "b.py": ""}, {}, "no bot.toml"),
+        ({"bot.toml.txt": "", "bot.py": ""}, {}, "rename bot.toml.txt"),
+        ({".DS_Store": ""}, {}, "empty"),
+    ],
+)
+def test_a_bad_zip_is_refused_by_name_and_nothing_is_written(tmp_path, files, links, message):
+    with pytest.raises(BotFilesError, match=message):
+        unpacked(tmp_path, files, links)
+    assert os.listdir(tmp_path) == ["bot.zip"]
+
+
+def test_limits_hold_by_the_index_alone(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bomb.zip", "w") as archive:
+        archive.writestr("bot.py", "")
+        archive.writestr("zeros", "")
+        archive.getinfo("zeros").file_size = contents.MAX_BYTES + 1
+    with pytest.raises(BotFilesError, match=r"512 MiB.*zeros"):
+        read_manifest(tmp_path / "bomb.zip")
+
+    with zipfile.ZipFile(tmp_path / "long.zip", "w") as archive:
+        for number in range(300):
+            archive.writestr(str(number), "")
+            archive.getinfo(str(number)).comment = bytes(60_000)
+    with pytest.raises(BotFilesError, match="20,000 files"):
+        read_manifest(tmp_path / "long.zip")
+
+
+def test_too_many_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "MAX_FILES", 10)
+    with pytest.raises(BotFilesError, match="limit of 10 files"):
+        unpacked(tmp_path, BOT | {str(number): "" for number in range(8)})
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [("file_size", 10, "damaged"), ("flag_bits", 1, "password"), ("compress_type", 12, "Deflate")],
+)
+def test_a_member_that_cannot_be_read_safely(tmp_path, field, value, message):
+    with zipfile.ZipFile(tmp_path / "bot.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("bot.py", bytes(1_000_000))
+        setattr(archive.getinfo("bot.py"), field, value)
+    with pytest.raises(BotFilesError, match=message):
+        unpack(tmp_path / "bot.zip", tmp_path / "out")
+
+
+def test_a_damaged_zip_gives_no_other_error(tmp_path):
+    package = write_zip(tmp_path / "bot.zip", BOT, {"link": "bot.py"})
+    whole, chance, survived = package.read_bytes(), random.Random(1), 0
+    for _ in range(1000):
+        damaged = bytearray(whole)
+        for _ in range(chance.randint(1, 3)):
+            damaged[chance.randrange(len(whole))] = chance.choice([0, 255, chance.randrange(256)])
+        package.write_bytes(damaged)
+        with contextlib.suppress(BotFilesError):
+            unpack(package, tmp_path / "out")
+            survived += 1
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+    assert 0 < survived < 1000
