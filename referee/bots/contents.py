@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from pathlib import PurePosixPath
+from typing import TypeVar
 
 from referee.bots.errors import BotFilesError
 from referee.bots.manifest import Manifest
@@ -35,27 +35,31 @@ _OUTPUT_BESIDE = {
     "node_modules": ("package.json",),
 }
 
-IsFile = Callable[[PurePosixPath], bool]
+# Paths here are plain text with forward slashes: pathlib would take a minute over a hostile zip's index.
+IsFile = Callable[[str], bool]
+_Path = TypeVar("_Path")
 
 
 def shown(path: object) -> str:
     return printable(str(path), 120)
 
 
-def clutter(path: PurePosixPath, is_file: IsFile) -> str | None:
+def clutter(path: str, is_file: IsFile) -> str | None:
     """Why this file or folder is no part of any bot, or None."""
-    if path.name.startswith("._"):
+    name = path.rpartition("/")[2]
+    if name.startswith("._"):
         return "system file"
-    marked = (reason for marker, reason in _MARKERS.items() if is_file(path / marker))
-    return _CLUTTER.get(path.name.lower()) or next(marked, None)
+    marked = (reason for marker, reason in _MARKERS.items() if is_file(f"{path}/{marker}"))
+    return _CLUTTER.get(name.lower()) or next(marked, None)
 
 
-def is_build_output(folder: PurePosixPath, is_file: IsFile, manifest: Manifest) -> bool:
+def is_build_output(folder: str, is_file: IsFile, manifest: Manifest) -> bool:
     """Whether the bot's build makes this folder again. A name alone is no proof: `build` may hold source."""
     if manifest.build is None:
         return False
-    made_by = _OUTPUT_BESIDE.get(folder.name, ())
-    return is_file(folder / "CMakeCache.txt") or any(is_file(folder.parent / name) for name in made_by)
+    parent, slash, name = folder.rpartition("/")
+    recipes = _OUTPUT_BESIDE.get(name, ())
+    return is_file(f"{folder}/CMakeCache.txt") or any(is_file(parent + slash + file) for file in recipes)
 
 
 def check_path(path: str) -> None:
@@ -65,7 +69,7 @@ def check_path(path: str) -> None:
         raise BotFilesError(f"The path {shown(path)} leads outside the bot: zip the bot's folder alone.")
     if re.search(r"[\x00-\x1f\x7f\\\ud800-\udfff]", path):
         raise BotFilesError(f"The path {shown(path)} has a character that is not allowed: rename the file.")
-    longest = max(len(part.encode()) for part in parts)
+    longest = max(map(len, path.encode().split(b"/")))
     if len(path.encode()) > MAX_PATH_BYTES or len(parts) > MAX_DEPTH or longest > _MAX_FILE_NAME_BYTES:
         raise BotFilesError(
             f"The path {shown(path)} is past the limit of {MAX_PATH_BYTES} bytes, {MAX_DEPTH} levels "
@@ -73,7 +77,7 @@ def check_path(path: str) -> None:
         )
 
 
-def check_amount(sizes: dict[PurePosixPath, int]) -> None:
+def check_amount(sizes: dict[_Path, int]) -> None:
     if len(sizes) > MAX_FILES:
         raise too_many_files()
     if sum(sizes.values()) > MAX_BYTES:
@@ -90,5 +94,5 @@ def too_many_files() -> BotFilesError:
     )
 
 
-def link_leads_outside(path: PurePosixPath) -> BotFilesError:
+def link_leads_outside(path: object) -> BotFilesError:
     return BotFilesError(f"The link {shown(path)} leads outside the bot: put a copy in its place.")

@@ -21,6 +21,7 @@ _EXPECTED = {
     "build": f'{_A_COMMAND}, such as "make"',
     "exclude": 'a list of up to 100 patterns, such as ["notes", "*.log"]',
 }
+_ADD_RUN = 'say how the bot starts, as in run = "python bot.py"'
 _SYNONYMS = {"command": "run", "cmd": "run", "start": "run", "compile": "build", "ignore": "exclude"}
 
 
@@ -57,8 +58,9 @@ def validate(table: dict[str, Any]) -> Manifest:
     except ValidationError as errors:
         error = errors.errors()[0]
         key = str(error["loc"][0])
-        fault = f"has no {key}: it" if error["type"] == "missing" else f"has a bad {key}: it"
-        raise InputError(f"{MANIFEST} {fault} must be {_EXPECTED[key]}.") from None
+        if error["type"] == "missing":
+            raise InputError(f"{MANIFEST} has no run: {_ADD_RUN}.") from None
+        raise InputError(f"{MANIFEST} has a bad {key}: it must be {_EXPECTED[key]}.") from None
     games = [game.strip().lower() for game in keys.games]
     for game in games:
         if game not in GAMES:
@@ -66,7 +68,7 @@ def validate(table: dict[str, Any]) -> Manifest:
             raise InputError(f'{MANIFEST} names an unknown game, "{printable(game, 40)}": there are {known}.')
     run = _command(keys.run)
     if run is None:
-        raise InputError(f"{MANIFEST} has an empty run: it must be {_EXPECTED['run']}.")
+        raise InputError(f"{MANIFEST} has an empty run: {_ADD_RUN}.")
     played = tuple(game for game in GAMES if game in games)
     return Manifest(run, _command(keys.build), keys.name, keys.author, played, keys.exclude)
 

@@ -112,9 +112,9 @@ class _Selection:
             scanned |= waiting
             sources = (self.root / path for path in waiting if path == script or path.suffix == ".py")
             for module in set().union(*map(_imported_modules, sources)):
-                if self._is_file(PurePosixPath(module, "__init__.py")):
+                if self._is_file(f"{module}/__init__.py"):
                     self.add_folder(PurePosixPath(module))
-                elif self._is_file(PurePosixPath(f"{module}.py")):
+                elif self._is_file(f"{module}.py"):
                     self._add_file(PurePosixPath(f"{module}.py"))
 
     def link_destination(self, path: PurePosixPath) -> str:
@@ -137,12 +137,12 @@ class _Selection:
             return "pitspit's own files"
         if any(_matches(path, pattern) for pattern in self.manifest.exclude):
             return f"excluded in {MANIFEST}"
-        if reason := contents.clutter(path, self._is_file):
+        if reason := contents.clutter(str(path), self._is_file):
             return reason
         if not (real.is_symlink() or real.is_dir() or real.is_file()):
             return "not a regular file"
         if real.is_dir():
-            return BUILD_OUTPUT if contents.is_build_output(path, self._is_file, self.manifest) else None
+            return BUILD_OUTPUT if contents.is_build_output(str(path), self._is_file, self.manifest) else None
         return BUILD_OUTPUT if real.is_file() and self._is_compiled(path) else None
 
     def _is_compiled(self, path: PurePosixPath) -> bool:
@@ -153,13 +153,13 @@ class _Selection:
         if path.suffix in (".o", ".class"):
             return any(self._is_file(path.with_suffix(suffix)) for suffix in (".c", ".cc", ".cpp", ".java"))
         recipes = ("go.mod", "Makefile", "CMakeLists.txt")
-        compiles = "-o" in str(build).split() or any(self._is_file(PurePosixPath(name)) for name in recipes)
+        compiles = "-o" in str(build).split() or any(self._is_file(name) for name in recipes)
         if not compiles or program is None or path != PurePosixPath(program):
             return False
         with (self.root / path).open("rb") as file:
             return is_machine_code(file.read(4))
 
-    def _is_file(self, path: PurePosixPath) -> bool:
+    def _is_file(self, path: str | PurePosixPath) -> bool:
         return os.path.isfile(self.root / path)
 
 

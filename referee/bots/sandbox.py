@@ -103,22 +103,12 @@ class Sandbox:
         readable: Mapping[Path, Path],
         writable: Mapping[Path, Path],
         network: bool,
+        on_trial: _Bubblewrap | None = None,
     ) -> list[str]:
         """The command line that runs `argv` inside. The mappings lead from a path inside to the host's."""
-        bubblewrap = _probe()
+        bubblewrap = on_trial or _probe()
         if isinstance(bubblewrap, str):
             raise MachineError(bubblewrap)
-        return self._command(bubblewrap, argv, cwd, readable, writable, network)
-
-    def _command(
-        self,
-        bubblewrap: _Bubblewrap,
-        argv: list[str],
-        cwd: Path,
-        readable: Mapping[Path, Path],
-        writable: Mapping[Path, Path],
-        network: bool,
-    ) -> list[str]:
         mounts: dict[Path, list[object]] = {Path("/proc"): ["--proc"], Path("/dev"): ["--dev"]}
         for path, size in ((Path("/tmp"), TMP_BYTES), (Path("/dev/shm"), SHM_BYTES)):
             mounts[path] = ["--size", size, "--tmpfs"] if bubblewrap.can_bound_tmp else ["--tmpfs"]
@@ -182,7 +172,9 @@ def _probe() -> _Bubblewrap | str:
         _Bubblewrap(strict, can_bound_tmp=True),
         _Bubblewrap(strict, can_bound_tmp=False),
     ):
-        argv = sandbox._command(candidate, ["/bin/sh", "-c", ":"], Path("/"), {}, {}, network=False)
+        argv = sandbox.command(
+            ["/bin/sh", "-c", ":"], Path("/"), readable={}, writable={}, network=False, on_trial=candidate
+        )
         try:
             tried = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, env={})
         except (OSError, subprocess.TimeoutExpired) as error:

@@ -7,15 +7,15 @@ through a link, and no link leads out of the bot's folder.
 import codecs
 import io
 import os
+import posixpath
 import shutil
 import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -27,19 +27,19 @@ from referee.files import MAX_TOML_BYTES
 
 _MAX_INDEX_BYTES = 16 * MIB
 MAX_ZIP_BYTES = MAX_BYTES + 2 * _MAX_INDEX_BYTES
+_MAX_LISTED = 5 * contents.MAX_FILES  # clutter and build output included
 _MAX_SCRIPT_BYTES = 4 * MIB
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _ELF_AND_MACH_O = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_TOP = PurePosixPath()
 
-_Members = dict[PurePosixPath, zipfile.ZipInfo]
+_Members = dict[str, zipfile.ZipInfo]
 
 
 @dataclass(frozen=True)
 class _Plan:
     manifest: Manifest
     members: _Members
-    links: dict[PurePosixPath, str]
+    links: dict[str, str]
 
 
 def read_manifest(package: Path) -> Manifest:
@@ -54,7 +54,9 @@ def unpack(package: Path, folder: Path) -> Manifest:
         plan = _plan(archive)
         folder.mkdir()
         commands = (plan.manifest.run, plan.manifest.build)
-        programs = {PurePosixPath(command.program) for command in commands if command and command.program}
+        programs = {
+            posixpath.normpath(command.program) for command in commands if command and command.program
+        }
         try:
             for path, member in plan.members.items():
                 target = folder / path
@@ -106,51 +108,42 @@ def _opened(package: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def _plan(archive: zipfile.ZipFile) -> _Plan:
-    members = _without_clutter(_members(archive))
+    listed = _members(archive)
+    members = _without(listed, lambda path: contents.clutter(path, listed.__contains__) is not None)
     root = _root([path for path, member in members.items() if not _is_folder(member)])
-    depth = len(root.parts)
-    members = {
-        PurePosixPath(*path.parts[depth:]): member
-        for path, member in members.items()
-        if path.parts[:depth] == root.parts and path != root
-    }
+    members = {path.removeprefix(root): member for path, member in members.items() if path.startswith(root)}
     for path, member in members.items():
         _check_readable(path, member)
 
-    top = [path.name for path, member in members.items() if len(path.parts) == 1 and not _is_folder(member)]
+    top = [path for path, member in members.items() if "/" not in path and not _is_folder(member)]
     if name := find_manifest(top):
-        with archive.open(members[PurePosixPath(name)]) as file:
+        with archive.open(members[name]) as file:
             manifest = parse_manifest(file.read(MAX_TOML_BYTES + 1))
     else:
         manifest = implied_manifest(top)
 
-    folders = _folders(members)
-    output = {
-        folder for folder in folders if contents.is_build_output(folder, members.__contains__, manifest)
-    }
-    members = {path: member for path, member in members.items() if output.isdisjoint((path, *path.parents))}
-    files = {path: member for path, member in members.items() if not _is_folder(member)}
+    kept = _without(members, lambda path: contents.is_build_output(path, members.__contains__, manifest))
+    files = {path: member for path, member in kept.items() if not _is_folder(member)}
     contents.check_amount({path: member.file_size for path, member in files.items()})
-    if len(_folders(members)) > contents.MAX_FILES:
-        raise contents.too_many_files()
-    if clashes := folders & files.keys():
+    if clashes := _parents(kept) & files.keys():
         raise _twice(min(clashes))
     links = {path: _link(archive, path, file) for path, file in files.items() if stat.S_ISLNK(_mode(file))}
-    return _Plan(manifest, members, links)
+    return _Plan(manifest, kept, links)
 
 
 def _members(archive: zipfile.ZipFile) -> _Members:
+    if len(archive.infolist()) > _MAX_LISTED:
+        raise contents.too_many_files()
     members: _Members = {}
     for member in archive.infolist():
         name = _name(member)
-        if not name.strip("/"):  # some tools list the top folder itself
+        if not name.strip("./") and ".." not in name:  # some tools list the top folder itself
             continue
         contents.check_path(name)
-        path = PurePosixPath(name)
+        path = posixpath.normpath(name)
         if path in members and not (_is_folder(member) and _is_folder(members[path])):
             raise _twice(path)
-        if path != _TOP:
-            members[path] = member
+        members[path] = member
     return members
 
 
@@ -165,36 +158,41 @@ def _name(member: zipfile.ZipInfo) -> str:
     return unicodedata.normalize("NFC", name.replace("\\", "/"))
 
 
-def _without_clutter(members: _Members) -> _Members:
-    @cache
-    def dropped(path: PurePosixPath) -> bool:
-        if path == _TOP:
-            return False
-        if dropped.cache_info().currsize > 10 * contents.MAX_FILES:
+def _without(members: _Members, unwanted: Callable[[str], bool]) -> _Members:
+    """The members that are not unwanted and lie in no unwanted folder."""
+    dropped = set()
+    for path in sorted(_parents(members) | members.keys(), key=len):
+        if path.rpartition("/")[0] in dropped or unwanted(path):
+            dropped.add(path)
+    return {path: member for path, member in members.items() if path not in dropped}
+
+
+def _parents(paths: Iterable[str]) -> set[str]:
+    parents: set[str] = set()
+    for path in paths:
+        parent = path
+        while (parent := parent.rpartition("/")[0]) and parent not in parents:
+            parents.add(parent)
+        if len(parents) > _MAX_LISTED:
             raise contents.too_many_files()
-        return dropped(path.parent) or contents.clutter(path, members.__contains__) is not None
-
-    return {path: member for path, member in members.items() if not dropped(path)}
+    return parents
 
 
-def _root(files: list[PurePosixPath]) -> PurePosixPath:
-    """The bot's folder: that of the topmost bot.toml, or else the one that wraps everything."""
+def _root(files: list[str]) -> str:
+    """What the bot's paths start with: the folder of the topmost bot.toml, or the one that wraps it all."""
     if not files:
         raise BotFilesError("The zip is empty: zip the bot's folder.")
-    homes = sorted({p.parent for p in files if p.name.lower() == MANIFEST}, key=lambda p: (len(p.parts), p))
-    if len(homes) > 1 and len(homes[0].parts) == len(homes[1].parts):
+    manifests = (path for path in files if path.rpartition("/")[2].lower() == MANIFEST)
+    homes = sorted({path[: -len(MANIFEST)] for path in manifests}, key=lambda home: (home.count("/"), home))
+    if len(homes) > 1 and homes[0].count("/") == homes[1].count("/"):
         raise BotFilesError(f"The zip holds several bots ({shown(homes[0])}, {shown(homes[1])}): zip one.")
     if homes:
         return homes[0]
-    return next(folder for folder in files[0].parents if all(folder in file.parents for file in files))
+    shared = posixpath.commonprefix(files)
+    return shared[: shared.rfind("/") + 1]
 
 
-def _folders(members: _Members) -> set[PurePosixPath]:
-    direct = {path if _is_folder(member) else path.parent for path, member in members.items()}
-    return {folder for path in direct for folder in (path, *path.parents)} - {_TOP}
-
-
-def _check_readable(path: PurePosixPath, member: zipfile.ZipInfo) -> None:
+def _check_readable(path: str, member: zipfile.ZipInfo) -> None:
     if member.flag_bits & _ENCRYPTED:
         raise BotFilesError(f"{shown(path)} needs a password: zip the bot again without one.")
     # zipfile puts no bound on how much one read of bzip2 or LZMA data expands to.
@@ -202,12 +200,12 @@ def _check_readable(path: PurePosixPath, member: zipfile.ZipInfo) -> None:
         raise BotFilesError(f"{shown(path)} has an unusual compression: zip the bot again with Deflate.")
 
 
-def _link(archive: zipfile.ZipFile, path: PurePosixPath, member: zipfile.ZipInfo) -> str:
+def _link(archive: zipfile.ZipFile, path: str, member: zipfile.ZipInfo) -> str:
     with archive.open(member) as file:
         destination = PurePosixPath(file.read(contents.MAX_PATH_BYTES).decode(errors="replace"))
     # ".." after a name could climb out of another link, so it may only come first.
     climbs = destination.parts.count("..")
-    if destination.is_absolute() or climbs >= len(path.parts) or ".." in destination.parts[climbs:]:
+    if destination.is_absolute() or climbs > path.count("/") or ".." in destination.parts[climbs:]:
         raise contents.link_leads_outside(path)
     return str(destination)
 
@@ -234,5 +232,5 @@ def _is_folder(member: zipfile.ZipInfo) -> bool:
     return member.filename.endswith(("/", "\\")) or stat.S_ISDIR(_mode(member))
 
 
-def _twice(path: PurePosixPath) -> BotFilesError:
+def _twice(path: str) -> BotFilesError:
     return BotFilesError(f"The zip holds two things named {shown(path)}: zip the bot again.")

@@ -140,7 +140,7 @@ def offer_wheel(folder, monkeypatch, name, files):
     }
     files = files | {f"{name}-1.dist-info/{file}": text for file, text in about.items()}
     write_zip(folder / f"{name}-1-py3-none-any.whl", files)
-    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
+    monkeypatch.setenv("PIP_FIND_LINKS", folder.as_uri())
     monkeypatch.setenv("PIP_NO_INDEX", "1")
 
 
