@@ -106,6 +106,15 @@ def readings(cards: str | Iterable[Card]) -> list[Meld]:
     return [build(ordered, *shape) for shape in shapes_of(len(ordered)) if _flaw(ordered, *shape) is None]
 
 
+def why_no_meld(cards: Iterable[Card]) -> str:
+    """Why these cards, which have no reading, fit none of the shapes of their size."""
+    ordered = tuple(sorted(cards))
+    flaws = [
+        f"not a {shape_name(*shape)}, since {_flaw(ordered, *shape)}" for shape in shapes_of(len(ordered))
+    ]
+    return f"{cards_text(ordered)} is no meld: {'; '.join(flaws)}"
+
+
 def _height(meld: Meld, rules: Rules) -> int:
     lowest = meld.cards[0]
     if not lowest.is_wild or rules.lone_wilds == "aces":
