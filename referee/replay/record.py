@@ -47,7 +47,7 @@ class Load:
     @property
     def overloaded(self) -> bool:
         """Whether other work took so much of the table's core that the game's times are in doubt."""
-        return self.starved_us > max(100_000, self.elapsed_us // 4)
+        return self.starved_us > max(50_000, self.elapsed_us // 4)
 
 
 @dataclass(frozen=True)

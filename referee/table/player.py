@@ -23,3 +23,6 @@ class Player(Protocol):
 
     async def dismiss(self) -> None:
         """Stop the player after a forfeit. Its next game gets a fresh one."""
+
+    async def close(self, gently: bool = True) -> None:
+        """Stop the player for good. `gently` gives it a moment to exit by itself."""
