@@ -6,6 +6,7 @@ import sys
 import typer
 
 from referee.cli import entrant, learn, new, play, replay, results, tournament, verify
+from referee.cli.output import quoted
 from referee.errors import InputError, MachineError
 from referee.text import printable_lines
 
@@ -31,7 +32,8 @@ def main() -> None:
     try:
         app(prog_name="pitspit")
     except InputError as error:
-        _fail(str(error), 2)
+        output = getattr(error, "output", "").strip()  # what a failed build printed
+        _fail(f"{error}\n{quoted(output)}" if output else str(error), 2)
     except MachineError as error:
         _fail(str(error), 3)
     except OSError as error:
