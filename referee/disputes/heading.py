@@ -1,0 +1,79 @@
+"""What a reader should know before a game is told: who played, under what settings, and how it ended."""
+
+from dataclasses import fields
+
+from referee.disputes.history import History
+from referee.replay.record import Replay, RunMode, Seat
+from referee.table.narration import ordinal
+from referee.text import counted, duration, printable
+
+_STAMP_SETTINGS = ("thinking", "free_ms", "reach_min_ms", "reach_max_ms")
+_MODE_NOTES = {
+    RunMode.UNSANDBOXED: "ran with no sandbox",
+    RunMode.IN_PROCESS: "ran inside the referee, so it may have remembered the deal",
+    RunMode.EXTERNAL: "was started by hand, so it may have remembered the deal",
+    RunMode.HUMAN: "a person, who may have remembered the deal",
+}
+
+
+def title(history: History) -> str:
+    return f"{history.replay.game.capitalize()}: {' v '.join(history.names)}"
+
+
+def heading(history: History, with_key: bool = True) -> list[str]:
+    replay = history.replay
+    lines = [
+        f"Seat {number}: {name}{_seat_notes(seat)}"
+        for number, (name, seat) in enumerate(zip(history.names, replay.seats, strict=True))
+    ]
+    if replay.commitment:
+        place = replay.place
+        lines.append(
+            f"Game {place.game} (table {place.table}, deal {place.deal}, rotation {place.rotation}) "
+            f"of the event with the commitment {printable(replay.commitment, 64)}"
+        )
+    changed = [f"{key}={str(value).lower()}" for key, value in settings(replay, changed_only=True).items()]
+    lines.append(
+        f"Settings: {', '.join(changed)}; the rest are the defaults" if changed else "Default settings"
+    )
+    if with_key:
+        lines.append(f"Deal key: {replay.key.hex()}")
+    return lines + load_warning(replay)
+
+
+def load_warning(replay: Replay) -> list[str]:
+    load = replay.load
+    if not load.overloaded:
+        return []
+    return [
+        f"The machine was overloaded, so the times are in doubt: the referee waited "
+        f"{duration(load.starved_us)} of {duration(load.elapsed_us)} for a core "
+        f"(load {load.load_average:.1f} on {counted(load.cores, 'core')})."
+    ]
+
+
+def settings(replay: Replay, changed_only: bool = False) -> dict[str, object]:
+    """The game's settings, by the keys that `--set` takes."""
+    found = {}
+    for group, options in (("rules", replay.rules), ("time", replay.limits), ("limits", replay.resources)):
+        for option in fields(options):
+            value = getattr(options, option.name)
+            if value != option.default or not changed_only:
+                found[f"{'spit' if option.name in _STAMP_SETTINGS else group}.{option.name}"] = value
+    return found
+
+
+def ending(history: History) -> list[str]:
+    result = history.result
+    ranked = sorted(zip(result.places, history.names, result.scores, strict=True), key=lambda row: row[0])
+    places = "; ".join(f"{ordinal(place)} {name} ({score:g})" for place, name, score in ranked)
+    stage = f"{history.round_word} {history.rounds[-1]}"
+    when = "" if stage in result.reason else f" in {stage}"
+    return [f"The game ended{when} because {result.reason}.", f"Result: {places}."]
+
+
+def _seat_notes(seat: Seat) -> str:
+    notes = ["house bot"] if seat.house else []
+    notes += [_MODE_NOTES[seat.mode]] if seat.mode in _MODE_NOTES else []
+    notes += ["no time limit"] if seat.unclocked else []
+    return f" ({'; '.join(notes)})" if notes else ""

@@ -1,0 +1,86 @@
+"""The story of a game as lines to print: for everyone, or as one seat knew it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pitspit_sdk import pits
+from pitspit_sdk._messages import Ruling
+from pitspit_sdk.games.cards import cards_text
+from pitspit_sdk.games.machine import Event
+from referee.disputes.history import History, check_seat
+from referee.disputes.story import beats
+from referee.errors import InputError
+from referee.replay.record import Replay
+
+
+@dataclass(frozen=True)
+class Line:
+    round: int
+    move: int | None
+    """None in one seat's view, where gaps in the count would show who else had a choice."""
+    question: int | None
+    """The seat's own count, for a line that tells an answer."""
+    time_us: int | None
+    text: str
+
+
+def show(
+    replay: Replay, seat: int | None = None, only_round: int | None = None
+) -> tuple[History, list[Line]]:
+    if seat is not None:
+        check_seat(replay, seat)
+    hands: dict[int, list[str]] = {}
+
+    def note_hands(game: object, event: Event) -> None:
+        # The hands are told as dealt, and again once the last card of the exchange is taken.
+        if not isinstance(game, pits.Game):
+            return
+        picker = event.seat if isinstance(event, pits.Transfer) and event.phase == "pick" else None
+        if isinstance(event, pits.RoundStart) or picker in game.last_order[-1:]:
+            hands[len(game.events) - 1] = [cards_text(hand) for hand in game.hands]
+
+    history = History(replay, note_hands)
+    word, last = history.round_word, history.rounds[-1]
+    if only_round is not None and not 1 <= only_round <= last:
+        raise InputError(f"This game has no {word} {only_round}. Name a {word} from 1 to {last}.")
+    return history, [line for line in _lines(history, hands, seat) if only_round in (None, line.round)]
+
+
+def _lines(history: History, hands: dict[int, list[str]], seat: int | None) -> Iterator[Line]:
+    timed = history.replay.game == "spit"
+    for beat in beats(history):
+        time_us = beat.time_us if timed else None
+        if seat is not None and beat.seat != seat:
+            if beat.public:
+                told_us = getattr(history.events[beat.event], "time_us", None)
+                yield Line(beat.round, None, None, told_us, beat.text)
+        else:
+            move = beat.move
+            number = move.number if move and seat is None else None
+            question = move.entry.question_id if move else None
+            text = f"{beat.text} [{beat.aside.removesuffix('.')}]" if beat.aside else beat.text
+            yield Line(beat.round, number, question or None, time_us, text)
+            if seat is not None and move and move.entry.ruling is Ruling.FORFEIT:
+                yield Line(beat.round, None, None, None, f"{history.names[seat]} is told no more.")
+                return
+        for holder, cards in enumerate(hands.get(beat.event, ())):
+            if seat in (None, holder):
+                yield Line(beat.round, None, None, None, f"  {history.names[holder]} holds {cards}")
+
+
+def clock_text(time_us: int) -> str:
+    return f"{time_us // 1_000_000}.{time_us % 1_000_000:06d}"
+
+
+def lines_text(lines: Sequence[Line], one_seat: bool) -> str:
+    timed = any(line.time_us is not None for line in lines)
+    label = "question" if one_seat else "move"
+    width = max(len(label), 6)
+    printed = [f"{label:>{width}}" + ("     seconds" if timed else "")]
+    for before, line in zip([*lines[:1], *lines], lines, strict=False):
+        if line.round != before.round:
+            printed.append("")
+        number = (line.question if one_seat else line.move) or ""
+        time = "" if line.time_us is None else clock_text(line.time_us)
+        printed.append(f"{number:>{width}}" + (f"  {time:>10}" if timed else "") + f"  {line.text}")
+    return "\n".join(printed)
