@@ -53,20 +53,15 @@ def dry_run(request: Request, deals: int | None, slots: int, as_json: bool) -> N
                 ],
             }
         )
-    meetings = sorted({spread.fewest_meetings, spread.most_meetings})
-    say(
-        f"{settings.game.title()}: {counted(len(event.entries), 'bot')} at {counted(len(event.tables), 'table')}."
-    )
-    say(
-        f"Games:   {event.games:,}: {counted(event.deals, 'deal')} a table, each in {event.seats} rotations of the seats."
-    )
-    say(
-        f"Balance: each bot plays {' to '.join(f'{games:,}' for games in games_each)} games, equally often in each seat."
-    )
-    say(f"         Tables that each pair shares: {' to '.join(map(str, meetings))}.")
-    say(
-        f"Time:    about {_roughly(seconds)} at {counted(min(slots, batches), 'table')} at once, plus the bots' thinking."
-    )
+    each = " to ".join(f"{games:,}" for games in games_each)
+    meetings = " to ".join(map(str, sorted({spread.fewest_meetings, spread.most_meetings})))
+    bots, tables = counted(len(event.entries), "bot"), counted(len(event.tables), "table")
+    at_once = counted(min(slots, batches), "table")
+    say(f"{settings.game.title()}: {bots} at {tables}.")
+    say(f"Games:   {event.games:,}: {counted(event.deals, 'deal')} a table, each in {event.seats} rotations.")
+    say(f"Balance: each bot plays {each} games, equally often in each seat.")
+    say(f"         Tables that each pair shares: {meetings}.")
+    say(f"Time:    about {_roughly(seconds)} with {at_once} at once, plus the bots' thinking.")
     say(f"Disk:    about {max(1, round(size / 1e6)):,} MB, plus the bots' files and logs.")
 
 

@@ -28,9 +28,7 @@ _INTERRUPTED = 130
 def local_venue(jobs: int | None) -> LocalWorkers:
     cores = available_cores()
     if jobs is not None and jobs > cores:
-        warn(
-            f"--jobs {jobs} is more than the {counted(cores, 'core')} available: bots will slow each other down."
-        )
+        warn(f"--jobs {jobs} is more than the {counted(cores, 'core')} here: bots will slow each other down.")
     return LocalWorkers(jobs or cores)
 
 
@@ -86,7 +84,8 @@ def _play_missing(results: Results, venue: Venue) -> None:
         return note("Every game has been played.")
     results.check_packages()
     note(
-        f"{event.settings.game.title()}: {counted(len(event.entries), 'bot')}, {counted(len(event.tables), 'table')}, "
+        f"{event.settings.game.title()}: {counted(len(event.entries), 'bot')}, "
+        f"{counted(len(event.tables), 'table')}, "
         f"{counted(event.deals, 'deal')} a table, {counted(event.games, 'game')}"
         + (f", of which {done:,} are played." if done else ".")
     )

@@ -55,7 +55,7 @@ def play(
         list[str],
         typer.Argument(
             metavar="BOT...",
-            help=f"By seat: {options.BOT_HELP} Also human (you), and external (a bot that you start by hand).",
+            help=f"By seat: {options.BOT_HELP} Also human (you) and external (a bot started by hand).",
         ),
     ],
     out: Annotated[

@@ -44,7 +44,9 @@ def tournament(
 ) -> None:
     """Play a round-robin tournament.
 
-    Every pair meets in Spit, and tables of five in Pits. Example: pitspit tournament spit mybot.py greedy random
+    Every pair meets in Spit, and tables of five in Pits.
+
+    Example: pitspit tournament spit mybot.py greedy random
     """
     from referee.cli import events
     from referee.cli.lineup import settings_from

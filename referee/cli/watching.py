@@ -42,9 +42,8 @@ class FaultTeller:
             if self._most is not None and count > self._most:
                 continue
             further = f" (its further {fault.ruling}s are not shown)" if count == self._most else ""
-            note(
-                f"{fault.ruling.title()} for {fault.bot} at {where}move {fault.move}: {fault.explanation}{further}"
-            )
+            heading = f"{fault.ruling.title()} for {fault.bot} at {where}move {fault.move}"
+            note(f"{heading}: {fault.explanation}{further}")
             tail = played.log_tails.get(fault.bot, "")
             if fault.ruling == "forfeit" and tail.strip() and fault.bot not in self._logs_shown:
                 self._logs_shown.add(fault.bot)

@@ -64,9 +64,7 @@ def choose_conditions(
         warn(f"Your bots run with no sandbox. {problem}")
         sandbox = False
     if zips and request.seed is not None and len(request.seed) < _SAFE_SEED_LENGTH:
-        warn(
-            "A bot can guess a short seed from its hand, and then knows every card. For a real event, give none."
-        )
+        warn("A bot can guess a short seed from its hand, and so every card. Give none for a real event.")
     if zips and request.in_process:
         warn("A zip never plays inside the referee: it gets a process of its own, as usual.")
     no_clock = request.no_clock or any(entry.kind == "human" for entry in entries)
@@ -105,7 +103,7 @@ def fill_table(game: str, entries: Sequence[Entry], store: Path) -> list[Entry]:
     if len(entries) >= seats:
         return list(entries)
     house = gather([_HOUSE_BOT], store).entries[0]
-    names = [entry.name for entry in entries] + [f"house-{_HOUSE_BOT}"] * (seats - len(entries))
+    names = [entry.name for entry in entries] + [_HOUSE_BOT] * (seats - len(entries))
     return [
         *entries,
         *(replace(house, name=name, house=True) for name in distinct_names(names)[len(entries) :]),

@@ -64,7 +64,8 @@ class Database:
                 (version,) = self._connection.execute("PRAGMA user_version").fetchone()
             if version > SCHEMA_VERSION:
                 raise InputError(
-                    f"{path} has schema version {version}, and this pitspit reads {SCHEMA_VERSION}. Upgrade pitspit."
+                    f"{path} has schema version {version}, and this pitspit reads {SCHEMA_VERSION}. "
+                    "Upgrade pitspit."
                 )
         except InputError:
             self._connection.close()
@@ -72,7 +73,7 @@ class Database:
 
     def close(self) -> None:
         if self._writable:
-            # One plain file again, which can be copied, and read from a read-only disk. A reader may prevent it.
+            # One plain file again, which a read-only disk can hold. A reader may prevent it.
             with suppress(sqlite3.Error):
                 self._connection.execute("PRAGMA busy_timeout = 1000")
                 self._connection.execute("PRAGMA journal_mode = DELETE")
@@ -105,7 +106,7 @@ class Database:
 
     def summaries(self) -> list[GameSummary]:
         """Every played game, in the order of the schedule."""
-        # Games first: a run may add more meanwhile, and each comes with its seats and faults in one transaction.
+        # Games first: a run may add more meanwhile, each with its seats and faults in one transaction.
         games = self._rows("SELECT * FROM games ORDER BY game")
         seats, faults = defaultdict(list), defaultdict(list)
         for game, _, bot, score, place, strikes, forfeited, *times in self._rows(

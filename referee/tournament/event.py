@@ -1,4 +1,4 @@
-"""An event: all that is fixed before play. Its document, event.json, is what the commitment is the hash of."""
+"""An event: all that is fixed before play. The commitment is the hash of its document, event.json."""
 
 import hashlib
 import json
@@ -90,7 +90,8 @@ def read_event(content: bytes, name: str) -> Event:
         version = loose.get("format_version") if isinstance(loose, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(
-                f"{name} has format version {version}, and this pitspit reads {FORMAT_VERSION}. Upgrade pitspit."
+                f"{name} has format version {version}, and this pitspit reads {FORMAT_VERSION}. "
+                "Upgrade pitspit."
             )
         document = TypeAdapter(_Document).validate_python(loose)
         event = _event(content, document, resolve(document.game, base=document.settings))

@@ -52,7 +52,7 @@ def quoted_path(path: Path) -> str:
 def create_results(
     folder: Path, event: Event, conditions: Conditions, store: Path, left_out: Sequence[LeftOut]
 ) -> None:
-    """Make the folder, with a copy of each entry's package from `store`. private/ appears whole or not at all."""
+    """Make the folder, with the entries' packages from `store`. private/ appears whole or not at all."""
     check_unused(folder)
     partial = folder / f".{layout.PRIVATE}.{os.getpid()}.partial"
     try:
@@ -151,8 +151,8 @@ class Results:
         lost = [game for game, sha256 in hashes.items() if _sha256_of(self.replay_path(game)) != sha256]
         if lost and self.digest() is not None:
             raise InputError(
-                f"{self.replay_path(lost[0])} is missing or changed, but the event is over and its secret is out, "
-                "so the game cannot be played again. Restore the file from a copy."
+                f"{self.replay_path(lost[0])} is missing or changed, but the event is over and its secret is "
+                "out, so the game cannot be played again. Restore the file from a copy."
             )
         for game in lost:
             self.database.forget_game(game)

@@ -10,7 +10,7 @@ ArgumentsT = TypeVarTuple("ArgumentsT")
 
 
 def run(function: Callable[[*ArgumentsT], Awaitable[ResultT]], *arguments: *ArgumentsT) -> ResultT:
-    """Like `trio.run`, but of a group of exceptions it raises one: Ctrl-C if that is there, else the first."""
+    """Like `trio.run`, but of a group of exceptions it raises one: Ctrl-C, or else the first."""
     try:
         return trio.run(function, *arguments)
     except BaseExceptionGroup as group:

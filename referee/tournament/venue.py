@@ -53,7 +53,7 @@ class Venue(Protocol):
 
 
 def vet_here(entry: Entry, stage: Stage) -> LeftOut | None:
-    """A zip that does not start is left out. The user's own bot plays, and its forfeits show what is wrong."""
+    """A zip that does not start is left out. The user's own bot plays, and its forfeits show why."""
     from referee.bots.watch import Watch
     from referee.table.remote import RemotePlayer
     from referee.tournament.seating import build_entry, new_player

@@ -3,7 +3,7 @@
     python -m referee.tournament.worker CHANNEL
 
 CHANNEL is the descriptor of a socket that carries pickles, each after its length. In come jobs; out goes each
-game as it ends, then None, or a sentence if the machine failed. The worker ends when its standard input closes.
+game as it ends, then None, or a sentence if the machine failed. It ends when its standard input closes.
 """
 
 import os
