@@ -1,3 +1,44 @@
+"""`pitspit new`: start a bot from a starter."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from referee.cli.output import say, warn
+from referee.text import printable
+
 app = typer.Typer()
+
+_LANGUAGES = "python, javascript, go, rust, java, cpp, or other for any other language."
+
+
+@app.command()
+def new(
+    language: Annotated[str, typer.Argument(metavar="LANGUAGE", help=_LANGUAGES, show_default=False)],
+    folder: Annotated[
+        Path,
+        typer.Argument(metavar="DIR", help="A new or empty folder, which names the bot.", show_default=False),
+    ],
+) -> None:
+    """Start a bot of your own from one that already plays both games."""
+    from referee.bots.starters import copy_starter, missing_tools, starter_for
+
+    starter = starter_for(language)
+    name = copy_starter(starter, folder)
+    first_file = printable(str(folder / starter.first_file))
+    if starter.language == "other":
+        say(f"Laid out the bot {name}. {first_file} says how to write it.")
+    else:
+        say(f"Made the bot {name}. Its strategy is in {first_file}.")
+    for missing in missing_tools(starter):
+        warn(f"to build it, install {missing}.")
+    # As a path, so that the folder is not taken for a flag or a built-in bot.
+    bot = printable(shlex.quote(str(folder) if folder.is_absolute() or not folder.name else f"./{folder}"))
+    say(
+        f"\nThen try:\n"
+        f"  pitspit check {bot}\n"
+        f"  pitspit play spit {bot} greedy\n"
+        f"  pitspit submit {bot} --to entries"
+    )

@@ -1,0 +1,141 @@
+"""`pitspit new`, as its user meets it."""
+
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from referee.bots import starters
+from referee.bots.manifest import parse_manifest
+from referee.bots.starters import STARTERS, copy_starter, missing_tools, starter_for
+from referee.bundled import bundled
+from referee.errors import InputError
+from tests.commands import pitspit
+from tests.needs import need
+
+every_starter = pytest.mark.parametrize("starter", STARTERS, ids=lambda starter: starter.language)
+
+
+def manifest_in(folder):
+    return parse_manifest((folder / "bot.toml").read_bytes())
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
+@every_starter
+def test_a_copy_is_named_after_its_folder_and_has_what_its_readme_names(starter, tmp_path):
+    folder = tmp_path / "deep" / "my bot"
+    copy_starter(starter, folder)
+    assert manifest_in(folder).name == "my bot"
+    assert files_in(folder / "proto") == {
+        f"pitspit/v1/{name}.proto" for name in ("cards", "pits", "spit", "referee")
+    }
+    listed = re.findall(r"(?m)^\| `(.+?)` \|", (folder / "README.md").read_text())
+    assert [name for name in [starter.first_file, *listed] if not (folder / name).exists()] == []
+
+
+@every_starter
+def test_git_ignores_no_file_of_a_starter_so_the_wheel_has_them_all(starter, tmp_path):
+    need(shutil.which("git"), "git")
+    copy_starter(starter, tmp_path / "bot")
+    shutil.copyfile(bundled(".gitignore"), tmp_path / ".gitignore")
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    ignored = ["git", "ls-files", "--others", "--ignored", "--exclude-per-directory=.gitignore"]
+    assert subprocess.check_output(ignored, cwd=tmp_path, text=True) == ""
+
+
+@pytest.mark.parametrize(
+    ("typed", "language"),
+    [
+        ("Python", "python"),
+        ("py", "python"),
+        ("JS", "javascript"),
+        ("node", "javascript"),
+        ("golang", "go"),
+        ("RUST", "rust"),
+        ("C++", "cpp"),
+    ],
+)
+def test_a_language_goes_by_its_usual_names(typed, language):
+    assert starter_for(typed).language == language
+
+
+def test_an_unknown_language_is_told_the_choices(tmp_path):
+    error = pitspit("new", "rsut", tmp_path / "bot", status=2).stderr
+    assert "Did you mean rust?" in error
+    assert "or other for any other language" in error
+    assert not (tmp_path / "bot").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ('say "hi" \\1 \\g<0>', 'say "hi" \\1 \\g<0>'),
+        ("Zoë 🂡", "Zoë 🂡"),
+        ('a"\nrun = "x', 'a" run = "x'),
+        ("\x1b[31m", "\\x1b[31m"),
+        ("latin\udce9", "latin\\udce9"),
+        ("x" * 100, "x" * 63 + "…"),
+    ],
+)
+def test_any_folder_name_gives_a_valid_manifest(typed, name, tmp_path):
+    copy_starter(starter_for("python"), tmp_path / typed)
+    assert manifest_in(tmp_path / typed).name == name
+
+
+def test_the_empty_folder_that_the_user_is_in_will_do(tmp_path):
+    assert "pitspit check .\n" in pitspit("new", "python", ".", cwd=tmp_path).stdout
+    assert manifest_in(tmp_path).name == tmp_path.name
+
+
+@pytest.mark.parametrize("target", ["full", "full/bot.py", "dangling", "full/missing/.."])
+def test_nothing_is_overwritten(target, tmp_path):
+    (tmp_path / "full").mkdir()
+    (tmp_path / "full/bot.py").write_text("mine")
+    (tmp_path / "dangling").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(InputError, match="name a new folder"):
+        copy_starter(starter_for("python"), tmp_path / target)
+    assert files_in(tmp_path) == {"full/bot.py"}
+    assert (tmp_path / "full/bot.py").read_text() == "mine"
+
+
+def test_a_copy_that_fails_can_be_tried_again(tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(starters, "_write_name", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        copy_starter(starter_for("java"), tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("folder", ["greedy", "my bot", "-x"])
+def test_the_next_commands_can_be_pasted(folder, tmp_path):
+    lines = pitspit("new", "python", "--", folder, cwd=tmp_path).stdout.splitlines()
+    assert [shlex.split(line) for line in lines[-3:]] == [
+        ["pitspit", "check", f"./{folder}"],
+        ["pitspit", "play", "spit", f"./{folder}", "greedy"],
+        ["pitspit", "submit", f"./{folder}", "--to", "entries"],
+    ]
+
+
+def test_a_missing_toolchain_is_named_and_the_bot_is_still_made(tmp_path):
+    done = pitspit("new", "java", tmp_path / "bot", env={"PATH": str(tmp_path)})
+    assert "apt install default-jdk" in done.stderr
+    assert "apt install maven" in done.stderr
+    assert (tmp_path / "bot/pom.xml").is_file()
+
+
+@pytest.mark.parametrize("has_library", [True, False])
+def test_cpp_needs_the_library_as_well_as_the_tools(has_library, tmp_path, monkeypatch):
+    starter = starter_for("cpp")
+    for tool in starter.tools:
+        (tmp_path / tool).write_text(f"#!/bin/sh\nexit {0 if has_library else 1}\n")
+        (tmp_path / tool).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    advice = " ".join(missing_tools(starter))
+    assert advice == "" if has_library else "libgrpc++-dev" in advice
