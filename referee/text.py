@@ -19,10 +19,14 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that this one may be a misspelling of."""
+    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known word, to append to an error, or nothing."""
-    close = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f" Did you mean {close[0]}?" if close else ""
+    return f" Did you mean {close}?" if (close := nearest(word, known)) else ""
 
 
 def duration(microseconds: float) -> str:

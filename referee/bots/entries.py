@@ -21,7 +21,7 @@ from referee.text import counted, printable, suggestion
 
 BUILT_IN = ("random", "greedy", "lookahead")
 MAX_ENTRIES = 1000
-_WITHOUT_FILES = ("external", "human")
+WITHOUT_FILES = ("external", "human")
 _WHAT_A_BOT_IS = (
     f"A bot is {', '.join(BUILT_IN)}, a .py file, a folder with a {MANIFEST}, a zip, or a folder of zips."
 )
@@ -109,7 +109,7 @@ def _sources(spec: str, base: Path, notes: list[str]) -> list[_Source]:
         name = clean_name(typed)
     if bot in BUILT_IN:
         return [_Source("builtin", bundled(f"sample_bots/builtin/{bot}_bot.py"), name or bot)]
-    if bot in _WITHOUT_FILES:
+    if bot in WITHOUT_FILES:
         return [_Source(bot, None, name or bot)]
 
     path = _path(bot, base)
@@ -135,7 +135,7 @@ def _path(typed: str, base: Path) -> Path:
 
 def _nearest(bot: str, path: Path) -> str:
     beside = os.listdir(path.parent) if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK) else []
-    known = beside if "/" in bot else [*BUILT_IN, *_WITHOUT_FILES, *beside]
+    known = beside if "/" in bot else [*BUILT_IN, *WITHOUT_FILES, *beside]
     return printable(suggestion(path.name, known)) if bot else ""
 
 
