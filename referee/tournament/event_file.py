@@ -1,0 +1,187 @@
+"""A tournament file: the arguments of `pitspit tournament` as TOML, with paths relative to the file."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from referee.bots.entries import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
+from referee.errors import InputError
+from referee.files import MAX_TOML_BYTES, parse_toml
+from referee.text import nearest, printable
+from referee.tournament.cluster_access import ClusterAccess
+from referee.tournament.event import MAX_GAMES, MAX_SEED_LENGTH
+from referee.tournament.settings import Settings, all_keys, parse_overrides, resolve, unused_keys
+
+MAX_JOBS = 1024
+_READ_ONLY = "sandbox.read_only"
+_CLUSTER = "cluster."
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class EventFile:
+    settings: Settings
+    unused_keys: tuple[str, ...]
+    """Settings that belong to the other game."""
+    base: Path
+    """What `bots` are relative to. The other paths have been joined to it."""
+    bots: tuple[str, ...]
+    deals: int | None
+    seed: str | None
+    jobs: int | None
+    out: Path | None
+    no_sandbox: bool
+    no_clock: bool
+    in_process: bool
+    cluster: ClusterAccess
+
+
+# `true` must not pass for the number 1, but 42 may stand for the text "42".
+_Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+_Seed = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+_Text = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+_Texts = Annotated[list[_Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_Switch = Annotated[bool, Field(description="true or false")]
+_Path = Annotated[_Text | None, Field(description="a path in quotes")]
+
+
+class _Top(BaseModel):
+    game: str = Field(description='"pits" or "spit"')
+    bots: _Texts = Field(
+        [], max_length=MAX_ENTRIES, description=f'a list of up to {MAX_ENTRIES:,} bots, such as ["greedy"]'
+    )
+    deals: _Count | None = Field(
+        None, ge=1, le=MAX_GAMES, description=f"a whole number from 1 to {MAX_GAMES:,}"
+    )
+    seed: _Seed | None = Field(
+        None, max_length=MAX_SEED_LENGTH, description=f"text in quotes, up to {MAX_SEED_LENGTH:,} characters"
+    )
+    jobs: _Count | None = Field(None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}")
+    out: _Path = None
+    no_sandbox: _Switch = False
+    no_clock: _Switch = False
+    in_process: _Switch = False
+
+
+class _Cluster(BaseModel):
+    address: _Text | None = Field(None, description='an address such as "tls://scheduler:8786"')
+    tls_ca_file: _Path = None
+    tls_cert: _Path = None
+    tls_key: _Path = None
+    insecure: _Switch = False
+
+
+def file_keys() -> list[str]:
+    """Every key of a tournament file. Those in a table are written TABLE.KEY."""
+    return [*_Top.model_fields, *all_keys(), *(_CLUSTER + name for name in _Cluster.model_fields)]
+
+
+def read_event_file(path: Path, overrides: Sequence[str] | None = None) -> EventFile:
+    """The file, with `--set` arguments on top. Its bots need not exist. Raises InputError."""
+    document = parse_toml(_read(path), str(path))
+    base = path.parent
+    try:
+        values = _by_key(document)
+        top, cluster = _validated(_Top, values), _validated(_Cluster, values, _CLUSTER)
+        chosen = {key: value for key, value in values.items() if key in all_keys()}
+        in_file = resolve(top.game, base=chosen)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+    def beside(typed: str | None) -> Path | None:
+        return None if typed is None else base / os.path.expanduser(typed)
+
+    # Absolute, since they are stored for `resume`, which may start anywhere.
+    chosen[_READ_ONLY] = [str(base.absolute() / os.path.expanduser(p)) for p in in_file.sandbox.read_only]
+    return EventFile(
+        settings=resolve(top.game, overrides, chosen),
+        unused_keys=tuple(unused_keys(in_file.game, chosen | parse_overrides(overrides))),
+        base=base,
+        bots=tuple(_tidy_bot(bot, base) for bot in top.bots),
+        deals=top.deals,
+        seed=top.seed,
+        jobs=top.jobs,
+        out=beside(top.out),
+        no_sandbox=top.no_sandbox,
+        no_clock=top.no_clock,
+        in_process=top.in_process,
+        cluster=ClusterAccess(
+            cluster.address,
+            beside(cluster.tls_ca_file),
+            beside(cluster.tls_cert),
+            beside(cluster.tls_key),
+            cluster.insecure,
+        ),
+    )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_TOML_BYTES + 1)
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name a tournament file, such as event.toml.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read the tournament file {path}: {error.strerror}.") from None
+
+
+def _by_key(document: Mapping[str, Any]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    known = file_keys()
+    for key, value in _flattened(document):
+        if key not in known:
+            raise InputError(_unknown(key, known))
+        if key in values:
+            raise InputError(f"{key} is given twice. Remove one.")
+        values[key] = value
+    return values
+
+
+def _flattened(document: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in document.items():
+        if isinstance(value, dict) and name.lower() not in _Top.model_fields:
+            yield from ((f"{name}.{inner}".lower(), item) for inner, item in value.items())
+        else:
+            yield name.lower(), value
+
+
+def _unknown(key: str, known: Sequence[str]) -> str:
+    if inside := [other for other in known if other.startswith(f"{key}.")]:
+        return f"{key} is a table. Write [{key}] on a line of its own, then keys such as {inside[0].split('.')[1]}."
+    by_name = {other.rpartition(".")[2]: other for other in known}
+    name = nearest(key.rpartition(".")[2], by_name)
+    problem = f'There is no key "{printable(key, 80)}".'
+    if (meant := by_name[name] if name else nearest(key, known)) is None:
+        table = key.rpartition(".")[0]
+        neighbours = [other for other in known if other.rpartition(".")[0] == table]
+        tables = dict.fromkeys(f"[{other.split('.')[0]}]" for other in known if "." in other)
+        listing = f"The keys there are {', '.join(neighbours)}." if neighbours else ""
+        return f"{problem} {listing or 'The tables are ' + ', '.join(tables) + '.'}"
+    table, _, name = meant.rpartition(".")
+    if table == key.rpartition(".")[0]:
+        return f"{problem} Did you mean {name}?"
+    return f"{problem} Did you mean {name}, {f'under [{table}]' if table else 'above the first table'}?"
+
+
+def _validated(model: type[ModelT], values: Mapping[str, Any], prefix: str = "") -> ModelT:
+    given = {name: values[prefix + name] for name in model.model_fields if prefix + name in values}
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+    expected = model.model_fields[name].description
+    if name not in given:
+        raise InputError(f"The key {name} is missing. Set it to {expected}, above the first table.")
+    raise InputError(f"{prefix}{name} must be {expected}, not {printable(repr(given[name]), 80)}.")
+
+
+def _tidy_bot(spec: str, base: Path) -> str:
+    """A built-in bot's name may be in any letter case, unless a file has that very name."""
+    name, equals, bot = spec.rpartition("=")
+    is_word = bot.strip().lower() in (*BUILT_IN, *WITHOUT_FILES) and not os.path.lexists(base / bot)
+    return name + equals + bot.strip().lower() if is_word else spec
