@@ -37,3 +37,17 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         hint = " Use straight quotes, not curly ones." if set(text) & set("\u201c\u201d\u2018\u2019") else ""
         raise InputError(f"{name} is not valid TOML: {error}.{hint}") from None
+
+
+def read_limited(path: Path, limit_bytes: int) -> bytes:
+    """A regular file's bytes. Raises InputError if it is none, cannot be read or is over the limit."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+        with path.open("rb") as file:
+            content = file.read(min(limit_bytes, os.fstat(file.fileno()).st_size) + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > limit_bytes:
+        raise InputError(f"{path} is larger than the limit of {limit_bytes // 1024:,} KiB.")
+    return content

@@ -1,3 +1,98 @@
+"""`replay verify`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from referee.cli import options
+from referee.cli.output import say, say_json
+from referee.errors import InputError
+from referee.text import counted
+
+if TYPE_CHECKING:
+    from referee.disputes.proof import Findings
+
 app = typer.Typer()
+
+
+@app.command()
+def verify(
+    path: Annotated[
+        Path, typer.Argument(metavar="FILE|DIR", help="A replay, or a results folder or its public/.")
+    ],
+    commitment: Annotated[
+        str | None, typer.Option(metavar="HEX", help="The commitment that was published before play.")
+    ] = None,
+    digest: Annotated[
+        str | None, typer.Option(metavar="HEX", help="The digest that was published after it.")
+    ] = None,
+    manifest: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The event's manifest.txt, to show that FILE is official."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Play games again through the rules, and check an event's proof.
+
+    Names the first move that disagrees. Exit status 0: all is in order; 1: it is not.
+    """
+    from referee.disputes import proof
+
+    commitment, digest = (
+        proof.published_hash(commitment, "--commitment"),
+        proof.published_hash(digest, "--digest"),
+    )
+    if not path.is_dir():
+        findings = proof.verify_file(path, manifest, commitment, digest)
+    elif manifest is None:
+        findings = proof.verify_folder(path, commitment, digest, _with_progress)
+    else:
+        raise InputError("--manifest goes with one replay. A results folder has its own: leave it out.")
+    if as_json:
+        say_json({"verified": not findings.problems, **asdict(findings)})
+    elif findings.problems:
+        for found in findings.problems:
+            say(f"{found.file}: {f'move {found.move}: ' if found.move else ''}{found.problem}.")
+        say("Not verified." + " There may be more problems than these." * findings.is_full)
+    else:
+        say("\n".join(_assurances(findings, path.is_dir(), commitment is not None, digest is not None)))
+    raise typer.Exit(1 if findings.problems else 0)
+
+
+def _with_progress(games: range) -> Iterator[int]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return iter(track(games, "Verifying", console=console, transient=True, disable=not sys.stderr.isatty()))
+
+
+def _assurances(
+    findings: "Findings", is_folder: bool, has_commitment: bool, has_digest: bool
+) -> Iterator[str]:
+    yield (
+        f"Verified {counted(findings.games, 'game')}: every deal, ruling, stamp and score follows from the key, "
+        "the answers and the recorded times."
+    )
+    if findings.digest is None:
+        if is_folder:
+            yield "There is no event.json and manifest.txt here, so each replay was checked by itself."
+        return
+    if is_folder:
+        yield "The games are those of event.json and the manifest, and the standings follow from them."
+        if findings.disqualified:
+            yield f"The standings leave out, by the organiser's ruling: {', '.join(findings.disqualified)}."
+        if has_commitment:
+            yield "The commitment matches: the deals, settings, entrants and schedule were fixed beforehand."
+        else:
+            yield f"Compare with the published commitment, or pass --commitment: {findings.commitment}"
+    else:
+        yield "It is the replay that the manifest lists."
+    if has_digest:
+        yield "The digest matches: no game was changed, added or dropped since it was published."
+    else:
+        yield f"Compare with the published digest, or pass --digest: {findings.digest}"

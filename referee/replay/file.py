@@ -16,6 +16,7 @@ from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.chance import KEY_BYTES
 from pitspit_sdk.games.machine import RULES_VERSION
 from referee.errors import InputError
+from referee.files import read_limited
 from referee.replay.record import Load, Place, Replay, RunMode, Seat
 from referee.rulings.records import Entry, Failure, Reply, ResourceLimits
 from referee.text import printable
@@ -69,17 +70,7 @@ def encode(replay: Replay) -> bytes:
 
 def read_bytes(path: Path) -> bytes:
     """The file's bytes, for hashing or decoding. Raises InputError."""
-    try:
-        if not path.is_file():
-            problem = "is not a file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {problem}. Name a .replay file.")
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is not a replay: it is over the limit of {MAX_BYTES >> 20} MiB.")
-    return content
+    return read_limited(path, MAX_BYTES)
 
 
 def read(path: Path) -> Replay:
