@@ -14,7 +14,9 @@ from referee.errors import InputError
 
 if TYPE_CHECKING:
     from referee.disputes.history import History
+    from referee.disputes.rerun import Rerun
     from referee.replay.record import Replay
+    from referee.tournament.admission import Request
 
 app = typer.Typer(
     help="Settle a dispute from a game's replay, or watch the game. Move N is the replay's Nth entry.",
@@ -174,6 +176,95 @@ def view(
         say_json({"page": str(out)})
     else:
         say(f"Wrote {out}. Open it in a browser: {out.resolve().as_uri()}")
+
+
+@app.command()
+def rerun(
+    file: File,
+    seat: Annotated[int, typer.Option(metavar="N", help="The seat whose messages the bot gets.")],
+    bot: Annotated[
+        str,
+        typer.Option("--bot", metavar="BOT", help=f"{options.BOT_HELP} Or external, to start it by hand."),
+    ],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a limits, build or sandbox setting."),
+    ] = None,
+    no_clock: options.NoClock = False,
+    no_sandbox: options.NoSandbox = False,
+    as_json: options.Json = False,
+) -> None:
+    """Feed a bot one seat's messages, and compare its answers with the record.
+
+    The exit status is 0 if all are the same, and 1 if not. An external bot has no time limit.
+    """
+    from referee.cli.output import quoted
+    from referee.disputes.history import check_seat
+    from referee.disputes.rerun import findings, rerun_json
+    from referee.disputes.retrace import verify
+
+    with _opened(file) as replay:
+        check_seat(replay, seat)
+        verify(replay)
+    name, outcome, tail = _rerun_bot(replay, seat, _request(replay, bot, overrides, no_sandbox, no_clock))
+    if as_json:
+        say_json({"bot": name, **rerun_json(outcome), "log": tail})
+    else:
+        say("\n".join(findings(outcome, name)))
+        if tail:
+            say(f"The end of its log:\n{quoted(tail)}")
+    raise typer.Exit(0 if outcome.same else 1)
+
+
+def _request(
+    replay: "Replay", bot: str, overrides: list[str] | None, no_sandbox: bool, no_clock: bool
+) -> "Request":
+    from referee.disputes.heading import settings
+    from referee.tournament.admission import Request
+    from referee.tournament.settings import parse_overrides, resolve
+
+    chosen = resolve(replay.game, overrides, base=settings(replay))
+    for key in parse_overrides(overrides):
+        if key.startswith(("rules.", "spit.", "time.")):
+            raise InputError(
+                f"A rerun takes {key} from the replay. Leave it out; --no-clock lifts the limits."
+            )
+    return Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock)
+
+
+def _rerun_bot(replay: "Replay", seat: int, request: "Request") -> tuple[str, "Rerun", str]:
+    """The bot's name, the outcome, and the end of its log if it broke down."""
+    from dataclasses import replace
+
+    from referee.bots.log import log_tail
+    from referee.bots.watch import Watch
+    from referee.cli.lineup import lineup
+    from referee.cli.watching import announce_build
+    from referee.disputes.rerun import rerun
+    from referee.tournament.running import run
+    from referee.tournament.seating import build_entry, new_player
+
+    with lineup(request) as (entries, stage):
+        if len(entries) != 1:
+            raise InputError(f"{request.bots[0]} holds {len(entries)} bots. Give --bot one of them.")
+        entry, log = entries[0], stage.logs / "rerun.log"
+        announce_build(entry)
+        program = build_entry(entry, stage.store, stage.conditions)
+        conditions = replace(stage.conditions, unclocked=request.no_clock or program is None)
+        if entry.sha256 and entry.sha256 != replay.seats[seat].sha256:
+            note(f"The files of {entry.name} are not those that played in seat {seat}.")
+
+        async def feed() -> "Rerun":
+            player, gently = new_player(entry, program, conditions, log, Watch(None)), False
+            try:
+                outcome = await rerun(replay, seat, player, clocked=not conditions.unclocked)
+                gently = outcome.breakdown is None
+                return outcome
+            finally:
+                await player.close(gently)
+
+        outcome = run(feed)
+        return entry.name, outcome, log_tail(log) if outcome.breakdown else ""
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from referee.disputes.retrace import Disagreement
 from referee.errors import InputError
 from referee.replay.file import read
 from referee.replay.record import Replay
+from referee.tournament.layout import public_part
 
 EXPORT_VERSION = 1
 
@@ -47,8 +48,7 @@ def replay_files(path: Path) -> list[Path]:
     """The file itself, or the replays below a folder. A results folder's private/ holds bots' own files."""
     if not path.is_dir():
         return [path]
-    folder = path / "public" if (path / "public").is_dir() else path
-    if not (found := sorted(folder.rglob("*.replay"))):
+    if not (found := sorted(public_part(path).rglob("*.replay"))):
         raise InputError(f"{path} holds no .replay file. Name a replay, or a results folder.")
     return found
 

@@ -1,13 +1,14 @@
 """What a reader should know before a game is told: who played, under what settings, and how it ended."""
 
-from dataclasses import fields
+from dataclasses import replace
 
 from referee.disputes.history import History
 from referee.replay.record import Replay, RunMode, Seat
 from referee.table.narration import ordinal
 from referee.text import counted, duration, printable
+from referee.tournament.settings import resolve
 
-_STAMP_SETTINGS = ("thinking", "free_ms", "reach_min_ms", "reach_max_ms")
+_RECORDED = ("rules.", "spit.", "time.", "limits.")
 _MODE_NOTES = {
     RunMode.UNSANDBOXED: "ran with no sandbox",
     RunMode.IN_PROCESS: "ran inside the referee, so it may have remembered the deal",
@@ -32,7 +33,8 @@ def heading(history: History, with_key: bool = True) -> list[str]:
             f"Game {place.game} (table {place.table}, deal {place.deal}, rotation {place.rotation}) "
             f"of the event with the commitment {printable(replay.commitment, 64)}"
         )
-    changed = [f"{key}={str(value).lower()}" for key, value in settings(replay, changed_only=True).items()]
+    usual = resolve(replay.game).by_key()
+    changed = [f"{key}={value}".lower() for key, value in settings(replay).items() if value != usual[key]]
     lines.append(
         f"Settings: {', '.join(changed)}; the rest are the defaults" if changed else "Default settings"
     )
@@ -52,15 +54,10 @@ def load_warning(replay: Replay) -> list[str]:
     ]
 
 
-def settings(replay: Replay, changed_only: bool = False) -> dict[str, object]:
-    """The game's settings, by the keys that `--set` takes."""
-    found = {}
-    for group, options in (("rules", replay.rules), ("time", replay.limits), ("limits", replay.resources)):
-        for option in fields(options):
-            value = getattr(options, option.name)
-            if value != option.default or not changed_only:
-                found[f"{'spit' if option.name in _STAMP_SETTINGS else group}.{option.name}"] = value
-    return found
+def settings(replay: Replay) -> dict[str, object]:
+    """The settings that a replay records, by the keys that `--set` takes."""
+    played = replace(resolve(replay.game), rules=replay.rules, time=replay.limits, limits=replay.resources)
+    return {key: value for key, value in played.by_key().items() if key.startswith(_RECORDED)}
 
 
 def ending(history: History) -> list[str]:

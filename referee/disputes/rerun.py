@@ -1,12 +1,15 @@
 """Feed a player the messages that one seat got, and compare its answers with the recorded ones."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pitspit_sdk._messages import Ruling
+from referee.disputes.export import plain
 from referee.disputes.retrace import Step, retrace
 from referee.replay.record import Replay
 from referee.rulings.records import Reply
 from referee.table.player import Player
+from referee.text import counted, duration, printable
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,61 @@ async def rerun(replay: Replay, seat: int, player: Player, clocked: bool = True)
             return outcome
     player.end(umpire.end_notice(seat))
     return outcome
+
+
+def findings(outcome: Rerun, name: str) -> list[str]:
+    """The outcome in words. `name` is that of the bot that was rerun."""
+    if outcome.same:
+        return [f"{name} gave the recorded answer to every question ({outcome.answered:,} of them)."]
+    lines = []
+    if outcome.differences:
+        first = outcome.differences[0]
+        answer = "was ready" if first.reply.move is None else f"answered {first.reply.move}"
+        lines += [f"The first difference is at {_where(first)}.", f"  recorded: {_recorded(first)}"]
+        lines.append(f"  now:      {answer}")
+        if outcome.answered:
+            lines.append(
+                f"Differences: {len(outcome.differences):,} in {counted(outcome.answered, 'answer')}."
+            )
+    if (last := outcome.breakdown) is not None:
+        lines.append(f"At {_where(last)}, {name} {_breakdown_text(last.reply)}.")
+        if last.step is not None:
+            lines.append(f"  recorded: {_recorded(last)}")
+        if not outcome.differences and outcome.answered:
+            lines.append(f"Before that, {counted(outcome.answered, 'answer')} matched the record.")
+    return [printable(line) for line in lines]
+
+
+def rerun_json(outcome: Rerun) -> dict[str, Any]:
+    def deviation_json(deviation: Deviation) -> dict[str, Any]:
+        step, reply = deviation.step, deviation.reply
+        return {
+            "move": step.move if step else None,
+            "recorded": plain(step.entry.reply.move) if step else None,
+            "sent": plain(reply.move),
+        }
+
+    last = outcome.breakdown
+    return {
+        "same": outcome.same,
+        "answered": outcome.answered,
+        "differences": [deviation_json(deviation) for deviation in outcome.differences],
+        "breakdown": {**deviation_json(last), "fault": _breakdown_text(last.reply)} if last else None,
+    }
+
+
+def _breakdown_text(reply: Reply) -> str:
+    return reply.failure.detail if reply.failure else f"gave no answer in {duration(reply.charged_us)}"
+
+
+def _where(deviation: Deviation) -> str:
+    step = deviation.step
+    if step is None or step.question is None:
+        return "the start of the game"
+    return f"move {step.move} (its question {step.question.number})"
+
+
+def _recorded(deviation: Deviation) -> str:
+    assert deviation.step is not None
+    reply = deviation.step.entry.reply
+    return _breakdown_text(reply) if reply.move is None else f"answered {reply.move}"
