@@ -66,9 +66,14 @@ def read_request(wire: bytes) -> PlayRequest | Failure:
 class Link:
     """Listens from the moment it is made, since a client that dials too early backs off for a second."""
 
-    def __init__(self, socket_path: str | None, game: str) -> None:
-        """With no `socket_path` it listens on loopback, where a caller without the token may be anyone."""
+    def __init__(self, socket_path: str | None, game: str | None) -> None:
+        """With no `socket_path` it listens on loopback, where a caller without the token may be anyone.
+
+        With no `game` it admits a bot whatever it plays.
+        """
         self.token = secrets.token_hex(16)
+        self.games: tuple[str, ...] = ()
+        """Those that the bot named in its greeting."""
         self._game = game
         self._is_private = socket_path is not None
         self._unused_token = threading.Lock()
@@ -164,7 +169,10 @@ class Link:
     def _unplayable(self, greeting: PlayRequest) -> str | None:
         if (version := greeting.hello.protocol_version) != PROTOCOL_VERSION:
             return f"speaks protocol version {version}, and the referee speaks {PROTOCOL_VERSION}"
-        if GAME_NAMES.numbers[self._game] not in greeting.hello.games:
+        self.games = tuple(
+            game for game, n in GAME_NAMES.numbers.items() if game and n in greeting.hello.games
+        )
+        if self._game is not None and self._game not in self.games:
             return f"does not play {self._game}"
         return None
 

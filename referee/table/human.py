@@ -65,8 +65,7 @@ class HumanPlayer:
         turn = question.turn
         assert isinstance(turn, pits.Turn | spit.Turn)
         self._tell_events(turn.events)
-        table = _pits_table(turn, self._names) if isinstance(turn, pits.Turn) else _spit_table(turn)
-        _show("", *table)
+        _show("", *table_lines(turn, self._names))
         shown = _worth_showing(turn.legal)
         _show_moves(turn, shown)
         if hidden := len(turn.legal) - len(shown):
@@ -121,6 +120,11 @@ async def _read_line(prompt: str) -> str | None:
             line += byte
     _show("")
     return None
+
+
+def table_lines(turn: pits.Turn | spit.Turn, names: Sequence[str]) -> list[str]:
+    """What a question shows and asks, without its moves. `names` are by seat."""
+    return _pits_table(turn, names) if isinstance(turn, pits.Turn) else _spit_table(turn)
 
 
 def _pits_table(turn: pits.Turn, names: Sequence[str]) -> list[str]:

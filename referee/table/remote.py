@@ -38,6 +38,11 @@ class RemotePlayer:
         self._connection: Connection | None = None
         self._game_id = 0
 
+    @property
+    def games(self) -> tuple[str, ...]:
+        """After `greet`: the games that the bot named, even if it was refused for lack of this one."""
+        return self._open().link.games
+
     async def greet(self, start_ms: int) -> Reply:
         """Start the bot, and wait for its greeting."""
         self._connection = await self._connect()

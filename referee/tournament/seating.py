@@ -47,7 +47,7 @@ def new_player(
 
         return HumanPlayer()
     if program is None:
-        return RemotePlayer(partial(_listen, entry, settings.game), RunMode.EXTERNAL, conditions.unclocked)
+        return RemotePlayer(partial(listen, entry, settings.game), RunMode.EXTERNAL, conditions.unclocked)
     log.parent.mkdir(parents=True, exist_ok=True)
     plan = ProcessPlan(program, conditions.confinement, settings.limits, log, settings.game)
     if runs_inside(entry, program, conditions):
@@ -56,7 +56,8 @@ def new_player(
     return RemotePlayer(partial(ProcessConnection.open, plan, watch), mode, conditions.unclocked)
 
 
-async def _listen(entry: Entry, game: str) -> Connection:
+async def listen(entry: Entry, game: str | None) -> Connection:
+    """A connection for a bot that the user starts by hand."""
     link = Link(None, game)
     print(
         f"Waiting for {entry.name}. Start your bot with these in its environment:\n"
