@@ -97,7 +97,7 @@ def _missing_program(name: str, program: Program) -> str:
     if program.sandboxed and (found := shutil.which(name)):
         return (
             f"The bot needs {shown(found)}, which the sandbox does not show: "
-            "add the folder that it is installed in to the sandbox's read-only paths."
+            "add the folder that it is installed in to the setting sandbox.read_only."
         )
     return f"The bot needs {shown(name)}, which is not installed: {install_hint(name)}."
 

@@ -13,8 +13,8 @@ from referee.bots.contents import shown
 from referee.bots.errors import BotFilesError
 from referee.bots.manifest import GAMES, MANIFEST, find_manifest
 from referee.bots.names import clean_name, distinct_names
-from referee.bots.packing import pack
-from referee.bots.unpacking import check_zip_size, read_manifest
+from referee.bots.packing import Packed, pack
+from referee.bots.unpacking import check_zip_size, read_manifest, read_sizes
 from referee.bundled import bundled
 from referee.errors import InputError, MachineError
 from referee.text import counted, printable, suggestion
@@ -71,7 +71,7 @@ def gather(specs: Sequence[str], store: Path, *, base: Path = Path()) -> Field:
     sources = [source for spec in specs for source in _sources(spec, base, notes)]
     if len(sources) > MAX_ENTRIES:
         raise InputError(f"{len(sources):,} bots are past the limit of {MAX_ENTRIES:,}: split the event.")
-    found = [_entry(source, store) for source in sources]
+    found = [_entry(source, store)[0] for source in sources]
 
     # Names that the user chose come first, so that a stranger's greedy.zip is the one to be numbered.
     order = sorted(range(len(found)), key=lambda index: sources[index].name is None)
@@ -86,6 +86,21 @@ def gather(specs: Sequence[str], store: Path, *, base: Path = Path()) -> Field:
     entries = [item for item in found if isinstance(item, Entry)]
     left_out = [item for item in found if isinstance(item, LeftOut)]
     return Field(entries, left_out, notes + _identical(entries))
+
+
+def gather_one(spec: str, store: Path, skip: Sequence[Path]) -> tuple[Entry | LeftOut, Packed | None]:
+    """Like `gather` for one bot with files, and with what was packed. `skip` is as for `pack`."""
+    sources = _sources(spec, Path(), [])
+    if is_entries_folder(_path(spec, Path())):
+        raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
+    if sources[0].path is None:
+        raise InputError(f"{sources[0].kind} has no files. Name a .py file, a folder or a zip.")
+    entry, packed = _entry(sources[0], store, skip)
+    if isinstance(entry, Entry) and packed is None:
+        package = package_path(store, entry)
+        sizes = {shown(path): size for path, size in sorted(read_sizes(package).items())}
+        packed = Packed(read_manifest(package), sizes, {})
+    return entry, packed
 
 
 def package_path(store: Path, entry: Entry) -> Path:
@@ -176,18 +191,19 @@ def _zips(folder: Path, notes: list[str]) -> list[_Source]:
     return [_Source("zip", path, None) for path in listed if _is_zip(path)]
 
 
-def _entry(source: _Source, store: Path) -> Entry | LeftOut:
+def _entry(source: _Source, store: Path, skip: Sequence[Path] = ()) -> tuple[Entry | LeftOut, Packed | None]:
     if source.path is None:
-        return Entry(source.name or source.kind, "", source.kind, "", GAMES)
+        return Entry(source.name or source.kind, "", source.kind, "", GAMES), None
     file_name = source.path.resolve().name if source.kind == "folder" else source.path.stem
     partial = store / f".{uuid.uuid4().hex}.partial"
+    packed = None
     try:
         store.mkdir(parents=True, exist_ok=True)
         try:
             if source.kind == "zip":
                 _copy_zip(source.path, partial)
             else:
-                pack(source.path, partial, skip=(store, cache_folder()))
+                packed = pack(source.path, partial, skip=(store, cache_folder(), *skip))
             # The copy is what is checked and hashed: the original may change at any moment.
             manifest = read_manifest(partial)
             own_name = manifest.name if source.kind == "folder" else ""
@@ -195,11 +211,11 @@ def _entry(source: _Source, store: Path) -> Entry | LeftOut:
             name = source.name or clean_name(own_name or file_name)
             entry = Entry(name, author, source.kind, file_sha256(partial), manifest.games)
             partial.replace(package_path(store, entry))
-            return entry
+            return entry, packed
         finally:
             partial.unlink(missing_ok=True)
     except BotFilesError as error:
-        return LeftOut(source.name or clean_name(file_name), str(error))
+        return LeftOut(source.name or clean_name(file_name), str(error)), None
     except OSError as error:
         raise MachineError(f"Cannot keep the bots' files in {store}: {error.strerror}.") from error
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from referee.bots.errors import BotFilesError
 from referee.errors import InputError
@@ -69,6 +69,8 @@ class Manifest:
     author: str = ""
     games: tuple[str, ...] = GAMES
     exclude: tuple[str, ...] = ()
+    lists_games: bool = field(default=False, compare=False)
+    """False where `games` is only the default."""
 
 
 def parse_manifest(content: bytes) -> Manifest:

@@ -70,7 +70,8 @@ def validate(table: dict[str, Any]) -> Manifest:
     if run is None:
         raise InputError(f"{MANIFEST} has an empty run: {_ADD_RUN}.")
     played = tuple(game for game in GAMES if game in games)
-    return Manifest(run, _command(keys.build), keys.name, keys.author, played, keys.exclude)
+    listed = "games" in keys.model_fields_set
+    return Manifest(run, _command(keys.build), keys.name, keys.author, played, keys.exclude, listed)
 
 
 def _known_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -27,18 +27,19 @@ def clean_name(text: str) -> str:
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """The clean `names`, where any that reads like an earlier one is numbered: greedy, greedy#2."""
-    asked_for = {_appearance(name) for name in names}
+    asked_for = {appearance(name) for name in names}
     taken: set[str] = set()
     distinct = []
     for name in names:
         candidate, number = name, 1
-        while _appearance(candidate) in taken or (number > 1 and _appearance(candidate) in asked_for):
+        while appearance(candidate) in taken or (number > 1 and appearance(candidate) in asked_for):
             number += 1
             candidate = f"{name[: MAX_NAME - len(str(number)) - 1]}#{number}"
-        taken.add(_appearance(candidate))
+        taken.add(appearance(candidate))
         distinct.append(candidate)
     return distinct
 
 
-def _appearance(name: str) -> str:
+def appearance(name: str) -> str:
+    """Equal for names that a reader, or a file system that ignores case, may take for one another."""
     return unicodedata.normalize("NFKD", name).casefold().translate(_LOOKALIKES)

@@ -48,6 +48,12 @@ def read_manifest(package: Path) -> Manifest:
         return _plan(archive).manifest
 
 
+def read_sizes(package: Path) -> dict[str, int]:
+    """The size of each file that `unpack` would write, by path."""
+    with _opened(package) as archive:
+        return {path: file.file_size for path, file in _plan(archive).members.items() if not _is_folder(file)}
+
+
 def unpack(package: Path, folder: Path) -> Manifest:
     """Write the bot's files into `folder`, which must not exist yet."""
     with _opened(package) as archive:
