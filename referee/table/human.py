@@ -87,6 +87,9 @@ class HumanPlayer:
     async def dismiss(self) -> None:
         pass
 
+    async def close(self, gently: bool = True) -> None:
+        pass
+
     def _tell_events(self, events: Iterable[Event]) -> None:
         _show("", *(narrate(event, self._names) for event in events))
 
