@@ -1,5 +1,6 @@
-"""`standings` and `disqualify`."""
+"""`standings`, `disqualify` and `serve`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -42,3 +43,18 @@ def disqualify(
         results.disqualify(name, reason)
         publish(results)
     show_results(folder, as_json)
+
+
+@app.command()
+def serve(
+    folder: options.Folder,
+    port: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, max=65535, show_default=False, help="[default: any free port]"),
+    ] = 0,
+) -> None:
+    """Show a tournament's report and its games in a browser, during its run or after."""
+    with suppress(KeyboardInterrupt):
+        from referee.cli.publishing import serve_results
+
+        serve_results(folder, port)
