@@ -1,12 +1,13 @@
 package bot;
 
-import io.grpc.Channel;
+import io.grpc.ManagedChannel;
 import io.grpc.StatusException;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
 import java.net.UnixDomainSocketAddress;
+import java.util.function.BiFunction;
 import pitspit.v1.*;
 
 /** The connection to the referee. The strategy is in Strategy.java. */
@@ -18,11 +19,12 @@ public final class Main {
       System.err.println("PITSPIT_ADDRESS and PITSPIT_TOKEN are not set: start this bot with pitspit play.");
       System.exit(1);
     }
+    // Netty would look for a network card, and complain in the sandbox, which has none.
+    System.setProperty("io.grpc.netty.shaded.io.netty.machineId", "02:00:00:00:00:01");
     int status = 1;
     try {
-      Channel channel = connect(address);
       WarmUp.run();
-      play(channel, token);
+      play(connect(address), token, new Strategy()::chooseMove);
       status = 0;
     } catch (Throwable error) {
       error.printStackTrace();
@@ -30,7 +32,7 @@ public final class Main {
     System.exit(status); // Netty's threads would keep the JVM alive
   }
 
-  private static Channel connect(String address) {
+  static ManagedChannel connect(String address) {
     NettyChannelBuilder builder;
     if (address.startsWith("unix://")) {
       // Java's own Unix sockets need no native library, so this works on macOS as well.
@@ -46,13 +48,13 @@ public final class Main {
     return builder.usePlaintext().build();
   }
 
-  private static void play(Channel channel, String token) throws StatusException, InterruptedException {
+  static void play(ManagedChannel channel, String token, BiFunction<GameStart, Question, Move> strategy)
+      throws StatusException, InterruptedException {
     var stream = RefereeServiceGrpc.newBlockingV2Stub(channel).play();
     var hello = Hello.newBuilder().setProtocolVersion(1).setToken(token);
     hello.addGames(Game.GAME_PITS).addGames(Game.GAME_SPIT);
     stream.write(PlayRequest.newBuilder().setHello(hello).build());
 
-    var strategy = new Strategy();
     GameStart game = null;
     while (stream.hasNext()) {
       PlayResponse message = stream.read();
@@ -65,7 +67,7 @@ public final class Main {
         case QUESTION -> {
           Question question = message.getQuestion();
           var answer = Answer.newBuilder().setQuestionId(question.getQuestionId());
-          stream.write(reply.setAnswer(answer.setMove(strategy.chooseMove(game, question))).build());
+          stream.write(reply.setAnswer(answer.setMove(strategy.apply(game, question))).build());
         }
         case FAULT -> System.err.println("Fault: " + message.getFault().getExplanation());
         default -> {}

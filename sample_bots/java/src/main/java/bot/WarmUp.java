@@ -1,41 +1,76 @@
 package bot;
 
 import com.google.protobuf.TextFormat;
-import java.io.IOException;
+import io.grpc.ManagedChannel;
+import io.grpc.Server;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.StreamObserver;
+import java.net.InetSocketAddress;
 import pitspit.v1.*;
 
 /**
- * A rehearsal before the greeting, when no clock runs. The JVM loads code as it is first used, which would
- * add tens of milliseconds to the first answers, and in Spit an answer that takes over 10 loses races.
+ * A rehearsal with a stand-in referee before the greeting, when no clock runs. The JVM loads and compiles
+ * code as it is used, which would slow the first game, and in Spit an answer over 10 ms loses races.
  */
-final class WarmUp {
+final class WarmUp extends RefereeServiceGrpc.RefereeServiceImplBase {
+  private static final int QUESTIONS = 1000;
   private static final String GAME = "game: GAME_SPIT spit { ace_wraps: true }";
-  private static final String SPIT_QUESTION =
+  private static final String QUESTION =
       """
-      spit {
-        phase: SPIT_PHASE_PLAY layout: 1
-        mine { stocks [{ top: CARD_9H size: 2 }, {}, {}, {}, {}] }
-        theirs { stocks [{ top: CARD_3C size: 1 }, {}, {}, {}, {}] }
-        centres [{ top: CARD_8S size: 25 }, { top: CARD_KD size: 24 }]
+      question {
+        spit {
+          phase: SPIT_PHASE_PLAY layout: 1
+          mine { stocks [{ top: CARD_9H size: 2 }, {}, {}, {}, {}] }
+          theirs { stocks [{ top: CARD_3C size: 1 }, {}, {}, {}, {}] }
+          centres [{ top: CARD_8S size: 25 }, { top: CARD_KD size: 24 }]
+        }
+        events [{ layout_start { layout: 1 rows [{}, {}] } }, { spit_call { cards: [CARD_8S, CARD_KD] } }]
+        legal [{ play { card: CARD_9H } }, { shift { card: CARD_9H space: 1 } }, { wait {} }]
+        time_left_ms: 100
       }
-      legal [{ play { card: CARD_9H } }, { shift { card: CARD_9H space: 1 } }, { wait {} }]
-      time_left_ms: 100
       """;
   private static final String OTHER_KINDS =
-      """
-      legal { slap {} }
-      events [{ layout_start {} }, { spit_call {} }, { landing {} }, { layout_end {} }]
-      """;
+      "question { events [{ landing { play {} } }, { layout_end {} }] legal { slap {} } }";
 
-  /** Has a spare Strategy answer one question, then clears away the garbage of starting up. */
-  static void run() throws IOException {
-    Move move = new Strategy().chooseMove(TextFormat.parse(GAME, GameStart.class), received(SPIT_QUESTION));
-    received(OTHER_KINDS);
-    PlayRequest.newBuilder().setAnswer(Answer.newBuilder().setMove(move)).build().toByteArray();
+  private final PlayResponse usual = TextFormat.parse(QUESTION, PlayResponse.class);
+  private final PlayResponse other = TextFormat.parse(OTHER_KINDS, PlayResponse.class);
+
+  private WarmUp() throws TextFormat.ParseException {}
+
+  static void run() throws Exception {
+    var referee = new WarmUp();
+    // A spare Strategy is asked just once, since yours may be slow, or may remember what it sees.
+    new Strategy().chooseMove(TextFormat.parse(GAME, GameStart.class), referee.usual.getQuestion());
+
+    var anyPort = new InetSocketAddress("127.0.0.1", 0);
+    Server server =
+        NettyServerBuilder.forAddress(anyPort).directExecutor().addService(referee).build().start();
+    ManagedChannel channel = Main.connect("127.0.0.1:" + server.getPort());
+    Main.play(channel, "", (game, question) -> question.getLegal(0));
+    channel.shutdownNow();
+    server.shutdownNow().awaitTermination();
     System.gc();
   }
 
-  private static Question received(String text) throws IOException {
-    return Question.parseFrom(TextFormat.parse(text, Question.class).toByteArray());
+  @Override
+  public StreamObserver<PlayRequest> play(StreamObserver<PlayResponse> bot) {
+    return new StreamObserver<>() {
+      private int asked = 0;
+
+      @Override
+      public void onNext(PlayRequest request) {
+        if (++asked > QUESTIONS) {
+          bot.onCompleted();
+        } else {
+          bot.onNext(asked % 2 == 0 ? usual : other);
+        }
+      }
+
+      @Override
+      public void onError(Throwable error) {}
+
+      @Override
+      public void onCompleted() {}
+    };
   }
 }
