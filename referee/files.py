@@ -2,13 +2,17 @@
 
 import codecs
 import os
+import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from referee.errors import InputError
 
 MAX_TOML_BYTES = 256 * 1024
+# People write True and FALSE, which TOML forbids.
+_SWITCH = re.compile(r"^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)\b", re.IGNORECASE | re.MULTILINE)
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -32,10 +36,15 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(text)
     try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return tomllib.loads(_SWITCH.sub(lambda match: match[1] + match[2].lower(), text))
     except (ValueError, RecursionError) as error:
         hint = " Use straight quotes, not curly ones." if set(text) & set("\u201c\u201d\u2018\u2019") else ""
+        if re.search(r'"[^"\n]*\\', text) and re.search("escape|hex", str(error), re.IGNORECASE):
+            hint = " Write paths with /, not \\."
         raise InputError(f"{name} is not valid TOML: {error}.{hint}") from None
 
 
