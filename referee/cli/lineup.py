@@ -1,7 +1,7 @@
 """Getting named bots ready for a command that needs every one of them and keeps no results folder."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,9 +14,13 @@ from referee.tournament.venue import Stage
 
 def settings_from(game: str, overrides: list[str] | None) -> Settings:
     settings = resolve(game, overrides)
-    for key in unused_keys(settings.game, parse_overrides(overrides)):
-        warn(f"{key} has no effect in {settings.game}.")
+    warn_of_unused(unused_keys(settings.game, parse_overrides(overrides)), settings.game)
     return settings
+
+
+def warn_of_unused(keys: Iterable[str], game: str) -> None:
+    for key in keys:
+        warn(f"{key} has no effect in {game}.")
 
 
 @contextmanager

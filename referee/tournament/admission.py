@@ -34,6 +34,8 @@ class Request:
     no_clock: bool = False
     base: Path = Path()
     """What the bots' paths are relative to."""
+    secrets: Sequence[Path] = ()
+    """Files that no sandbox may show."""
 
 
 def gather_field(request: Request, store: Path) -> Field:
@@ -70,7 +72,9 @@ def choose_conditions(
     no_clock = request.no_clock or any(entry.kind == "human" for entry in entries)
     settings = request.settings.without_thinking() if no_clock else request.settings
     named = (request.base / os.path.expanduser(bot.rpartition("=")[2]) for bot in request.bots)
-    hidden = tuple(str(path.absolute()) for path in (*hide, *filter(os.path.lexists, named)))
+    hidden = tuple(
+        str(path.absolute()) for path in (*hide, *request.secrets, *filter(os.path.lexists, named))
+    )
     return Conditions(settings, sandbox, request.in_process, request.no_clock, hidden)
 
 

@@ -7,7 +7,7 @@ import trio
 from referee.errors import MachineError
 from referee.text import counted
 from referee.tournament.batch import Batch, Played
-from referee.tournament.venue import OnPlayed, Venue
+from referee.tournament.venue import OnPlayed, Venue, VenueLost
 
 MAX_FRUITLESS_TRIES = 3
 
@@ -44,7 +44,7 @@ async def _play_whole(venue: Venue, batch: Batch, on_played: OnPlayed, warn: Cal
             await venue.play(batch, record)
         except MachineError as error:
             fruitless += 1
-            if fruitless >= MAX_FRUITLESS_TRIES:
+            if fruitless >= MAX_FRUITLESS_TRIES or isinstance(error, VenueLost):
                 raise
             if batch.fixtures:
                 warn(f"{error} No bot is blamed: playing {counted(len(batch.fixtures), 'game')} again.")

@@ -76,6 +76,12 @@ def create_results(
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def write_replay(folder: Path, played: Played) -> None:
+    path = folder / layout.replay_name(played.summary.game)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, played.replay)
+
+
 class Results:
     """An open results folder; close it, or use `with`. Reading works while a run is adding games."""
 
@@ -167,9 +173,7 @@ class Results:
                 yield batch
 
     def record(self, played: Played) -> None:
-        path = self.replay_path(played.summary.game)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, played.replay)
+        write_replay(self.public, played)
         self.database.add_game(played.summary, hashlib.sha256(played.replay).hexdigest())
 
     def disqualify(self, bot: str, reason: str) -> None:

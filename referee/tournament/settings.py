@@ -13,6 +13,7 @@ from referee.text import printable, suggestion
 
 _STAMP_OPTIONS = ("thinking", "free_ms", "reach_min_ms", "reach_max_ms")
 MAX_READ_ONLY_PATHS = 64
+MAX_JOBS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)

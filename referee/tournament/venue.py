@@ -25,6 +25,10 @@ from referee.tournament.worker import LENGTH, Job, framed
 OnPlayed = Callable[[Played], None]
 
 
+class VenueLost(MachineError):
+    """A failure that playing the games again would not mend."""
+
+
 @dataclass(frozen=True)
 class Stage:
     """What a venue needs besides the batches."""

@@ -37,15 +37,20 @@ def framed(message: Any) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
-def _end_with_parent(lifeline: int) -> None:
-    # On a thread, since a bot in this process may never return. The launchers then end the other bots.
-    os.read(lifeline, 1)
-    os._exit(0)
+def end_with_parent() -> None:
+    """End this process when its standard input closes. The launchers then end its bots."""
+
+    def watch(lifeline: int) -> None:
+        os.read(lifeline, 1)
+        os._exit(0)
+
+    # On a thread, since a bot in this process may never return.
+    threading.Thread(target=watch, args=(os.dup(0),), daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 
 def main() -> None:
-    threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    end_with_parent()
     from referee.tournament.playing import Table
     from referee.tournament.running import run
 
