@@ -22,7 +22,7 @@ from referee.tournament.running import run
 from referee.tournament.settings import Settings
 from referee.tournament.venue import LocalWorkers, Stage, ThisProcess, Venue
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def local_venue(jobs: int | None) -> LocalWorkers:
@@ -69,7 +69,7 @@ def play_event(folder: Path, venue: Venue, resume_flags: str = "") -> None:
                 publish(results)
         except KeyboardInterrupt:
             note(f"\nStopped after {counted(results.database.count(), 'game')}. To go on: {resume}")
-            raise typer.Exit(_INTERRUPTED) from None
+            raise typer.Exit(INTERRUPTED) from None
         except (OSError, MachineError) as error:
             cause = f"Cannot write the results: {error.strerror}." if isinstance(error, OSError) else error
             raise MachineError(f"{cause} Finished games are kept. Mend that, then run: {resume}") from None
@@ -91,7 +91,7 @@ def _play_missing(results: Results, venue: Venue) -> None:
     )
     note(f"Commitment: {event.commitment}")
     at_this_terminal = any(not entry.sha256 for entry in event.entries)
-    if at_this_terminal:
+    if at_this_terminal and isinstance(venue, LocalWorkers):
         venue = ThisProcess()
     private = results.private.absolute()
     venue.prepare(

@@ -10,13 +10,12 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from referee.bots.entries import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
 from referee.errors import InputError
-from referee.files import MAX_TOML_BYTES, parse_toml
+from referee.files import MAX_TOML_BYTES, parse_toml, read_limited
 from referee.text import nearest, printable
-from referee.tournament.cluster_access import ClusterAccess
+from referee.tournament.cluster_access import ClusterAccess, full_address
 from referee.tournament.event import MAX_GAMES, MAX_SEED_LENGTH
-from referee.tournament.settings import Settings, all_keys, parse_overrides, resolve, unused_keys
+from referee.tournament.settings import MAX_JOBS, Settings, all_keys, parse_overrides, resolve, unused_keys
 
-MAX_JOBS = 1024
 _READ_ONLY = "sandbox.read_only"
 _CLUSTER = "cluster."
 
@@ -83,13 +82,15 @@ def file_keys() -> list[str]:
 
 def read_event_file(path: Path, overrides: Sequence[str] | None = None) -> EventFile:
     """The file, with `--set` arguments on top. Its bots need not exist. Raises InputError."""
-    document = parse_toml(_read(path), str(path))
+    document = parse_toml(read_limited(path, MAX_TOML_BYTES), str(path))
     base = path.parent
     try:
         values = _by_key(document)
         top, cluster = _validated(_Top, values), _validated(_Cluster, values, _CLUSTER)
         chosen = {key: value for key, value in values.items() if key in all_keys()}
         in_file = resolve(top.game, base=chosen)
+        if cluster.address is not None:
+            full_address(cluster.address)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -111,23 +112,13 @@ def read_event_file(path: Path, overrides: Sequence[str] | None = None) -> Event
         no_clock=top.no_clock,
         in_process=top.in_process,
         cluster=ClusterAccess(
-            cluster.address,
+            cluster.address and cluster.address.strip().lower(),
             beside(cluster.tls_ca_file),
             beside(cluster.tls_cert),
             beside(cluster.tls_key),
             cluster.insecure,
         ),
     )
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_TOML_BYTES + 1)
-    except IsADirectoryError:
-        raise InputError(f"{path} is a folder. Name a tournament file, such as event.toml.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read the tournament file {path}: {error.strerror}.") from None
 
 
 def _by_key(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -152,7 +143,8 @@ def _flattened(document: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _unknown(key: str, known: Sequence[str]) -> str:
     if inside := [other for other in known if other.startswith(f"{key}.")]:
-        return f"{key} is a table. Write [{key}] on a line of its own, then keys such as {inside[0].split('.')[1]}."
+        example = inside[0].partition(".")[2]
+        return f"{key} is a table. Write [{key}] on a line of its own, then keys such as {example}."
     by_name = {other.rpartition(".")[2]: other for other in known}
     name = nearest(key.rpartition(".")[2], by_name)
     problem = f'There is no key "{printable(key, 80)}".'
