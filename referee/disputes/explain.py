@@ -21,6 +21,12 @@ from referee.text import counted, duration, printable
 
 MAX_LISTED_MOVES = 40
 
+_SPIT_TASKS = {
+    "play": "",
+    "must_move": " Every seat that could move had waited, so it had to move.",
+    "slap": " The layout was over, and it had to slap.",
+}
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -69,7 +75,7 @@ def _saw(history: History, move: RuledMove) -> str:
         )
         return (
             f"On the table: {centres}. Its own stocks: {row_text(turn.mine)}. "
-            f"The other's: {row_text(turn.theirs)}."
+            f"The other's: {row_text(turn.theirs)}.{_SPIT_TASKS[turn.phase]}"
         )
     if not isinstance(turn, pits.Turn):
         return ""

@@ -47,10 +47,10 @@ def load_warning(replay: Replay) -> list[str]:
     load = replay.load
     if not load.overloaded:
         return []
+    cores = counted(load.cores, "core")
     return [
-        f"The machine was overloaded, so the times are in doubt: the referee waited "
-        f"{duration(load.starved_us)} of {duration(load.elapsed_us)} for a core "
-        f"(load {load.load_average:.1f} on {counted(load.cores, 'core')})."
+        f"The machine was overloaded, so the times are in doubt: other work took {duration(load.starved_us)} "
+        f"of the game's {duration(load.elapsed_us)} (load {load.load_average:.1f} on {cores})."
     ]
 
 

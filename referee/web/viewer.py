@@ -31,22 +31,23 @@ _SCRIPTS = ("dom", "cards", "stage", "pits", "spit", "timeline", "playback", "pa
 
 def viewer_page(replay: Replay) -> str:
     """Raises Disagreement for a replay that does not follow from the rules."""
-    style = "\n".join(map(_asset, _STYLES))
-    script = '"use strict";\n' + "\n".join(_asset(f"viewer-{name}.js") for name in _SCRIPTS)
+    style = "\n".join(map(asset, _STYLES))
+    script = '"use strict";\n' + "\n".join(asset(f"viewer-{name}.js") for name in _SCRIPTS)
     policy = (
-        f"default-src 'none'; script-src {_source_hash(script)}; style-src {_source_hash(style)}; "
+        f"default-src 'none'; script-src {source_hash(script)}; style-src {source_hash(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     # With no "<" in it, nothing in the block can end it or open a comment.
     data = json.dumps(_page_data(replay), separators=(",", ":")).replace("<", "\\u003c")
-    return Template(_asset("viewer.html")).substitute(policy=policy, style=style, script=script, data=data)
+    return Template(asset("viewer.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files("referee.web") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _source_hash(source: str) -> str:
+def source_hash(source: str) -> str:
+    """How a Content-Security-Policy names one inline style or script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 

@@ -54,6 +54,18 @@ def rough_spit(seed, times_us, **rules):
     return simulate(spit.Rules(max_layouts=4, **rules), seed, script, limits=TimeLimits(strikes=1000))
 
 
+def rough_pits(seed):
+    """Strikes and crashes anywhere, the exchange above all."""
+    random = Random(seed)
+
+    def script(question):
+        if random.random() < (0.02 if question.turn.phase == "play" else 0.5):
+            return random.choice([Reply(NOT_HELD), Reply(failure=CRASH)])
+        return None
+
+    return simulate(pits.Rules(rounds=3), seed, script)
+
+
 def saved(replay, folder, name="game.replay"):
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)

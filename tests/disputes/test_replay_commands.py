@@ -13,6 +13,8 @@ from referee.rulings.records import Failure
 from tests.commands import pitspit, pitspit_json
 from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, saved
 
+DOCS = Path(__file__).parents[2] / "docs"
+
 
 @pytest.fixture
 def spit_file(tmp_path):
@@ -114,6 +116,18 @@ def test_every_exported_key_and_type_is_documented():
         for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
             yield from words(inner)
 
-    page = (Path(__file__).parents[2] / "docs" / "export.md").read_text()
+    page = (DOCS / "export.md").read_text()
     games = [{**export.game_json(replay), "settings": {}} for replay in (faulty_pits(), faulty_spit())]
     assert {word for word in words(games) if f"`{word}`" not in page} == set()
+
+
+def test_the_dispute_in_the_docs_can_be_repeated(tmp_path):
+    page = (DOCS / "disputes.md").read_text()
+    blocks = re.findall(r"```console\n\$ pitspit (.*)\n([^`]*)```", page)
+    assert len(blocks) >= 3
+    for command, shown in blocks:
+        printed = " ".join(pitspit(*command.split(), cwd=tmp_path).stdout.split())
+        for line in shown.splitlines():
+            # Measured times differ from run to run.
+            if line != "…" and not line.startswith("answered in"):
+                assert " ".join(line.split()) in printed

@@ -11,10 +11,10 @@ from referee.disputes.story import beats
 from referee.replay.record import Load, RunMode
 from referee.rulings.records import Reply
 from referee.table.narration import narrate
-from tests.disputes.games import CRASH, faulty_pits, faulty_spit, rough_spit
+from tests.disputes.games import CRASH, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
 
-ROUGH = [rough_spit(seed, [0, 5_000, 90_000, 800_000]) for seed in range(8)]
+ROUGH = [*(rough_spit(seed, [0, 5_000, 90_000, 800_000]) for seed in range(8)), *map(rough_pits, range(8))]
 
 
 def texts(*arguments):

@@ -9,7 +9,7 @@ from referee.disputes.races import races
 from referee.rulings.records import Failure
 from referee.text import printable
 from referee.web.viewer import viewer_page
-from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, rough_spit
+from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
 
 PITS, SPIT = faulty_pits(), faulty_spit()
@@ -121,7 +121,7 @@ def test_a_game_whose_clock_stands_still_plays_step_by_step_to_its_end(page, wat
     expect(page.locator("#scrub")).to_have_value(page.get_attribute("#scrub", "max"))
 
 
-@pytest.mark.parametrize("replay", [PITS, rough_spit(3, [0, 20_000, 600_000])], ids=["pits", "spit"])
+@pytest.mark.parametrize("replay", [rough_pits(1), rough_spit(3, [0, 20_000, 600_000])], ids=["pits", "spit"])
 def test_every_step_draws_on_a_phone_with_all_cards_on_the_table(page, watch, replay):
     page.set_viewport_size({"width": 360, "height": 740})
     watch(replay, "#move=99999&seat=nobody")

@@ -39,7 +39,7 @@ function cardMiddle(rank, suit) {
     return [frame, shape(EMBLEMS[rank], 35, 38, 1, { class: "gold" }), shape(suit, 35, 64, 0.95)];
   }
   // A negative scale turns the lower pips upside down.
-  return PIPS[rank].map(([x, y]) => shape(suit, 35 + x * 8.5, 49 + y * 28, y > 0 ? -0.64 : 0.64));
+  return PIPS[rank].map(([x, y]) => shape(suit, 35 + x * 9.5, 49 + y * 29, y > 0 ? -0.59 : 0.59));
 }
 
 function cardFace(name) {

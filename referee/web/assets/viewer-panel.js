@@ -51,7 +51,7 @@ function gamePanel(index, viewer) {
       ? []
       : [html("h2", {}, title), ...list.map(({ move, text }) => lineLink(replay.moves[move - 1].step, viewer, html("span", {}, text)))];
   return [
-    html("h2", {}, "Result"),
+    html("h2", {}, "How it ended"),
     ...ending.map((line) => paragraph(line)),
     ...(losses.length ? [textTable(losses)] : []),
     ...(faults.length ? remarks("Strikes and forfeits", faults) : [paragraph("No strikes and no forfeits.")]),

@@ -4,12 +4,12 @@ const SPIT_PLANS = {
   wide: {
     width: 1000, height: 540, scale: 1.18, plateWidth: 200, labelGap: 72,
     firstStock: 280, stockGap: 110, rows: [448, 92], centres: [[440, 262], [560, 262]],
-    spitPiles: [[880, 448], [120, 92]], plates: [[118, 448], [882, 92]], rests: [[720, 280], [280, 260]],
+    spitPiles: [[880, 448], [120, 92]], plates: [[118, 448], [882, 92]], rests: [[720, 245], [280, 295]],
   },
   tall: {
     width: 400, height: 440, scale: 0.8, plateWidth: 300, labelGap: 50,
-    firstStock: 52, stockGap: 74, rows: [342, 98], centres: [[162, 212], [238, 212]],
-    spitPiles: [[356, 212], [44, 212]], plates: [[200, 420], [200, 20]], rests: [[298, 215], [102, 225]],
+    firstStock: 52, stockGap: 74, rows: [342, 98], centres: [[159, 212], [241, 212]],
+    spitPiles: [[356, 212], [44, 212]], plates: [[200, 420], [200, 20]], rests: [[300, 205], [98, 225]],
   },
 };
 const HAND_PATH =
@@ -72,8 +72,8 @@ class SpitTable {
 
   drawCentre(spots, cards, centre, taker) {
     const { centres, spitPiles } = this.stage.plan;
-    this.mark(this.centres[centre], centres[centre], `centre ${centre}`);
     const taken = taker !== undefined;
+    this.mark(this.centres[centre], centres[centre], `centre ${centre}${taken ? "" : ` (${cards.length})`}`);
     const [x, y] = taken ? spitPiles[this.side(taker)] : centres[centre];
     cards.forEach((name, z) => spots.set(name, { x, y, z: 60 + z, turn: tilt(name) * 1.5, look: taken ? "down" : "" }));
   }
@@ -150,7 +150,7 @@ class SpitTable {
     hand.style.transform = `translate(${at[0] + gripX}px, ${at[1] + gripY}px) rotate(${turn}deg) scale(${scale * 0.9})`;
     centreOn(tag, missed ? this.route(last).to : [rests[side][0], rests[side][1] - gripY * 0.4]);
     if (sameLayout && last.fault && since < RETURN_US) setText(tag, "fault", "tag bad");
-    else if (missed) setText(tag, "too late", "tag bad");
+    else if (missed) setText(tag, last.flight.card && last.flight.outcome === "dropped" ? "dropped" : "too late", "tag bad");
     else setText(tag, sameLayout && last.step === index && last.flight.type === "wait" ? "waits" : "", "tag");
   }
 }

@@ -47,15 +47,18 @@ class Timeline {
   bar({ flight, seat, step }, lane, x, time) {
     const span = (className, from, to) =>
       svg("rect", { class: className, ...lane, x: x(from), width: to > from ? Math.max(1, x(to) - x(from) - 1) : 0, rx: 2 });
-    const roomy = x(flight.stamp) - x(flight.reaching) > lane.height * 2;
+    // A dropped move ends where it was dropped: the seat's next move begins there.
+    const end = flight.outcome === "dropped" ? Math.min(flight.stamp, replay.steps[step].time) : flight.stamp;
+    const reaching = Math.min(flight.reaching, end);
+    const roomy = x(end) - x(reaching) > lane.height * 2;
     const words = flight.type === "shift" ? `shift ${flight.card}` : (flight.card ?? flight.type);
-    const middle = { x: x((flight.reaching + flight.stamp) / 2), y: lane.y + lane.height / 2 };
+    const middle = { x: x((reaching + end) / 2), y: lane.y + lane.height / 2 };
     const looks = ["flight", flight.outcome === "landed" ? "" : "lost", flight.asked > time ? "coming" : ""];
     const bar = svg(
       "g",
       { class: looks.join(" "), "data-step": step },
-      span("thinking", flight.asked, flight.reaching),
-      span("reach", flight.reaching, flight.stamp),
+      span("thinking", flight.asked, reaching),
+      span("reach", reaching, end),
       svg("text", middle, roomy ? words : ""),
     );
     return inSeatColour(bar, seat);
