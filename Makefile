@@ -1,0 +1,56 @@
+# Each target sets up what it needs in .venv. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+INSTALLED := .venv/installed
+DEV_INSTALLED := .venv/dev-installed
+
+.PHONY: demo install test test-slow lint generate bench soak pins
+
+demo: $(INSTALLED)
+	@PATH="$(CURDIR)/$(BIN):$$PATH" pitspit demo
+	@echo "First put pitspit on your PATH with: . $(BIN)/activate"
+
+install: $(INSTALLED)
+
+test: $(DEV_INSTALLED)
+	$(BIN)/pytest -m "not slow" -n auto --dist worksteal
+
+test-slow: $(DEV_INSTALLED)
+	$(BIN)/pytest -m slow -n auto --dist loadfile
+
+lint: $(DEV_INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/buf lint
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/generate.py --check
+
+generate: $(DEV_INSTALLED)
+	$(BIN)/python scripts/generate.py
+
+# ONLY="throughput stalls" runs some of the benchmarks.
+bench: $(DEV_INSTALLED)
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+soak: $(DEV_INSTALLED)
+	$(BIN)/python -m tests.benchmarks soak
+
+pins: $(BIN)/python
+	$(PIP) install --quiet --upgrade --upgrade-strategy eager --editable ".[dev]"
+	{ head -n 1 requirements-dev.txt; $(PIP) freeze --exclude-editable; } > .venv/pins
+	mv .venv/pins requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "pitspit needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml requirements-dev.txt | $(BIN)/python
+	$(PIP) install --quiet --constraint requirements-dev.txt --editable .
+	@touch $@
+
+$(DEV_INSTALLED): pyproject.toml requirements-dev.txt | $(BIN)/python
+	$(PIP) install --quiet --constraint requirements-dev.txt --editable ".[dev]"
+	@touch $@ $(INSTALLED)
