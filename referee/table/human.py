@@ -27,11 +27,11 @@ from referee.text import counted, printable
 
 MOST_MOVES_SHOWN = 40
 _HELP = (
-    "Type a move's number, or its cards, such as 9h 9s (T is ten; RJ and BJ are the jokers), or pass or wait "
-    "where that is listed. all lists every move, and q leaves the table."
+    "Type a move's number or its cards, such as Th for the ten of hearts; or pass or wait, where that is "
+    "listed. Type all to list every move, or q to leave."
 )
 _AIMS = {
-    "pits": "Be the first to shed your cards: first out scores 2, second 1. Twos and jokers are wild.",
+    "pits": "Be the first to shed your cards: first out scores 2, second 1. Twos, RJ and BJ are wild.",
     "spit": "Clear your five stocks onto the centre piles, one rank up or down. The game waits for you.",
 }
 _EXCHANGE_TASKS = {

@@ -1,10 +1,12 @@
 """The built-in bot `lookahead`: plans its hand in Pits, and follows and blocks chains in Spit.
 
-It uses no chance, and its searches have a fixed depth. The weights were tuned in games against `greedy`.
+It uses no chance, and its searches are bounded by counts, never by a clock.
+The weights were tuned in games against `greedy`.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from pitspit_sdk import Bot, Card, Move, parse_cards, pits, run, spit
@@ -77,7 +79,9 @@ def pits_cost(turn: pits.Turn, move: Move) -> float:
 # Spit. The search knows only the face-up cards. Both hands take about as long, so a move that is already in
 # flight lands before mine, and two moves that start together land in either order.
 
-DEPTH = 4
+DEPTHS = (4, 3, 2, 1)
+MOST_POSITIONS = 300
+"""Past this many, the search starts again at a lesser depth: an answer must come within the free time."""
 DISCOUNT = 0.8
 TALL_PILE_BONUS = 0.07
 SHIFT_BONUS = 0.3
@@ -108,7 +112,8 @@ class Table(NamedTuple):
 
     def aims(self, ranks: Ranks) -> list[Aim]:
         fitting, tops = FITTING[self.ace_wraps], self.tops
-        return [(rank, centre) for rank in ranks for centre in (0, 1) if (rank, tops[centre]) in fitting]
+        aims = [(rank, centre) for rank in ranks for centre in (0, 1) if (rank, tops[centre]) in fitting]
+        return aims if len(aims) < 2 else [*dict.fromkeys(aims)]
 
     def land(self, aim: Aim, own: bool) -> tuple[int, "Table"]:
         """The gain to me, and the table afterwards. A card that is too late changes nothing."""
@@ -136,36 +141,48 @@ def mean(values: Sequence[float]) -> float:
     return sum(values) / len(values)
 
 
-@lru_cache(4096)
-def outlook(table: Table, in_flight: Aim | None, depth: int) -> float:
-    """How many more cards I expect to shed than they do, when I am asked with their move `in_flight`."""
-    if depth == 0:
-        return 0
-    values = [value_of_move(table, in_flight, aim, depth) for aim in table.aims(table.mine)]
-    if in_flight is not None:
-        return max([*values, value_of_wait(table, in_flight, depth)])
-    return max(values) if values else value_of_move(table, None, NO_PLAY, depth)
+class TooManyPositions(Exception):
+    pass
 
 
-def value_of_move(table: Table, in_flight: Aim | None, aim: Aim, depth: int) -> float:
-    if in_flight is not None:
+class Search:
+    """Values are how many more cards I expect to shed than they do. `in_flight` is their move, if any."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Table, Aim | None, int], float] = {}
+        self._tried = 0
+
+    def outlook(self, table: Table, in_flight: Aim | None, depth: int) -> float:
+        if depth == 0:
+            return 0
+        if (value := self._known.get((table, in_flight, depth))) is None:
+            values = [self.move(table, in_flight, aim, depth) for aim in table.aims(table.mine)]
+            if in_flight is not None:
+                values.append(self.wait(table, in_flight, depth))
+            value = max(values) if values else self.move(table, None, NO_PLAY, depth)
+            self._known[table, in_flight, depth] = value
+        return value
+
+    def move(self, table: Table, in_flight: Aim | None, aim: Aim, depth: int) -> float:
+        self._tried += 1
+        if self._tried > MOST_POSITIONS:
+            raise TooManyPositions
+        if in_flight is not None:
+            loss, table = table.land(in_flight, own=False)
+            replies: Sequence[Aim | None] = table.aims(table.theirs) or (None,)
+            gain, table = table.land(aim, own=True)
+            return loss + gain + DISCOUNT * mean([self.outlook(table, reply, depth - 1) for reply in replies])
+        gain, after = table.land(aim, own=True)
+        if not (rivals := table.aims(table.theirs)):
+            return gain and gain + DISCOUNT * self.outlook(after, None, depth - 1)
+        if_first = [gain + DISCOUNT * self.outlook(after, rival, depth - 1) for rival in rivals]
+        if_second = [self.move(table, rival, aim, depth) for rival in rivals]
+        return mean(if_first + if_second)
+
+    def wait(self, table: Table, in_flight: Aim, depth: int) -> float:
+        """Waiting for their card to land puts both hands level again."""
         loss, table = table.land(in_flight, own=False)
-        replies = table.aims(table.theirs)
-        gain, table = table.land(aim, own=True)
-        later = [outlook(table, reply, depth - 1) for reply in replies] or [outlook(table, None, depth - 1)]
-        return loss + gain + DISCOUNT * mean(later)
-    gain, after = table.land(aim, own=True)
-    if not (rivals := table.aims(table.theirs)):
-        return gain and gain + DISCOUNT * outlook(after, None, depth - 1)
-    if_first = [gain + DISCOUNT * outlook(after, rival, depth - 1) for rival in rivals]
-    if_second = [value_of_move(table, rival, aim, depth) for rival in rivals]
-    return mean(if_first + if_second)
-
-
-def value_of_wait(table: Table, in_flight: Aim, depth: int) -> float:
-    """Waiting for their card to land puts both hands level again."""
-    loss, table = table.land(in_flight, own=False)
-    return loss + DISCOUNT * outlook(table, None, depth - 1)
+        return loss + DISCOUNT * self.outlook(table, None, depth - 1)
 
 
 def face_up(row: spit.Row) -> Ranks:
@@ -204,9 +221,9 @@ class LookaheadBot(Bot):
         flights = self._likely_flights(table, can_shift(turn.theirs))
         unhurried = not (flights or table.aims(table.theirs) or can_shift(turn.theirs))
 
-        def value(move: Move) -> float:
+        def value(search: Search, depth: int, move: Move) -> float:
             if not isinstance(move, spit.Play | spit.Shift):
-                return mean([value_of_wait(table, flight, DEPTH) for flight in flights] or [float("-inf")])
+                return mean([search.wait(table, flight, depth) for flight in flights] or [float("-inf")])
             size = turn.mine.stocks[move.stock].size
             if isinstance(move, spit.Play):
                 aim, bonus = (move.card.rank, move.centre), TALL_PILE_BONUS * size
@@ -214,10 +231,13 @@ class LookaheadBot(Bot):
                 return 100 + size  # they are stuck, so turning up more cards first costs nothing
             else:
                 aim, bonus = NO_PLAY, SHIFT_BONUS + size / 100
-            values = [value_of_move(table, flight, aim, DEPTH) for flight in flights]
-            return bonus + mean(values or [value_of_move(table, None, aim, DEPTH)])
+            values = [search.move(table, flight, aim, depth) for flight in flights]
+            return bonus + mean(values or [search.move(table, None, aim, depth)])
 
-        return max(turn.legal, key=value)
+        for depth in DEPTHS:
+            with suppress(TooManyPositions):
+                return max(turn.legal, key=partial(value, Search(), depth))
+        return turn.legal[0]
 
     def _likely_flights(self, table: Table, they_can_shift: bool) -> list[Aim]:
         """What they could have chosen, at the first table on which they could move."""

@@ -12,7 +12,7 @@ from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
 from pitspit_sdk.games.machine import Machine, Move, Result, Watcher, places_by
 from pitspit_sdk.games.pits.listing import lister_for
-from pitspit_sdk.games.pits.melds import Meld, comparison
+from pitspit_sdk.games.pits.melds import Meld, comparison, readings
 from pitspit_sdk.games.pits.rules import POINTS_BY_PLACE, SEATS, Rules
 from pitspit_sdk.games.pits.values import (
     PASS,
@@ -270,6 +270,6 @@ class Game(Machine[Rules]):
             return f"{move} is neither a meld nor a pass"
         if missing := [card for card in move.cards if card not in hand]:
             return f"{cards_text(missing)} {'is' if len(missing) == 1 else 'are'} not in its hand"
-        if self.top is None:
+        if self.top is None or move not in readings(move.cards):
             return f"{cards_text(move.cards)} is not the meld that those cards make"
         return f"{move} does not beat {self.top}: {comparison(move, self.top, self.rules)}"

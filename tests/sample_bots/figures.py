@@ -1,0 +1,43 @@
+"""Prints the figures of docs/spit.md and docs/writing-a-bot.md.
+
+python -m tests.sample_bots.figures [NAME...]
+"""
+
+import sys
+
+from pitspit_sdk import pits, spit
+from sample_bots.builtin.greedy_bot import GreedyBot
+from sample_bots.builtin.lookahead_bot import LookaheadBot
+from sample_bots.builtin.random_bot import RandomBot
+from sample_bots.montecarlo.bot import MonteCarloBot
+from tests.sample_bots.matches import match, play
+
+# No bot was tuned on these.
+DEALS = range(10_000, 11_000)
+
+
+def speed():
+    for least, most in ((200, 200), (150, 250)):
+        rules = spit.Rules(free_ms=0, reach_min_ms=least, reach_max_ms=most)
+        for delay_us in (300, 10_000, 20_000, 50_000):
+            games = (play(rules, [GreedyBot(), GreedyBot()], deal, (0, delay_us)) for deal in DEALS)
+            share = sum(game.result.scores[0] for game in games) / len(DEALS)
+            print(f"reach {least} to {most} ms, seat 1 later by {delay_us} us: seat 0 won {share:.1%}")
+
+
+def strength(kind, pits_deals, spit_deals):
+    own, rivals = match(pits.Rules(), kind, GreedyBot, DEALS[:pits_deals])
+    share, _ = match(spit.Rules(), kind, GreedyBot, DEALS[:spit_deals])
+    print(f"{kind.__name__} against greedy: {own:.1f} to {rivals:.1f} points in Pits, {share:.1%} in Spit")
+
+
+FIGURES = {
+    "speed": speed,
+    "random": lambda: strength(RandomBot, 60, 1000),
+    "lookahead": lambda: strength(LookaheadBot, 60, 1000),
+    "montecarlo": lambda: strength(MonteCarloBot, 8, 200),
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or FIGURES:
+        FIGURES[name]()

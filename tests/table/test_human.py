@@ -1,0 +1,170 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import trio
+import trio.testing
+
+from pitspit_sdk import GameStart
+from pitspit_sdk._messages import Cause, TimeLimits
+from referee.rulings.records import Failure, Question, Reply
+from referee.table.human import MOST_MOVES_SHOWN, HumanPlayer
+from tests.commands import COMMAND, pitspit
+from tests.games.positions import move, pits_position, spit_position
+
+
+async def ask_human(game, seat):
+    human = HumanPlayer()
+    await human.begin(1, GameStart(game.name, seat, 0, game.rules, TimeLimits()))
+    return await human.ask(Question(1, game.turn(seat), None, 0))
+
+
+@pytest.fixture
+def ask(tmp_path, monkeypatch, capsys):
+    """Puts a seat's question to a person who types these lines. Gives the reply and the screen."""
+    monkeypatch.setenv("COLUMNS", "100")
+
+    def put(game, seat, typed):
+        (tmp_path / "typed").write_bytes(typed.encode(errors="surrogateescape"))
+        with (tmp_path / "typed").open() as file:
+            monkeypatch.setattr(sys, "stdin", file)
+            reply = trio.run(ask_human, game, seat)
+        printed = capsys.readouterr()
+        assert printed.out == ""
+        return reply, printed.err
+
+    return put
+
+
+def on_a_pair():
+    game = pits_position("3c 8c 8d", "4c 4d 9h 9s RJ", "3d", "3h", "3s")
+    move(game, 0, "8c 8d")
+    return game
+
+
+def leading():
+    return pits_position("5h RJ BJ", "4c", "3d", "3h", "3s")
+
+
+def giving():
+    return pits_position("4c Ac Ad", "5c", "6c", "8c", "9c", last_order=(2, 4, 1, 0, 3))
+
+
+def spitting():
+    return spit_position("3c 6c | Qc | 8s", "Jd", "5h | 7h")
+
+
+def test_it_tells_what_happened_and_shows_the_table_and_the_moves(ask):
+    reply, screen = ask(on_a_pair(), 1, "3\n")
+    assert reply == Reply(on_a_pair().legal(1)[2])
+    for shown in (
+        "Seat 0 plays 8c 8d.",
+        "Your hand: 4c 4d 9h 9s RJ",
+        "Beat seat 0's 8c 8d",
+        "3) 9h 9s",
+        "4) pass",
+    ):
+        assert shown in screen
+
+
+def test_it_shows_a_spit_table(ask):
+    screen = ask(spitting(), 0, "1\n")[1]
+    assert (
+        "  Theirs  Jd(1)   -       -       -       -       1 spit card\n"
+        "  Centre  5h(1)   7h(1)\n"
+        "  Yours   6c(2)   Qc(1)   8s(1)   -       -       1 spit card\n"
+    ) in screen
+
+
+@pytest.mark.parametrize(
+    ("position", "typed", "made"),
+    [
+        (on_a_pair, "9S, 9♥\n", "9h 9s"),
+        (on_a_pair, " PASS \r\n", "pass"),
+        (on_a_pair, "1", "9h RJ"),
+        (giving, "ad\n", "Ad"),
+        (spitting, "8s\n", "8s from stock 2 to centre 1"),
+        (spitting, "wait\n", "wait"),
+    ],
+)
+def test_ways_to_name_a_move(ask, position, typed, made):
+    game = position()
+    assert str(ask(game, game.asking[0], typed)[0].move) == made
+
+
+@pytest.mark.parametrize(
+    ("position", "typed", "explanation"),
+    [
+        (on_a_pair, "4c 4d", "4c 4d does not beat 8c 8d"),
+        (on_a_pair, "4c 9h", "its ranks differ"),
+        (on_a_pair, "Ac Ad", "You do not hold Ac Ad"),
+        (on_a_pair, "9h 9h", "each once"),
+        (on_a_pair, "0", "numbered from 1 to 4"),
+        (on_a_pair, "wait", "You may not wait now"),
+        (on_a_pair, "\x1b[2J\udcff²", "is not a card"),
+        (on_a_pair, "9" * 5000, "1000 characters"),
+        (on_a_pair, "", "> Type a move's number"),
+        (leading, "pass", "You may not pass now"),
+        (leading, "5h RJ BJ", "more than one way"),
+        (giving, "4c", "4c is not your highest card"),
+        (giving, "Ac Ad", "Name one card to give"),
+        (spitting, "Qc", "Qc is not one rank above or below 5h or 7h"),
+        (spitting, "3c", "3c is not one of your face-up cards"),
+        (spitting, "6c", "more than one way"),
+    ],
+    ids=lambda value: repr(value)[:20] if isinstance(value, str) else None,
+)
+def test_a_mistake_is_explained_and_asked_again(ask, position, typed, explanation):
+    game = position()
+    seat = game.asking[0]
+    reply, screen = ask(game, seat, f"{typed}\n2\n")
+    assert reply == Reply(game.legal(seat)[1])
+    assert explanation in screen and "\x1b" not in screen
+
+
+def test_a_long_list_is_cut_until_all_of_it_is_asked_for(ask):
+    game = pits_position("5c 6d 7h 8s 9c 2c 2d 2h 2s BJ RJ", "4c", "3d", "3h", "3s")
+    last = f"{len(game.legal(0))}) "
+    screen = ask(game, 0, "1\n")[1]
+    assert f"and {len(game.legal(0)) - MOST_MOVES_SHOWN:,} more" in screen
+    assert len(screen.splitlines()) < 45 and last not in screen
+    assert last in ask(game, 0, "all\n1\n")[1]
+
+
+@pytest.mark.parametrize("typed", ["q\n", ""])
+def test_leaving(ask, typed):
+    assert ask(leading(), 0, typed)[0] == Reply(failure=Failure(Cause.STREAM_CLOSED, "left the table"))
+
+
+def test_waiting_for_a_line_blocks_no_other_task_and_can_be_cancelled(monkeypatch):
+    async def main():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(ask_human, leading(), 0)
+            await trio.testing.wait_all_tasks_blocked()
+            assert nursery.child_tasks
+            nursery.cancel_scope.cancel()
+
+    reading, writing = os.pipe()
+    with open(reading) as silent, open(writing, "w"):
+        monkeypatch.setattr(sys, "stdin", silent)
+        trio.run(main)
+
+
+def test_a_whole_game_from_the_command_line(tmp_path):
+    done = pitspit("play", "spit", "human", "greedy", "--json", cwd=tmp_path, input="oops\n1\n" * 20_000)
+    assert json.loads(done.stdout)["faults"] == []
+    assert "The game is over. You came" in done.stderr
+
+
+def test_ctrl_c_at_the_prompt_ends_the_command(tmp_path):
+    command = [*COMMAND, "play", "pits", "human", "--in-process"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as game:
+        assert any("You lead" in line for line in game.stderr)
+        game.send_signal(signal.SIGINT)
+        assert "Traceback" not in game.stderr.read()
+        assert game.wait() != 0
