@@ -94,15 +94,16 @@ class _Check:
     async def play(self, games: Sequence[Settings]) -> None:
         if self._program is None:
             return await self._play_by_hand(games)
-        promised = len(games) == 1 or read_manifest(package_path(self._stage.store, self._entry)).lists_games
+        manifest = read_manifest(package_path(self._stage.store, self._entry))
         listed = [settings for settings in games if settings.game in self._entry.games]
         for settings in listed:
-            await self._play_in_a_process(settings, promised)
+            await self._play_in_a_process(settings, required=len(games) == 1, promised=manifest.lists_games)
         if not listed:
             sheet = _Sheet(games[0], self._found)
             sheet.mark(steps.GREETS, "fail", f"It does not play {games[0].game}, says its {MANIFEST}.")
 
-    async def _play_in_a_process(self, settings: Settings, promised: bool) -> None:
+    async def _play_in_a_process(self, settings: Settings, *, required: bool, promised: bool) -> None:
+        """The bot need not play a game that is neither required nor promised in bot.toml."""
         log = self._stage.logs / f"{settings.game}.log"
         conditions = replace(self._stage.conditions, settings=settings)
         player = new_player(self._entry, self._program, conditions, log, self._watch)
@@ -110,11 +111,13 @@ class _Check:
         try:
             greeting = await player.greet(settings.time.start_ms)
             plays_only_others = bool(player.games) and settings.game not in player.games
-            if plays_only_others and not promised:
+            if plays_only_others and not (required or promised):
                 return
             sheet = _Sheet(settings, self._found)
             if sheet.mark_greeting(greeting.failure, greeting.measured_us):
                 await self._play_bouts(player, sheet)
+            elif plays_only_others and not required:
+                sheet.steps[steps.GREETS].detail += f" Play it, or take it out of games in {MANIFEST}."
             await player.close(gently=True)
         finally:
             await player.close(gently=False)

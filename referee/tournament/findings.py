@@ -105,4 +105,4 @@ def question_text(turn: Turn) -> str:
     events = [narrate(event, names) for event in turn.events[-_EVENTS_SHOWN:]]
     moves = "; ".join(map(str, turn.legal[:_MOVES_SHOWN]))
     more = f"; and {len(turn.legal) - _MOVES_SHOWN:,} more" if len(turn.legal) > _MOVES_SHOWN else ""
-    return "\n".join([*events, *table_lines(turn, names), f"Legal: {moves}{more}"])
+    return "\n".join(map(str.rstrip, [*events, *table_lines(turn, names), f"Legal: {moves}{more}"]))

@@ -1,7 +1,7 @@
 """Games that bring every kind of question to a bot, however it plays.
 
-They are true games, since a bot may follow the events and keep state. Only the deal, the bot's seat and the
-opponents' play are chosen. Keys are fixed, so that a failure can be met again.
+They are true games, since a bot may follow the events and keep state. Only the deal, the bot's seat, the
+opponents' play and when the game ends are chosen. Keys are fixed, so that a failure recurs.
 """
 
 from collections.abc import Callable, Iterator, Set
@@ -32,7 +32,7 @@ KINDS = {
     "one_centre": "a layout with one centre pile",
 }
 MOST_TRIES = 20
-_DRILL_LAYOUTS = 12
+_DRILL_LAYOUTS = 20
 
 Style = Callable[[Any, int, int], Move]
 """An opponent's move, given the whole game, the opponent's seat and the bot's."""
@@ -101,8 +101,9 @@ def _has_equal_highest_cards(key: bytes) -> bool:
 def _spit_drills(kind: str, rules: spit.Rules) -> Iterator[Bout]:
     for number in count():
         key, seat = _key(kind, number), number % 2
-        if kind == "one_centre":  # whichever seat is left with 15 cards or fewer
-            yield Bout(key, replace(rules, max_layouts=_DRILL_LAYOUTS), seat, (_idle, _eager)[number % 2])
+        if kind == "one_centre":  # under this house rule, no game is won before such a layout
+            long = replace(rules, max_layouts=_DRILL_LAYOUTS, win="short_layout")
+            yield Bout(key, long, seat, (_idle, _eager)[number % 2])
         else:
             yield Bout(key, replace(rules, max_layouts=1), seat, _idle, waits_for_bot=kind == "must_move")
 

@@ -1,0 +1,105 @@
+"""Every starter, from `pitspit new` to a tournament in the sandbox. Each is built once, from nothing."""
+
+import hashlib
+import os
+from collections import defaultdict
+
+import pytest
+
+from referee.bots.build import build
+from referee.bots.packing import pack
+from referee.bots.sandbox import Confinement, sandbox_problem
+from referee.bots.starters import STARTERS, missing_tools, starter_for
+from referee.replay.file import read
+from referee.replay.record import RunMode
+from tests.commands import pitspit, pitspit_json
+from tests.needs import need
+from tests.starters.scripted import assert_follows_the_script, assert_reports_a_refusal, dead_proxy
+
+pytestmark = pytest.mark.slow
+
+LANGUAGES = [starter.language for starter in STARTERS if starter.language != "other"]
+BUILD_TIMEOUT_S = 1200
+
+
+class Workshop:
+    """Makes each language's bot when a test first asks for it."""
+
+    def __init__(self, root):
+        self.root = root
+        self.entries = root / "the entries"
+        self._receipts = {}
+
+    def folder(self, language):
+        missing = missing_tools(starter_for(language))
+        need(not missing, " and ".join(missing))
+        folder = self.root / f"my {language}"
+        if not folder.exists():
+            pitspit("new", language, folder)
+        return folder
+
+    def built(self, language):
+        package = self.root / f"{language}.zip"
+        pack(self.folder(language), package)
+        return build(package, Confinement(sandbox=True)).folder
+
+    def submit(self, language):
+        """What `submit` printed."""
+        if language not in self._receipts:
+            done = pitspit("submit", self.folder(language), "--to", self.entries, timeout=BUILD_TIMEOUT_S)
+            self._receipts[language] = done.stdout
+        return self._receipts[language]
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    need(sandbox_problem() is None, f"a sandbox: {sandbox_problem()}")
+    base = tmp_path_factory.getbasetemp()
+    of_all_workers = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITSPIT_CACHE", str(of_all_workers / "starters cache"))
+        yield Workshop(tmp_path_factory.mktemp("starters") / "a folder with spaces")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_new_check_and_submit(workshop, language):
+    pitspit("check", workshop.folder(language), timeout=BUILD_TIMEOUT_S)
+    receipt = workshop.submit(language)
+    (entry,) = workshop.entries.glob(f"my?{language}.zip")
+    assert hashlib.sha256(entry.read_bytes()).hexdigest() in receipt
+
+
+@pytest.mark.parametrize("transport", ["unix", "tcp"])
+@pytest.mark.parametrize("language", LANGUAGES[1:])
+def test_it_replies_just_as_the_python_starter_does(workshop, language, transport):
+    assert_follows_the_script(workshop.built(language), transport)
+
+
+@pytest.mark.parametrize("language", LANGUAGES[1:])
+def test_it_reports_a_refusal(workshop, language):
+    assert_reports_a_refusal(workshop.built(language))
+
+
+@pytest.mark.parametrize(
+    ("game", "seats", "setting"), [("pits", 5, "rules.rounds=3"), ("spit", 2, "spit.thinking=ignored")]
+)
+def test_the_zips_play_a_tournament_as_one_strategy(workshop, game, seats, setting, tmp_path):
+    everywhere = bool(os.environ.get("CI"))
+    languages = [name for name in LANGUAGES if everywhere or not missing_tools(starter_for(name))]
+    need(len(languages) >= seats, f"the toolchains of {seats} languages")
+    for language in languages:
+        workshop.submit(language)
+
+    flags = ["--deals", 2, "--seed", "starters", "--set", setting, "--out", tmp_path / "the results"]
+    with dead_proxy() as proxy:
+        standings = pitspit_json("tournament", game, workshop.entries, *flags, env=proxy)["standings"]
+
+    assert len(standings) == len(languages)
+    assert all(row["games"] > 0 and row["strikes"] == row["forfeits"] == 0 for row in standings), standings
+    replays = [read(path) for path in tmp_path.rglob("*.replay")]
+    assert {seat.mode for replay in replays for seat in replay.seats} == {RunMode.SANDBOXED}
+    # A deal is played once for each rotation of the seats. With one strategy, those games are one game.
+    games_by_deal = defaultdict(list)
+    for replay in replays:
+        games_by_deal[replay.key].append(tuple((entry.seat, entry.reply.move) for entry in replay.entries))
+    assert {(len(games), len(set(games))) for games in games_by_deal.values()} == {(seats, 1)}
