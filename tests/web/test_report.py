@@ -1,0 +1,252 @@
+"""report.html, in a browser."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from pitspit_sdk._messages import Cause
+from referee.bots.entries import Entry, LeftOut
+from referee.cli.publishing import publish
+from referee.replay.record import Load
+from referee.tournament import schedule
+from referee.tournament.batch import Conditions
+from referee.tournament.event import new_event, new_secret
+from referee.tournament.results import Results, create_results
+from referee.tournament.settings import resolve
+from referee.tournament.standings import tally
+from referee.tournament.summary import FaultSummary, GameSummary, SeatSummary
+from referee.web.report import read_report, report_page
+from referee.web.report_axes import time_axis
+from referee.web.report_faults import count_faults
+from tests.commands import pitspit
+
+NAME = '<img src=x onerror="alert(1)">&\x1b[31m'
+SHOWN_NAME = r'<img src=x onerror="alert(1)">&\x1b[31m'
+AUTHOR = "</bdi><script>alert(2)</script>\x1b]0;x\x07"
+SHOWN_AUTHOR = r"</bdi><script>alert(2)</script>\x1b]0;x\x07"
+REASON = "<i>Copied</i> {{ 7 * 7 }} \x1b[2J\u202e"
+SHOWN_REASON = r"<i>Copied</i> {{ 7 * 7 }} \x1b[2J\u202e"
+SHORT_GAMES = {"pits": "rules.rounds=1", "spit": "rules.max_layouts=2"}
+PHONE = {"width": 360, "height": 740}
+
+# It makes one illegal move in the first game of a batch, and crashes in the second.
+FAULTY_BOT = """
+from pitspit_sdk import Bot, run
+
+class Faulty(Bot):
+    games = 0
+
+    def on_game_start(self, start):
+        self.games, self.asked = self.games + 1, 0
+
+    def pits(self, turn):
+        self.asked += 1
+        print("CANARY")
+        if self.games == 2:
+            raise RuntimeError("CANARY")
+        return "CANARY" if (self.games, self.asked) == (1, 2) else turn.legal[0]
+
+    spit = pits
+
+run(Faulty())
+"""
+
+
+def play_event(parent, game):
+    """Greedy, random and a faulty bot with a hostile name play two deals a table. A dud fails to build."""
+    for name, source in (("faulty", FAULTY_BOT), ("dud", 'print("CANARY")\nraise SystemExit(1)')):
+        (parent / name).mkdir()
+        (parent / name / "bot.py").write_text(source)
+        manifest = {"run": "python bot.py", "name": NAME if name == "faulty" else name, "author": AUTHOR}
+        manifest |= {"build": "python bot.py"} if name == "dud" else {}
+        lines = (f"{key} = {json.dumps(value)}\n" for key, value in manifest.items())
+        (parent / name / "bot.toml").write_text("".join(lines))
+    bots = ("greedy", "random", parent / "faulty", parent / "dud")
+    settings = (
+        "--set",
+        SHORT_GAMES[game],
+        "--set",
+        "time.move_ms=60000",
+        "--set",
+        f"sandbox.read_only={parent}",
+    )
+    flags = ("--in-process", "--jobs", 1, "--deals", 2, "--seed", "report", "--out", parent / "results")
+    pitspit("tournament", game, *bots, *settings, *flags)
+    return parent / "results"
+
+
+def unplayed_event(folder, game, names, left_out=(), author=""):
+    settings = resolve(game)
+    entries = [Entry(name, author, "external", "", (game,)) for name in names]
+    event = new_event(
+        settings, new_secret("unplayed"), entries, schedule.choose_tables(settings, len(names)), 1
+    )
+    create_results(folder, event, Conditions(settings, sandbox=True), folder, left_out)
+    return event
+
+
+def made_up_game(event, game, faults=()):
+    """The first seat wins."""
+    seats = schedule.fixture(event, game).seats
+    summaries = (
+        SeatSummary(bot, not seat, seat + 1, 0, False, 9, 900, 500) for seat, bot in enumerate(seats)
+    )
+    return GameSummary(game, tuple(summaries), tuple(faults), Load())
+
+
+def fits_its_width(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def open_report(page, folder):
+    page.goto((folder / "public/report.html").as_uri())
+
+
+def republish(folder):
+    with Results(folder) as results:
+        publish(results)
+    return (folder / "public/report.html").read_text()
+
+
+@pytest.fixture(scope="module", params=["pits", "spit"])
+def played(request, tmp_path_factory):
+    return play_event(tmp_path_factory.mktemp(request.param), request.param)
+
+
+def test_the_report_gives_the_standings_figures(page, played):
+    published = json.loads((played / "public/standings.json").read_text())
+    rows, digits = published["standings"], ".1%" if published["game"] == "spit" else ".2f"
+    open_report(page, played)
+    standings = page.locator("#standings tbody")
+    expect(standings.locator(".bot")).to_have_text([row["bot"] for row in rows])
+    expect(standings.locator(".score")).to_have_text([f"{row['score']:{digits}}" for row in rows])
+    expect(standings.locator(".range")).to_have_text(
+        [f"{r['low']:{digits}} to {r['high']:{digits}}" for r in rows]
+    )
+    for row, line in zip(rows, standings.locator("tr").all(), strict=True):
+        assert line.get_by_role("img", name="Too close").count() == (row["clear_of_next"] is False)
+        assert line.get_by_text("house", exact=True).count() == row["house"]
+    shares = [f"{share:.0%}" for own in published["head_to_head"].values() for share in own.values()]
+    expect(page.locator("#head-to-head td[class]")).to_have_text(shares)
+    expect(page.locator("#thinking .legend")).to_contain_text("60 s a move")
+    assert ("free in a race" in page.inner_text("#thinking")) == (published["game"] == "spit")
+    page.set_viewport_size(PHONE)
+    assert fits_its_width(page)
+
+
+def test_the_chart_draws_each_interval_where_its_axis_says(page, played):
+    published = json.loads((played / "public/standings.json").read_text())
+    open_report(page, played)
+    labels = page.locator("#standings .axis text").all_text_contents()
+    first, last = (float(text.rstrip("%")) / (100 if "%" in text else 1) for text in (labels[0], labels[-1]))
+    for row, chart in zip(published["standings"], page.locator("#standings tbody svg").all(), strict=True):
+        marks = (".span", "x1"), ("circle", "cx"), (".span", "x2")
+        drawn = [float(chart.locator(mark).get_attribute(name).rstrip("%")) / 100 for mark, name in marks]
+        values = [first + share * (last - first) for share in drawn]
+        assert values == pytest.approx([row["low"], row["score"], row["high"]], abs=0.001)
+
+
+def test_the_report_names_faults_settings_and_the_proof(page, played):
+    with Results(played) as results:
+        game, commitment, digest = results.event.settings.game, results.event.commitment, results.digest()
+        faults = [
+            (summary.game, fault) for summary in results.database.summaries() for fault in summary.faults
+        ]
+    open_report(page, played)
+    for cause in ("illegal_move", "crash"):
+        found = [(number, fault) for number, fault in faults if fault.cause == cause]
+        number, fault = found[0]
+        row = page.locator("#faults tbody tr", has_text=cause.replace("_", " "))
+        forfeits = len(found) if cause == "crash" else 0
+        expect(row.locator("[data-label]")).to_have_text([str(len(found)), str(forfeits)])
+        expect(row).to_contain_text(f"Game {number}, move {fault.move}: {fault.explanation}")
+    expect(page.locator("#settings code")).to_have_text(
+        [SHORT_GAMES[game], "time.move_ms=60000", "--in-process"]
+    )
+    expect(page.locator("#proof pre")).to_have_text(
+        f"pitspit replay verify DIR --commitment {commitment} --digest {digest}"
+    )
+    expect(page.locator("#absent")).to_contain_text("Left out dud")
+
+
+def test_the_report_holds_no_output_of_a_bot_and_no_path(played):
+    with Results(played) as results:
+        assert "CANARY" in results.left_out[0].output
+    source = (played / "public/report.html").read_text()
+    assert "CANARY" not in source
+    assert str(played.parent) not in source
+
+
+def test_hostile_text_stays_text_and_a_disqualification_rewrites_the_report(page, played, tmp_path):
+    folder = shutil.copytree(played, tmp_path / "results")
+    pitspit("disqualify", folder, "random", "--reason", REASON)
+    open_report(page, folder)
+    expect(page.locator("#absent")).to_contain_text(f"Disqualified random {SHOWN_REASON}")
+    assert "random" not in page.locator("#standings .bot").all_text_contents()
+    expect(page.locator("#standings .who", has_text=SHOWN_NAME)).to_contain_text(SHOWN_AUTHOR)
+    page.click("summary")
+    with Results(folder) as results:
+        faulty = results.event.entries[2]
+    expect(page.locator("details")).to_contain_text(f"{SHOWN_NAME} by {SHOWN_AUTHOR} {faulty.sha256}")
+    assert page.locator("img, script").count() == 0
+    assert not set(page.content()) & set("\x1b\x07\u202e")
+    if results.event.seats > 2:
+        expect(page.locator("#warnings")).to_contain_text("no longer balanced")
+
+
+def test_an_event_with_no_games_has_a_report_that_keeps_its_secret(page, tmp_path):
+    reason = "The bot needs /home/Jo Doe/.cargo/bin/cargo, which the sandbox does not show."
+    event = unplayed_event(tmp_path, "spit", ["a", "b"], [LeftOut("rusty", reason)])
+    source = republish(tmp_path)
+    assert event.secret.hex() not in source
+    assert "Doe" not in source
+    open_report(page, tmp_path)
+    expect(page.locator("#progress")).to_contain_text("Unfinished 0 of 2 games")
+    expect(page.locator("#standings .score").last).to_have_text("–")
+    expect(page.locator("#absent")).to_contain_text("The bot needs …/cargo, which")
+    expect(page.locator("#proof")).to_contain_text(event.commitment)
+    assert page.locator("circle, #proof pre").count() == 0
+
+
+def test_a_report_with_every_bot_disqualified(page, tmp_path):
+    unplayed_event(tmp_path, "spit", ["a", "b"])
+    with Results(tmp_path, writable=True) as results:
+        for bot in "ab":
+            results.disqualify(bot, "Late.")
+        publish(results)
+    open_report(page, tmp_path)
+    expect(page.locator("#standings")).to_contain_text("Every bot is disqualified.")
+
+
+def test_the_largest_field_with_every_fault_stays_small_and_fits_a_phone(page, tmp_path):
+    names = [f"{number:03}".ljust(64, "W") for number in range(128)]
+    event = unplayed_event(tmp_path / "results", "spit", names, author="W" * 200)
+    faults = [FaultSummary(1, bot, "forfeit", cause, "w" * 300) for bot in names for cause in Cause]
+    games = [made_up_game(event, game, faults if game < 8 else ()) for game in range(0, event.games, 2)]
+    with Results(tmp_path / "results") as results:
+        source = report_page(read_report(results, tally(event, games), games))
+    assert len(source) < 2_500_000
+    (tmp_path / "report.html").write_text(source)
+    page.set_viewport_size(PHONE)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("#standings tbody tr").count() == 128
+    assert fits_its_width(page)
+
+
+def test_faults_are_all_counted_but_few_are_kept():
+    faults = (
+        FaultSummary(3, "a", "strike", "timeout", "late"),
+        FaultSummary(5, "a", "forfeit", "timeout", "late"),
+    )
+    (count,) = count_faults(GameSummary(game, (), faults, Load()) for game in range(50_000))
+    assert (count.faults, count.forfeits, list(count.examples)) == (100_000, 50_000, [0, 1, 2])
+
+
+@pytest.mark.parametrize("longest_ms", [0, 1, 999, 1000, 3000, 7_200_000])
+def test_the_time_axis_takes_in_every_time_with_few_labels(longest_ms):
+    axis = time_axis([longest_ms])
+    assert max(axis.ticks) >= longest_ms
+    assert 2 <= len(list(filter(None, axis.ticks.values()))) <= 4
+    assert axis.at(0) == "0.00%"

@@ -1,0 +1,290 @@
+"""`pitspit serve`, from a browser and from a plain HTTP client."""
+
+import hashlib
+import http.client
+import re
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import closing, contextmanager
+from urllib.parse import urlencode, urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from referee.tournament.results import Results
+from referee.tournament.summary import FaultSummary
+from referee.web.server_games import Choice, list_games
+from referee.web.server_watch import Watch
+from tests.commands import COMMAND, pitspit
+from tests.web.test_report import (
+    PHONE,
+    REASON,
+    SHOWN_NAME,
+    SHOWN_REASON,
+    fits_its_width,
+    made_up_game,
+    play_event,
+    unplayed_event,
+)
+
+PATIENCE_MS = 120_000
+
+# It starts a game only when the file `allowed` is longer than the number of games that it has started.
+GATED_BOT = """
+import time
+from pathlib import Path
+from pitspit_sdk import Bot, run
+
+started, allowed = Path({folder!r}, "started"), Path({folder!r}, "allowed")
+
+class Gated(Bot):
+    def on_game_start(self, start):
+        while started.stat().st_size >= allowed.stat().st_size:
+            time.sleep(0.02)
+        started.write_bytes(started.read_bytes() + b".")
+
+    def spit(self, turn):
+        return turn.legal[0]
+
+run(Gated())
+"""
+
+
+@contextmanager
+def running(*arguments):
+    command = [*COMMAND, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def serving(folder, *flags):
+    """Gives the address. Ends the server with Ctrl-C, which must be quiet."""
+    with running("serve", folder, *flags) as server:
+        address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
+        assert address, server.stderr.read()
+        listening = [c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
+        assert listening == ["127.0.0.1"]
+        yield address[0]
+        server.send_signal(signal.SIGINT)
+        assert (*server.communicate(timeout=60), server.returncode) == ("", "", 0)
+
+
+def fetch(address, path, method="GET", **headers):
+    with closing(http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)) as connection:
+        connection.request(method, path, headers={name.replace("_", "-"): v for name, v in headers.items()})
+        response = connection.getresponse()
+        response.body = response.read()
+        return response
+
+
+def comes_to_say(locator, text):
+    """An update waits for the next poll and the server's rest, both longer on a busy machine."""
+    expect(locator).to_contain_text(text, timeout=PATIENCE_MS)
+
+
+def listed(page):
+    return [int(text.removeprefix("Game ")) for text in page.locator("#games .open").all_text_contents()]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return play_event(tmp_path_factory.mktemp("served"), "spit")
+
+
+@pytest.fixture(scope="module")
+def address(results):
+    with serving(results) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def games(results):
+    with Results(results) as opened:
+        return opened.database.summaries()
+
+
+def test_games_are_filtered_by_bot_and_by_fault(page, address, games):
+    def check(wanted):
+        numbers = [game.game for game in games if wanted(game)]
+        expect(page.locator("#games .open")).to_have_text([f"Game {n}" for n in numbers], timeout=PATIENCE_MS)
+        return numbers
+
+    page.goto(address)
+    assert len(check(lambda game: True)) == 12
+    page.select_option("[name=bot]", SHOWN_NAME)
+    assert len(check(lambda game: any(seat.bot == SHOWN_NAME for seat in game.seats))) == 8
+    page.select_option("[name=fault]", "strikes")
+    assert len(check(lambda game: any(seat.strikes for seat in game.seats))) == 4
+    page.select_option("[name=fault]", "crash")
+    assert len(check(lambda game: game.forfeiters)) == 4
+    page.reload()
+    expect(page.locator("[name=bot]")).to_have_value(SHOWN_NAME)
+    expect(page.locator("#games .rulings a").first).to_contain_text(f"Forfeit for {SHOWN_NAME}: crash")
+    assert page.locator("img").count() == 0
+    page.set_viewport_size(PHONE)
+    assert fits_its_width(page)
+    page.select_option("[name=bot]", "greedy")
+    comes_to_say(page.locator("#games ol"), "No game passes this filter.")
+
+
+def test_a_fault_opens_in_the_viewer_at_its_move(page, address, games):
+    game = next(game for game in games if game.faults and game.faults[0].cause == "illegal_move")
+    page.goto(address)
+    page.locator("#faults tr", has_text="illegal move").get_by_title("List these games").click()
+    expect(page.locator("[name=fault]")).to_have_value("illegal_move", timeout=PATIENCE_MS)
+    page.locator("#games").get_by_role("link", name=f"Game {game.game}", exact=True).click()
+    expect(page.locator("#goto")).to_have_value(str(game.faults[0].move), timeout=PATIENCE_MS)
+    expect(page.locator("#title")).to_contain_text(SHOWN_NAME)
+    page.go_back()
+    expect(page.locator("[name=fault]")).to_have_value("illegal_move", timeout=PATIENCE_MS)
+
+
+def test_a_replay_is_downloaded_as_it_is(page, address, results):
+    page.goto(address)
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download").nth(3).click()
+    assert started.value.suggested_filename == "000003.replay"
+    assert started.value.path().read_bytes() == (results / "public/replays/000/000003.replay").read_bytes()
+
+
+def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tmp_path):
+    (tmp_path / "gated.py").write_text(GATED_BOT.format(folder=str(tmp_path)))
+    (tmp_path / "started").write_text("")
+    (tmp_path / "allowed").write_text("." * 2)
+    out = tmp_path / "results"
+    flags = ("--in-process", "--no-clock", "--jobs", 1, "--deals", 15, "--set", "rules.max_layouts=1")
+    with running("tournament", "spit", tmp_path / "gated.py", "greedy", *flags, "--out", out) as tournament:
+        assert any(line.startswith("Commitment") for line in tournament.stderr)
+        with Results(out) as opened:
+            secret = opened.event.secret.hex()
+        with serving(out, "--port", 0) as address:
+            page.goto(address)
+            comes_to_say(page.locator("#progress"), "2 of 30 games")
+            assert secret not in page.content()
+            assert "This event had no time limits" in page.inner_text("#thinking")
+            page.click("summary")
+            page.select_option("[name=bot]", "gated")
+            page.focus("[name=bot]")
+            page.locator("#games").evaluate("games => games.scrollIntoView()")
+
+            (tmp_path / "allowed").write_text("." * 30)
+            comes_to_say(page.locator("#progress"), "Final 30 games")
+            assert tournament.wait(60) == 0
+            comes_to_say(
+                page.locator("#proof pre"),
+                hashlib.sha256((out / "public/manifest.txt").read_bytes()).hexdigest(),
+            )
+            expect(page.locator("[name=bot]")).to_have_value("gated")
+            expect(page.locator("[name=bot]")).to_be_focused()
+            expect(page.locator("details")).to_have_attribute("open", "")
+            assert page.locator("#games").bounding_box()["y"] == pytest.approx(15, abs=5)
+
+            assert listed(page) == list(range(25))
+            page.get_by_role("link", name="Next").click()
+            comes_to_say(page.locator("#matches"), "30 games, page 2 of 2")
+            assert listed(page) == list(range(25, 30))
+            assert page.url == f"{address}?bot=gated&page=2"
+
+            with Results(out, writable=True) as writable:
+                writable.disqualify("greedy", REASON)
+            comes_to_say(page.locator("#absent"), SHOWN_REASON)
+            page.close()
+
+
+def test_an_unchanged_page_is_not_sent_again(address):
+    tag = fetch(address, "/").getheader("ETag")
+    assert fetch(address, "/", If_None_Match=tag).status == 304
+    assert fetch(address, "/", If_None_Match='"older"').status == 200
+
+
+def test_only_reading_is_allowed_and_only_by_a_loopback_name(address):
+    for path in ("/", "/games/0", "/games/0.replay"):
+        head = fetch(address, path, "HEAD")
+        assert (head.status, head.body, head.getheader("X-Content-Type-Options")) == (200, b"", "nosniff")
+        assert {fetch(address, path, method).status for method in ("POST", "PUT", "DELETE")} == {405}
+        assert fetch(address, path, Host="localhost:8000").status == 200
+        assert fetch(address, path, Host="127.0.0.1.example").status == 400
+
+
+def test_nothing_but_games_is_served(address):
+    paths = ["/private/results.sqlite", "/../private/results.sqlite", "/public/event.json", "/games/12"]
+    paths += ["/games/..%2F..%2Fprivate%2Fresults.sqlite", "/games/-1.replay", "/games/" + "9" * 5000]
+    assert {fetch(address, path).status for path in paths} == {404}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("bot", "<b>"), ("fault", "<b>"), ("page", "0"), ("page", "x"), ("page", "9" * 5000)]
+)
+def test_a_bad_filter_is_refused_in_plain_text(address, name, value):
+    response = fetch(address, "/?" + urlencode({name: value}))
+    assert (response.status, response.getheader("Content-Type")) == (400, "text/plain; charset=utf-8")
+    assert name in response.body.decode()
+
+
+def test_damage_is_explained_and_the_server_carries_on(results, tmp_path):
+    folder = shutil.copytree(results, tmp_path / "results")
+    (folder / "public/replays/000/000001.replay").write_bytes(b"\x1f\x8b")
+    with serving(folder / "public") as address:
+        assert b"is a damaged replay" in fetch(address, "/games/1").body
+        shutil.rmtree(folder)
+        assert b"Cannot read" in fetch(address, "/").body
+        unplayed_event(folder, "spit", ["newcomer", "other"])
+        assert b"newcomer" in fetch(address, "/").body
+
+
+def test_a_taken_port_is_an_error(results):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is taken" in pitspit("serve", results, "--port", port, status=2).stderr
+
+
+def test_a_folder_without_results_is_an_error_that_names_those_inside(tmp_path):
+    assert "is not a results folder" in pitspit("serve", tmp_path, status=2).stderr
+    for name in ("one", "two words"):
+        unplayed_event(tmp_path / name, "spit", ["a", "b"])
+    error = pitspit("serve", tmp_path, status=2).stderr
+    assert f"pitspit serve {tmp_path}/one\n  pitspit serve '{tmp_path}/two words'\n" in error
+
+
+def test_results_are_read_again_only_after_a_change_and_a_rest(tmp_path):
+    event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
+    now = 0.0
+    watch = Watch(tmp_path, lambda: now)
+    first = watch.latest()
+    with Results(tmp_path, writable=True) as results:
+        results.database.add_game(made_up_game(event, 0), "")
+        assert watch.latest() is first
+        now += 1e6
+        second = watch.latest()
+        assert len(second.summaries) == 1 and second.version != first.version
+        now += 1e6
+        assert watch.latest() is second
+        results.disqualify("c", "Late.")
+        assert len(watch.latest().report.standings.rows) == 2
+        results.disqualify("b", "Late.")  # a ruling does not wait for the rest
+        assert len(watch.latest().report.standings.rows) == 1
+
+
+def test_a_last_strike_is_both_a_strike_and_a_forfeit(tmp_path):
+    event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
+    faults = [("strike", "timeout"), ("forfeit", "illegal_move"), ("forfeit", "crash")]
+    games = [made_up_game(event, n, [FaultSummary(1, "a", *fault, "")]) for n, fault in enumerate(faults)]
+    games.append(made_up_game(event, 3))
+    found = {
+        fault: [game.game for game in list_games(games, Choice("a", fault, page=7)).games]
+        for fault in ("", "any", "strikes", "forfeits", "timeout")
+    }
+    assert found == {
+        "": [0, 1, 2, 3],
+        "any": [0, 1, 2],
+        "strikes": [0, 1],
+        "forfeits": [1, 2],
+        "timeout": [0],
+    }
