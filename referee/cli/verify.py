@@ -75,8 +75,8 @@ def _assurances(
     findings: "Findings", is_folder: bool, has_commitment: bool, has_digest: bool
 ) -> Iterator[str]:
     yield (
-        f"Verified {counted(findings.games, 'game')}: every deal, ruling, stamp and score follows from the key, "
-        "the answers and the recorded times."
+        f"Verified {counted(findings.games, 'game')}: every deal, ruling, stamp and score follows from "
+        "the key, the answers and the recorded times."
     )
     if findings.digest is None:
         if is_folder:

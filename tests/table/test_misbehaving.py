@@ -1,0 +1,135 @@
+"""Real processes on real gRPC that break a rule each."""
+
+import gzip
+import json
+import re
+
+import pytest
+
+from referee.disputes.retrace import verify
+from referee.replay.file import read
+from tests.commands import pitspit, pitspit_json
+from tests.misbehaving import misbehaving
+
+ONE_ROUND = ("--set", "rules.rounds=2", "--seed", "1")
+TIGHT = ("--set", "time.move_ms=400", "--set", "time.bank_ms=600")
+
+
+def play(tmp_path, mode, *flags, game="pits"):
+    out = tmp_path / "game.replay"
+    rules = ONE_ROUND if game == "pits" else ("--seed", "1")
+    done = pitspit(
+        "play", game, misbehaving(tmp_path, mode), "greedy", "--out", out, *rules, *flags, "--json"
+    )
+    verify(read(out))
+    return json.loads(done.stdout), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("mode", "flags", "ruling", "cause", "sentence"),
+    [
+        (
+            "hang",
+            (*TIGHT, "--set", "time.grace_ms=300"),
+            "forfeit",
+            "hung",
+            "gave no answer within 1 s in round 1",
+        ),
+        ("crash", (), "forfeit", "crash", "^exited with status 1 in round 1$"),
+        ("segfault", (), "forfeit", "crash", "SIGSEGV"),
+        ("exit_at_once", (), "forfeit", "crash", "^exited with status 7 before it greeted$"),
+        ("late", TIGHT, "strike", "timeout", r"^took [\d.]+ s of an allowed 1 s in round 1$"),
+        ("flood", (), "forfeit", "flood", "flooded its stream"),
+        ("card_not_held", (), "strike", "illegal_move", r"^\w\w is not in its hand \(round 1\)$"),
+        ("same_card_twice", (), "strike", "illegal_move", "more than once"),
+        ("long_meld", (), "strike", "illegal_move", "larger than any hand"),
+        ("empty", (), "strike", "illegal_move", "holds no move"),
+        ("garbage", (), "forfeit", "unreadable_message", "does not parse"),
+        ("huge", (), "forfeit", "oversized_message", "20,000,000 bytes"),
+        ("close_stream", (), "forfeit", "stream_closed", "^closed its stream in round 1$"),
+        ("threads", ("--set", "limits.threads=64"), "forfeit", "process_limit", "limit of 64 threads"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
+)
+def test_each_fault_gets_its_ruling_and_the_others_finish(tmp_path, mode, flags, ruling, cause, sentence):
+    result, _ = play(tmp_path, mode, *flags)
+    (fault,) = result["faults"]
+    assert (fault["bot"], fault["ruling"], fault["cause"]) == (mode, ruling, cause)
+    assert re.search(sentence, fault["explanation"])
+    own, *others = result["seats"]
+    assert sum(seat["score"] for seat in others) >= 2
+    if ruling == "forfeit":
+        assert (own["score"], own["place"], own["forfeited"]) == (0, 5, True)
+    else:
+        assert fault["explanation"] in (tmp_path / "game.seat0.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("mode", "flags", "cause", "sentence"),
+    [
+        ("never_greet", ("--set", "time.start_ms=4000"), "no_greeting", "did not greet within 4 s"),
+        ("never_ready", ("--set", "time.ready_ms=1000"), "not_ready", "was not ready within 1 s"),
+        ("wrong_token", (), "bad_greeting", "wrong or used token"),
+        ("wrong_version", (), "bad_greeting", "protocol version 99"),
+    ],
+)
+def test_a_bot_that_does_not_start_loses_in_spit(tmp_path, mode, flags, cause, sentence):
+    result, _ = play(tmp_path, mode, *flags, game="spit")
+    (fault,) = result["faults"]
+    assert fault["cause"] == cause and sentence in fault["explanation"]
+    assert [seat["score"] for seat in result["seats"]] == [0, 1]
+
+
+def test_a_slow_start_is_not_thinking(tmp_path):
+    result, _ = play(tmp_path, "start_slowly", *TIGHT, game="spit")
+    assert result["faults"] == []
+
+
+def test_a_second_answer_is_logged_and_is_no_fault(tmp_path):
+    result, _ = play(tmp_path, "twice", game="spit")
+    assert result["faults"] == []
+    assert sum(entry.reply.strays for entry in read(tmp_path / "game.replay").entries) == 1
+    assert "answered no open question" in (tmp_path / "game.seat0.log").read_text()
+
+
+def test_100_mb_of_output_is_cut_and_is_no_fault(tmp_path):
+    result, _ = play(tmp_path, "chatty", "--set", "time.bank_ms=60000", game="spit")
+    log = (tmp_path / "game.seat0.log").read_text()
+    assert result["faults"] == []
+    assert len(log) < 257 * 1024 and log.startswith("CANARY output") and log.endswith("the very end\n")
+    assert "this log was cut at 256 KiB" in log
+
+
+def test_a_healthy_bot_that_lives_for_20_seconds_is_not_killed(tmp_path):
+    result, _ = play(tmp_path, "slow", "--set", "time.bank_ms=60000", game="spit")
+    assert result["faults"] == []
+
+
+def test_the_terminal_shows_the_end_of_a_crashed_bots_log_as_text(tmp_path):
+    _, terminal = play(tmp_path, "crash", game="spit")
+    assert r"  | RuntimeError: CANARY in a traceback \x1b[31m" in terminal and "\x1b" not in terminal
+
+
+def test_a_tournament_of_faulty_bots_finishes_and_publishes_nothing_that_they_printed(tmp_path):
+    bots = [misbehaving(tmp_path, mode) for mode in ("crash", "exit_at_once", "garbage", "card_not_held")]
+    out = tmp_path / "out"
+    result = pitspit_json("tournament", "pits", *bots, "greedy", "--deals", 4, *ONE_ROUND, "--out", out)
+    tally = {row["bot"]: (row["games"], row["forfeits"]) for row in result["standings"]}
+    assert tally == {
+        "greedy": (20, 0),
+        "card_not_held": (20, 0),
+        "crash": (20, 20),
+        "exit_at_once": (20, 20),
+        "garbage": (20, 20),
+    }
+    replays = [read(path) for path in sorted(out.rglob("*.replay"))]
+    for replay in replays:
+        seat = [seat.name for seat in replay.seats].index("crash")
+        causes = [entry.cause for entry in replay.entries if entry.seat == seat and entry.cause]
+        assert causes == ["withdrawn" if replay.place.deal == 3 else "crash"]
+    pitspit("replay", "verify", out)
+
+    assert any("CANARY" in log.read_text() for log in (out / "private").rglob("*.log"))
+    for path in filter(lambda path: path.is_file(), (out / "public").rglob("*")):
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".replay" else path.read_bytes()
+        assert b"CANARY" not in content, path

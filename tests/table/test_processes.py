@@ -1,0 +1,106 @@
+"""No process is left behind, and nobody is charged for another's use of the machine."""
+
+import json
+import os
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from referee.bots.sandbox import sandbox_problem
+from tests.misbehaving import misbehaving
+from tests.needs import need
+from tests.processes import is_alive, started, wait_until
+
+PATIENT = ("--set", "time.move_ms=600000")
+
+
+@pytest.fixture(params=["sandbox", "no sandbox"])
+def confinement(request):
+    if request.param == "no sandbox":
+        return ("--no-sandbox",)
+    need(sandbox_problem() is None, "a working bubblewrap")
+    return ()
+
+
+def test_no_process_is_left_after_a_normal_end(tmp_path, confinement):
+    bot = misbehaving(tmp_path, "children")
+    with started(
+        "tournament", "spit", bot, "greedy", "--deals", 4, "--out", tmp_path / "out", *confinement
+    ) as run:
+        wait_until(lambda: run.running("3600"), "the bot has started a child")
+        assert run.finish().returncode == 0
+        assert run.family() == []
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9", "kill -9 of the worker too"])
+def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_path, confinement, how):
+    bot, out = misbehaving(tmp_path, "hang_with_children"), tmp_path / "the results"
+    with started(
+        "tournament", "spit", bot, "greedy", "--jobs", 1, "--out", out, *PATIENT, *confinement
+    ) as run:
+        wait_until(lambda: any("hanging" in log.read_text() for log in out.rglob("*.log")), "the bot hangs")
+        wait_until(lambda: run.running("3600"), "its orphan has started")
+        sockets = [process.cmdline()[7] for process in run.running("-S")]
+        assert len(sockets) == 2 and all(map(os.path.exists, sockets))
+        workers = run.running("referee.tournament.worker")
+        os.killpg(run.process.pid, signal.SIGINT if how == "Ctrl-C" else signal.SIGKILL)
+        for worker in workers if "worker" in how else ():
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
+        done = run.finish()
+        wait_until(lambda: not run.family(), "every process has ended", seconds=30)
+    assert not any(os.path.exists(os.path.dirname(socket)) for socket in sockets)
+    if how == "Ctrl-C":
+        assert done.returncode == 130 and f"pitspit resume '{out}'" in done.stderr
+
+
+def test_no_process_is_left_after_ctrl_c_of_a_single_game(tmp_path):
+    bot = misbehaving(tmp_path, "hang_with_children")
+    with started("play", "spit", bot, "greedy", "--out", tmp_path / "game.replay", *PATIENT) as run:
+        wait_until(lambda: run.running("3600"), "the bot has started a child")
+        os.killpg(run.process.pid, signal.SIGINT)
+        assert run.finish().returncode == 130
+        assert run.family() == []
+
+
+def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, confinement):
+    thinker = tmp_path / "thinker.py"
+    thinker.write_text(
+        "import time\nfrom pitspit_sdk import Bot, run\n"
+        "class Thinker(Bot):\n"
+        "    def spit(self, turn):\n"
+        "        time.sleep(3600 if turn.layout > 1 else 0.02)\n"
+        "        return turn.legal[0]\n"
+        "run(Thinker())\n"
+    )
+    bots = misbehaving(tmp_path, "spinning_child"), thinker
+    with started(
+        "play", "spit", *bots, "--seed", 1, "--out", tmp_path / "game.replay", *PATIENT, *confinement
+    ) as run:
+        (spinner,) = wait_until(lambda: run.running("while True: pass"), "the child spins")
+        wait_until(lambda: spinner.status() == psutil.STATUS_STOPPED, "it is paused")
+        run.process.kill()
+        wait_until(lambda: not is_alive(spinner), "the paused child has been ended")
+
+
+@pytest.mark.parametrize("who", ["the referee", "everything"])
+def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
+    out = tmp_path / "out"
+    limits = ("--set", "time.move_ms=500", "--set", "time.bank_ms=500")
+    with started(
+        "tournament", "spit", "greedy", "random", "--deals", 10, "--jobs", 1, "--out", out, *limits, "--json"
+    ) as run:
+        wait_until(lambda: list(out.rglob("*.replay")), "a game has been played")
+        referee = [psutil.Process(run.process.pid), *run.running("referee.tournament.worker")]
+        stopped = referee if who == "the referee" else [*referee, *run.family()]
+        for action in ("suspend", "resume"):
+            for process in stopped:
+                with suppress(psutil.NoSuchProcess):
+                    getattr(process, action)()
+            time.sleep(2 * (action == "suspend"))
+        result = json.loads(run.finish().stdout)
+    assert result["games"] == 20
+    assert [(row["strikes"], row["forfeits"]) for row in result["standings"]] == [(0, 0), (0, 0)]

@@ -1,0 +1,277 @@
+import asyncio
+import random
+import shlex
+import shutil
+import signal
+import socket
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import referee
+from referee.bots.entries import Entry
+from referee.disputes.retrace import verify
+from referee.errors import InputError
+from referee.replay.file import read
+from referee.tournament import cluster_worker
+from referee.tournament.cluster_access import full_address
+from referee.tournament.results import Results
+from tests.bots.bot_files import RUN_PYTHON, need_sandbox, write_files, write_zip
+from tests.commands import pitspit, pitspit_json
+from tests.processes import is_alive, started, wait_until
+from tests.tournament.clusters import Dask, certificate_flags
+
+REPEATABLE = "--seed", "one seed for every machine", "--set", "spit.thinking=ignored"
+IMPATIENT = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}
+TALKER = """from pitspit_sdk import Bot, run
+
+class Talker(Bot):
+    def spit(self, turn):
+        return turn.legal[0]
+
+print("chatter " * 10_000, flush=True)
+run(Talker())
+"""
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    with Dask(tmp_path_factory.mktemp("dask")) as cluster:
+        cluster.add_workers(2)
+        yield cluster
+
+
+@pytest.fixture
+def talker(tmp_path):
+    return write_zip(tmp_path / "talker.zip", {"bot.py": TALKER})
+
+
+def event(out, *more, deals=2):
+    return "tournament", "spit", "greedy", "random", *more, "--deals", deals, "--out", out, *REPEATABLE
+
+
+def played(out):
+    return len(list(out.glob("public/replays/*/*.replay")))
+
+
+def outcomes(out):
+    """Each game's moves and scores, after checking that it was played once, with no fault, and verifies."""
+    replays = [read(path) for path in sorted(out.rglob("*.replay"))]
+    with Results(out) as results:
+        every_game = list(range(results.event.games))
+        assert list(results.database.hashes()) == [replay.place.game for replay in replays] == every_game
+    assert not any(verify(replay).incidents for replay in replays)
+    return [(replay.scores, [entry.reply.move for entry in replay.entries]) for replay in replays]
+
+
+def refusal(*arguments, **options):
+    errors = pitspit(*arguments, status=2, **options).stderr.splitlines()
+    assert [line for line in errors if not line.startswith(("Preparing", "Spit:", "Commitment"))] == errors[
+        -1:
+    ]
+    return errors[-1]
+
+
+def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
+    here, there = tmp_path / "here", tmp_path / "there"
+    pitspit(*event(there), "--cluster", dask.address, env={"PITSPIT_CACHE": str(tmp_path / "cache")})
+    imports = pitspit(*event(here), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert outcomes(there) == outcomes(here)
+    assert not (tmp_path / "cache").exists(), "a bot was built on the coordinator"
+    assert "referee.tournament.venue" in imports and "dask" not in imports and "distributed" not in imports
+    assert not any(worker.descendants() for worker in dask.workers)
+
+
+def test_over_tls_zips_are_built_and_sandboxed_on_the_worker(tmp_path, talker):
+    need_sandbox()
+    tls, out = certificate_flags(tmp_path / "tls"), tmp_path / "out"
+    write_zip(tmp_path / "bad.zip", {"bot.py": "", "bot.toml": RUN_PYTHON + 'build = "echo no luck; false"'})
+    with Dask(tmp_path, tls) as dask:
+        dask.add_workers()
+        (tmp_path / "event.toml").write_text(
+            'game = "spit"\nbots = ["talker.zip", "bad.zip", "random"]\ndeals = 1\nlimits.log_kb = 16\n'
+            f'[cluster]\naddress = "{dask.address}"\ntls_cert = "tls/cert"\n'
+        )
+        from_dask = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(tmp_path / "tls/ca")}
+        done = pitspit("run", tmp_path / "event.toml", "--out", out, *tls[-2:], env=from_dask)
+    assert "Left out: bad" in done.stderr and "| no luck" in done.stderr
+    assert {str(seat.mode) for path in out.rglob("*.replay") for seat in read(path).seats} == {"sandboxed"}
+    logs = [log.read_text() for log in out.glob("private/logs/talker/*.log")]
+    assert len(logs) == 2 and all("was cut at 16 KiB" in log and len(log) < 17_000 for log in logs)
+
+
+def test_zips_are_refused_without_tls_and_people_always(dask, tmp_path, talker):
+    assert "--insecure-cluster" in refusal(*event(tmp_path / "out", talker), "--cluster", dask.address)
+    assert "cannot play on a cluster" in refusal(*event(tmp_path / "out", "human"), "--cluster", dask.address)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_extra_and_stray_flags_are_explained(tmp_path):
+    write_files(tmp_path, {"dask.py": "raise ModuleNotFoundError(name='dask')"})
+    out, without = tmp_path / "out", {"PYTHONPATH": str(tmp_path)}
+    assert 'pip install ".[cluster]"' in refusal(*event(out), "--cluster", "127.0.0.1:1", env=without)
+    assert "Add --cluster" in refusal(*event(out), "--insecure-cluster")
+
+
+def test_addresses_are_completed_or_refused():
+    assert full_address("Host") == "tcp://host:8786"
+    assert full_address("[::1]:9", tls=True) == "tls://[::1]:9"
+    for typed in ("", "http://host", "host:0", "host:99999", "host:port", "a b"):
+        with pytest.raises(InputError, match="not the address"):
+            full_address(typed)
+
+
+def test_a_worker_keeps_no_package_that_differs_from_its_hash(tmp_path):
+    worker, entry = SimpleNamespace(local_directory=tmp_path), Entry("bot", "", "zip", "0" * 64, ())
+    assert asyncio.run(cluster_worker.receive(entry, "ticket", b"damaged", worker)) is None
+    assert "hash" in asyncio.run(cluster_worker.receive(entry, "ticket", b"", worker))
+    assert asyncio.run(cluster_worker.lacking([entry], worker)) == [entry]
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_the_workers_and_its_command_resumes(dask, tmp_path, talker):
+    need_sandbox()
+    out = tmp_path / "out"
+    with started(*event(out, talker, deals=20), "--cluster", dask.address, "--insecure-cluster") as run:
+        wait_until(lambda: played(out), "a game is played")
+        packages = {
+            path: path.stat().st_ino for w in dask.workers for path in w.folder.rglob("pitspit-bots/*")
+        }
+        run.process.send_signal(signal.SIGINT)
+        done = run.finish()
+    assert done.returncode == 130
+    wait_until(lambda: not any(worker.descendants() for worker in dask.workers), "the workers are idle")
+    assert "--insecure-cluster" in refusal("resume", out, "--cluster", dask.address)
+    command = shlex.split(done.stderr.rpartition("To go on: pitspit ")[2])
+    assert command == ["resume", str(out), "--cluster", dask.address, "--insecure-cluster"]
+    pitspit(*command)
+    assert len(outcomes(out)) == 120
+    assert len(packages) == 2 * 3 and all(path.stat().st_ino == inode for path, inode in packages.items())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "files", [{"bot.toml": RUN_PYTHON + 'build = "sleep 9999"'}, {}], ids=["build", "game"]
+)
+def test_endless_work_ends_with_the_coordinator(dask, tmp_path, files, how):
+    stuck = TALKER.replace("return turn.legal[0]", "import os; os.system('exec sleep 9999')")
+    bot = write_files(tmp_path / "stuck", {"bot.py": stuck, **files})
+    arguments = "tournament", "spit", bot, "random", "--no-clock", "--out", tmp_path / "out"
+
+    def sleepers():
+        return [p for worker in dask.workers for p in worker.descendants() if "name='sleep'" in str(p)]
+
+    with started(*arguments, "--cluster", dask.address) as run:
+        stuck_processes = wait_until(sleepers, "the bot is stuck")
+        run.process.send_signal(how)
+        run.finish()
+    wait_until(lambda: not any(worker.descendants() for worker in dask.workers), "the workers are idle")
+    wait_until(lambda: not any(map(is_alive, stuck_processes)), "the bot has gone")
+
+
+@pytest.mark.slow
+def test_a_cluster_that_cannot_play_gives_one_message(tmp_path, talker):
+    def refused(address, *more):
+        return refusal(*event(tmp_path / "out", *more), "--cluster", address, env=IMPATIENT)
+
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert "Cannot reach a Dask scheduler" in refused(address)
+        silent.listen()
+        assert "Cannot reach a Dask scheduler" in refused(address)
+        assert "needs a CA and a certificate" in refused(f"tls://{address}")
+        assert "must be PEM files" in refused(address, "--tls-ca-file", talker, "--tls-cert", talker)
+
+    none = write_files(tmp_path / "none", {"referee.py": "raise ModuleNotFoundError('no referee')"})
+    other = shutil.copytree(Path(referee.__file__).parent, tmp_path / "other/referee")
+    (other / "rulings/another_rule.py").write_text("STRIKES = 4\n")
+    unfit = {
+        "has no pitspit": {"PYTHONPATH": str(none)},
+        "has pitspit 0.": {"PYTHONPATH": str(other.parent)},
+        "has no sandbox": {"PATH": str(none)},
+    }
+    with Dask(tmp_path) as dask:
+        assert "has no workers" in refused(dask.address)
+        for message, env in unfit.items():
+            for earlier in dask.workers:
+                earlier.kill()
+            dask.add_workers(env=env)
+            assert message in refused(dask.address, talker, "--insecure-cluster")
+        assert not (tmp_path / "out").exists()
+        flags = "--cluster", dask.address, "--insecure-cluster"
+        assert "no sandbox on the worker" in pitspit(*event(tmp_path / "own", deals=1), *flags).stderr
+        assert pitspit_json(*event(tmp_path / "out", talker, deals=1), *flags, "--no-sandbox")["games"] == 6
+    with Dask(none, env=unfit["has no pitspit"]) as dask:
+        assert "The scheduler has no pitspit" in refusal(*event(none / "out"), "--cluster", dask.address)
+
+
+@pytest.mark.slow
+def test_the_wrong_certificate_is_refused(tmp_path):
+    with Dask(tmp_path, certificate_flags(tmp_path / "tls")) as dask:
+        flags = "--cluster", dask.address, *certificate_flags(tmp_path / "other")
+        assert "certificate" in refusal(*event(tmp_path / "out"), *flags, env=IMPATIENT)
+
+
+@pytest.mark.slow
+def test_workers_may_come_and_go_and_a_lost_cluster_can_be_resumed(tmp_path):
+    out = tmp_path / "out"
+    none = write_files(tmp_path / "none", {"referee.py": "raise ModuleNotFoundError('no referee')"})
+    with Dask(tmp_path) as dask:
+        (first,) = dask.add_workers()
+        with started(*event(out, deals=5000), "--cluster", dask.address) as run:
+            wait_until(lambda: played(out), "a game is played")
+            dask.add_workers(env={"PYTHONPATH": str(none)})
+            (second,) = dask.add_workers(threads=2)
+            wait_until(second.is_playing, "the newcomer plays")
+            first.kill()
+            before = played(out)
+            wait_until(lambda: played(out) > before + 20, "the games go on")
+            dask.scheduler.kill()
+            done = run.finish()
+    assert done.returncode == 3
+    assert done.stderr.count("has no pitspit") == 1
+    assert "no longer answers" in done.stderr and f"pitspit resume {out} --cluster" in done.stderr
+
+    with Dask(none) as dask:
+        (last,) = dask.add_workers()
+        with started("resume", out, "--cluster", dask.address, env=IMPATIENT) as run:
+            wait_until(last.is_playing, "the worker plays")
+            last.kill()
+            done = run.finish()
+    assert done.returncode == 3 and done.stderr.count("has no worker left") == 1
+    with Results(out) as results:
+        assert not any(game.faults for game in results.database.summaries())
+
+
+@pytest.mark.slow
+def test_twenty_kills_and_a_dead_worker_change_no_result(tmp_path):
+    chance, deals, out = random.Random(4), 200, tmp_path / "out"
+    with Dask(tmp_path) as dask:
+        doomed, _ = dask.add_workers(2)
+        command = event(out, deals=deals)
+        for kill in range(20):
+            with started(*command, "--cluster", dask.address) as run:
+                # Most kills come while games are being recorded, and some while the run is starting.
+                more = 1 if kill in (0, 10) else chance.choice([0, 1, 2, 4])
+                goal = played(out) + more
+                wait_until(lambda: played(out) >= goal, "more games are played")  # noqa: B023
+                if kill == 10:
+                    wait_until(doomed.is_playing, "the doomed worker plays")
+                    orphans = doomed.descendants()
+                    doomed.kill()
+                    wait_until(lambda: not any(map(is_alive, orphans)), "its processes have gone")  # noqa: B023
+                    assert any("No bot is blamed" in line for line in run.process.stderr)
+                time.sleep(chance.uniform(0, 0.4 if more else 2))
+                assert run.process.poll() is None, run.finish().stderr
+                run.process.kill()
+            command = "resume", out
+        assert played(out) < 2 * deals
+        pitspit(*command, "--cluster", dask.address)
+        assert not dask.workers[1].descendants()
+    pitspit(*event(tmp_path / "unbroken", deals=deals))
+    assert outcomes(out) == outcomes(tmp_path / "unbroken")
