@@ -4,7 +4,7 @@ import pytest
 
 from pitspit_sdk import pits, spit
 from referee.bundled import bundled
-from referee.replay.file import read_replay
+from referee.replay.file import read
 from referee.replay.record import RunMode
 from sample_bots.builtin.greedy_bot import GreedyBot
 from sample_bots.montecarlo.bot import MonteCarloBot
@@ -35,4 +35,4 @@ def test_it_plays_as_a_sandboxed_zip(tmp_path, game, short):
         "play", game, entry, "greedy", "--out", replay, "--set", short, "--set", "time.move_ms=60000"
     )
     assert result["faults"] == []
-    assert read_replay(replay).seats[0].mode is RunMode.SANDBOXED
+    assert read(replay).seats[0].mode is RunMode.SANDBOXED

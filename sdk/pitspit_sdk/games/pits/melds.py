@@ -43,9 +43,10 @@ class Meld(Move):
         return self.cards_per_rank, self.ranks
 
     def __str__(self) -> str:
-        text = cards_text(as_laid(self))
-        ambiguous = not self.natural and len(readings(self.cards)) > 1
-        return f"{text} ({shape_name(*self.shape)})" if ambiguous else text
+        possible = readings(self.cards)
+        # One that was made by hand may not fit its own shape.
+        text = cards_text(as_laid(self) if self in possible else self.cards)
+        return f"{text} ({shape_name(*self.shape)})" if len(possible) > 1 else text
 
 
 def build(cards: tuple[Card, ...], cards_per_rank: int, ranks: int) -> Meld:
