@@ -1,0 +1,46 @@
+"""Prints the figures of docs/performance.md. Run it on an idle Linux machine with two cores or more.
+
+python -m tests.benchmarks [NAME...]
+"""
+
+import os
+import platform
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.benchmarks import clocks, evenness, quick, soak, throughput
+
+BENCHMARKS = {
+    "listing": quick.listing,
+    "help": quick.help_page,
+    "throughput": throughput.throughput,
+    "stalls": clocks.stalls,
+    "spinner": clocks.spinner,
+    "load": clocks.load,
+    "seats": evenness.seats,
+    "languages": evenness.languages,
+    "soak": soak.soak,
+}
+
+
+def main(names):
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        sys.exit(f"There is no benchmark {unknown[0]}. Choose from: {', '.join(BENCHMARKS)}.")
+    print(
+        f"Python {platform.python_version()}, grpcio {version('grpcio')}, "
+        f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[0]:.2f}"
+    )
+    for name in names or [name for name in BENCHMARKS if name != "soak"]:
+        print(f"\n{name}", flush=True)
+        started = time.monotonic()
+        with tempfile.TemporaryDirectory(prefix="pitspit-bench-") as scratch:
+            for figure in BENCHMARKS[name](Path(scratch)):
+                print(figure, flush=True)
+        print(f"  ({time.monotonic() - started:.0f} s)")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

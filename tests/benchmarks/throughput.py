@@ -1,0 +1,103 @@
+"""Questions a second in whole tournaments, as ratios of runs that take turns."""
+
+import shutil
+import subprocess
+import sys
+import time
+from statistics import mean, median
+
+from pitspit_sdk import pits, spit
+from pitspit_sdk._codec.questions import question_message
+from pitspit_sdk.games.catalog import game_for
+from tests.benchmarks.harness import Figure, Tournament, instant_bots, on_cores
+from tests.commands import COMMAND
+from tests.simulate import key_of
+
+REPEATS = 3
+DEALS = 100
+RULES = {"pits": pits.Rules(), "spit": spit.Rules()}
+
+
+def question_bytes(rules):
+    game, sizes = game_for(rules)(key_of(0), rules), []
+    while game.asking:
+        turn = game.turn(game.asking[0], 3000)
+        sizes.append(question_message(1, len(sizes), turn).ByteSize())
+        game.answer(turn.seat, turn.legal[0])
+    return round(mean(sizes))
+
+
+def baseline(size):
+    command = [*on_cores(1), sys.executable, "-m", "tests.benchmarks.baseline", str(size)]
+    return float(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def one_repeat(scratch, game):
+    memory = []
+
+    def play(cores, *flags):
+        bots, flags = instant_bots(scratch, game), ("--deals", DEALS, "--seed", "bench", *flags)
+        run = Tournament(scratch, game, bots, *flags, prefix=on_cores(cores))
+        run.finish(lambda: memory.extend(worker.memory_info().rss for worker in run.workers()))
+        assert run.faults == 0
+        run.rate = run.results["questions"] / run.seconds
+        return run
+
+    size = question_bytes(RULES[game])
+    before = baseline(size)
+    inside = play(1, "--in-process")
+    between = baseline(size)
+    usual = play(1)
+    after = baseline(size)
+    bare, both = play(1, "--no-sandbox"), play(2)
+
+    started = time.perf_counter()
+    subprocess.run(
+        [*on_cores(1), *COMMAND, "replay", "verify", usual.folder], capture_output=True, check=True
+    )
+    verifying_s = time.perf_counter() - started
+    # A batch's first game holds the start of its bots.
+    loads = [replay.load.elapsed_us / 1e6 for replay in usual.replays() if replay.game_id > 1]
+    figures = {
+        "baseline": median([before, between, after]),
+        "rate": usual.rate,
+        "ratio": usual.rate / mean([between, after]),
+        "seconds": usual.seconds,
+        "start_up": usual.seconds - mean(loads) * usual.results["games"],
+        "inside_rate": inside.rate,
+        "inside": inside.rate / mean([before, between]),
+        "cores": both.rate / usual.rate,
+        "sandbox": 1 - usual.rate / bare.rate,
+        "memory": max(memory) / 1e6,
+        "verify": verifying_s / usual.seconds,
+        "replay": mean(path.stat().st_size for path in usual.replay_paths()) / 1000,
+    }
+    for run in (inside, usual, bare, both):
+        shutil.rmtree(run.folder)
+    return figures
+
+
+def throughput(scratch):
+    for game in RULES:
+        repeats = [one_repeat(scratch, game) for _ in range(REPEATS)]
+        for what, key, style, target, is_met in _ROWS:
+            values = [figures[key] for figures in repeats]
+            middle = median(values)
+            text = f"{middle:{style}} ({min(values):{style}} to {max(values):{style}})"
+            yield Figure(f"{game}, {what}", text, target, is_met is None or is_met(middle))
+
+
+_ROWS = [
+    ("the baseline's round trips a second", "baseline", ",.0f", "", None),
+    ("questions a second over gRPC", "rate", ",.0f", "", None),
+    ("that over the baseline", "ratio", ".2f", "at least 0.6", lambda ratio: ratio >= 0.6),
+    ("seconds in all", "seconds", ".1f", "", None),
+    ("of which start-up and finish", "start_up", ".1f", "", None),
+    ("questions a second in process", "inside_rate", ",.0f", "", None),
+    ("that over the baseline", "inside", ".1f", "at least 7", lambda ratio: ratio >= 7),
+    ("two cores against one", "cores", ".2f", "at least 1.7", lambda ratio: ratio >= 1.7),
+    ("the sandbox's cost", "sandbox", ".1%", "under 10%", lambda share: share < 0.1),
+    ("a worker's memory, MB", "memory", ".0f", "under 150", lambda size: size < 150),
+    ("verifying against playing", "verify", ".1%", "under a third", lambda share: share < 1 / 3),
+    ("a replay, KB", "replay", ".1f", "under 15", lambda size: size < 15),
+]
