@@ -1,0 +1,101 @@
+"""As a new user: the README in a fresh clone, and each page's `sh` blocks from an installed wheel."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from referee.bots.sandbox import sandbox_problem
+from tests.docs.pages import FENCED, PAGES, ROOT, text_of
+from tests.needs import need
+
+pytestmark = pytest.mark.slow
+
+
+def run(*command, cwd, path=None):
+    ours = ("VIRTUAL_ENV", "PYTHONPATH", "MAKEFLAGS", "MAKELEVEL")
+    env = {name: value for name, value in os.environ.items() if name not in ours}
+    env["PATH"] = f"{path}{os.pathsep}{env['PATH']}" if path else env["PATH"]
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True, timeout=1200
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done.stdout
+
+
+def follow(page, folder, path=None):
+    """Save the files that the page says to save, and run its shell blocks as one script."""
+    need(sandbox_problem() is None, f"a sandbox: {sandbox_problem()}")
+    text = text_of(page)
+    for order in re.finditer(r"Save this as `([\w./]+)`", text):
+        (folder / order[1]).write_text(FENCED.search(text, order.end())[2])
+    script = "".join(code for kind, code in FENCED.findall(text) if kind == "sh")
+    return run("bash", "-exc", script, cwd=folder, path=path)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The files as they stand now, committed or not."""
+    need(shutil.which("git") and (ROOT / ".git").exists(), "git and a checkout")
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    run("git", "init", cwd=folder)
+    run("git", "add", "--all", cwd=folder)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@invalid", "commit", "-m", "All", cwd=folder)
+    return folder
+
+
+def install(folder, requirement):
+    run(sys.executable, "-m", "venv", "env", cwd=folder)
+    run(folder / "env/bin/pip", "install", "-c", ROOT / "requirements-dev.txt", requirement, cwd=folder)
+    return folder / "env/bin"
+
+
+@pytest.fixture(scope="module")
+def from_a_wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--outdir", folder, cwd=repository)  # by way of the source archive
+    return install(folder, next(folder.glob("*.whl")))
+
+
+def assert_demo_was_played(output, folder):
+    assert "pitspit serve" in "".join(output.splitlines()[-5:])
+    counts = re.findall(r"^(Pits|Spit): (\d+) games", output, re.MULTILINE)
+    assert [game for game, _ in counts] == ["Pits", "Spit"]
+    assert len(list(folder.rglob("*.replay"))) == sum(int(count) for _, count in counts)
+
+
+def test_the_readme_in_a_fresh_clone(repository, tmp_path):
+    run("git", "clone", repository, "a clone", cwd=tmp_path)
+    output = follow(PAGES[0], tmp_path / "a clone")
+    assert "Pits: 60 games" in output and "Verified 120 games" in output
+
+
+def test_the_demo_from_a_wheel(from_a_wheel, tmp_path):
+    assert_demo_was_played(run(from_a_wheel / "pitspit", "demo", cwd=tmp_path), tmp_path / "results")
+
+
+def test_the_demo_from_git(repository, tmp_path):
+    command = install(tmp_path, f"git+{repository.as_uri()}") / "pitspit"
+    assert_demo_was_played(run(command, "demo", cwd=tmp_path), tmp_path / "results")
+
+
+def test_the_wheel_carries_the_starters_and_the_rules(from_a_wheel, tmp_path):
+    assert "Ruling" in run(from_a_wheel / "pitspit", "rules", "spit", cwd=tmp_path)
+    for language in ("python", "javascript", "go", "rust", "java", "cpp", "other"):
+        run(from_a_wheel / "pitspit", "new", language, language, cwd=tmp_path)
+        for name in run("git", "ls-files", cwd=ROOT / "sample_bots" / language).splitlines():
+            assert (tmp_path / language / name).is_file()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if "```sh\n" in text_of(page)], ids=lambda page: page.name
+)
+def test_a_page_from_a_wheel(page, from_a_wheel, tmp_path):
+    assert follow(page, tmp_path, from_a_wheel).strip()
