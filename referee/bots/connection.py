@@ -39,6 +39,10 @@ class Connection:
     def end_turn(self, was_slow: bool) -> None:
         """Its reply has come."""
 
+    def crowding_s(self, step_s: float) -> float:
+        """Called after each step of a wait: how much of its overrun the bot's own work caused."""
+        return 0.0
+
     def broken_limit(self) -> Failure | None:
         return None
 
@@ -121,6 +125,9 @@ class ProcessConnection(Connection):
         if was_slow:
             self._tree.survey()
         self._tree.end_turn()
+
+    def crowding_s(self, step_s: float) -> float:
+        return self._tree.crowding_s(step_s)
 
     def broken_limit(self) -> Failure | None:
         return self._tree.breach

@@ -11,6 +11,7 @@ IS_LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _SIGKILL = 9
 _claims: list[object] = []
+_schedstat: int | None = None
 
 
 def _prctl(option: int, value: int) -> None:
@@ -67,6 +68,17 @@ def cpu_seconds(pid: int) -> float | None:
         return time.clock_gettime((~pid << 3) | 2) if IS_LINUX else None  # as clock_getcpuclockid(3) makes it
     except OSError:
         return None
+
+
+def queued_seconds() -> float:
+    """How long this process's main thread has been ready to run while something else had its core."""
+    global _schedstat
+    try:
+        if _schedstat is None:  # kept open, since it is read at every question
+            _schedstat = os.open("/proc/self/schedstat", os.O_RDONLY)
+        return int(os.pread(_schedstat, 100, 0).split()[1]) / 1e9
+    except OSError:
+        return 0.0
 
 
 def available_cores() -> int:

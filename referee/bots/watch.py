@@ -35,6 +35,7 @@ class Tree:
         self._cpu_by_pid: dict[int, float] = {launcher: 0.0}
         self._on_turn = True
         self._debt_s = 0.0
+        self._queued_s = 0.0
         self._restless = False
         self._paused: list[psutil.Process] = []
 
@@ -42,6 +43,7 @@ class Tree:
         self.check_idleness()
         self._debt_s = max(0.0, self._debt_s - _FREE_CPU_S)
         self._on_turn = True
+        self._queued_s = linux.queued_seconds()
         for process in self._paused:
             with suppress(psutil.Error):
                 process.resume()
@@ -52,6 +54,11 @@ class Tree:
         self.count_cpu()
         if self._restless:
             self._pause()
+
+    def crowding_s(self, step_s: float) -> float:
+        """How long the tree kept the referee off their core, past the one step since the last call."""
+        before, self._queued_s = self._queued_s, linux.queued_seconds()
+        return max(0.0, min(self.count_cpu() - step_s, self._queued_s - before))
 
     def check_idleness(self) -> None:
         if self._on_turn:

@@ -92,7 +92,7 @@ class RemotePlayer:
         connection = self._open()
         reply = Reply()
         connection.begin_turn()
-        stopwatch = Stopwatch(self._clock, patience_us)
+        stopwatch = Stopwatch(self._clock, patience_us, connection.crowding_s)
         if wire is not None:
             connection.link.send(wire)
         at_once = True

@@ -5,11 +5,15 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
 from referee.bots.sandbox import sandbox_problem
+from referee.replay.file import read
+from tests import misbehaving as misbehaving_bots
+from tests.commands import pitspit
 from tests.misbehaving import misbehaving
 from tests.needs import need
 from tests.processes import is_alive, started, wait_until
@@ -104,3 +108,13 @@ def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
         result = json.loads(run.finish().stdout)
     assert result["games"] == 20
     assert [(row["strikes"], row["forfeits"]) for row in result["standings"]] == [(0, 0), (0, 0)]
+
+
+def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_path):
+    need(os.path.exists("/proc/self/schedstat"), "Linux's scheduler statistics")
+    bot, out = Path(misbehaving_bots.__file__).with_name("crowding_bot.py"), tmp_path / "game.replay"
+    pitspit("play", "pits", bot, "--seed", 1, "--set", "rules.rounds=1", "--out", out, *PATIENT)
+    charged = [entry.reply.charged_us for entry in read(out).entries if entry.seat == 0]
+    # Processor time, which a busy machine cannot shorten.
+    work_us = 12 * 40_000
+    assert len(charged) > 3 and sum(charged) / len(charged) > 0.7 * work_us
