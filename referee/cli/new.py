@@ -22,7 +22,8 @@ def new(
         typer.Argument(metavar="DIR", help="A new or empty folder, which names the bot.", show_default=False),
     ],
 ) -> None:
-    """Start a bot of your own from one that already plays both games."""
+    """Start a bot of your own. It already plays both games."""
+    from referee.bots.manifest import MANIFEST
     from referee.bots.starters import copy_starter, missing_tools, starter_for
 
     starter = starter_for(language)
@@ -32,12 +33,13 @@ def new(
         say(f"Laid out the bot {name}. {first_file} says how to write it.")
     else:
         say(f"Made the bot {name}. Its strategy is in {first_file}.")
+    say(f"Put your name as its author in {printable(str(folder / MANIFEST))}.")
     for missing in missing_tools(starter):
         warn(f"to build it, install {missing}.")
     # As a path, so that the folder is not taken for a flag or a built-in bot.
     bot = printable(shlex.quote(str(folder) if folder.is_absolute() or not folder.name else f"./{folder}"))
     say(
-        f"\nThen try:\n"
+        f"\n{'Once it is written,' if starter.language == 'other' else 'Then'} try:\n"
         f"  pitspit check {bot}\n"
         f"  pitspit play spit {bot} greedy\n"
         f"  pitspit submit {bot} --to entries"

@@ -23,7 +23,7 @@ def demo(
     overrides: options.Set = None,
     jobs: options.Jobs = None,
 ) -> None:
-    """Play a short tournament of each game between the built-in bots."""
+    """Play a short tournament of each game. The built-in bots take part."""
     from referee.cli import events
     from referee.cli.output import say
     from referee.cli.places import unused_name
@@ -54,7 +54,7 @@ def play(
     bots: Annotated[
         list[str],
         typer.Argument(
-            metavar="BOT...",
+            metavar="BOT",
             help=f"By seat: {options.BOT_HELP} Also human (you) and external (a bot started by hand).",
         ),
     ],

@@ -194,7 +194,7 @@ def rerun(
     no_sandbox: options.NoSandbox = False,
     as_json: options.Json = False,
 ) -> None:
-    """Feed a bot one seat's messages, and compare its answers with the record.
+    """Feed a bot one seat's messages, and compare its answers.
 
     The exit status is 0 if all are the same, and 1 if not. An external bot has no time limit.
     """

@@ -53,7 +53,7 @@ def serve(
         typer.Option(metavar="N", min=0, max=65535, show_default=False, help="[default: any free port]"),
     ] = 0,
 ) -> None:
-    """Show a tournament's report and its games in a browser, during its run or after."""
+    """Show a tournament's report and games in a browser. It works during a run too."""
     with suppress(KeyboardInterrupt):
         from referee.cli.publishing import serve_results
 

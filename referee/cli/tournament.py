@@ -43,7 +43,7 @@ _MOST_DEALS_TO_COMPARE = 100_000
 def tournament(
     game: options.Game,
     bots: Annotated[
-        list[str], typer.Argument(metavar="BOT...", help=f"{options.BOT_HELP} Or a folder of zips.")
+        list[str], typer.Argument(metavar="BOT", help=f"{options.BOT_HELP} Or a folder of zips.")
     ],
     deals: Deals = None,
     jobs: options.Jobs = None,
@@ -133,7 +133,7 @@ def resume(
     insecure: Insecure = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play the games that a stopped tournament lacks, with the same bots."""
+    """Finish a stopped tournament. It plays the missing games, with the same bots."""
     from referee.cli.hosting import finish
 
     access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess())
