@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any
 
 from referee.bots.packing import Packed
 from referee.cli.output import columns, quoted
 from referee.text import counted, printable
-from referee.tournament.findings import Findings, Step, Thinking
+from referee.tournament.findings import GREETS, Findings, Step, Thinking
 
 _STATUS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached", "skipped": "skipped"}
 _FILES_SHOWN = 60
@@ -40,7 +40,7 @@ def many_bots(all_found: Sequence[Findings]) -> str:
             found.bot,
             printable(found.author, 30),
             found.sha256[:12],
-            " ".join(dict.fromkeys(s.game for s in found.steps if s.game and s.status != "not_reached")),
+            " ".join(s.game for s in found.steps if s.game and (s.step, s.status) == (GREETS, "pass")),
             f"{max(game.p99_ms for game in found.thinking):,.1f}" if found.thinking else "",
             _STATUS["pass" if found.passed else "fail"],
             _title(found.failures[0]) if found.failures else "",
@@ -75,8 +75,9 @@ def _brief(step: Step) -> str:
     return "see below" if step.status == "fail" else step.detail
 
 
-def _title(step: Step) -> str:
-    return f"{step.step} ({step.game.title()})" if step.game else step.step
+def _title(*alike: Step) -> str:
+    games = " and ".join(step.game.title() for step in alike if step.game)
+    return f"{alike[0].step} ({games})" if games else alike[0].step
 
 
 def _thinking(games: Sequence[Thinking]) -> str:
@@ -106,11 +107,14 @@ def _thinking(games: Sequence[Thinking]) -> str:
 
 
 def _failures(found: Findings) -> list[str]:
-    return [_failure(found.bot, step) for step in found.failures]
+    """One that is the same in both games, such as a crash at the start, is told once."""
+    groups = groupby(found.failures, lambda step: replace(step, game=None))
+    return [_failure(found.bot, list(alike)) for _, alike in groups]
 
 
-def _failure(bot: str, step: Step) -> str:
-    lines = [f"{bot} failed: {_title(step)}", f"  {step.detail}"]
+def _failure(bot: str, alike: Sequence[Step]) -> str:
+    step = alike[0]
+    lines = [f"{bot} failed: {_title(*alike)}", f"  {step.detail}"]
     if step.question is not None:
         lines += ["The question:", textwrap.indent(step.question, "  ")]
         lines.append(f"The answer: {step.answer or 'none came'}")

@@ -1,6 +1,7 @@
 """The work of `check` and `submit`. Each returns whether the bot passed."""
 
 import os
+import shlex
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class Terms:
     games: list[Settings]
     no_sandbox: bool
     no_clock: bool
+    secrets: tuple[Path, ...]
+    """The tournament file, since the organiser's copy may hold the seed."""
 
 
 def terms_from(event: Path | None, overrides: list[str] | None, no_sandbox: bool, no_clock: bool) -> Terms:
@@ -45,9 +48,8 @@ def terms_from(event: Path | None, overrides: list[str] | None, no_sandbox: bool
             no_sandbox or file.no_sandbox,
             no_clock or file.no_clock,
         )
-    return Terms(
-        [settings.without_thinking() if no_clock else settings for settings in games], no_sandbox, no_clock
-    )
+    games = [settings.without_thinking() if no_clock else settings for settings in games]
+    return Terms(games, no_sandbox, no_clock, () if event is None else (event,))
 
 
 def check(spec: str, terms: Terms, as_json: bool) -> bool:
@@ -112,7 +114,10 @@ def submit(spec: str, folder: Path, name: str | None, terms: Terms, as_json: boo
     else:
         say(_receipt(filed, found) if filed else "Nothing was filed.")
     if filed and not found.author:
-        warn(f'The entry names no author. To be named in the results, set author = "..." in a {MANIFEST}.')
+        warn(
+            "The entry names no author, so any bot of this name with none replaces it. "
+            f'Set author = "..." in a {MANIFEST}, and submit again with --as {shlex.quote(filed.path.stem)}.'
+        )
     return found.passed
 
 
@@ -121,7 +126,7 @@ def _check(
 ) -> list[Findings]:
     request = Request(terms.games[0], [spec], no_sandbox=terms.no_sandbox, no_clock=terms.no_clock)
     entries = [bot for bot in bots if isinstance(bot, Entry)]
-    conditions = choose_conditions(request, entries, warn, [store, *hide])
+    conditions = choose_conditions(request, entries, warn, [store, *hide, *terms.secrets])
     return check_bots(bots, terms.games, Stage(conditions, store, store / "logs"), note)
 
 
@@ -129,8 +134,8 @@ def _receipt(filed: Filed, found: Findings) -> str:
     if filed.unchanged:
         what = f"{filed.path} is already this very zip. Nothing was changed."
     elif filed.kept:
-        whose = f" by {filed.old_author}" if filed.old_author else ""
-        what = f"Filed as {filed.path}. It replaces the entry{whose}, which is kept as {filed.kept}."
+        old = f"the entry by {filed.old_author}" if filed.old_author else "an entry with no author"
+        what = f"Filed as {filed.path}. It replaces {old}, which is kept as {filed.kept}."
     else:
         what = f"Filed as {filed.path}."
     return f"{what}\nSHA-256: {found.sha256}"

@@ -54,6 +54,7 @@ def submit(
         ),
     ] = None,
     event: Event = None,
+    overrides: options.Set = None,
     no_sandbox: options.NoSandbox = False,
     as_json: options.Json = False,
 ) -> None:
@@ -63,5 +64,5 @@ def submit(
     """
     from referee.cli import checking
 
-    if not checking.submit(bot, to, name, checking.terms_from(event, None, no_sandbox, False), as_json):
+    if not checking.submit(bot, to, name, checking.terms_from(event, overrides, no_sandbox, False), as_json):
         raise typer.Exit(1)

@@ -39,6 +39,7 @@ from referee.tournament.venue import Stage
 _LATE = (Cause.TIMEOUT, Cause.HUNG, Cause.NOT_READY)
 _OVER_A_LIMIT = (Cause.MEMORY_LIMIT, Cause.PROCESS_LIMIT)
 _BY_HAND = "It was started by hand."
+_EXITED = f"{describe_exit(0)} "
 
 
 def check_bots(
@@ -56,6 +57,9 @@ def check_bots(
             tell(f"Checking {bot.name} ...")
             logs = stage.logs / str(number)
             run(_Check(bot, program, replace(stage, logs=logs), watch, found).play, games)
+            checked = {step.game for step in found.steps}
+            for game in (each.game.title() for each in games if each.game not in checked):
+                tell(f"{bot.name} does not play {game}, so {game} is not checked.")
         else:
             played = [each.game for each in games if isinstance(bot, LeftOut) or each.game in bot.games]
             found.steps += [Step(name, game) for game in played for name in steps.GAME_STEPS]
@@ -118,6 +122,8 @@ class _Check:
                 await self._play_bouts(player, sheet)
             elif plays_only_others and not required:
                 sheet.steps[steps.GREETS].detail += f" Play it, or take it out of games in {MANIFEST}."
+            elif self._never_connected(greeting.failure):
+                sheet.steps[steps.STARTS].detail += " A Python bot's last line must be like run(MyBot())."
             await player.close(gently=True)
         finally:
             await player.close(gently=False)
@@ -126,6 +132,12 @@ class _Check:
         for step in sheet.steps.values():
             if step.status == "fail":
                 step.log = log_tail(log)
+
+    def _never_connected(self, failure: Failure | None) -> bool:
+        """Whether this is a Python bot that ran to its end without a word to the referee."""
+        is_python = self._program is not None and self._program.script is not None
+        exited = failure is not None and failure.cause is Cause.CRASH and failure.detail.startswith(_EXITED)
+        return is_python and exited
 
     async def _play_by_hand(self, games: Sequence[Settings]) -> None:
         """All games on one stream, so that the user starts the bot once."""

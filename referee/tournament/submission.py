@@ -65,6 +65,12 @@ def check_folder(folder: Path) -> None:
 def entry_path(submission: Submission) -> Path:
     """Where the zip would be filed. Raises InputError if it may not replace what is there."""
     folder, stem = submission.folder, file_stem(submission.name)
+    try:
+        os.fsencode(stem)
+    except UnicodeEncodeError:
+        raise InputError(
+            f'No file can be called "{stem}" in this locale. Use a UTF-8 locale, or pass --as NAME.'
+        ) from None
     path = folder / f"{stem}.zip"
     names = sorted(os.listdir(folder)) if folder.is_dir() else []
     alike = [name for name in names if appearance(name) == appearance(path.name)]

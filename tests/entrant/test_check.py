@@ -2,7 +2,7 @@ import pytest
 
 from referee.tournament.findings import GAME_STEPS, thinking_of
 from referee.tournament.settings import resolve
-from tests.bots.bot_files import write_files, write_zip
+from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.entrant.bots import SHORT_PITS, event_file, files, script, source
 
@@ -99,6 +99,33 @@ def test_a_bot_that_does_not_start_or_greet(tmp_path, before, start_ms, reached)
     assert [step["status"] for step in steps] == ["pass", *reached, *["not_reached"] * 5]
 
 
+def test_a_python_bot_that_never_calls_run_is_told_so_once(tmp_path):
+    printed = pitspit("check", script(tmp_path, "print('hello')"), status=1).stdout
+    assert "sample failed: starts (Pits and Spit)" in printed
+    assert printed.count("run(MyBot())") == printed.count("  | hello") == 1
+    assert "MyBot" not in pitspit("check", script(tmp_path, "import absent"), status=1).stdout
+
+
+def test_a_game_that_is_not_checked_is_named(tmp_path):
+    done = pitspit("check", script(tmp_path, source(games=["pits"])), *SHORT_PITS)
+    assert "sample does not play Spit, so Spit is not checked." in done.stderr
+
+
+def test_a_row_does_not_list_a_game_that_the_bot_does_not_play(tmp_path):
+    write_zip(tmp_path / "zips/one.zip", files(games=["pits"]))
+    printed = pitspit("check", tmp_path / "zips", "--event", event_file(tmp_path, "spit"), status=1).stdout
+    assert printed.splitlines()[-3].split()[2:] == ["FAIL", "greets", "(Spit)"]
+
+
+def test_no_bot_can_read_the_tournament_file(tmp_path):
+    need_sandbox()
+    shown = write_files(tmp_path / "shown", {"tool": "tool"})
+    event = event_file(shown, "pits", 'seed = "the secret"\nsandbox.read_only = ["."]')
+    pries = files(build=f"cat '{shown}/tool' '{event}'; false")
+    log = failure_of(write_files(tmp_path / "bot", pries), "--event", event)["log"]
+    assert log.startswith("tool") and "the secret" not in log
+
+
 def test_a_failed_build_is_a_failed_step_with_its_output(tmp_path):
     printed = pitspit("check", write_files(tmp_path, files(build="echo no luck; false")), status=1).stdout
     assert "failed: builds" in printed and "  | no luck" in printed
@@ -144,7 +171,7 @@ def test_a_folder_of_entries_gets_a_row_each(tmp_path):
     [
         (["absent.py"], "There is no bot"),
         (["human"], "Only a bot can be checked"),
-        (["greedy", "--event", "absent.toml"], "Cannot read the tournament file"),
+        (["greedy", "--event", "absent.toml"], "absent.toml does not exist"),
     ],
 )
 def test_bad_input(arguments, message):

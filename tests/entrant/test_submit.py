@@ -1,5 +1,7 @@
 import hashlib
 import os
+import shlex
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,6 +67,27 @@ def test_another_authors_entry_is_replaced_only_by_name(tmp_path, short):
     receipt = pitspit_json("submit", ours, "--to", theirs.parent, "--as", "STARTER", "--no-sandbox", *short)
     assert (receipt["entry"], receipt["sha256"]) == (str(theirs), sha256(ours))
     assert sha256(theirs) == sha256(ours) and sha256(tmp_path / receipt["replaced"]) == before
+
+
+def test_the_advice_on_a_missing_author_can_be_followed(tmp_path, short):
+    bot, entries = write_files(tmp_path / "my bot", files()), tmp_path / "entries"
+    advice = pitspit("submit", bot, "--to", entries, *short).stderr.partition("submit again with ")[2]
+    write_files(bot, files(author="Ann"))
+    printed = pitspit("submit", bot, "--to", entries, *short, *shlex.split(advice.rstrip(".\n"))).stdout
+    assert "It replaces an entry with no author" in printed
+
+
+def test_settings_can_be_changed_as_for_check(tmp_path, short):
+    flags = ("--to", tmp_path / "entries", *short, "--set", "time.move_ms=1234")
+    receipt = pitspit_json("submit", script(tmp_path, source()), *flags)
+    assert [game["move_ms"] for game in receipt["check"]["thinking"]] == [1234]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are always UTF-8")
+def test_a_name_that_the_locale_cannot_spell_is_refused(tmp_path):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    bot = write_files(tmp_path / "bot", files(name="Zoë"))
+    assert "--as NAME" in pitspit("submit", bot, "--to", tmp_path / "in", env=ascii_only, status=2).stderr
 
 
 @pytest.mark.parametrize(
