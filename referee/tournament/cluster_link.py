@@ -24,6 +24,7 @@ from referee.tournament.cluster_access import TLS, ClusterAccess, full_address
 from referee.tournament.venue import VenueLost
 
 _CONNECT_TIMEOUT = "distributed.comm.timeouts.connect"
+_LIBRARIES = ("distributed", "tornado", "asyncio")
 _ROLL_CALL_S = 0.25
 _TIMEOUTS_MID_RUN = 6
 
@@ -89,8 +90,9 @@ class ClusterLink:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="dask", daemon=True).start()
         # Failures reach the user as one message each, and versions are checked more strictly than Dask does.
-        for name in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        for name in (*_LIBRARIES, *logging.root.manager.loggerDict):
+            if name.partition(".")[0] in _LIBRARIES:  # Dask gives some inner loggers a level of their own
+                logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         warnings.simplefilter("ignore", VersionMismatchWarning)
 
     async def connect(self) -> None:
@@ -202,7 +204,8 @@ def _secured(access: ClusterAccess) -> tuple[str, Security]:
     """The whole address, and Dask's own TLS settings with ours on top."""
     for flag, path in access.tls_files.items():
         if not path.is_file():
-            raise InputError(f"There is no file {path}, which {flag} names.")
+            key = flag.removeprefix("--").replace("-", "_")
+            raise InputError(f"There is no file {path}. Correct {flag}, or {key} under [cluster].")
     ours = {"tls_ca_file": access.tls_ca_file, "tls_client_cert": access.tls_cert}
     ours["tls_client_key"] = access.tls_key
     try:

@@ -1,5 +1,6 @@
 """One Dask worker as the coordinator sees it: checking it, sending it bots, and following its tasks."""
 
+import re
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -22,13 +23,15 @@ from referee.tournament.venue import OnPlayed, Stage
 _PART_BYTES = 8 * 1024 * 1024
 _POLL_S = 0.25
 _MOST_POLLS_A_SECOND = 200
+# When a worker cannot load a function, the scheduler passes the error on as text, in a plain Exception.
+_CANNOT_LOAD = re.compile(r"(Exception\(.)?(ModuleNotFound|Import|Attribute)Error\(")
 
 
 async def require_same_edition(who: str, ask: Callable[[], Awaitable[str]]) -> None:
     try:
         theirs = await ask()
     except CallFailed as error:
-        if not isinstance(error.cause, ImportError | AttributeError):
+        if not _CANNOT_LOAD.match(repr(error.cause)):
             raise
         theirs = f"no pitspit, or another version ({error.cause})"
     if theirs != (ours := cluster_worker.edition()):
@@ -59,6 +62,7 @@ class Member:
         self._link = link
         self._insecure = insecure
         self._warn = warn
+        self._warned = False
         self._facts: Facts | None = None
         self._getting_ready = trio.Lock()
 
@@ -90,17 +94,20 @@ class Member:
             require_tls(self.address, entries)
         ask = partial(self._link.ask, self.address)
         await require_same_edition(f"worker {self.address}", partial(ask, cluster_worker.own_edition))
-        known, self._facts = self._facts, await self._link.ask(self.address, cluster_worker.facts)
-        if conditions.sandbox and (problem := self._facts.sandbox_problem) is not None:
-            if zips := [entry.name for entry in entries if entry.kind == "zip"]:
-                raise InputError(
-                    f"The worker {self.address} has no sandbox. {problem} "
-                    f"Or, if you trust {zips[0]} and any other zips, start an event with --no-sandbox."
-                )
-            if known != self._facts:
-                self._warn(f"Your bots run with no sandbox on the worker {self.address}. {problem}")
+        self._facts = await self._link.ask(self.address, cluster_worker.facts)
+        zips = [entry.name for entry in entries if entry.kind == "zip"]
+        if zips and conditions.sandbox and (problem := self._facts.sandbox_problem) is not None:
+            raise InputError(
+                f"The worker {self.address} has no sandbox. {problem} "
+                f"Or, if you trust {zips[0]} and any other zips, start an event with --no-sandbox."
+            )
 
     async def _build(self, building: Building, stage: Stage) -> LeftOut | None:
+        assert self._facts is not None
+        # Not before a bot is about to run: a zip later in the field may yet stop the event.
+        if stage.conditions.sandbox and (problem := self._facts.sandbox_problem) and not self._warned:
+            self._warned = True
+            self._warn(f"Your bots run with no sandbox on the worker {self.address}. {problem}")
         for entry in await self._link.ask(self.address, cluster_worker.lacking, building.entries):
             await self._send(entry, stage.store)
         news: list[News] = []

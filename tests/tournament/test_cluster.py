@@ -17,6 +17,8 @@ from referee.errors import InputError
 from referee.replay.file import read
 from referee.tournament import cluster_worker
 from referee.tournament.cluster_access import full_address
+from referee.tournament.cluster_link import CallFailed
+from referee.tournament.cluster_member import require_same_edition
 from referee.tournament.results import Results
 from tests.bots.bot_files import RUN_PYTHON, need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
@@ -113,6 +115,20 @@ def test_a_missing_extra_and_stray_flags_are_explained(tmp_path):
     out, without = tmp_path / "out", {"PYTHONPATH": str(tmp_path)}
     assert 'pip install ".[cluster]"' in refusal(*event(out), "--cluster", "127.0.0.1:1", env=without)
     assert "Add --cluster" in refusal(*event(out), "--insecure-cluster")
+    lost = "--cluster", "127.0.0.1:1", "--tls-key", tmp_path / "lost"
+    assert "Correct --tls-key, or tls_key under [cluster]" in refusal(*event(out), *lost)
+
+
+@pytest.mark.parametrize("kind", [ModuleNotFoundError, ImportError, AttributeError])
+@pytest.mark.parametrize("relayed", [False, True])
+def test_code_that_cannot_be_loaded_means_another_install(kind, relayed):
+    error = kind("No module named 'referee'")
+
+    async def ask():
+        raise CallFailed("worker", Exception(repr(error)) if relayed else error)
+
+    with pytest.raises(InputError, match="has no pitspit"):
+        asyncio.run(require_same_edition("worker", ask))
 
 
 def test_addresses_are_completed_or_refused():
