@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
+from pitspit_sdk.games.catalog import GAMES
 from referee.bots.entries import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
 from referee.errors import InputError
 from referee.files import MAX_TOML_BYTES, parse_toml, read_limited
@@ -40,25 +41,38 @@ class EventFile:
     cluster: ClusterAccess
 
 
+def _known_game(typed: str) -> str:
+    if typed.strip().lower() not in GAMES:
+        raise ValueError(typed)
+    return typed
+
+
 # `true` must not pass for the number 1, but 42 may stand for the text "42".
 _Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
 _Seed = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 _Text = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
-_Texts = Annotated[list[_Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+# One bot needs no brackets, but "a, b" is a list that lacks them.
+_Texts = Annotated[list[_Text], BeforeValidator(lambda v: [v] if isinstance(v, str) and "," not in v else v)]
+_Game = Annotated[str, AfterValidator(_known_game)]
 _Switch = Annotated[bool, Field(description="true or false")]
 _Path = Annotated[_Text | None, Field(description="a path in quotes")]
 
 
 class _Top(BaseModel):
-    game: str = Field(description='"pits" or "spit"')
+    game: _Game = Field(description='"pits" or "spit"')
     bots: _Texts = Field(
-        [], max_length=MAX_ENTRIES, description=f'a list of up to {MAX_ENTRIES:,} bots, such as ["greedy"]'
+        [],
+        max_length=MAX_ENTRIES,
+        description=f'a list of up to {MAX_ENTRIES:,} bots, such as ["a.py", "greedy"]',
     )
     deals: _Count | None = Field(
         None, ge=1, le=MAX_GAMES, description=f"a whole number from 1 to {MAX_GAMES:,}"
     )
     seed: _Seed | None = Field(
-        None, max_length=MAX_SEED_LENGTH, description=f"text in quotes, up to {MAX_SEED_LENGTH:,} characters"
+        None,
+        min_length=1,  # a blank would otherwise give a secret that everyone knows
+        max_length=MAX_SEED_LENGTH,
+        description=f"text of 1 to {MAX_SEED_LENGTH:,} characters in quotes (omit it for a random secret)",
     )
     jobs: _Count | None = Field(None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}")
     out: _Path = None

@@ -92,6 +92,8 @@ def test_how_the_file_was_saved_makes_no_difference(tmp_path, content):
         ("deals = true", "deals must be a whole number"),
         ("jobs = 1.5", "jobs must be a whole number"),
         ("seed = 1.5", "seed must be text"),
+        ('seed = ""', "omit it for a random secret"),
+        ('bots = "greedy, random"', "bots must be a list"),
         ("bots = [1]", "bots must be a list"),
         ("[bots]\nmine = 'a.py'", "bots must be a list"),
         ('out = "a\\u0000"', "out must be a path"),
@@ -108,6 +110,8 @@ def test_a_mistake_is_named_with_its_fix(tmp_path, lines, message):
 def test_a_file_needs_a_game_and_only_run_needs_its_bots(tmp_path):
     with pytest.raises(InputError, match="The key game is missing"):
         read(tmp_path, "")
+    with pytest.raises(InputError, match='game must be "pits" or "spit", not'):
+        read(tmp_path, 'game = "spit."')
     assert read(tmp_path, 'game = "pits"', ["rules.rounds=3"]).settings.rules.rounds == 3
     assert "names no bots" in pitspit("run", tmp_path / "event.toml", status=2).stderr
 
