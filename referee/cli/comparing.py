@@ -172,7 +172,9 @@ def _as_text(comparison: Comparison, out: Path | None) -> str:
         Verdict.UNDECIDED: "Undecided: the deals ran out first. Raise --max-deals, or widen --margin.",
     }
     assert test.verdict is not None
-    heading, style = ("Mean points", ".2f") if "field" in comparison.records else ("Won", ".1%")
+    heading, style, share = "Won", ".1%", f"won {test.mean:.1%} of the games"
+    if "field" in comparison.records:
+        heading, style, share = "Mean points", ".2f", f"outscored {old} in {test.mean:.1%} of paired games"
     rows = [
         [role.title(), own.bot, format(own.score, style), own.strikes, own.forfeits]
         for role, own in comparison.records.items()
@@ -181,8 +183,8 @@ def _as_text(comparison: Comparison, out: Path | None) -> str:
     lines = [
         verdicts[test.verdict],
         "",
-        f"Share:  {test.mean:.1%} for the new bot, where 50% is equal. "
-        f"{1 - test.error:.0%} interval: {low:.1%} to {high:.1%}.",
+        f"Share:  {new} {share}, counting a tie as half.",
+        f"        Its {1 - test.error:.0%} interval is {low:.1%} to {high:.1%}, where 50% is equal.",
         f"Played: {counted(test.deals, 'deal')}, {counted(test.deals * comparison.games_a_deal, 'game')}.",
         f"Error:  equal bots are called better or worse at most {test.error:.0%} of the time.",
         "",

@@ -103,10 +103,17 @@ def test_a_bot_is_the_same_as_itself_in_pits_and_its_replays_verify(tmp_path):
         verify(read(replay))
 
 
+def test_the_pits_share_is_explained_and_undecided_is_no_error():
+    flags = "--set", "rules.rounds=1", "--max-deals", 1
+    text = pitspit("compare", "pits", "a=greedy", "b=greedy", *QUICK, *flags).stdout
+    assert text.startswith("Undecided") and "a outscored b in 50.0% of paired games" in text
+
+
 def test_a_crash_is_a_verdict_and_its_log_is_shown_and_kept(tmp_path):
     (tmp_path / "crasher.py").write_text(CRASHER)
     done = pitspit("compare", "spit", "crasher.py", "random", "--out", "out", cwd=tmp_path)
     assert done.stdout.startswith("Worse: crasher is weaker than random.")
+    assert "Share:  crasher won 0.0% of the games" in done.stdout
     assert ["New", "crasher", "0.0%", "0", "18"] in [line.split() for line in done.stdout.splitlines()]
     assert "| RuntimeError: out of ideas" in done.stderr
     assert any("out of ideas" in log.read_text() for log in tmp_path.glob("out/logs/crasher/*.log"))
