@@ -4,13 +4,10 @@ The page is meant to be published. It gets a `Report`, which holds no secret, no
 nothing that a bot printed. Every value reaches it printable and escaped.
 """
 
-import base64
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -25,6 +22,7 @@ from referee.tournament.standings import Standings
 from referee.tournament.summary import GameSummary
 from referee.web.report_axes import score_axis, time_axis
 from referee.web.report_faults import FaultCount, count_faults
+from referee.web.viewer import asset, source_hash
 
 # From the start of an absolute path to the last slash, since a folder's name may hold spaces.
 _FOLDERS = re.compile(r"(?<![^\s(\"'=])/.*/")
@@ -90,10 +88,10 @@ def _limits_ms(settings: Settings) -> dict[str, int]:
 
 def report_page(report: Report, live: Any = None) -> str:
     """With `live`, which is what report-games.html lists, it is the server's page and updates itself."""
-    style, script = _asset("theme.css") + _asset("report.css"), _asset("report-live.js")
-    policy = f"default-src 'none'; style-src {_allowed(style)}; img-src data:; base-uri 'none'; "
+    style, script = asset("theme.css") + asset("report.css"), asset("report-live.js")
+    policy = f"default-src 'none'; style-src {source_hash(style)}; img-src data:; base-uri 'none'; "
     if live:
-        policy += f"script-src {_allowed(script)}; connect-src 'self'; form-action 'self'"
+        policy += f"script-src {source_hash(script)}; connect-src 'self'; form-action 'self'"
     else:
         policy += "form-action 'none'"
     rows = report.standings.rows
@@ -108,16 +106,6 @@ def report_page(report: Report, live: Any = None) -> str:
         style=Markup(style),
         script=Markup(script),
     )
-
-
-@cache
-def _asset(name: str) -> str:
-    return files("referee.web").joinpath("assets", name).read_text(encoding="utf-8")
-
-
-def _allowed(inline: str) -> str:
-    """How a Content-Security-Policy names one inline style or script."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
 
 
 @cache

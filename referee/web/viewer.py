@@ -8,6 +8,7 @@ import base64
 import hashlib
 import json
 from dataclasses import asdict
+from functools import cache
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -42,6 +43,7 @@ def viewer_page(replay: Replay) -> str:
     return Template(asset("viewer.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
+@cache
 def asset(name: str) -> str:
     return (files("referee.web") / "assets" / name).read_text(encoding="utf-8")
 

@@ -210,6 +210,15 @@ def test_an_event_with_no_games_has_a_report_that_keeps_its_secret(page, tmp_pat
     assert page.locator("circle, #proof pre").count() == 0
 
 
+def test_on_a_phone_the_built_in_names_are_not_cut(page, tmp_path):
+    unplayed_event(tmp_path, "pits", ["lookahead", "greedy", "random", "greedy#2", "greedy#3"])
+    republish(tmp_path)
+    page.set_viewport_size(PHONE)
+    open_report(page, tmp_path)
+    names = page.locator("tbody .bot")
+    assert names.evaluate_all("all => all.map(name => name.scrollWidth > name.clientWidth)") == [False] * 15
+
+
 def test_a_report_with_every_bot_disqualified(page, tmp_path):
     unplayed_event(tmp_path, "spit", ["a", "b"])
     with Results(tmp_path, writable=True) as results:
