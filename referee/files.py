@@ -14,6 +14,13 @@ MAX_TOML_BYTES = 256 * 1024
 # People write True and FALSE, which TOML forbids.
 _SWITCH = re.compile(r"^([ \t]*[\w.-]+[ \t]*=[ \t]*)(true|false)\b", re.IGNORECASE | re.MULTILINE)
 
+# What comes along when a file is pasted from a page or a word processor.
+_PASTED = {
+    "(?m)^```": "Delete the lines that begin with ```.",
+    "[\u201c\u201d\u2018\u2019]": "Use straight quotes, not curly ones.",
+    "[\u00a0\u202f\u200b]": "It holds a no-break or invisible space: type plain spaces.",
+}
+
 
 def write_whole(path: Path, content: bytes) -> None:
     """Replace `path` in one step, so that a reader or a killed run finds the old file or the new one."""
@@ -42,10 +49,13 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
     try:
         return tomllib.loads(_SWITCH.sub(lambda match: match[1] + match[2].lower(), text))
     except (ValueError, RecursionError) as error:
-        hint = " Use straight quotes, not curly ones." if set(text) & set("\u201c\u201d\u2018\u2019") else ""
-        if re.search(r'"[^"\n]*\\', text) and re.search("escape|hex", str(error), re.IGNORECASE):
-            hint = " Write paths with /, not \\."
-        raise InputError(f"{name} is not valid TOML: {error}.{hint}") from None
+        raise InputError(f"{name} is not valid TOML: {error}.{_hint(text, str(error))}") from None
+
+
+def _hint(text: str, error: str) -> str:
+    if re.search(r'"[^"\n]*\\', text) and re.search("escape|hex", error, re.IGNORECASE):
+        return " Write paths with /, not \\."
+    return next((f" {advice}" for sign, advice in _PASTED.items() if re.search(sign, text)), "")
 
 
 def read_limited(path: Path, limit_bytes: int) -> bytes:

@@ -42,7 +42,7 @@ def _table(standings: Standings) -> str:
         ]
         for row in standings.rows
     ]
-    if any(row.author not in ("", "pitspit") for row in standings.rows):
+    if standings.has_submissions or any(row.author not in ("", "pitspit") for row in standings.rows):
         header += ["Author", "SHA-256"]
         for cells, row in zip(rows, standings.rows, strict=True):
             cells += [row.author[:30], row.sha256[:12]]

@@ -55,6 +55,7 @@ class Standings:
     """Names and reasons."""
     overloaded_games: int
     warnings: list[str]
+    has_submissions: bool
 
 
 def tally(
@@ -107,6 +108,7 @@ def tally(
         left_out=list(left_out),
         overloaded_games=overloaded,
         warnings=warnings,
+        has_submissions=any(entry.kind == "zip" for entry in entries),
     )
 
 

@@ -126,3 +126,10 @@ def test_with_no_sandbox_to_be_had_only_ones_own_bots_run(tmp_path):
         assert "pass --no-sandbox" in run(*command, status=2)
     assert not (tmp_path / "zips").exists()
     assert "sandbox" not in run(*with_zip, "--no-sandbox")
+
+
+def test_the_standings_give_the_hash_of_an_entry_that_names_no_author(tmp_path):
+    entry = write_zip(tmp_path / "lone.zip", {"lone.py": source(games=["spit"])})
+    flags = "--out", tmp_path / "results", "--no-sandbox", *ONE_SHORT_DEAL
+    printed = pitspit("tournament", "spit", entry, "greedy", *flags).stdout
+    assert hashlib.sha256(entry.read_bytes()).hexdigest()[:12] in printed
