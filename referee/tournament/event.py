@@ -60,6 +60,8 @@ class Event:
 def new_secret(seed: str | None) -> bytes:
     if seed is None:
         return secrets.token_bytes(KEY_BYTES)
+    if not seed.strip():  # as from an unset shell variable
+        raise InputError("The seed is blank, so anyone could work out the deals. Give a text, or no --seed.")
     if len(seed) > MAX_SEED_LENGTH:
         raise InputError(f"A seed may be {MAX_SEED_LENGTH:,} characters long at most.")
     return hashlib.sha256(seed.encode(errors="surrogateescape")).digest()

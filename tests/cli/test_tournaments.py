@@ -95,6 +95,7 @@ def test_a_dry_run_gives_the_schedule_that_is_then_played(tmp_path):
         (("play", "spit", "a=greedy", "b=greedy", "c=greedy"), "has 2 seats, and you named 3"),
         (("tournament", "spit", "greedy", "random", "--deals", 10**8), "fewer deals"),
         (("play", "pits", "greedy", "--out", "/dev/null/game.replay"), "Cannot write"),
+        (("tournament", "spit", "greedy", "random", "--seed", ""), "seed is blank"),
         (("standings", "nowhere"), "does not exist"),
         (("resume", "."), "not a results folder"),
     ],
