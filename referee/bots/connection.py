@@ -1,5 +1,7 @@
 """A running bot and its stream. Whoever opens a connection closes it; closing survives cancellation."""
 
+import errno
+import os
 import shutil
 import signal
 import subprocess
@@ -100,13 +102,16 @@ class ProcessConnection(Connection):
                 core,
                 folder / "socket",
             )
+            # Away from the terminal and its Ctrl-C. A session for each bot slows every question by a tenth.
+            new_session = _has_terminal()
             process = await trio.lowlevel.open_process(
                 [sys.executable, "-I", "-S", *map(str, arguments), *launch.argv],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=launch.env,
                 cwd=launch.cwd,
-                start_new_session=True,  # out of Ctrl-C's way, and with a share of the core of its own
+                start_new_session=new_session,
+                process_group=None if new_session else 0,
             )
         except BaseException:
             if link is not None:
@@ -117,7 +122,7 @@ class ProcessConnection(Connection):
         return cls(link, process, Tree(process.pid, plan.limits, helpers, watch.core), watch, folder)
 
     def begin_turn(self) -> None:
-        self._watch.survey_if_due()
+        self._watch.glance()
         if self._tree.breach is None:
             self._tree.begin_turn()
 
@@ -127,7 +132,7 @@ class ProcessConnection(Connection):
         self._tree.end_turn()
 
     def crowding_s(self, step_s: float) -> float:
-        return self._tree.crowding_s(step_s)
+        return max(0.0, min(self._tree.count_cpu() - step_s, self._watch.time_queued_s()))
 
     def broken_limit(self) -> Failure | None:
         return self._tree.breach
@@ -195,6 +200,14 @@ def describe_exit(status: int) -> str:
     # A shell and the sandbox both report a signal as a status.
     signalled = names.get(status - _SIGNAL_STATUS)
     return f"exited with status {status}" + (f" ({signalled})" if signalled else "")
+
+
+def _has_terminal() -> bool:
+    try:
+        os.close(os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK))
+    except OSError as error:
+        return error.errno != errno.ENXIO
+    return True
 
 
 def _socket_parent() -> str:

@@ -11,7 +11,6 @@ IS_LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _SIGKILL = 9
 _claims: list[object] = []
-_schedstat: int | None = None
 
 
 def _prctl(option: int, value: int) -> None:
@@ -72,13 +71,8 @@ def cpu_seconds(pid: int) -> float | None:
 
 def queued_seconds() -> float:
     """How long this process's main thread has been ready to run while something else had its core."""
-    global _schedstat
-    try:
-        if _schedstat is None:  # kept open, since it is read at every question
-            _schedstat = os.open("/proc/self/schedstat", os.O_RDONLY)
-        return int(os.pread(_schedstat, 100, 0).split()[1]) / 1e9
-    except OSError:
-        return 0.0
+    fields = _read("/proc/self/schedstat").split()
+    return int(fields[1]) / 1e9 if fields else 0.0
 
 
 def available_cores() -> int:

@@ -32,9 +32,10 @@ _ETC = (
 )
 _NEVER = "/usr/src /usr/local/src /usr/local/etc /usr/local/var /usr/etc/npmrc"
 _OWN = ("/", "/tmp", "/proc", "/dev")
+# No --new-session, which guards a terminal: whoever starts a sandbox does so in a session that has none.
 _ISOLATION = (
     f"--unshare-all --unshare-user --uid {USER_ID} --gid {USER_ID} --hostname sandbox --cap-drop ALL "
-    "--new-session --die-with-parent"
+    "--die-with-parent"
 )
 
 

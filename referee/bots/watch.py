@@ -14,6 +14,9 @@ from referee.bots import linux
 from referee.rulings.records import Failure, ResourceLimits
 
 _SURVEY_EVERY_S = 0.1
+# A survey costs several questions. Whatever grabs memory or processes also slows some answer, as a rule.
+_SURVEY_WHILE_QUICK_S = 0.5
+_QUEUE_READING_S = 0.02
 # What a gRPC library needs to finish sending an answer, with room to spare; and how far beyond a bot may go.
 _FREE_CPU_S = 0.001
 _RESTLESS_CPU_S = 0.01
@@ -35,7 +38,6 @@ class Tree:
         self._cpu_by_pid: dict[int, float] = {launcher: 0.0}
         self._on_turn = True
         self._debt_s = 0.0
-        self._queued_s = 0.0
         self._restless = False
         self._paused: list[psutil.Process] = []
 
@@ -43,7 +45,6 @@ class Tree:
         self.check_idleness()
         self._debt_s = max(0.0, self._debt_s - _FREE_CPU_S)
         self._on_turn = True
-        self._queued_s = linux.queued_seconds()
         for process in self._paused:
             with suppress(psutil.Error):
                 process.resume()
@@ -54,11 +55,6 @@ class Tree:
         self.count_cpu()
         if self._restless:
             self._pause()
-
-    def crowding_s(self, step_s: float) -> float:
-        """How long the tree kept the referee off their core, past the one step since the last call."""
-        before, self._queued_s = self._queued_s, linux.queued_seconds()
-        return max(0.0, min(self.count_cpu() - step_s, self._queued_s - before))
 
     def check_idleness(self) -> None:
         if self._on_turn:
@@ -154,7 +150,7 @@ class Watch:
         self.core = core
         self._trees: list[Tree] = []
         self._ended_cpu_s = 0.0
-        self._next_survey = 0.0
+        self._surveyed_at = self._queue_read_at = self._queued_s = 0.0
 
     def add(self, tree: Tree) -> None:
         self._trees.append(tree)
@@ -163,15 +159,28 @@ class Watch:
         self._trees.remove(tree)
         self._ended_cpu_s += tree.cpu_s
 
-    def survey_if_due(self) -> None:
-        if time.monotonic() >= self._next_survey:
-            for tree in self._trees:
-                tree.survey()
-            self._next_survey = time.monotonic() + _SURVEY_EVERY_S
+    def glance(self) -> None:
+        """Called before each question."""
+        now = time.monotonic()
+        if now > self._surveyed_at + _SURVEY_WHILE_QUICK_S:
+            self._survey()
+        if now > self._queue_read_at + _QUEUE_READING_S:
+            self.time_queued_s()
+
+    def time_queued_s(self) -> float:
+        """How long the referee has waited for its core since the last call."""
+        before, self._queued_s, self._queue_read_at = self._queued_s, linux.queued_seconds(), time.monotonic()
+        return self._queued_s - before
+
+    def _survey(self) -> None:
+        for tree in self._trees:
+            tree.survey()
+        self._surveyed_at = time.monotonic()
 
     def look(self) -> None:
         """Called again and again while a bot thinks."""
-        self.survey_if_due()
+        if time.monotonic() > self._surveyed_at + _SURVEY_EVERY_S:
+            self._survey()
         for tree in self._trees:
             tree.check_idleness()
 

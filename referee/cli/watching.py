@@ -5,9 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
 from referee.bots.entries import Entry, Field
 from referee.cli.output import note, quoted
 from referee.tournament.batch import Played
@@ -63,6 +60,9 @@ def progress_bar(done: int, total: int, *, quiet: bool = False) -> Iterator[Call
 
         yield count
         return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
     parts = BarColumn(), MofNCompleteColumn(), TextColumn("games"), TimeRemainingColumn()
     with Progress(*parts, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task("", total=total, completed=done)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pitspit_sdk._codec.moves import read_move
 from pitspit_sdk._codec.notices import end_message, fault_message, start_message
-from pitspit_sdk._codec.questions import question_message
+from pitspit_sdk._codec.questions import question_bytes
 from pitspit_sdk._messages import Cause, Fault, GameEnd, GameStart
 from pitspit_sdk._wire.referee_pb2 import PlayRequest
 from referee.bots.connection import Connection
@@ -62,7 +62,7 @@ class RemotePlayer:
         return _before_play(reply, "before it was ready", ready_ms, late)
 
     async def ask(self, question: Question) -> Reply:
-        wire = question_message(self._game_id, question.number, question.turn).SerializeToString()
+        wire = question_bytes(self._game_id, question.number, question.turn)
         return await self._exchange(
             wire, "answer", question.number, question.patience_us, question.strays_allowed
         )

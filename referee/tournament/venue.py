@@ -152,7 +152,7 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno()],
-                    process_group=0,  # Ctrl-C goes to the coordinator alone, which ends the workers
+                    start_new_session=True,  # Ctrl-C goes to the coordinator alone, which ends the workers
                 )
             except BaseException:
                 ours.close()

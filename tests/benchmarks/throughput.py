@@ -7,7 +7,7 @@ import time
 from statistics import mean, median
 
 from pitspit_sdk import pits, spit
-from pitspit_sdk._codec.questions import question_message
+from pitspit_sdk._codec.questions import question_bytes
 from pitspit_sdk.games.catalog import game_for
 from tests.benchmarks.harness import Figure, Tournament, instant_bots, on_cores
 from tests.commands import COMMAND
@@ -18,11 +18,11 @@ DEALS = 100
 RULES = {"pits": pits.Rules(), "spit": spit.Rules()}
 
 
-def question_bytes(rules):
+def question_size(rules):
     game, sizes = game_for(rules)(key_of(0), rules), []
     while game.asking:
         turn = game.turn(game.asking[0], 3000)
-        sizes.append(question_message(1, len(sizes), turn).ByteSize())
+        sizes.append(len(question_bytes(1, len(sizes), turn)))
         game.answer(turn.seat, turn.legal[0])
     return round(mean(sizes))
 
@@ -43,7 +43,7 @@ def one_repeat(scratch, game):
         run.rate = run.results["questions"] / run.seconds
         return run
 
-    size = question_bytes(RULES[game])
+    size = question_size(RULES[game])
     before = baseline(size)
     inside = play(1, "--in-process")
     between = baseline(size)

@@ -7,7 +7,7 @@ from queue import SimpleQueue
 
 import grpc
 
-from pitspit_sdk._client import METHOD
+from pitspit_sdk._stream import METHOD
 from pitspit_sdk._wire.referee_pb2 import GAME_PITS, GAME_SPIT, PlayRequest, PlayResponse
 
 outbox, received = SimpleQueue(), []

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitspit_sdk import IllegalMove, pits, spit
-from pitspit_sdk._codec.questions import question_message
+from pitspit_sdk._codec.questions import question_bytes
 from pitspit_sdk.games.cards import DECK, DECK_WITH_JOKERS
 from pitspit_sdk.games.machine import Malformed
 from tests.games.positions import PITS_RULES, RULES, SEEDS, SPIT_RULES, all_cards, new_game, seeded, walk
@@ -21,7 +21,7 @@ def deck_of(game):
 
 
 def sent(game, seat):
-    return question_message(1, 1, game.turn(seat)).SerializeToString()
+    return question_bytes(1, 1, game.turn(seat))
 
 
 def sometimes(game, random, share=0.1):

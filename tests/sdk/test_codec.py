@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 
 from pitspit_sdk import Fault, GameEnd, GameStart, pits
-from pitspit_sdk._codec import notices
+from pitspit_sdk._codec import notices, shallow
 from pitspit_sdk._codec.moves import move_message, read_move
-from pitspit_sdk._codec.questions import question_message, read_question
+from pitspit_sdk._codec.questions import question_bytes, read_question
 from pitspit_sdk._messages import Cause, Ruling, TimeLimits
 from pitspit_sdk._wire.referee_pb2 import Move, PlayResponse
 from pitspit_sdk.games.machine import Malformed
@@ -28,7 +28,11 @@ def test_a_whole_game_reads_back_as_it_was_written(rules, seed):
         if game.name == "pits" and not game.forfeited and game.round == 2 and game.phase == "play":
             game.forfeit([(seat + 1) % game.seats])
         turn = game.turn(seat, 1234)
-        assert read_question(over_the_wire(question_message(1, 1, turn)).question, starts[seat]) == turn
+        wire = question_bytes(1, 1, turn)
+        assert read_question(shallow.PlayResponse.FromString(wire).question, starts[seat]) == turn
+        # Another language's generated code must find nothing missing or unknown in it.
+        (generated := PlayResponse.FromString(wire)).DiscardUnknownFields()
+        assert generated.SerializeToString() == wire
     end = GameEnd(game.result.scores, game.result.places, tuple(game.events))
     assert notices.read_end(over_the_wire(notices.end_message(1, end)).game_end) == end
 

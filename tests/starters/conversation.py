@@ -5,9 +5,17 @@ from google.protobuf import text_format
 from pitspit_sdk import pits, spit
 from pitspit_sdk._codec.moves import move_message
 from pitspit_sdk._codec.notices import end_message, fault_message, start_message
-from pitspit_sdk._codec.questions import question_message
+from pitspit_sdk._codec.questions import question_bytes
 from pitspit_sdk._messages import TimeLimits
-from pitspit_sdk._wire.referee_pb2 import GAME_PITS, GAME_SPIT, Answer, Hello, PlayRequest, Ready
+from pitspit_sdk._wire.referee_pb2 import (
+    GAME_PITS,
+    GAME_SPIT,
+    Answer,
+    Hello,
+    PlayRequest,
+    PlayResponse,
+    Ready,
+)
 from referee.bundled import bundled
 from referee.rulings.records import Reply
 from referee.rulings.umpire import Umpire
@@ -29,7 +37,7 @@ def transcript(game_id, rules, key, choose):
         move = choose(question)
         entry = umpire.rule(question.turn.seat, Reply(move))
         if question.turn.seat == 0:
-            yield question_message(game_id, question.number, question.turn)
+            yield PlayResponse.FromString(question_bytes(game_id, question.number, question.turn))
             answer = Answer(question_id=question.number, move=move_message(move))
             yield PlayRequest(game_id=game_id, answer=answer)
             yield from (fault_message(game_id, fault) for fault in umpire.fault_notices(entry))

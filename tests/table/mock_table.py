@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import trio
 from trio.testing import MockClock
 
+from pitspit_sdk._codec import shallow
 from pitspit_sdk._codec.moves import move_message
 from pitspit_sdk._codec.notices import read_fault, read_start
 from pitspit_sdk._codec.questions import read_question
 from pitspit_sdk._messages import TimeLimits
-from pitspit_sdk._wire.referee_pb2 import Answer, Hello, PlayRequest, PlayResponse, Ready
+from pitspit_sdk._wire.referee_pb2 import Answer, Hello, PlayRequest, Ready
 from referee.bots.connection import Connection
 from referee.bots.link import Arrival
 from referee.replay.record import RunMode
@@ -51,7 +52,7 @@ class ScriptedBot:
         self.due.append(Arrival(trio.current_time() + ms / 1000, message))
 
     def send(self, wire):
-        message = PlayResponse.FromString(wire)
+        message = shallow.PlayResponse.FromString(wire)
         if message.HasField("game_start"):
             self.start = read_start(message.game_start)
             self.post(self.ready_ms, PlayRequest(game_id=message.game_id, ready=Ready()))

@@ -1,7 +1,7 @@
 """Events. Those of Pits recur, and each goes to five seats, so they are cached like moves."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from pitspit_sdk._codec.basics import CARD_NUMBERS, CARDS, EnumWords, card_numbers
 from pitspit_sdk._codec.moves import CACHE_SIZE, move_message, read_meld
@@ -13,32 +13,21 @@ from pitspit_sdk.games.spit.values import Landing, LayoutEnd, LayoutStart, Pile,
 PITS_PHASES = EnumWords(pits_pb2.PitsPhase.DESCRIPTOR)
 
 
-@cache
-def pile_message(pile: Pile) -> spit_pb2.Pile:
-    return spit_pb2.Pile(top=CARD_NUMBERS[pile.top], size=pile.size)
+def _row_message(row: Row) -> spit_pb2.Row:
+    stocks = [spit_pb2.Pile(top=CARD_NUMBERS[pile.top], size=pile.size) for pile in row.stocks]
+    return spit_pb2.Row(stocks=stocks, spit_cards=row.spit_cards)
 
 
-@lru_cache(16)
-def row_message(row: Row) -> spit_pb2.Row:
-    return spit_pb2.Row(stocks=map(pile_message, row.stocks), spit_cards=row.spit_cards)
-
-
-@cache
-def _pile(top: int, size: int) -> Pile:
-    return Pile(CARDS.get(top), size)
-
-
-def read_piles(messages: Iterable[spit_pb2.Pile]) -> tuple[Pile, ...]:
-    return tuple([_pile(message.top, message.size) for message in messages])
-
-
-def read_row(message: spit_pb2.Row) -> Row:
-    return Row(read_piles(message.stocks), message.spit_cards)
+def _read_row(message: spit_pb2.Row) -> Row:
+    return Row(tuple(Pile(CARDS.get(pile.top), pile.size) for pile in message.stocks), message.spit_cards)
 
 
 @lru_cache(CACHE_SIZE)
+def event_bytes(event: Event) -> bytes:
+    return event_message(event).SerializeToString()
+
+
 def event_message(event: Event) -> referee_pb2.Event:
-    """The message is shared: copy it, and never change it."""
     message = referee_pb2.Event()
     match event:
         case Landing(seat, move, too_late, revealed, time_us):
@@ -66,7 +55,7 @@ def event_message(event: Event) -> referee_pb2.Event:
         case RoundEnd(number, order, scores):
             message.round_end.CopyFrom(pits_pb2.RoundEnd(round=number, order=order, scores=scores))
         case LayoutStart(layout, rows, time_us):
-            start = spit_pb2.LayoutStart(layout=layout, rows=map(row_message, rows), time_us=time_us)
+            start = spit_pb2.LayoutStart(layout=layout, rows=map(_row_message, rows), time_us=time_us)
             message.layout_start.CopyFrom(start)
         case LayoutEnd(layout, seat, centre, counts, time_us):
             end = spit_pb2.LayoutEnd(
@@ -80,9 +69,9 @@ def event_message(event: Event) -> referee_pb2.Event:
     return message
 
 
-def read_events(messages: Iterable[referee_pb2.Event]) -> tuple[Event, ...]:
+def read_events(encoded: Iterable[bytes]) -> tuple[Event, ...]:
     """Leaves out the kinds that a later referee may add."""
-    return tuple([event for message in messages if (event := _read_event(message.SerializeToString()))])
+    return tuple(filter(None, map(_read_event, encoded)))
 
 
 @lru_cache(CACHE_SIZE)
@@ -101,7 +90,8 @@ def _read_event(wire: bytes) -> Event | None:
                 move = Shift(CARDS[body.shift.card], body.shift.stock, body.shift.space)
             return Landing(body.seat, move, body.too_late, CARDS.get(body.revealed), body.time_us)
         case "trick_move":
-            return TrickMove(body.seat, read_meld(body.meld) if body.HasField("meld") else None)
+            meld = read_meld(body.meld.SerializeToString()) if body.HasField("meld") else None
+            return TrickMove(body.seat, meld)
         case "spit_call":
             return SpitCall(tuple(map(CARDS.get, body.cards)), body.time_us)
         case "trick_end":
@@ -115,7 +105,7 @@ def _read_event(wire: bytes) -> Event | None:
         case "round_end":
             return RoundEnd(body.round, tuple(body.order), tuple(body.scores))
         case "layout_start":
-            return LayoutStart(body.layout, tuple(map(read_row, body.rows)), body.time_us)
+            return LayoutStart(body.layout, tuple(map(_read_row, body.rows)), body.time_us)
         case "layout_end":
             return LayoutEnd(body.layout, body.seat, body.centre, tuple(body.card_counts), body.time_us)
     return Forfeit(body.seat)

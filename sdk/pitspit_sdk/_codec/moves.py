@@ -47,10 +47,20 @@ def move_message(move: Move) -> referee_pb2.Move:
     raise TypeError(f"{move!r} is not a move")
 
 
+@lru_cache(CACHE_SIZE)
+def move_bytes(move: Move) -> bytes:
+    return move_message(move).SerializeToString()
+
+
+@lru_cache(CACHE_SIZE)
+def meld_bytes(meld: Meld) -> bytes:
+    return move_message(meld).meld.SerializeToString()
+
+
 def read_move(message: referee_pb2.Move) -> Move:
     """The move in an untrusted message, or Malformed. What is kept is small, and reads the same again."""
     wire = message.SerializeToString()
-    return _read_cached(wire) if len(wire) <= _MAX_CACHED_BYTES else _read_bytes(wire)
+    return read_listed_move(wire) if len(wire) <= _MAX_CACHED_BYTES else _read_bytes(wire)
 
 
 def _read_bytes(wire: bytes) -> Move:
@@ -62,7 +72,7 @@ def _read_bytes(wire: bytes) -> Move:
         return Malformed(str(error), message.SerializeToString())
 
 
-_read_cached = lru_cache(CACHE_SIZE)(_read_bytes)
+read_listed_move = lru_cache(CACHE_SIZE)(_read_bytes)
 
 
 def _read(message: referee_pb2.Move) -> Move:
@@ -87,12 +97,8 @@ def _read(message: referee_pb2.Move) -> Move:
     raise IllegalMove("the answer holds no move")
 
 
-def read_meld(message: pits_pb2.Meld) -> Meld:
-    """A meld that the referee sent."""
-    return _read_meld_bytes(message.SerializeToString())
-
-
 @lru_cache(CACHE_SIZE)
-def _read_meld_bytes(wire: bytes) -> Meld:
+def read_meld(wire: bytes) -> Meld:
+    """A meld that the referee sent."""
     message = pits_pb2.Meld.FromString(wire)
     return read(map(sent_card, message.cards), message.cards_per_rank, message.ranks)

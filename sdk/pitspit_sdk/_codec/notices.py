@@ -50,4 +50,5 @@ def end_message(game_id: int, end: GameEnd) -> referee_pb2.PlayResponse:
 
 
 def read_end(message: referee_pb2.GameEnd) -> GameEnd:
-    return GameEnd(tuple(message.scores), tuple(message.places), read_events(message.events))
+    events = read_events(event.SerializeToString() for event in message.events)
+    return GameEnd(tuple(message.scores), tuple(message.places), events)

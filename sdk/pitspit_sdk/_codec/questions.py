@@ -1,73 +1,102 @@
-"""Questions: a seat's view, its events and its legal moves."""
+"""Questions: a seat's view, its events and its legal moves. This is the hot path at both ends of a stream."""
 
+from functools import cache, lru_cache
 from typing import Any, cast
 
-from pitspit_sdk._codec.basics import EnumWords, card_numbers, known_cards
-from pitspit_sdk._codec.events import (
-    PITS_PHASES,
-    event_message,
-    pile_message,
-    read_events,
-    read_piles,
-    read_row,
-    row_message,
-)
-from pitspit_sdk._codec.moves import move_message, read_meld, read_move
+from pitspit_sdk._codec import shallow
+from pitspit_sdk._codec.basics import CARD_NUMBERS, CARDS, EnumWords, card_numbers, known_cards
+from pitspit_sdk._codec.events import PITS_PHASES, event_bytes, read_events
+from pitspit_sdk._codec.moves import meld_bytes, move_bytes, read_listed_move, read_meld
 from pitspit_sdk._messages import GameStart
-from pitspit_sdk._wire import pits_pb2, referee_pb2, spit_pb2
-from pitspit_sdk.games.machine import Turn
+from pitspit_sdk._wire import spit_pb2
+from pitspit_sdk.games.cards import Card
+from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.games.pits import values as pits
 from pitspit_sdk.games.spit import values as spit
 
 _SPIT_PHASES = EnumWords(spit_pb2.SpitPhase.DESCRIPTOR)
 
 
-def question_message(game_id: int, question_id: int, turn: Turn) -> referee_pb2.PlayResponse:
-    message = referee_pb2.PlayResponse(game_id=game_id)
-    question = message.question
-    question.question_id = question_id
-    question.time_left_ms = turn.time_left_ms
-    question.events.extend(map(event_message, turn.events))
-    question.legal.extend(map(move_message, turn.legal))
+def question_bytes(game_id: int, question_id: int, turn: Turn) -> bytes:
+    """An encoded PlayResponse."""
+    question = {
+        "question_id": question_id,
+        "time_left_ms": turn.time_left_ms,
+        "events": [*map(event_bytes, turn.events)],
+        "legal": [*map(move_bytes, turn.legal)],
+    }
     if isinstance(turn, pits.Turn):
-        question.pits.CopyFrom(_pits_view(turn))
+        question["pits"] = _pits_view(turn)
     elif isinstance(turn, spit.Turn):
-        question.spit.CopyFrom(_spit_view(turn))
-    return message
+        question["spit"] = _spit_view(turn)
+    wire: bytes = shallow.PlayResponse(game_id=game_id, question=question).SerializeToString()
+    return wire
 
 
-def _pits_view(turn: pits.Turn) -> pits_pb2.PitsView:
-    return pits_pb2.PitsView(
-        phase=PITS_PHASES.numbers[turn.phase],
-        round=turn.round,
-        dealer=turn.dealer,
-        hand=card_numbers(turn.hand),
-        hand_sizes=turn.hand_sizes,
-        scores=turn.scores,
-        top=None if turn.top is None else move_message(turn.top).meld,
-        top_seat=turn.top_seat,
-        played=card_numbers(turn.played),
-        out=turn.out,
-        last_order=turn.last_order,
-        offered=card_numbers(turn.offered),
-        forfeited=turn.forfeited,
-    )
+def answer_bytes(game_id: int, question_id: int, move: Move) -> bytes:
+    """An encoded PlayRequest."""
+    answer = {"question_id": question_id, "move": move_bytes(move)}
+    wire: bytes = shallow.PlayRequest(game_id=game_id, answer=answer).SerializeToString()
+    return wire
 
 
-def _spit_view(turn: spit.Turn) -> spit_pb2.SpitView:
-    return spit_pb2.SpitView(
-        phase=_SPIT_PHASES.numbers[turn.phase],
-        layout=turn.layout,
-        time_us=turn.time_us,
-        mine=row_message(turn.mine),
-        theirs=row_message(turn.theirs),
-        centres=map(pile_message, turn.centres),
-    )
+def _pits_view(turn: pits.Turn) -> dict[str, Any]:
+    return {
+        "phase": PITS_PHASES.numbers[turn.phase],
+        "round": turn.round,
+        "dealer": turn.dealer,
+        "hand": card_numbers(turn.hand),
+        "hand_sizes": turn.hand_sizes,
+        "scores": turn.scores,
+        "top": turn.top and meld_bytes(turn.top),
+        "top_seat": turn.top_seat,
+        "played": card_numbers(turn.played),
+        # None is passed over sooner than an empty list.
+        "out": turn.out or None,
+        "last_order": turn.last_order,
+        "offered": card_numbers(turn.offered) if turn.offered else None,
+        "forfeited": turn.forfeited or None,
+    }
 
 
-def read_question(question: referee_pb2.Question, start: GameStart) -> Turn:
+def _spit_view(turn: spit.Turn) -> dict[str, Any]:
+    return {
+        "phase": _SPIT_PHASES.numbers[turn.phase],
+        "layout": turn.layout,
+        "time_us": turn.time_us,
+        "mine": _row_bytes(turn.mine),
+        "theirs": _row_bytes(turn.theirs),
+        "centres": [_pile_bytes(pile.top, pile.size) for pile in turn.centres],
+    }
+
+
+def _row_bytes(row: spit.Row) -> bytes:
+    stocks = [_pile_bytes(pile.top, pile.size) for pile in row.stocks]
+    wire: bytes = shallow.Row(stocks=stocks, spit_cards=row.spit_cards).SerializeToString()
+    return wire
+
+
+@cache
+def _pile_bytes(top: Card | None, size: int) -> bytes:
+    return spit_pb2.Pile(top=CARD_NUMBERS[top], size=size).SerializeToString()
+
+
+@cache
+def _read_pile(wire: bytes) -> spit.Pile:
+    message = spit_pb2.Pile.FromString(wire)
+    return spit.Pile(CARDS.get(message.top), message.size)
+
+
+@lru_cache(16)
+def _read_row(wire: bytes) -> spit.Row:
+    message = shallow.Row.FromString(wire)
+    return spit.Row(tuple(map(_read_pile, message.stocks[:])), message.spit_cards)
+
+
+def read_question(question: Any, start: GameStart) -> Turn:
+    """`question` is that of a shallow PlayResponse."""
     # A slice of a repeated field is a list made in one call, and much quicker to walk than the field.
-    legal = cast(Any, tuple(map(read_move, question.legal[:])))
+    legal = cast(Any, tuple(map(read_listed_move, question.legal[:])))
     shared = (
         start.seat,
         legal,
@@ -75,13 +104,15 @@ def read_question(question: referee_pb2.Question, start: GameStart) -> Turn:
         question.time_left_ms,
         cast(Any, start.rules),
     )
-    if question.HasField("spit"):
+    if start.game == "spit":
         table = question.spit
-        rows = read_row(table.mine), read_row(table.theirs)
-        phase = _SPIT_PHASES.words[table.phase]
-        return spit.Turn(*shared, phase, table.layout, table.time_us, *rows, read_piles(table.centres))
+        rows = _read_row(table.mine), _read_row(table.theirs)
+        centres = tuple(map(_read_pile, table.centres[:]))
+        return spit.Turn(
+            *shared, _SPIT_PHASES.words[table.phase], table.layout, table.time_us, *rows, centres
+        )
     view = question.pits
-    leads = not view.HasField("top")
+    top = view.top
     return pits.Turn(
         *shared,
         PITS_PHASES.words[view.phase],
@@ -90,8 +121,8 @@ def read_question(question: referee_pb2.Question, start: GameStart) -> Turn:
         known_cards(view.hand[:]),
         tuple(view.hand_sizes[:]),
         tuple(view.scores[:]),
-        None if leads else read_meld(view.top),
-        None if leads else view.top_seat,
+        read_meld(top) if top else None,
+        view.top_seat if top else None,
         known_cards(view.played[:]),
         tuple(view.out[:]),
         tuple(view.last_order[:]),
