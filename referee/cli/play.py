@@ -10,7 +10,7 @@ from referee.cli import options
 app = typer.Typer()
 
 _DEMO_BOTS = ("lookahead", "greedy", "random")
-_DEMO_DEALS = {"pits": 12, "spit": 40}
+_DEMO_DEALS = {"pits": 8, "spit": 32}
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """Questions a second in whole tournaments, as ratios of runs that take turns."""
 
-import shutil
 import subprocess
 import sys
 import time
@@ -32,6 +31,12 @@ def baseline(size):
     return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+def playing_rate(run):
+    """Questions a second within games. A batch's first game is left out: it holds the start of its bots."""
+    games = [replay for replay in run.replays() if replay.game_id > 1]
+    return sum(len(game.entries) for game in games) / sum(game.load.elapsed_us / 1e6 for game in games)
+
+
 def one_repeat(scratch, game):
     memory = []
 
@@ -49,38 +54,39 @@ def one_repeat(scratch, game):
     between = baseline(size)
     usual = play(1)
     after = baseline(size)
-    bare, both = play(1, "--no-sandbox"), play(2)
+    extras = {}
+    if game == "spit":  # in Pits these two would take a quarter of an hour more
+        extras = {
+            "sandbox": 1 - usual.rate / play(1, "--no-sandbox").rate,
+            "cores": play(2).rate / usual.rate,
+        }
 
     started = time.perf_counter()
     subprocess.run(
         [*on_cores(1), *COMMAND, "replay", "verify", usual.folder], capture_output=True, check=True
     )
     verifying_s = time.perf_counter() - started
-    # A batch's first game holds the start of its bots.
-    loads = [replay.load.elapsed_us / 1e6 for replay in usual.replays() if replay.game_id > 1]
-    figures = {
+    return extras | {
         "baseline": median([before, between, after]),
         "rate": usual.rate,
         "ratio": usual.rate / mean([between, after]),
         "seconds": usual.seconds,
-        "start_up": usual.seconds - mean(loads) * usual.results["games"],
+        "start_up": usual.seconds - usual.results["questions"] / playing_rate(usual),
         "inside_rate": inside.rate,
+        "inside_playing": playing_rate(inside) / mean([before, between]),
         "inside": inside.rate / mean([before, between]),
-        "cores": both.rate / usual.rate,
-        "sandbox": 1 - usual.rate / bare.rate,
         "memory": max(memory) / 1e6,
         "verify": verifying_s / usual.seconds,
         "replay": mean(path.stat().st_size for path in usual.replay_paths()) / 1000,
     }
-    for run in (inside, usual, bare, both):
-        shutil.rmtree(run.folder)
-    return figures
 
 
 def throughput(scratch):
     for game in RULES:
         repeats = [one_repeat(scratch, game) for _ in range(REPEATS)]
         for what, key, style, target, is_met in _ROWS:
+            if key not in repeats[0]:
+                continue
             values = [figures[key] for figures in repeats]
             middle = median(values)
             text = f"{middle:{style}} ({min(values):{style}} to {max(values):{style}})"
@@ -92,9 +98,10 @@ _ROWS = [
     ("questions a second over gRPC", "rate", ",.0f", "", None),
     ("that over the baseline", "ratio", ".2f", "at least 0.6", lambda ratio: ratio >= 0.6),
     ("seconds in all", "seconds", ".1f", "", None),
-    ("of which start-up and finish", "start_up", ".1f", "", None),
+    ("of which start-up, storing and standings", "start_up", ".1f", "", None),
     ("questions a second in process", "inside_rate", ",.0f", "", None),
     ("that over the baseline", "inside", ".1f", "at least 7", lambda ratio: ratio >= 7),
+    ("the same within games alone", "inside_playing", ".1f", "", None),
     ("two cores against one", "cores", ".2f", "at least 1.7", lambda ratio: ratio >= 1.7),
     ("the sandbox's cost", "sandbox", ".1%", "under 10%", lambda share: share < 0.1),
     ("a worker's memory, MB", "memory", ".0f", "under 150", lambda size: size < 150),

@@ -20,6 +20,7 @@ REPEATABLE = {"pits": ("--set", "rules.rounds=2"), "spit": ("--set", "spit.think
 
 
 @pytest.mark.parametrize("game", ["pits", "spit"])
+@pytest.mark.slow
 def test_one_seed_gives_the_same_moves_at_any_jobs_and_in_process(tmp_path, game):
     runs = []
     for name, flags in {"one": ("--jobs", 1), "three": ("--jobs", 3), "inside": ("--in-process",)}.items():

@@ -74,7 +74,7 @@ def assert_demo_was_played(output, folder):
 def test_the_readme_in_a_fresh_clone(repository, tmp_path):
     run("git", "clone", repository, "a clone", cwd=tmp_path)
     output = follow(PAGES[0], tmp_path / "a clone")
-    assert "Pits: 60 games" in output and "Verified 120 games" in output
+    assert "Pits: 40 games" in output and "Verified 120 games" in output
 
 
 def test_the_demo_from_a_wheel(from_a_wheel, tmp_path):

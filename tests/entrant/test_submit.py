@@ -58,6 +58,7 @@ def test_a_bot_is_built_once_and_started_once_a_game(tmp_path, short):
     assert tally.read_text().split() == ["built", "started"]
 
 
+@pytest.mark.slow
 def test_another_authors_entry_is_replaced_only_by_name(tmp_path, short):
     theirs = write_zip(tmp_path / "entries/Starter.zip", files(author="Ann"))
     ours, before = write_zip(tmp_path / "starter.zip", files(author="Bob")), sha256(theirs)
@@ -69,6 +70,7 @@ def test_another_authors_entry_is_replaced_only_by_name(tmp_path, short):
     assert sha256(theirs) == sha256(ours) and sha256(tmp_path / receipt["replaced"]) == before
 
 
+@pytest.mark.slow
 def test_the_advice_on_a_missing_author_can_be_followed(tmp_path, short):
     bot, entries = write_files(tmp_path / "my bot", files()), tmp_path / "entries"
     advice = pitspit("submit", bot, "--to", entries, *short).stderr.partition("submit again with ")[2]

@@ -50,7 +50,8 @@ def test_a_numpy_bot_with_a_large_model_and_a_venv(tmp_path):
     assert receipt["left_out"] == {".venv/": "virtual environment"}
 
 
-@pytest.mark.parametrize("flags", [(), pytest.param(("--no-sandbox",), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("flags", [(), ("--no-sandbox",)])
+@pytest.mark.slow
 def test_behind_a_proxy_and_under_a_long_path_with_spaces(tmp_path, flags):
     folder = tmp_path.joinpath(*["a long päth, with spaces & signs " * 3] * 3)
     write_files(folder, {"home/file": "", "tmp/file": ""})

@@ -45,6 +45,7 @@ def test_a_finished_event_is_proved_and_gives_its_standings(tmp_path):
     assert holds(pitspit_json("standings", folder), recorded)
 
 
+@pytest.mark.slow
 def test_an_unfinished_event_resumes_with_its_own_bots(tmp_path):
     need_sandbox()
     folder = shutil.copytree(V1 / "unfinished", tmp_path / "unfinished")
@@ -59,6 +60,7 @@ def test_an_unfinished_event_resumes_with_its_own_bots(tmp_path):
     assert pitspit_json("replay", "verify", folder)["games"] == 10
 
 
+@pytest.mark.slow
 def test_a_tournament_file_runs_with_a_submission(tmp_path):
     need_sandbox()
     results = pitspit_json("run", V1 / "tournament.toml", "--out", tmp_path / "out")

@@ -100,6 +100,7 @@ def test_100_mb_of_output_is_cut_and_is_no_fault(tmp_path):
     assert "this log was cut at 256 KiB" in log
 
 
+@pytest.mark.slow
 def test_a_healthy_bot_that_lives_for_20_seconds_is_not_killed(tmp_path):
     result, _ = play(tmp_path, "slow", "--set", "time.bank_ms=60000", game="spit")
     assert result["faults"] == []
@@ -110,6 +111,7 @@ def test_the_terminal_shows_the_end_of_a_crashed_bots_log_as_text(tmp_path):
     assert r"  | RuntimeError: CANARY in a traceback \x1b[31m" in terminal and "\x1b" not in terminal
 
 
+@pytest.mark.slow
 def test_a_tournament_of_faulty_bots_finishes_and_publishes_nothing_that_they_printed(tmp_path):
     bots = [misbehaving(tmp_path, mode) for mode in ("crash", "exit_at_once", "garbage", "card_not_held")]
     out = tmp_path / "out"

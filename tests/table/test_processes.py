@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +15,7 @@ import pytest
 from referee.bots.sandbox import sandbox_problem
 from referee.replay.file import read
 from tests import misbehaving as misbehaving_bots
-from tests.commands import pitspit
+from tests.commands import COMMAND, pitspit
 from tests.misbehaving import misbehaving
 from tests.needs import need
 from tests.processes import is_alive, started, wait_until
@@ -29,6 +31,7 @@ def confinement(request):
     return ()
 
 
+@pytest.mark.slow
 def test_no_process_is_left_after_a_normal_end(tmp_path, confinement):
     bot = misbehaving(tmp_path, "children")
     with started(
@@ -91,6 +94,7 @@ def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, confin
 
 
 @pytest.mark.parametrize("who", ["the referee", "everything"])
+@pytest.mark.slow
 def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
     out = tmp_path / "out"
     limits = ("--set", "time.move_ms=500", "--set", "time.bank_ms=500")
@@ -110,6 +114,7 @@ def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
     assert [(row["strikes"], row["forfeits"]) for row in result["standings"]] == [(0, 0), (0, 0)]
 
 
+@pytest.mark.slow
 def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_path):
     need(os.path.exists("/proc/self/schedstat"), "Linux's scheduler statistics")
     bot, out = Path(misbehaving_bots.__file__).with_name("crowding_bot.py"), tmp_path / "game.replay"
@@ -118,3 +123,20 @@ def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_
     # Processor time, which a busy machine cannot shorten.
     work_us = 12 * 40_000
     assert len(charged) > 3 and sum(charged) / len(charged) > 0.7 * work_us
+
+
+@pytest.mark.parametrize("command", [("play", "pits"), ("tournament", "pits", "--deals", "1")])
+@pytest.mark.slow
+def test_a_bot_cannot_reach_the_terminal(tmp_path, confinement, command):
+    bot = tmp_path / "typist.py"
+    bot.write_text(
+        "import os\ntry:\n    os.open('/dev/tty', os.O_RDWR)\n    print('reached')\n"
+        "except OSError:\n    print('refused')\n"
+    )
+    on_a_terminal = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)"
+    flags = "--set", "rules.rounds=1", *confinement
+    arguments = [sys.executable, "-c", on_a_terminal, *COMMAND, *command, bot, *flags]
+    subprocess.run(
+        arguments, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=300
+    )
+    assert {line for log in tmp_path.rglob("*.log") for line in log.read_text().split()} == {"refused"}

@@ -76,6 +76,7 @@ def refusal(*arguments, **options):
     return errors[-1]
 
 
+@pytest.mark.slow
 def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     pitspit(*event(there), "--cluster", dask.address, env={"PITSPIT_CACHE": str(tmp_path / "cache")})
@@ -86,6 +87,7 @@ def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
     assert not any(worker.descendants() for worker in dask.workers)
 
 
+@pytest.mark.slow
 def test_over_tls_zips_are_built_and_sandboxed_on_the_worker(tmp_path, talker):
     need_sandbox()
     tls, out = certificate_flags(tmp_path / "tls"), tmp_path / "out"
@@ -104,6 +106,7 @@ def test_over_tls_zips_are_built_and_sandboxed_on_the_worker(tmp_path, talker):
     assert len(logs) == 2 and all("was cut at 16 KiB" in log and len(log) < 17_000 for log in logs)
 
 
+@pytest.mark.slow
 def test_zips_are_refused_without_tls_and_people_always(dask, tmp_path, talker):
     assert "--insecure-cluster" in refusal(*event(tmp_path / "out", talker), "--cluster", dask.address)
     assert "cannot play on a cluster" in refusal(*event(tmp_path / "out", "human"), "--cluster", dask.address)

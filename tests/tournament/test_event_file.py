@@ -129,6 +129,7 @@ def test_cluster_flags_override_the_file_one_by_one():
     assert ClusterAccess("none").over(in_file) == ClusterAccess()
 
 
+@pytest.mark.slow
 def test_a_file_and_its_flags_give_the_same_event_as_the_command(tmp_path):
     (folder := tmp_path / "event").mkdir()
     shutil.copy(ROOT / "sample_bots/builtin/random_bot.py", folder / "mine.py")

@@ -81,6 +81,7 @@ def test_resume_uses_the_same_bots_and_plays_only_the_missing_games(tmp_path, un
     assert first.stat().st_mtime_ns == before
 
 
+@pytest.mark.slow
 def test_standings_work_during_a_run(tmp_path):
     out = tmp_path / "out"
     with started(*EVENT, "--deals", 5000, "--jobs", 1, "--out", out) as run:
@@ -90,6 +91,7 @@ def test_standings_work_during_a_run(tmp_path):
 
 
 @pytest.mark.parametrize("victim", ["referee.tournament.worker", "-S"], ids=["worker", "launcher"])
+@pytest.mark.slow
 def test_the_games_of_a_dead_worker_are_played_again_with_no_bot_blamed(tmp_path, unbroken, victim):
     out = tmp_path / "out"
     with started(*EVENT, "--jobs", 1, "--out", out, "--json") as run:
@@ -100,6 +102,7 @@ def test_the_games_of_a_dead_worker_are_played_again_with_no_bot_blamed(tmp_path
     assert_same(out, json.loads(done.stdout), unbroken)
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path, unbroken):
     out = tmp_path / "out"
 
@@ -118,6 +121,7 @@ def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path, unbroken):
     assert_same(out, pitspit_json("resume", out), unbroken)
 
 
+@pytest.mark.slow
 def test_a_withdrawal_survives_a_resume(tmp_path):
     out = tmp_path / "out"
     pitspit("tournament", "spit", misbehaving(tmp_path, "exit_at_once"), "greedy", "--deals", 5, "--out", out)
@@ -135,6 +139,7 @@ def test_a_finished_event_is_never_played_again(tmp_path, unbroken):
     assert "Restore the file" in pitspit("resume", out, status=2).stderr
 
 
+@pytest.mark.slow
 def test_disqualify_appends_a_ruling_and_keeps_the_proof(tmp_path, unbroken):
     out = shutil.copytree(unbroken[2], tmp_path / "out")
     digest = pitspit_json("standings", out)["digest"]

@@ -22,6 +22,7 @@ from referee.web.report_axes import time_axis
 from referee.web.report_faults import count_faults
 from tests.commands import pitspit
 
+pytestmark = pytest.mark.slow
 NAME = '<img src=x onerror="alert(1)">&\x1b[31m'
 SHOWN_NAME = r'<img src=x onerror="alert(1)">&\x1b[31m'
 AUTHOR = "</bdi><script>alert(2)</script>\x1b]0;x\x07"

@@ -38,6 +38,7 @@ import time
 from pathlib import Path
 from pitspit_sdk import Bot, run
 
+pytestmark = pytest.mark.slow
 started, allowed = Path({folder!r}, "started"), Path({folder!r}, "allowed")
 
 class Gated(Bot):

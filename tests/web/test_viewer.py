@@ -12,6 +12,7 @@ from referee.web.viewer import viewer_page
 from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
 
+pytestmark = pytest.mark.slow
 PITS, SPIT = faulty_pits(), faulty_spit()
 FACE_UP = "cards => cards.map(card => card.dataset.card)"
 
