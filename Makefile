@@ -30,7 +30,7 @@ lint: $(DEV_INSTALLED)
 generate: $(DEV_INSTALLED)
 	$(BIN)/python scripts/generate.py
 
-# ONLY="throughput stalls" runs some of the benchmarks.
+# ONLY="spit stalls" runs some of the benchmarks.
 bench: $(DEV_INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 

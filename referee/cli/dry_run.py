@@ -12,7 +12,7 @@ from referee.tournament.admission import Request, fill_table, gather_field
 from referee.tournament.designs import balance
 
 # For quick Python bots, rounded up from `make bench`. A file takes whole blocks of 4 KiB.
-_SECONDS_A_GAME = {"pits": 0.25, "spit": 0.15}
+_SECONDS_A_GAME = {"pits": 0.4, "spit": 0.2}
 _SECONDS_A_START = 0.25
 _BYTES_A_GAME = 8500
 _IN_PROCESS_GAIN = 10

@@ -8,6 +8,7 @@ import platform
 import sys
 import tempfile
 import time
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from tests.benchmarks import clocks, evenness, quick, soak, throughput
 BENCHMARKS = {
     "listing": quick.listing,
     "help": quick.help_page,
-    "throughput": throughput.throughput,
+    "pits": partial(throughput.throughput, "pits"),
+    "spit": partial(throughput.throughput, "spit"),
     "stalls": clocks.stalls,
     "spinner": clocks.spinner,
     "load": clocks.load,

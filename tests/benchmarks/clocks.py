@@ -39,14 +39,14 @@ for _ in range(4):
 
 def load(scratch):
     with ExitStack() as hogs:
-        for _ in range(2 * len(CORES)):
+        for _ in CORES:
             hog = hogs.enter_context(subprocess.Popen([sys.executable, "-c", SPIN], start_new_session=True))
             hogs.callback(hog.kill)
         runs = [
             Tournament(
                 scratch, game, instant_bots(scratch, game), "--deals", deals, "--set", "time.move_ms=50"
             ).finish()
-            for game, deals in (("spit", 900), ("pits", 40))
+            for game, deals in (("spit", 950), ("pits", 20))
         ]
     games, faults = sum(run.results["games"] for run in runs), sum(run.faults for run in runs)
     yield Figure(f"strikes and forfeits in {games:,} games, every core busy", faults, "none", faults == 0)

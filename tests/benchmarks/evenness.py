@@ -18,7 +18,7 @@ LANGUAGE_DEALS = 1000
 
 def seats(scratch):
     folder, venue, scores = scratch / "event", local_venue(None), []
-    create_event(Request(resolve("spit"), ["greedy", "greedy"], "bench"), SEAT_DEALS, folder, venue)
+    create_event(Request(resolve("spit"), ["one=greedy", "other=greedy"], "bench"), SEAT_DEALS, folder, venue)
     with Results(folder) as results:
         stage = Stage(results.conditions, results.private / layout.BOTS, results.private / layout.LOGS)
         venue.prepare(list(results.event.entries), stage)

@@ -8,7 +8,7 @@ from statistics import mean, median
 from pitspit_sdk import pits, spit
 from pitspit_sdk._codec.questions import question_bytes
 from pitspit_sdk.games.catalog import game_for
-from tests.benchmarks.harness import Figure, Tournament, instant_bots, on_cores
+from tests.benchmarks.harness import CORES, Figure, Tournament, instant_bots, on_cores
 from tests.commands import COMMAND
 from tests.simulate import key_of
 
@@ -26,9 +26,12 @@ def question_size(rules):
     return round(mean(sizes))
 
 
-def baseline(size):
-    command = [*on_cores(1), sys.executable, "-m", "tests.benchmarks.baseline", str(size)]
-    return float(subprocess.run(command, capture_output=True, check=True).stdout)
+def baseline(size, cores=1):
+    """Round trips a second in all, with one baseline on each core."""
+    command = [sys.executable, "-m", "tests.benchmarks.baseline", str(size)]
+    pinned = [["taskset", "--cpu-list", str(core), *command] for core in CORES[:cores]]
+    runs = [subprocess.Popen(each, stdout=subprocess.PIPE) for each in pinned]
+    return sum(float(run.communicate()[0]) for run in runs)
 
 
 def playing_rate(run):
@@ -58,6 +61,7 @@ def one_repeat(scratch, game):
     if game == "spit":  # in Pits these two would take a quarter of an hour more
         extras = {
             "sandbox": 1 - usual.rate / play(1, "--no-sandbox").rate,
+            "ceiling": baseline(size, cores=2) / baseline(size),
             "cores": play(2).rate / usual.rate,
         }
 
@@ -81,16 +85,15 @@ def one_repeat(scratch, game):
     }
 
 
-def throughput(scratch):
-    for game in RULES:
-        repeats = [one_repeat(scratch, game) for _ in range(REPEATS)]
-        for what, key, style, target, is_met in _ROWS:
-            if key not in repeats[0]:
-                continue
-            values = [figures[key] for figures in repeats]
-            middle = median(values)
-            text = f"{middle:{style}} ({min(values):{style}} to {max(values):{style}})"
-            yield Figure(f"{game}, {what}", text, target, is_met is None or is_met(middle))
+def throughput(game, scratch):
+    repeats = [one_repeat(scratch, game) for _ in range(REPEATS)]
+    for what, key, style, target, is_met in _ROWS:
+        if key not in repeats[0]:
+            continue
+        values = [figures[key] for figures in repeats]
+        middle = median(values)
+        text = f"{middle:{style}} ({min(values):{style}} to {max(values):{style}})"
+        yield Figure(what, text, target, is_met is None or is_met(middle))
 
 
 _ROWS = [
@@ -103,6 +106,7 @@ _ROWS = [
     ("that over the baseline", "inside", ".1f", "at least 7", lambda ratio: ratio >= 7),
     ("the same within games alone", "inside_playing", ".1f", "", None),
     ("two cores against one", "cores", ".2f", "at least 1.7", lambda ratio: ratio >= 1.7),
+    ("the same for the baseline", "ceiling", ".2f", "", None),
     ("the sandbox's cost", "sandbox", ".1%", "under 10%", lambda share: share < 0.1),
     ("a worker's memory, MB", "memory", ".0f", "under 150", lambda size: size < 150),
     ("verifying against playing", "verify", ".1%", "under a third", lambda share: share < 1 / 3),
