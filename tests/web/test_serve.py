@@ -30,6 +30,7 @@ from tests.web.test_report import (
     unplayed_event,
 )
 
+pytestmark = pytest.mark.slow
 PATIENCE_MS = 120_000
 
 # It starts a game only when the file `allowed` is longer than the number of games that it has started.
@@ -38,7 +39,6 @@ import time
 from pathlib import Path
 from pitspit_sdk import Bot, run
 
-pytestmark = pytest.mark.slow
 started, allowed = Path({folder!r}, "started"), Path({folder!r}, "allowed")
 
 class Gated(Bot):
