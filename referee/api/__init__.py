@@ -1,6 +1,6 @@
 """The face behind `import pitspit`."""
 
-from referee.api.playing import compare, play, tournament
+from referee.api.playing import compare, env, play, tournament
 from referee.api.records import Comparison, Replay, Results, read_replay, read_results
 from referee.errors import Error, InputError, MachineError
 
@@ -12,6 +12,7 @@ __all__ = [
     "Replay",
     "Results",
     "compare",
+    "env",
     "play",
     "read_replay",
     "read_results",

@@ -8,23 +8,27 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 import trio
 
 from pitspit_sdk import Bot
 from referee.api.records import AnyPath, Comparison, Replay, Results, read_results, replay_of
 from referee.errors import InputError, as_our_errors
+from referee.packages.params import checked_by_bot
 from referee.results.plan import MAX_GAMES
 from referee.service.admission import Request
-from referee.service.comparisons import MOST_DEALS_TO_COMPARE, compare_bots, new_test
 from referee.service.progress import AwaitingBot, Progress
 from referee.service.single_game import play_single_game
 from referee.service.tournaments import run_tournament
+from referee.service.trials import MOST_DEALS_TO_COMPARE, compare_bots
 from referee.settings.resolving import resolve
-from referee.settings.values import MAX_JOBS
+from referee.settings.values import MAX_JOBS, Settings
 from referee.terminal.progress import Reporter
 from referee.text import printable, suggestion
+
+if TYPE_CHECKING:
+    from referee.api.environment import Environment
 
 AnyBot = Bot | AnyPath
 ResultT = TypeVar("ResultT")
@@ -33,6 +37,7 @@ ResultT = TypeVar("ResultT")
 class PlayOptions(TypedDict, total=False):
     seed: str | int | None
     settings: Mapping[str, Any]
+    params: Mapping[str, Mapping[str, str | int | float]]
     no_sandbox: bool
     no_clock: bool
     in_process: bool
@@ -66,7 +71,7 @@ def compare(
     new: AnyBot,
     old: AnyBot,
     *,
-    field: AnyBot | None = None,
+    field: AnyBot | Sequence[AnyBot] | None = None,
     margin: float | None = None,
     max_deals: int | None = None,
     out: AnyPath | None = None,
@@ -74,10 +79,13 @@ def compare(
     **options: Unpack[PlayOptions],
 ) -> Comparison:
     """Play two bots on the same deals until it is clear which is better."""
-    request, rival = _request(game, [new, old], jobs, options), None if field is None else _spec(field)
-    test = new_test(margin, _count("max_deals", max_deals, MOST_DEALS_TO_COMPARE))
-    played = _call(options, compare_bots, request, rival, test, None if out is None else Path(out))
-    games, bots = test.deals * played.games_a_deal, played.records
+    request, cap = (
+        _request(game, [new, old], jobs, options),
+        _count("max_deals", max_deals, MOST_DEALS_TO_COMPARE),
+    )
+    rivals = list(map(_spec, field if isinstance(field, list | tuple) else [] if field is None else [field]))
+    played = _call(options, compare_bots, request, rivals, margin, cap, None if out is None else Path(out))
+    test, games, bots = played.comparison.test, played.standings.games, played.comparison.records
     return Comparison(
         str(test.verdict),
         test.deals,
@@ -87,7 +95,28 @@ def compare(
         bots["new"],
         bots["old"],
         bots.get("field"),
+        played.points,
+        played.more_deals,
     )
+
+
+def env(game: str, *, settings: Mapping[str, Any] | None = None) -> "Environment":
+    """The game as a PettingZoo AEC environment. It needs the extra `train`."""
+    rules = _settings(game, settings).rules
+    try:
+        from referee.api.environment import Environment
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"Training needs PettingZoo, and {error.name} is not installed. "
+            'In the folder of pitspit, run: pip install ".[train]"'
+        ) from None
+    return Environment(rules)
+
+
+def _settings(game: str, settings: Mapping[str, Any] | None) -> Settings:
+    if not isinstance(settings or {}, Mapping):
+        raise InputError('settings must be a dict, such as {"rules.rounds": 2}.')
+    return resolve(str(game), base={str(key).lower(): value for key, value in (settings or {}).items()})
 
 
 def _request(game: str, bots: Sequence[AnyBot], jobs: int | None, options: PlayOptions) -> Request:
@@ -102,17 +131,16 @@ def _request(game: str, bots: Sequence[AnyBot], jobs: int | None, options: PlayO
     instances = [id(spec) for spec in specs if isinstance(spec, Bot)]
     if len(set(instances)) < len(instances):
         raise InputError("One Bot object cannot take two seats. Make one for each.")
-    settings, seed = options.get("settings") or {}, options.get("seed")
-    if not isinstance(settings, Mapping):
-        raise InputError('settings must be a dict, such as {"rules.rounds": 2}.')
+    seed = options.get("seed")
     return Request(
-        resolve(str(game), base={str(key).lower(): value for key, value in settings.items()}),
+        _settings(game, options.get("settings")),
         specs,
         None if seed is None else str(seed),
         options.get("no_sandbox", False),
         options.get("in_process", False),
         options.get("no_clock", False),
         jobs=_count("jobs", jobs, MAX_JOBS),
+        params=checked_by_bot(options.get("params") or {}, "params"),
     )
 
 

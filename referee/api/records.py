@@ -11,14 +11,15 @@ from pitspit_sdk.protocol.messages import Ruling
 from referee.disputes.opening import refusing
 from referee.errors import as_our_errors
 from referee.files import write_new
-from referee.formats.comparison import Record
 from referee.replay import file as replay_file
 from referee.replay.retrace import retrace, verify
 from referee.replay.summary import FaultSummary, summarise
 from referee.results import folder as results_folder
 from referee.results import layout
+from referee.results.comparison import Record
 from referee.results.remarks import warnings
 from referee.results.standings import Standing
+from referee.stats.intervals import Gap
 
 AnyPath = str | os.PathLike[str]
 
@@ -82,6 +83,8 @@ class Comparison:
     new: Record
     old: Record
     field: Record | None
+    points: Gap | None = None
+    more_deals: int | None = None
 
 
 def replay_of(content: bytes, name: str, logs: Sequence[bytes] = ()) -> Replay:

@@ -8,6 +8,7 @@ from referee.cli import options
 from referee.cli.calling import call
 from referee.cli.standings_text import show_results, standings_table
 from referee.errors import InputError
+from referee.packages.params import parse_params
 from referee.results.plan import MAX_GAMES, MOST_ENTRANTS
 from referee.results.remarks import top_text
 from referee.results.standings_formats import standings_json
@@ -38,6 +39,7 @@ def extend(
             help="With no BOT, this many more a table. With one, deals at its tables.",
         ),
     ] = None,
+    params: options.Param = None,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Let zips join an event that was begun with no sandbox.")
     ] = False,
@@ -56,7 +58,7 @@ def extend(
     means = Means(
         jobs, ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess()), seed
     )
-    call(extend_event, folder, bots or [], deals, no_sandbox, means)
+    call(extend_event, folder, bots or [], parse_params(params), deals, no_sandbox, means)
     show_results(folder, as_json)
 
 

@@ -12,6 +12,7 @@ from referee.cli.check_text import findings_json, many_bots, one_bot, packing_li
 from referee.packages.gathering import names_entries
 from referee.packages.manifest import MANIFEST
 from referee.packages.packing import Packed
+from referee.packages.params import parse_params
 from referee.service.entrants import check_bots, checks_for, submit_bot
 from referee.service.progress import Progress
 from referee.terminal.output import say, say_json, warn
@@ -40,12 +41,14 @@ def check(
     ],
     events: EventFiles = None,
     overrides: options.Set = None,
+    params: options.Param = None,
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
     as_json: options.Json = False,
 ) -> None:
     """The exit status is 0 if every step passes and 1 if not. Example: pitspit check ./mybot"""
-    reports = call(check_bots, checks_for(bot, events or [], overrides, no_sandbox, no_clock, Reporter()))
+    checks = checks_for(bot, events or [], overrides, parse_params(params), no_sandbox, no_clock, Reporter())
+    reports = call(check_bots, checks)
     passed = all(report.passed for report in reports)
     if as_json:
         say_json({"passed": passed, "bots": [findings_json(report) for report in reports]})
@@ -77,7 +80,7 @@ def submit(
         reporter(progress)
 
     receipt = run_until_stopped(
-        submit_bot, checks_for(bot, events or [], overrides, no_sandbox, False, tell), to, name, tell
+        submit_bot, checks_for(bot, events or [], overrides, {}, no_sandbox, False, tell), to, name, tell
     )
     found, filed = receipt.report, receipt.filed
     if as_json:

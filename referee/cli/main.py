@@ -27,7 +27,8 @@ _COMMANDS = {
     "tournament": ("tournament", "Play a round-robin tournament."),
     "run": ("tournament", "Play the tournament that a file describes."),
     "resume": ("tournament", "Finish a stopped tournament."),
-    "compare": ("compare", "Is NEW better than OLD? Plays until it can tell."),
+    "compare": ("trials", "Is NEW better than OLD? Plays until it can tell."),
+    "gauntlet": ("trials", "Rank several bots, or values, against one field."),
     "standings": ("results", "Print a tournament's standings, during its run or after."),
     "extend": ("contest", "Add late entries, new versions or more deals."),
     "void": ("contest", "Uphold an appeal: replace some games with fresh deals."),
@@ -49,8 +50,8 @@ _REPLAY_COMMANDS = {
     "rerun": ("replay", "Feed a bot one seat's messages, and compare its answers."),
     "verify": ("verify", "Play games again through the rules, and check an event's proof."),
 }
-_EVENTS = {"demo", "tournament", "run", "resume", "extend", "void", "disqualify", "playoff"}
-_REPEATABLE = ("--set", "--event", "--on")
+_EVENTS = {"demo", "tournament", "run", "resume", "extend", "void", "disqualify", "playoff", "gauntlet"}
+_REPEATABLE = ("--set", "--event", "--on", "--param", "--field")
 _ABOUT = "Referee games and tournaments of Pits and Spit between bots. New here? Run: pitspit demo"
 _ABOUT_REPLAY = "Settle a dispute from a game's replay, or watch the game. Move N is the replay's Nth entry."
 

@@ -20,6 +20,13 @@ Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as rules.rounds=2. Repeatable."),
 ]
+Param = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="NAME.KEY=VALUE", help="Give the bot NAME a parameter. Repeatable."),
+]
+Notes = Annotated[
+    bool, typer.Option("--notes", help="Add the bots' own notes and prints, which are never published.")
+]
 Jobs = Annotated[
     int | None,
     typer.Option(
@@ -47,4 +54,20 @@ TlsCert = Annotated[Path | None, typer.Option(metavar="FILE", help="Your certifi
 TlsKey = Annotated[Path | None, typer.Option(metavar="FILE", help="That certificate's key.")]
 Insecure = Annotated[
     bool, typer.Option("--insecure-cluster", help="Let zips play on a cluster that has no TLS.")
+]
+
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A new folder for the results. [default: under results/]")
+]
+
+
+Deals = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N",
+        min=1,
+        help="Deals a table, each played once per rotation of the seats. "
+        "[default: enough for 100 games of Pits a bot, or 200 of Spit]",
+    ),
 ]

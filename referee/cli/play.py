@@ -9,6 +9,7 @@ import typer
 from referee.cli import options
 from referee.cli.calling import call
 from referee.files import quoted_path
+from referee.packages.params import parse_params
 from referee.service.admission import Request, settings_from
 from referee.service.places import check_new_file, usual_file
 from referee.service.single_game import play_single_game
@@ -31,6 +32,7 @@ def play(
     ] = None,
     seed: options.Seed = None,
     overrides: options.Set = None,
+    params: options.Param = None,
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
     in_process: options.InProcess = False,
@@ -40,7 +42,8 @@ def play(
     settings = settings_from(game, overrides, Reporter())
     if out is not None:
         check_new_file(out)
-    single = call(play_single_game, Request(settings, bots, seed, no_sandbox, in_process, no_clock))
+    request = Request(settings, bots, seed, no_sandbox, in_process, no_clock, params=parse_params(params))
+    single = call(play_single_game, request)
     out = single.save(out or usual_file(settings.game, ".replay"), Reporter())
     _show(settings.game, single.played, [entry.house for entry in single.entries], out, as_json)
 

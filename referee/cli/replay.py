@@ -13,14 +13,17 @@ from referee.cli.calling import call
 from referee.disputes import explain as explaining
 from referee.disputes import heading
 from referee.disputes import show as story
+from referee.disputes.asides import Asides
 from referee.disputes.export import move_json, race_json, result_json
 from referee.disputes.opening import history_of, opened
 from referee.disputes.overview import losses_table, overview
 from referee.disputes.rerun import findings, rerun_json
 from referee.games.history import AnyHistory
 from referee.games.plain import plain
-from referee.service.replays import export_games, rerun_bot, write_viewer
+from referee.packages.params import parse_params
+from referee.service.replays import asides_for, export_games, rerun_bot, write_viewer
 from referee.terminal.output import columns, note, quoted, say, say_json
+from referee.terminal.progress import Reporter
 from referee.text import counted
 
 WIDTH = 100
@@ -34,20 +37,29 @@ def show(
     only_round: Annotated[
         int | None, typer.Option("--round", metavar="N", help="Only this round, or this layout in Spit.")
     ] = None,
+    notes: options.Notes = False,
     as_json: options.Json = False,
 ) -> None:
     with opened(file) as replay:
-        history, lines = story.show(replay, seat, only_round)
+        asides = asides_for(file, replay, seat, Reporter()) if notes else Asides()
+        history, lines = story.show(replay, seat, only_round, asides.notes)
     about = heading.heading(history, with_key=seat is None)
     if as_json:
-        told = [vars(line) for line in lines]
-        say_json({"game": replay.game, "heading": about, "lines": told, **result_json(history)})
+        told = [{key: value for key, value in vars(line).items() if notes or key != "note"} for line in lines]
+        prints = {"prints": asides.as_json()["prints"]} if notes else {}
+        say_json({"game": replay.game, "heading": about, "lines": told, **result_json(history), **prints})
         return
     say("\n".join([heading.title(history), *about]))
     if seat is not None:
         say(f"Told as {history.names[seat]} (seat {seat}) knew it, with its own questions numbered.")
     say(f"\n{story.lines_text(lines, one_seat=seat is not None)}\n")
     say("\n".join(heading.ending(history)))
+    _say_prints(history, asides)
+
+
+def _say_prints(history: AnyHistory, asides: Asides) -> None:
+    for seat, printed in asides.prints.items():
+        say(f"\nWhat {history.names[seat]} printed in this game:\n{quoted(printed)}")
 
 
 def explain(
@@ -55,17 +67,22 @@ def explain(
     move: Annotated[
         int | None, typer.Option(metavar="N", help="The move to explain, as `replay show` numbers it.")
     ] = None,
+    notes: options.Notes = False,
     as_json: options.Json = False,
 ) -> None:
     with opened(file) as replay:
         history = history_of(replay)
+    seat = None if move is None else history.move(move).seat
+    asides = asides_for(file, replay, seat, Reporter()) if notes else None
     if move is None:
-        _explain_game(history, as_json)
+        _explain_game(history, asides, as_json)
     else:
-        _explain_move(history, move, as_json)
+        _explain_move(history, move, asides, as_json)
+    if asides and not as_json:
+        _say_prints(history, asides)
 
 
-def _explain_move(history: AnyHistory, number: int, as_json: bool) -> None:
+def _explain_move(history: AnyHistory, number: int, asides: Asides | None, as_json: bool) -> None:
     move = history.move(number)
     told = explaining.explain(history, move)
     race = told.race
@@ -73,19 +90,23 @@ def _explain_move(history: AnyHistory, number: int, as_json: bool) -> None:
         words = {label.lower(): text for label, text in told.facts} | ({"race": race.verdict} if race else {})
         legal = plain(move.turn.legal if move.turn else ())
         raced = race_json(race) if race else None
-        say_json({**move_json(history, move), "legal": legal, "race": raced, "explanation": words})
+        own = {"note": asides.notes.get(number, ""), "prints": asides.as_json()["prints"]} if asides else {}
+        say_json({**move_json(history, move), "legal": legal, "race": raced, "explanation": words, **own})
         return
     say(told.title + "\n")
     for label, text in told.facts:
         say(_hanging(f"{label:<8}", text))
+    if asides and number in asides.notes:
+        say(f"Note\n{quoted(asides.notes[number])}")
     if race:
         say(f"\n{columns(race.table[0], race.table[1:])}\n\n{_hanging('', race.verdict)}")
 
 
-def _explain_game(history: AnyHistory, as_json: bool) -> None:
+def _explain_game(history: AnyHistory, asides: Asides | None, as_json: bool) -> None:
     summary = overview(history)
     if as_json:
         lists = {key: value for key, value in asdict(summary).items() if key != "ending"}
+        lists |= asides.as_json() if asides else {}
         say_json({"game": history.replay.game, "moves": len(history.moves), **result_json(history), **lists})
         return
     say("\n".join([heading.title(history), *heading.heading(history), "", *summary.ending]))
@@ -98,6 +119,8 @@ def _explain_game(history: AnyHistory, as_json: bool) -> None:
             say(f"\n{title}")
         for remark in remarks:
             say(_hanging(f"  move {remark.move:<5} ", remark.text))
+    for number, text in asides.notes.items() if asides else ():
+        say(f"\nMove {number}, {history.names[history.move(number).seat]}:\n{quoted(text)}")
     say(f"\nAdd --move N, from 1 to {len(history.moves)}, to have one move explained.")
 
 
@@ -121,9 +144,10 @@ def view(
         Path | None,
         typer.Option(metavar="PAGE.html", help="The page to write. [default: a new file in this folder]"),
     ] = None,
+    notes: options.Notes = False,
     as_json: options.Json = False,
 ) -> None:
-    out = write_viewer(file, out)
+    out = write_viewer(file, out, notes, Reporter())
     if as_json:
         say_json({"page": str(out)})
     else:
@@ -141,12 +165,13 @@ def rerun(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a limits, build or sandbox setting."),
     ] = None,
+    params: options.Param = None,
     no_clock: options.NoClock = False,
     no_sandbox: options.NoSandbox = False,
     as_json: options.Json = False,
 ) -> None:
     """The exit status is 0 if all are the same, and 1 if not. An external bot has no time limit."""
-    outcome = call(rerun_bot, file, seat, bot, overrides, no_sandbox, no_clock)
+    outcome = call(rerun_bot, file, seat, bot, overrides, parse_params(params), no_sandbox, no_clock)
     if as_json:
         say_json(rerun_json(outcome))
     else:

@@ -20,10 +20,11 @@ def serve(
         int,
         typer.Option(metavar="N", min=0, max=65535, show_default=False, help="[default: any free port]"),
     ] = 0,
+    notes: options.Notes = False,
 ) -> None:
     """It works during a run too."""
     with suppress(KeyboardInterrupt), application.listen(port) as listener:
         follower = Follower(folder)
         os.nice(_NICENESS)
         say(f"Serving {folder} at http://{application.HOST}:{listener.getsockname()[1]}/ until Ctrl-C.")
-        application.serve(follower, listener)
+        application.serve(follower, listener, notes)

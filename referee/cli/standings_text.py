@@ -50,6 +50,7 @@ def standings_text(standings: Standings, folder: str = "DIR") -> str:
 
 def _notes(standings: Standings) -> Iterator[str]:
     record = standings.record
+    yield remarks.field_text(standings)
     for ruling in record.rulings:
         lost = ""
         if isinstance(ruling, Disqualification) and record.out.get(ruling.bot) is ruling:
@@ -71,6 +72,9 @@ def standings_table(standings: Standings) -> str:
         "Games": lambda row: f"{row.games:,}",
         "Score": lambda row: score(row.score),
         "95% interval": lambda row: f"{score(row.low)} to {score(row.high)}",
+        "Behind the best": lambda row: (
+            remarks.gap_text(standings, gap) if (gap := standings.gaps.get(row.bot)) else ""
+        ),
         "Could be": remarks.rank_range,
         "Elo": lambda row: f"{round(row.rating):+}",
         "Strikes": lambda row: row.strikes,
@@ -79,6 +83,7 @@ def standings_table(standings: Standings) -> str:
     }
     if not remarks.has_moves(standings):
         del cells["Move"]
+    del cells["Elo" if standings.gaps else "Behind the best"]
     if standings.has_submissions or any(row.author not in ("", "pitspit") for row in standings.rows):
         origins: Cells = {"SHA-256": lambda row: row.sha256[:12], "Author": lambda row: row.author[:30]}
         if fits(whole := _fitted(standings, cells | origins, ())):
@@ -126,7 +131,7 @@ def _head_to_head(standings: Standings) -> str:
     table = columns(["", "", *map(str, range(1, len(names) + 1))], rows, left=(1,))
     if not fits(table):
         return wrapped("The head-to-head table is too wide for here. The report and --json have it.")
-    return wrapped("How often each row's bot finished above each column's:") + f"\n{table}"
+    return wrapped(f"{remarks.head_to_head_text(standings)}:") + f"\n{table}"
 
 
 def show_results(folder: Path, as_json: bool, *, with_places: bool = True) -> None:

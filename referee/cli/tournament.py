@@ -13,6 +13,7 @@ from referee.cli.standings_text import show_results
 from referee.errors import InputError
 from referee.files import quoted_path
 from referee.games.catalog import GUIDES
+from referee.packages.params import parse_params
 from referee.results.folder import check_unused
 from referee.results.plan import new_secret
 from referee.service.admission import Request, settings_from, warn_of_unused
@@ -26,21 +27,9 @@ from referee.terminal.output import say
 from referee.terminal.progress import Reporter
 from referee.workers.cluster.access import ClusterAccess
 
-Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="A new folder for the results. [default: under results/]")
-]
 Name = Annotated[str | None, typer.Option(metavar="TEXT", help="The event's name, for its pages.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Print the schedule's size and balance, and play nothing.")
-]
-Deals = Annotated[
-    int | None,
-    typer.Option(
-        metavar="N",
-        min=1,
-        help="Deals a table, each played once per rotation of the seats. "
-        "[default: enough for 100 games of Pits a bot, or 200 of Spit]",
-    ),
 ]
 
 _DEMO_BOTS = ("lookahead", "greedy", "random")
@@ -51,12 +40,13 @@ def tournament(
     bots: Annotated[
         list[str], typer.Argument(metavar="BOT", help=f"{options.BOT_HELP} Or a folder of zips.")
     ],
-    deals: Deals = None,
+    deals: options.Deals = None,
     jobs: options.Jobs = None,
-    out: Out = None,
+    out: options.Out = None,
     name: Name = None,
     seed: options.Seed = None,
     overrides: options.Set = None,
+    params: options.Param = None,
     dry_run: DryRun = False,
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
@@ -75,19 +65,29 @@ def tournament(
     settings = settings_from(game, overrides, Reporter())
     access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess())
     request = Request(
-        settings, bots, seed, no_sandbox, in_process, no_clock, jobs=jobs, cluster=access, name=name
+        settings,
+        bots,
+        seed,
+        no_sandbox,
+        in_process,
+        no_clock,
+        jobs=jobs,
+        cluster=access,
+        name=name,
+        params=parse_params(params),
     )
     _play_or_forecast(request, deals, out, dry_run, as_json)
 
 
 def run(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="A tournament file.", show_default=False)],
-    deals: Deals = None,
+    deals: options.Deals = None,
     jobs: options.Jobs = None,
-    out: Out = None,
+    out: options.Out = None,
     name: Name = None,
     seed: options.Seed = None,
     overrides: options.Set = None,
+    params: options.Param = None,
     dry_run: DryRun = False,
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
@@ -118,6 +118,7 @@ def run(
         jobs=jobs,
         cluster=access,
         name=name,
+        params=parse_params(params, event.params),
     )
     _play_or_forecast(request, deals or event.deals, out or event.out, dry_run, as_json)
 
@@ -139,7 +140,10 @@ def resume(
 
 
 def demo(
-    out: Out = None, seed: options.Seed = None, overrides: options.Set = None, jobs: options.Jobs = None
+    out: options.Out = None,
+    seed: options.Seed = None,
+    overrides: options.Set = None,
+    jobs: options.Jobs = None,
 ) -> None:
     """The built-in bots take part."""
     requests = [Request(resolve(game, overrides), _DEMO_BOTS, seed, jobs=jobs) for game in GAMES]

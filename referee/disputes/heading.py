@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from referee.games.history import AnyHistory
+from referee.packages.params import params_text
 from referee.replay.record import Replay, RunMode, Seat
 from referee.settings.resolving import changes, resolve
 from referee.text import counted, duration, ordinal, printable
@@ -76,4 +77,5 @@ def _seat_notes(seat: Seat) -> str:
     notes = ["house bot"] if seat.house else []
     notes += [_MODE_NOTES[seat.mode]] if seat.mode in _MODE_NOTES else []
     notes += ["no time limit"] if seat.unclocked else []
+    notes += [printable(params_text(seat.params), 500)] if seat.params else []
     return f" ({'; '.join(notes)})" if notes else ""

@@ -1,6 +1,6 @@
 """The story of a game as lines to print: for everyone, or as one seat knew it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pitspit_sdk.games.cards import cards_text
@@ -21,10 +21,14 @@ class Line:
     """The seat's own count, for a line that tells an answer."""
     time_us: int | None
     text: str
+    note: str = ""
 
 
 def show(
-    replay: Replay, seat: int | None = None, only_round: int | None = None
+    replay: Replay,
+    seat: int | None = None,
+    only_round: int | None = None,
+    notes: Mapping[int, str] | None = None,
 ) -> tuple[AnyHistory, list[Line]]:
     if seat is not None:
         check_seat(replay, seat)
@@ -32,10 +36,10 @@ def show(
     word, last = history.round_word, history.rounds[-1]
     if only_round is not None and not 1 <= only_round <= last:
         raise InputError(f"This game has no {word} {only_round}. Name a {word} from 1 to {last}.")
-    return history, [line for line in _lines(history, seat) if only_round in (None, line.round)]
+    return history, [line for line in _lines(history, seat, notes or {}) if only_round in (None, line.round)]
 
 
-def _lines(history: AnyHistory, seat: int | None) -> Iterator[Line]:
+def _lines(history: AnyHistory, seat: int | None, notes: Mapping[int, str]) -> Iterator[Line]:
     for beat in beats(history):
         time_us = beat.time_us if history.has_clock else None
         if seat is not None and beat.seat != seat:
@@ -47,7 +51,8 @@ def _lines(history: AnyHistory, seat: int | None) -> Iterator[Line]:
             number = move.number if move and seat is None else None
             question = move.entry.question_id if move else None
             text = f"{beat.text} [{beat.aside.removesuffix('.')}]" if beat.aside else beat.text
-            yield Line(beat.round, number, question or None, time_us, text)
+            note = notes.get(move.number, "") if move else ""
+            yield Line(beat.round, number, question or None, time_us, text, note)
             if seat is not None and move and move.entry.ruling is Ruling.FORFEIT:
                 yield Line(beat.round, None, None, None, f"{history.names[seat]} is told no more.")
                 return
@@ -69,4 +74,6 @@ def lines_text(lines: Sequence[Line], one_seat: bool) -> str:
         number = (line.question if one_seat else line.move) or ""
         time = "" if line.time_us is None else f"{line.time_us / 1e6:.6f}"
         printed.append(f"{number:>{width}}" + (f"  {time:>10}" if timed else "") + f"  {line.text}")
+        indent = " " * (width + 12 * timed + 4)
+        printed += [f"{indent}| {part}" for part in line.note.splitlines()]
     return "\n".join(printed)

@@ -1,6 +1,7 @@
 """A bot as an event knows it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Entry:
     """Of its package's bytes; empty for a guest."""
     games: tuple[str, ...]
     house: bool = False
+    params: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def is_guest(self) -> bool:

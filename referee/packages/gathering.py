@@ -41,6 +41,8 @@ class Field:
     """By hash, for the bots that did not come as zips."""
     instances: Mapping[str, Bot] = field(default_factory=dict)
     """By name."""
+    origins: Mapping[str, int] = field(default_factory=dict)
+    """By name, which of the specs gave it."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ def gather(
     `skip` is as for `pack`.
     """
     notes: list[str] = []
-    sources = [source for spec in specs for source in _sources(spec, base, notes)]
+    by_spec = [_sources(spec, base, notes) for spec in specs]
+    sources = [source for own in by_spec for source in own]
     if len(sources) > MAX_ENTRIES:
         raise InputError(f"{len(sources):,} bots are past the limit of {MAX_ENTRIES:,}: split the event.")
     notes += _passed_over(sources, base)
@@ -87,7 +90,9 @@ def gather(
         for item, source in zip(found, sources, strict=True)
         if source.instance is not None
     }
-    return Field(entries, left_out, [*dict.fromkeys(notes), *_identical(entries)], packed, instances)
+    spec_numbers = (number for number, own in enumerate(by_spec) for _ in own)
+    origins = dict(zip((item.name for item in found), spec_numbers, strict=True))
+    return Field(entries, left_out, [*dict.fromkeys(notes), *_identical(entries)], packed, instances, origins)
 
 
 def names_entries(spec: str) -> bool:
@@ -239,7 +244,9 @@ def _entry(
             own_name = manifest.name if source.kind == EntryKind.FOLDER else ""
             author = "pitspit" if source.kind == EntryKind.BUILTIN else printable(manifest.author, 200)
             name = source.name or clean_name(own_name or file_name)
-            entry = Entry(name, author, source.kind, file_sha256(partial), manifest.games)
+            entry = Entry(
+                name, author, source.kind, file_sha256(partial), manifest.games, params=manifest.params
+            )
             notes += uninstalled_packages(name, partial, manifest)
             partial.replace(package_path(store, entry))
             if listing is not None:

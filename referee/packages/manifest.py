@@ -11,6 +11,7 @@ from pitspit_sdk.games.catalog import GAMES
 from referee.errors import BotFilesError, InputError
 from referee.packages.command import Command, script_command
 from referee.packages.names import MAX_NAME
+from referee.packages.params import Params, checked_params
 from referee.text import printable, suggestion
 from referee.typed import parse_toml
 from referee.validation import BadValue, validated
@@ -57,6 +58,7 @@ class _Keys(BaseModel, coerce_numbers_to_str=True):
     exclude: Annotated[_Texts, BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = Field(
         (), description='a list of up to 100 patterns, such as ["notes", "*.log"]'
     )
+    params: Any = {}
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,18 @@ class Manifest:
     stdio: bool = False
     lists_games: bool = field(default=False, compare=False)
     """False where `games` is only the default."""
+    params: Params = field(default_factory=dict, hash=False)
 
 
 def parse_manifest(content: bytes) -> Manifest:
     try:
         return _manifest(validated(_Keys, _known_keys(parse_toml(content, MANIFEST))))
     except BadValue as bad:
-        problem = f"a bad {bad.key}: it must be {bad.expected}" if bad.given else f"no run: {_ADD_RUN}"
+        problem = (
+            f"a bad {bad.key}: it must be {bad.expected}"
+            if bad.given
+            else f"no run: {_ADD_RUN}, above any [params]"
+        )
         raise BotFilesError(f"{MANIFEST} has {problem}.") from None
     except InputError as error:
         raise BotFilesError(printable(str(error), 500)) from None
@@ -128,6 +135,7 @@ def _manifest(keys: _Keys) -> Manifest:
         keys.exclude,
         keys.protocol == "stdio",
         listed,
+        checked_params(keys.params, f"[params] in {MANIFEST}"),
     )
 
 
@@ -135,8 +143,10 @@ def _known_keys(table: dict[str, Any]) -> dict[str, Any]:
     known: dict[str, Any] = {}
     for typed, value in table.items():
         key, shown = typed.lower(), printable(typed, 40)
-        if isinstance(value, dict):
-            raise InputError(f'{MANIFEST} has no sections: remove [{shown}] and write key = "value" lines.')
+        if isinstance(value, dict) and key != "params":
+            raise InputError(
+                f'{MANIFEST} has no sections but [params]: remove [{shown}] and write key = "value" lines.'
+            )
         if key not in _Keys.model_fields:
             hint = (
                 suggestion(_SYNONYMS.get(key, key), _Keys.model_fields)

@@ -43,6 +43,10 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return distinct
 
 
+def unnumbered(name: str) -> str:
+    return re.sub(r"#\d+$", "", name)
+
+
 def appearance(name: str) -> str:
     """Equal for names that a reader, or a file system that ignores case, may take for one another."""
     return unicodedata.normalize("NFKD", name).casefold().translate(_LOOKALIKES)

@@ -13,11 +13,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from referee.disputes.parting import Parting, worst_deals
 from referee.games.catalog import GUIDES
+from referee.packages.params import params_text
 from referee.pages.report_axes import score_axis, time_axis
 from referee.pages.report_faults import FaultCount, count_faults
 from referee.pages.viewer import asset, source_hash
 from referee.results import layout, remarks
+from referee.results.comparison import Setback
 from referee.results.folder import Results
 from referee.results.standings import Standings
 from referee.settings.resolving import changes
@@ -40,6 +43,7 @@ class Report:
     """Those of the command's flags that bear on how far the results can be trusted."""
     limits_ms: dict[str, int]
     """The limits on thinking, by kind: free, move and bank."""
+    worst: list[tuple[Setback, Parting]]
 
 
 def read_report(results: Results, standings: Standings) -> Report:
@@ -56,6 +60,7 @@ def read_report(results: Results, standings: Standings) -> Report:
         changed_settings=[(key, *values) for key, values in changes(event.settings).items()],
         flags=[flag for flag, given in flags.items() if given],
         limits_ms={} if event.unclocked else _limits_ms(event.settings),
+        worst=worst_deals(results.folder, standings.comparison) if standings.comparison else [],
     )
 
 
@@ -109,6 +114,7 @@ def _templates() -> Environment:
         percent=percent,
         lines=_as_lines,
         date=_date,
+        params=params_text,
     )
     templates.globals.update(replay_name=layout.replay_name, remarks=remarks)
     return templates

@@ -7,16 +7,18 @@ from the replay is in one JSON block, which the scripts set only as text.
 import base64
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
 from string import Template
 from typing import Any
 
+from referee.disputes.asides import Asides
 from referee.disputes.explain import explain
 from referee.disputes.heading import heading, title
 from referee.disputes.opening import history_of
 from referee.disputes.overview import losses_table, overview
+from referee.disputes.parting import Parting
 from referee.disputes.story import Beat, beats
 from referee.games.history import AnyHistory, RuledMove
 from referee.games.plain import plain
@@ -26,7 +28,16 @@ _STYLES = ("theme.css", "viewer.css", "viewer-table.css")
 _SCRIPTS = ("dom", "cards", "stage", "{game}", "timeline", "playback", "panel", "controls")
 
 
-def viewer_page(replay: Replay) -> str:
+@dataclass(frozen=True)
+class Twin:
+    """The other bot's game on the same cards, in a comparison."""
+
+    parting: Parting
+    note: str
+    link: str
+
+
+def viewer_page(replay: Replay, asides: Asides | None = None, twin: Twin | None = None) -> str:
     """Raises Disagreement for a replay that does not follow from the rules."""
     style = "\n".join(map(asset, _STYLES))
     script = '"use strict";\n' + "\n".join(
@@ -37,7 +48,8 @@ def viewer_page(replay: Replay) -> str:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     # With no "<" in it, nothing in the block can end it or open a comment.
-    data = json.dumps(_page_data(replay), separators=(",", ":")).replace("<", "\\u003c")
+    own = {"asides": asdict(asides or Asides()), "twin": twin and asdict(twin)}
+    data = json.dumps(_page_data(replay) | own, separators=(",", ":")).replace("<", "\\u003c")
     return Template(asset("viewer.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 

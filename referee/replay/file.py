@@ -65,7 +65,7 @@ def encode(replay: Replay) -> bytes:
         if reply.failure is not None:
             written.failure.cause = CAUSES.numbers[reply.failure.cause]
             written.failure.detail = reply.failure.detail[:MAX_TEXT]
-    return gzip.compress(message.SerializeToString(), compresslevel=4, mtime=0)
+    return gzip.compress(message.SerializeToString(deterministic=True), compresslevel=4, mtime=0)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -156,7 +156,8 @@ def _seat(seat: replay_pb2.Seat) -> Seat:
     if seat.mode not in _MODES.words:
         raise ValueError("a seat does not say how its bot was run")
     mode = RunMode(_MODES.words[seat.mode])
-    return Seat(_text(seat.name), _text(seat.sha256), seat.seed, seat.house, mode, seat.unclocked)
+    params = {_text(key): _text(value) for key, value in sorted(seat.params.items())}
+    return Seat(_text(seat.name), _text(seat.sha256), seat.seed, seat.house, mode, seat.unclocked, params)
 
 
 def _cause(number: int) -> Cause:

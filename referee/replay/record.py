@@ -1,6 +1,7 @@
 """One game as a replay holds it. proto/pitspit/v1/replay.proto comments each field."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from pitspit_sdk.games.catalog import game_for
@@ -27,6 +28,7 @@ class Seat:
     house: bool
     mode: RunMode
     unclocked: bool
+    params: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

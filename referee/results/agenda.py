@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from referee.files import sha256_of, write_new
+from referee.files import make_folder, sha256_of, write_new, write_whole
 from referee.packages.entry import Entry
-from referee.results import schedule
+from referee.replay.notes import encode_notes
+from referee.results import layout, schedule
 from referee.results.chain import LegEnded, Unplayed, now
+from referee.results.comparison import Comparison
 from referee.results.folder import Results
-from referee.results.playoff import playoff_in, reason_not_to_play
+from referee.results.stopping import decider_in, reason_not_to_play
 from referee.workers.batch import Batch, Played
 from referee.workers.job import Job
 
@@ -16,12 +18,17 @@ from referee.workers.job import Job
 class Agenda:
     def __init__(self, results: Results) -> None:
         self._results = results
+        self._held: dict[int, Played] = {}
         self._read()
         self.plan = self._record.legs[-1].plan
 
     @property
     def played(self) -> int:
         return len(self._played)
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self._decider if isinstance(self._decider, Comparison) else None
 
     def entries(self) -> list[Entry]:
         """Those with a game to come."""
@@ -30,6 +37,8 @@ class Agenda:
 
     def batches(self) -> Iterator[Batch]:
         for batch in schedule.batches(self.plan):
+            if self.comparison and self.comparison.is_decided():
+                return
             for game in [each.place.game for each in batch.fixtures if each.place.game in self._played]:
                 batch = batch.without(self._played[game])
             if batch.fixtures:
@@ -37,15 +46,28 @@ class Agenda:
 
     def wants(self, job: Job) -> bool:
         self._catch_up()
-        return reason_not_to_play(self._record, self._playoff, [entry.name for entry in job.entries]) is None
+        return reason_not_to_play(self._record, self._decider, [entry.name for entry in job.entries]) is None
 
     def take(self, played: Played) -> None:
+        """A comparison keeps a game only once its deal counts, so that --jobs changes no file."""
+        if self.comparison is not None:
+            self._held[played.summary.game] = played
+            for game in filter(self._held.__contains__, self.comparison.add(played.summary)):
+                self._store(self._held.pop(game))
+            return
+        self._store(played)
+        if self._decider is not None:
+            self._decider.add(played.summary)
+
+    def _store(self, played: Played) -> None:
         summary = played.summary
+        if played.notes:
+            notes = self._results.private / layout.notes_name(summary.game)
+            make_folder(notes.parent)
+            write_whole(notes, encode_notes(played.notes, played.replay))
         write_new(self._results.new_replay_path(self.plan, summary.game), played.replay)
         self._results.database.add_game(summary, sha256_of(played.replay))
         self._played[summary.game] = summary
-        if self._playoff is not None:
-            self._playoff.add(summary)
 
     def end_if_done(self) -> bool:
         with self._results.publishing():
@@ -61,14 +83,14 @@ class Agenda:
         self._record, summaries = self._results.read()
         plan = self._record.legs[-1].plan
         self._played = {summary.game: summary for summary in summaries if summary.game in plan.numbers}
-        self._playoff = playoff_in(self._record, plan, summaries)
+        self._decider = decider_in(self._record, plan, summaries)
 
     def _catch_up(self) -> None:
         if self._results.database.link_count() != len(self._record.chain.links):
             self._read()
 
     def _reason(self, table: int) -> str | None:
-        return reason_not_to_play(self._record, self._playoff, self.plan.names(table))
+        return reason_not_to_play(self._record, self._decider, self.plan.names(table))
 
     def _tables_to_play(self) -> Iterator[int]:
         for table in range(len(self.plan.tables)):

@@ -48,10 +48,9 @@ def _obstacle(standings: Standings, game: int) -> str | None:
 def _withdrawals_after(standings: Standings, played: dict[int, GameSummary], game: int) -> Iterator[int]:
     leg = standings.record.leg_of(game)
     assert leg is not None
-    plan, (table, at, _) = leg.plan, leg.plan.locate(game)
-    rest_of_batch = range(game, plan.numbers_at(table).stop, plan.seats)[
-        1 : plan.deals_per_batch - at % plan.deals_per_batch
-    ]
+    plan, (table, at, rotation) = leg.plan, leg.plan.locate(game)
+    places = range(at + 1, min(plan.batch_of(at).stop, len(plan.slots[table])))
+    rest_of_batch = [plan.game_at(table, later, rotation) for later in places]
     for bot in played[game].forfeiters:
         for later in rest_of_batch:
             if later not in played or bot not in played[later].forfeiters:

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 from referee.errors import InputError
 from referee.files import sha256_of
 from referee.packages.entry import Entry
-from referee.results.plan import MAX_GAMES, Draw, LegPlan, PlayoffTerms, check_form, check_size
+from referee.results.plan import MAX_GAMES, Draw, LegPlan, PlayoffTerms, Trial, check_form, check_size
 from referee.settings.resolving import resolve
 from referee.settings.values import Settings
 from referee.text import printable
 from referee.validation import validated
 
-EVENT_VERSION = 1
+EVENT_VERSION, TRIAL_VERSION = 1, 2
 LEG_VERSION = 2
 MAX_LEG_BYTES = 16 << 20
 # These concern the organiser's machine, and no result.
@@ -34,6 +34,7 @@ class _EventDocument:
     settings: dict[str, Any]
     entries: tuple[Entry, ...]
     tables: tuple[tuple[int, ...], ...]
+    trial: Trial | None = None
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,19 @@ def new_event(
     tables: Sequence[tuple[int, ...]],
     deals: int,
     unclocked: bool = False,
+    trial: Trial | None = None,
 ) -> LegPlan:
     public = {key: value for key, value in settings.by_key().items() if not key.startswith(_PRIVATE_GROUPS)}
     document = _EventDocument(
-        EVENT_VERSION, settings.game, secret.hex(), deals, unclocked, public, tuple(entries), tuple(tables)
+        TRIAL_VERSION if trial else EVENT_VERSION,
+        settings.game,
+        secret.hex(),
+        deals,
+        unclocked,
+        public,
+        tuple(entries),
+        tuple(tables),
+        trial,
     )
     return _first_plan(_text(document), document, settings)
 
@@ -84,8 +94,10 @@ def new_leg(draw: Draw, secret: bytes, last: LegPlan, head: str) -> LegPlan:
 
 def read_event(content: bytes, name: str) -> LegPlan:
     """Raises InputError unless `content` is a well-formed event.json."""
-    document = _parsed(content, name, _EventDocument, EVENT_VERSION)
+    document = _parsed(content, name, _EventDocument, TRIAL_VERSION)
     with _blaming(name):
+        if (document.format_version == TRIAL_VERSION) != (document.trial is not None):
+            raise ValueError("its format's version does not fit its keys")
         check_form(plan := _first_plan(content, document, resolve(document.game, base=document.settings)))
     return plan
 
@@ -109,7 +121,11 @@ def read_leg(content: bytes, name: str, event: LegPlan) -> LegPlan:
 
 
 def _text(document: _EventDocument | _LegDocument) -> bytes:
-    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in asdict(document).items())
+    """An event that has no use for the later keys stays as format 1 had it, and so does its commitment."""
+    keys = asdict(
+        document, dict_factory=lambda pairs: {k: v for k, v in pairs if v or k not in ("params", "trial")}
+    )
+    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in keys.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
@@ -145,6 +161,7 @@ def _first_plan(content: bytes, document: _EventDocument, settings: Settings) ->
         secret=bytes.fromhex(document.secret),
         settings=settings,
         unclocked=document.unclocked,
+        trial=document.trial,
     )
 
 

@@ -22,6 +22,7 @@ LEG = "leg.json"
 DATABASE = "results.sqlite"
 BOTS = "bots"
 LOGS = "logs"
+NOTES = "notes"
 SET_ASIDE = "set-aside"
 LOCK = "lock"
 PUBLISHING_LOCK = "publishing.lock"
@@ -34,6 +35,20 @@ _MANIFEST_LINE = re.compile(rb"([0-9a-f]{64})  ([\w./-]{1,100})")
 def replay_name(game: int) -> str:
     """A game's replay, relative to public/."""
     return f"{REPLAYS}/{game // _GAMES_PER_FOLDER:03}/{game:06}.replay"
+
+
+def notes_name(game: int) -> str:
+    """Relative to private/."""
+    return f"{NOTES}/{game // _GAMES_PER_FOLDER:03}/{game:06}.json"
+
+
+def notes_beside(replay: Path) -> Path:
+    """Of a game outside any event."""
+    return replay.with_name(f"{replay.stem}.notes.json")
+
+
+def log_beside(replay: Path, seat: int) -> Path:
+    return replay.with_name(f"{replay.stem}.seat{seat}.log")
 
 
 def find_replay(folder: Path, game: int) -> Path:

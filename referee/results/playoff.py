@@ -49,6 +49,8 @@ def last_playoff(record: EventRecord) -> LegPlan | None:
 
 
 class Playoff:
+    reason = "the playoff was decided"
+
     def __init__(
         self, record: EventRecord, contenders: Sequence[str], error: float, games: Iterable[GameSummary]
     ) -> None:
@@ -121,10 +123,3 @@ def playoff_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary])
     if plan.playoff is None:
         return None
     return Playoff(record, [e.name for e in plan.entries[: plan.playoff.top]], plan.playoff.error, games)
-
-
-def reason_not_to_play(record: EventRecord, playoff: Playoff | None, table: Sequence[str]) -> str | None:
-    """Why the open leg's games at this table are no longer wanted. `playoff` is that leg's."""
-    if (bot := record.absentee(record.legs[-1].plan, table)) is not None:
-        return f"{bot} was disqualified" if bot in record.out else f"{bot} gave its seat back"
-    return "the playoff was decided" if playoff is not None and playoff.is_decided(table) else None

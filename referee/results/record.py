@@ -155,7 +155,7 @@ class EventRecord:
     def uncounted(self) -> dict[int, Uncounted]:
         """By deal, for every deal that counts for no score."""
         found = {}
-        for plan in (leg.plan for leg in self.legs):
+        for plan in (leg.plan for leg in self.legs if leg.plan.trial is None):
             for table in range(len(plan.tables)):
                 why = Uncounted.PLAYOFF if plan.playoff else None
                 if (bot := self.absentee(plan, plan.names(table))) is not None:
@@ -184,6 +184,8 @@ class EventRecord:
         return found
 
     def _take(self, link: Link, index: int) -> None:
+        if self.legs and self.event.trial and not isinstance(link, LegEnded | PlayedAgain):
+            raise ValueError("a gauntlet or a comparison has one leg, and no rulings")
         match link:
             case LegBegun():
                 self._begin(link, index)
@@ -235,7 +237,10 @@ class EventRecord:
             if not after <= gap.first <= gap.last < leg.plan.numbers.stop:
                 raise ValueError(f"leg {leg.plan.number} lists unplayed games that are not its own")
             after = gap.last + 1
-            self.lost |= dict.fromkeys(range(gap.first // seats, gap.last // seats + 1), Uncounted.INCOMPLETE)
+            if leg.plan.trial is None:  # a comparison keeps whole deals only
+                self.lost |= dict.fromkeys(
+                    range(gap.first // seats, gap.last // seats + 1), Uncounted.INCOMPLETE
+                )
         leg.digest, leg.unplayed, leg.links = link.digest, link.unplayed, index + 1
 
     def _disqualify(self, ruling: Disqualification) -> None:

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from referee.results.chain import Disqualification, OrganiserRuling, Undoing
+from referee.results.comparison import Comparison
 from referee.results.plan import MAX_GAMES
 from referee.results.playoff import last_playoff
 from referee.results.record import Leg, Uncounted
 from referee.results.standings import Standing, Standings, top_bots
+from referee.stats.intervals import Gap
+from referee.stats.sequential import SequentialTest, Verdict
 from referee.text import counted, listed, nth, percent
 
 # Above this share of games on a busy core, the times of the whole event are in doubt.
@@ -30,6 +33,11 @@ def warnings(standings: Standings) -> list[str]:
             "The machine was too busy for these times to be trusted: in "
             f"{counted(standings.overloaded_games, 'game')} of {standings.games:,}, other work took over a "
             "quarter of the table's core."
+        )
+    if record.event.trial and not standings.comparison and len(standings.rows) > 1:
+        found.append(
+            f"The best of {len(standings.rows)} candidates is flattered: it was picked for its luck on these "
+            "deals as well as for its play. Confirm it on fresh deals, with `pitspit compare`."
         )
     if record.played_again:
         found.append(played_again_text([lost.game for lost in record.played_again]))
@@ -79,6 +87,66 @@ def score_text(standings: Standings, score: float) -> str:
     return percent(score, 1) if standings.top_score == 1 else f"{score:.2f}"
 
 
+def head_to_head_text(standings: Standings) -> str:
+    if standings.record.event.trial and len(standings.record.event.tables) > 1:
+        return "How often each row's bot outscored each column's, with the same cards in the same seat"
+    return "How often each row's bot finished above each column's"
+
+
+def field_text(standings: Standings) -> str:
+    event = standings.record.event
+    field = [entry.name for entry in event.entries[len(event.candidates) :] if event.trial]
+    return f"The field: {listed(field, _BOTS_NAMED)}." if field else ""
+
+
+def gap_text(standings: Standings, gap: Gap) -> str:
+    style = "+.1%" if standings.top_score == 1 else "+.2f"
+    return f"{gap.difference:{style}} ({gap.low:{style}} to {gap.high:{style}})"
+
+
+def new_less_old(standings: Standings) -> Gap:
+    """In a comparison."""
+    ((second, gap),) = standings.gaps.items()
+    is_new = second == standings.record.event.candidates[0]
+    return gap if is_new else Gap(0 - gap.difference, -gap.high, -gap.low)
+
+
+def verdict_text(comparison: Comparison) -> str:
+    test, new, old = comparison.test, comparison.new, comparison.old
+    if comparison.is_futile:
+        return (
+            f"There is no verdict: {new} and {old} both forfeit, and in {counted(test.deals, 'deal')} they "
+            "never both played a game to its end. See why with: pitspit check BOT"
+        )
+    match test.verdict:
+        case Verdict.BETTER:
+            return f"Better: {new} is stronger than {old}."
+        case Verdict.WORSE:
+            return f"Worse: {new} is weaker than {old}."
+        case Verdict.SAME:
+            band = f"{0.5 - test.margin:.1%} to {0.5 + test.margin:.1%}"
+            return f"No difference beyond the margin: the share of {new} against {old} is within {band}."
+        case Verdict.UNDECIDED:
+            more = (
+                f"about {counted(deals, 'more deal')}"
+                if (deals := test.deals_to_go)
+                else "a great many more deals"
+            )
+            return (
+                f"Undecided: the deals ran out first. At this rate it would take {more}. "
+                "Raise --max-deals, or widen --margin."
+            )
+    return f"No verdict yet. {share_so_far(test)}"
+
+
+def share_so_far(test: SequentialTest) -> str:
+    if not test.deals:
+        return "No deal is complete yet."
+    low, high = test.interval
+    share = f"{percent(test.mean, 1)} ({percent(low, 1)} to {percent(high, 1)})"
+    return f"After {counted(test.deals, 'deal')} the new bot's share is {share}."
+
+
 def rank_range(row: Standing) -> str:
     return nth(row.best_rank) + (f" to {nth(row.worst_rank)}" if row.worst_rank > row.best_rank else "")
 
@@ -104,6 +172,8 @@ def uncounted_text(standings: Standings) -> str:
 
 def top_text(standings: Standings, folder: str) -> tuple[str, list[str]]:
     """How sure the top is, and the commands that would make it surer."""
+    if standings.record.event.trial:
+        return verdict_text(standings.comparison) if standings.comparison else "", []
     if (playoff := standings.playoff) is not None:
         order = ", ".join(f"{nth(place)} {bot}" for place, bot in enumerate(playoff.order, start=1))
         deals = counted(max(duel.deals for duel in playoff.duels), "deal")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pitspit_sdk.games.chance import deal_key
 from referee.replay.record import Place
+from referee.results.layout import replay_name
 from referee.results.plan import LegPlan
 from referee.workers.batch import Batch, Fixture
 
@@ -20,9 +21,10 @@ def seating(table: Sequence[str], deal: int, rotation: int) -> tuple[str, ...]:
 def fixture(plan: LegPlan, game: int) -> Fixture:
     table, at, rotation = plan.locate(game)
     deal = plan.slots[table][at]
-    key = deal_key(plan.secret, plan.settings.game, table, deal)
+    key = deal_key(plan.secret, plan.settings.game, plan.dealer_of(table), deal)
     seats = seating(plan.names(table), deal, rotation)
-    return Fixture(Place(game, table, deal, rotation), key, 1 + at % plan.deals_per_batch, seats)
+    game_id = 1 + at - plan.batch_of(at).start
+    return Fixture(Place(game, table, deal, rotation), key, game_id, seats, replay_name(game))
 
 
 def batches(plan: LegPlan) -> Iterator[Batch]:
@@ -31,13 +33,19 @@ def batches(plan: LegPlan) -> Iterator[Batch]:
     Then one rotation at every table, so that a bot's process can go on from each to the next.
     """
     leg = f"leg-{plan.number}-" * (plan.number > 1)
-    for first in range(0, max(map(len, plan.slots)), plan.deals_per_batch):
+    first, most = 0, max(map(len, plan.slots))
+    while first < most:
+        stop = plan.batch_of(first).stop
         for rotation in range(plan.seats):
             for table in (table for table, slots in enumerate(plan.slots) if first < len(slots)):
                 entries = tuple(plan.entries[index] for index in plan.tables[table])
-                games = plan.numbers_at(table)[rotation :: plan.seats][first : first + plan.deals_per_batch]
+                games = (
+                    plan.game_at(table, at, rotation)
+                    for at in range(first, min(stop, len(plan.slots[table])))
+                )
                 name = f"{leg}table-{table}-rotation-{rotation}-deal-{plan.slots[table][first]}"
                 yield Batch(entries, name, plan.commitment, tuple(fixture(plan, game) for game in games))
+        first = stop
 
 
 def batch_count(plan: LegPlan) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
 
@@ -10,10 +10,12 @@ from pitspit_sdk.games.catalog import GAMES
 from referee.packages.entry import Entry, EntryKind
 from referee.replay.summary import GameSummary, SeatSummary
 from referee.results.chain import Disqualification, LegBegun, LegEnded
-from referee.results.plan import DEALS_PER_CYCLE
+from referee.results.comparison import Comparison, comparison_in
+from referee.results.pairing import like_games
+from referee.results.plan import DEALS_PER_CYCLE, LegPlan
 from referee.results.playoff import PlayoffResult, contenders_of, last_playoff, playoff_in
 from referee.results.record import EventRecord, Uncounted
-from referee.stats.intervals import Estimate, doubt_of_gap, steadiness, told_apart
+from referee.stats.intervals import Estimate, Gap, doubt_of_gap, paired_gap, steadiness, told_apart
 from referee.stats.ratings import ratings
 
 
@@ -59,6 +61,9 @@ class Standings:
     """The last one, while its contenders are the top bots."""
     left_out: list[tuple[str, str]]
     """Names and reasons."""
+    gaps: dict[str, Gap]
+    """In a trial, each other candidate's score less that of the best."""
+    comparison: Comparison | None
 
     @property
     def game(self) -> str:
@@ -66,7 +71,8 @@ class Standings:
 
     @property
     def title(self) -> str:
-        return self.record.name or f"{self.game.title()} tournament"
+        kind = "comparison" if self.comparison else "gauntlet" if self.record.event.trial else "tournament"
+        return self.record.name or f"{self.game.title()} {kind}"
 
     @property
     def top_score(self) -> float:
@@ -106,15 +112,15 @@ def tally(
     record: EventRecord, summaries: Iterable[GameSummary], left_out: Sequence[tuple[str, str]] = ()
 ) -> Standings:
     """Games that are beyond the record's legs are passed over."""
-    entries, seats, method = record.active, record.event.seats, method_of(record)
+    event, seats, method = record.event, record.event.seats, method_of(record)
+    entries = _ranked_entries(record)
     played, uncounted = _sorted_out(record, summaries)
     by_deal: dict[str, dict[int, list[SeatSummary]]] = {entry.name: defaultdict(list) for entry in entries}
-    above: dict[tuple[str, str], float] = defaultdict(float)
-    for summary in (summary for summary in played if summary.game not in uncounted):
+    counting = [summary for summary in played if summary.game not in uncounted]
+    for summary in counting:
         for seat in (seat for seat in summary.seats if seat.bot in by_deal):
-            by_deal[seat.bot][summary.game // seats].append(seat)
-        for one, other in permutations(summary.seats, 2):
-            above[one.bot, other.bot] += 0.5 if one.place == other.place else one.place < other.place
+            by_deal[seat.bot][event.cards_of(summary.game)].append(seat)
+    above = _times_above(event, counting)
 
     most = _top_score(record)
     tosses = 1 if method == 1 else steadiness(seats, most)
@@ -125,7 +131,15 @@ def tally(
     }
     games = {bot: [seat for deal in deals.values() for seat in deal] for bot, deals in by_deal.items()}
     strengths = ratings([[above[a, b] for b in games] for a in games])
-    rows = _rows(zip(entries, strengths, strict=True), games, estimates, _previous_ranks(record, played))
+
+    def gap(one: str, other: str) -> Gap:
+        return paired_gap(estimates[one].samples, estimates[other].samples, most, seats)
+
+    def are_apart(one: str, other: str) -> bool:
+        return gap(one, other).is_clear if event.trial else told_apart(estimates[one], estimates[other])
+
+    rated = zip(entries, strengths, strict=True)
+    rows = _rows(rated, games, estimates, are_apart, _previous_ranks(record, played))
     names = [row.bot for row in rows]
     meetings = {above[a, b] + above[b, a] for a, b in combinations(names, 2)}
     return Standings(
@@ -138,10 +152,32 @@ def tally(
             a: {b: above[a, b] / met for b in names if (met := above[a, b] + above[b, a])} for a in names
         },
         is_even=len({row.games for row in rows}) < 2 and (seats > 2 or len(meetings) < 2),
-        deals_to_settle=_deals_to_settle([estimates[row.bot] for row in rows if not row.house], record.deals),
+        deals_to_settle=None
+        if event.trial
+        else _deals_to_settle([estimates[row.bot] for row in rows if not row.house], record.deals),
         playoff=_standing_playoff(record, rows, played),
         left_out=[(bot, reason) for bot, reason in left_out if bot not in record.known],
+        gaps={bot: gap(bot, names[0]) for bot in names[1:]} if event.trial else {},
+        comparison=comparison_in(event, played),
     )
+
+
+def _ranked_entries(record: EventRecord) -> list[Entry]:
+    return record.active[: record.event.trial.candidates if record.event.trial else None]
+
+
+def _times_above(event: LegPlan, games: Sequence[GameSummary]) -> dict[tuple[str, str], float]:
+    """A tie is half. A trial's candidates are held against each other by their scores in like games."""
+    merits = ({seat.bot: -float(seat.place) for seat in game.seats} for game in games)
+    if event.trial:
+        merits = (
+            {bot: seat.score for bot, (_, seat) in like.items()} for like in like_games(event, games).values()
+        )
+    above: dict[tuple[str, str], float] = defaultdict(float)
+    for merit in merits:
+        for (one, own), (other, theirs) in permutations(merit.items(), 2):
+            above[one, other] += 0.5 if own == theirs else own > theirs
+    return above
 
 
 def method_of(record: EventRecord) -> int:
@@ -192,12 +228,13 @@ def _rows(
     rated: Iterable[tuple[Entry, float]],
     games: Mapping[str, list[SeatSummary]],
     estimates: Mapping[str, Estimate],
+    are_apart: Callable[[str, str], bool],
     previous_ranks: Mapping[str, int],
 ) -> list[Standing]:
     scores = {bot: _mean_score(own) for bot, own in games.items()}
     ranked = sorted(rated, key=lambda pair: (-scores[pair[0].name], pair[0].name))
     names = [entry.name for entry, _ in ranked]
-    apart = {(a, b) for a, b in combinations(names, 2) if told_apart(estimates[a], estimates[b])}
+    apart = {(a, b) for a, b in combinations(names, 2) if are_apart(a, b)}
     clear = [(a, b) for a, b in apart if scores[a] > scores[b]]
     surely_above, surely_below = Counter(a for a, _ in clear), Counter(b for _, b in clear)
     rows = []

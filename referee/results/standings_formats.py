@@ -19,6 +19,7 @@ _FORMULA_START = re.compile(r"(^|;)([\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 def standings_json(standings: Standings) -> dict[str, Any]:
     record, counts = standings.record, Counter(standings.uncounted.values())
+    params = {entry.name: dict(entry.params) for entry in record.known.values() if entry.params}
     return {
         "game": standings.game,
         "name": record.name,
@@ -31,6 +32,8 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "questions": sum(seat.questions for summary in standings.summaries for seat in summary.seats),
         "standings": [asdict(row) for row in standings.rows],
         **({"playoff": _plain(standings.playoff)} if standings.playoff else {}),
+        **({"trial": _trial_json(standings)} if record.event.trial else {}),
+        **({"params": params} if params else {}),
         "deals_to_settle": standings.deals_to_settle,
         "head_to_head": standings.head_to_head,
         "legs": [_leg_json(leg) for leg in record.legs],
@@ -43,6 +46,15 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "played_again": [_plain(lost, "kind") for lost in record.played_again],
         "overloaded_games": standings.overloaded_games,
         "warnings": warnings(standings),
+    }
+
+
+def _trial_json(standings: Standings) -> dict[str, Any]:
+    event, comparison = standings.record.event, standings.comparison
+    return {
+        "field": [entry.name for entry in event.entries[len(event.candidates) :]],
+        "gaps": {bot: asdict(gap) for bot, gap in standings.gaps.items()},
+        **({"verdict": comparison.verdict} if comparison else {}),
     }
 
 

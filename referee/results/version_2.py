@@ -20,10 +20,10 @@ from referee.results.chain import MAX_CHAIN_BYTES, LegBegun, LegEnded, read_chai
 from referee.results.event import MAX_LEG_BYTES, read_event, read_leg
 from referee.results.layout import read_hashes
 from referee.results.plan import LegPlan
-from referee.results.playoff import playoff_in, reason_not_to_play
 from referee.results.record import EventRecord, Leg
 from referee.results.standings import Standing, tally
 from referee.results.standings_formats import standings_csv, standings_json
+from referee.results.stopping import decider_in, reason_not_to_play
 from referee.results.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
 from referee.results.version_1.folder import check_withdrawals, verify_game
 from referee.results.version_1.published import MAX_STANDINGS_BYTES, first_difference
@@ -115,23 +115,26 @@ def _planned(plan: LegPlan, game: int) -> tuple[PlannedGame, tuple[int, ...]]:
     by_seat = {(stride * index + rotation) % seats: entry for index, entry in enumerate(plan.tables[table])}
     fixture = PlannedGame(
         Place(game, table, deal, rotation),
-        chance.derive(plan.secret, f"{plan.settings.game}/table/{table}/deal/{deal}"),
-        1 + at % plan.deals_per_batch,
+        chance.derive(plan.secret, f"{plan.settings.game}/table/{plan.dealer_of(table)}/deal/{deal}"),
+        1 + at - plan.batch_of(at).start,
         [plan.entries[by_seat[seat]] for seat in range(seats)],
     )
-    return fixture, (plan.number, table, rotation, at // plan.deals_per_batch)
+    return fixture, (plan.number, table, rotation, plan.batch_of(at).start)
 
 
 def _check_unplayed(public: Path, at_its_end: EventRecord, leg: Leg, games: Sequence[GameSummary]) -> None:
-    playoff = playoff_in(at_its_end, leg.plan, games)
+    decider = decider_in(at_its_end, leg.plan, games)
     tables = {leg.plan.locate(game)[0]: game for gap in leg.unplayed for game in reversed(gap.numbers)}
     for table, game in tables.items():
-        if reason_not_to_play(at_its_end, playoff, leg.plan.names(table)) is None:
+        if reason_not_to_play(at_its_end, decider, leg.plan.names(table)) is None:
             raise Broken(public / layout.CHAIN, f"game {game} was dropped: no ruling or verdict excuses it")
 
 
 def _check_standings(public: Path, record: EventRecord, summaries: Sequence[GameSummary]) -> None:
-    path, expected = public / layout.STANDINGS, {"playoff": None, **standings_json(tally(record, summaries))}
+    path, expected = (
+        public / layout.STANDINGS,
+        {"playoff": None, "params": None, "trial": None, **standings_json(tally(record, summaries))},
+    )
     try:
         published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
         if published["method"] > expected["method"]:

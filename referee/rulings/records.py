@@ -1,6 +1,6 @@
 """What goes into a ruling, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.games.options import Options, between
@@ -44,6 +44,8 @@ class Reply:
     measured_us: int = 0
     charged_us: int = 0
     strays: int = 0
+    note: str = field(default="", compare=False)
+    """The bot's own. It bears on no ruling, and goes into no replay."""
 
 
 @dataclass(slots=True)

@@ -42,6 +42,9 @@ class Connection:
         self.game_id = 0
         """The last that it was sent."""
 
+    async def begin_game(self, replay_name: str, log: Path | None = None) -> None:
+        """What the bot prints from now on belongs to this game, and to this log if one is given."""
+
     def begin_turn(self) -> None:
         """The bot is about to be asked something."""
 
@@ -81,6 +84,8 @@ class ProcessPlan:
     limits: ResourceLimits
     log: Path
     game: str
+    replay_name: str = ""
+    """Of its first game."""
 
 
 class ProcessConnection(Connection):
@@ -93,6 +98,8 @@ class ProcessConnection(Connection):
         self._watch = watch
         self._folder, self._log = folder, log
         self._status: int | None = None
+        self._report = b""
+        """What the launcher has printed of the bot's end."""
         watch.add(tree)
 
     @classmethod
@@ -101,7 +108,7 @@ class ProcessConnection(Connection):
         link: Link
         with ExitStack() as undoing:
             if plan.program.stdio:
-                link = lines = LineLink(log, log_bytes)
+                link = lines = LineLink(log, log_bytes, plan.replay_name)
                 folder, pipes, variables = None, lines.bots_ends, {}
             else:
                 from referee.runtime.grpc_link import GrpcLink  # slow to load, and not always needed
@@ -113,7 +120,15 @@ class ProcessConnection(Connection):
             undoing.callback(link.close)
             launch = plan.program.launch(plan.confinement, folder, variables)
             core, socket = "" if watch.core is None else watch.core, folder / "socket" if folder else ""
-            arguments = launcher.__file__, log, log_bytes, core, socket, " ".join(map(str, pipes))
+            arguments = (
+                launcher.__file__,
+                log,
+                plan.replay_name,
+                log_bytes,
+                core,
+                socket,
+                " ".join(map(str, pipes)),
+            )
             # Away from the terminal and its Ctrl-C. A session for each bot slows every question by a tenth.
             new_session = _has_terminal()
             process = await trio.lowlevel.open_process(
@@ -132,12 +147,15 @@ class ProcessConnection(Connection):
         helpers = _SANDBOX_PROCESSES if plan.confinement.sandbox else 0
         return cls(link, process, Tree(process.pid, plan.limits, helpers, watch.core), watch, folder, log)
 
-    async def move_log(self, log: Path) -> None:
+    async def begin_game(self, replay_name: str, log: Path | None = None) -> None:
         assert self._process.stdin is not None
-        self._log = log.absolute()
-        self.link.move_log(self._log)
+        self._log = log.absolute() if log else self._log
+        self.link.end_game()
         with suppress(trio.BrokenResourceError):  # it has ended, which its next turn will show
-            await self._process.stdin.send_all(os.fsencode(self._log) + b"\0")
+            await self._process.stdin.send_all(os.fsencode(f"{self._log}\0{replay_name}\0"))
+            with trio.move_on_after(EXIT_WAIT_S):
+                await self._hear_launcher()
+        self.link.begin_game(self._log, replay_name)
 
     def begin_turn(self) -> None:
         self._watch.glance()
@@ -200,9 +218,17 @@ class ProcessConnection(Connection):
             self._watch.look()
         return False
 
-    async def _read_status(self) -> None:
+    async def _hear_launcher(self) -> bool:
+        """False once it has ended."""
         assert self._process.stdout is not None
-        if self._status is None and (printed := await self._process.stdout.receive_some()):
+        printed = await self._process.stdout.receive_some()
+        self._report += printed.replace(launcher.NOTED, b"")
+        return bool(printed)
+
+    async def _read_status(self) -> None:
+        while not self._report and await self._hear_launcher():
+            pass
+        if printed := self._report:
             if printed == launcher.NEVER_STARTED:
                 said = printable(log_tail(self._log).rpartition("\n")[2], 300)
                 raise MachineError(f"The sandbox or the shell for a bot failed to start ({said}).")

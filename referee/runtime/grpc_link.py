@@ -19,7 +19,8 @@ import trio
 from google.protobuf.message import DecodeError
 
 from pitspit_sdk.games.machine import Move, Turn
-from pitspit_sdk.protocol.messages import PROTOCOL_VERSION, Cause
+from pitspit_sdk.protocol import shallow
+from pitspit_sdk.protocol.messages import PROTOCOL_VERSION, Cause, cut_note
 from pitspit_sdk.protocol.moves import read_move
 from pitspit_sdk.protocol.notices import GAME_NAMES, end_message, fault_message, start_message
 from pitspit_sdk.protocol.questions import question_bytes
@@ -43,6 +44,17 @@ _OPTIONS = (
 
 
 def read_request(wire: bytes) -> PlayRequest | Failure:
+    """A note that is too long, or no UTF-8, is mended: it must never cost a game."""
+    found = _read_whole(wire)
+    if isinstance(found, Failure):
+        with suppress(DecodeError):
+            if note := (loose := shallow.PlayRequest.FromString(wire)).answer.note:
+                loose.answer.note = cut_note(note.decode(errors="replace")).encode()
+                return _read_whole(loose.SerializeToString())
+    return found
+
+
+def _read_whole(wire: bytes) -> PlayRequest | Failure:
     if len(wire) > MAX_MESSAGE_BYTES:
         return Failure(
             Cause.OVERSIZED_MESSAGE, f"sent a message of {len(wire):,} bytes (the limit is 64 KiB)"
@@ -107,6 +119,9 @@ class GrpcLink(Link):
 
     def move_in(self, answer: PlayRequest, turn: Turn) -> Move:
         return read_move(answer.answer.move)
+
+    def note_in(self, answer: PlayRequest) -> str:
+        return (note := answer.answer.note) and cut_note(note)
 
     async def receive(self, seconds: float, *, at_once: bool = False) -> Arrival | None:
         try:

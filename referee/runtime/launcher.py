@@ -1,12 +1,12 @@
 """The parent of one bot. It keeps the bot's log, and leaves no process of the bot's behind.
 
-    python -I -S launcher.py LOG LOG_BYTES CORE SOCKET PIPES COMMAND...
+    python -I -S launcher.py LOG REPLAY LOG_BYTES CORE SOCKET PIPES COMMAND...
 
 PIPES is empty, or two descriptors that the command gets as 3 and 4. Standard input is a pipe from the
-referee, which may name another LOG, ending in a null. When it closes, however the referee ended, the bot and
-all its descendants are killed. If the bot ends first, its exit status is printed, or NEVER_STARTED. This is a
-process apart because forking one that has loaded grpcio is unsafe, and because it must outlive `kill -9` of
-the referee.
+referee, which names the LOG and REPLAY of each further game, each ending in a null, and is answered NOTED.
+When it closes, however the referee ended, the bot and all its descendants are killed. If the bot ends first,
+its exit status is printed, or NEVER_STARTED. This is a process apart because forking one that has loaded
+grpcio is unsafe, and because it must outlive `kill -9` of the referee.
 """
 
 import fcntl
@@ -24,7 +24,7 @@ from referee.runtime.log import CappedLog
 from referee.runtime.sandbox_status import SandboxStatus
 
 _CHUNK_BYTES = 1 << 16
-NEVER_STARTED = b"!"
+NEVER_STARTED, NOTED = b"!", b"."
 
 
 def _renumbered(descriptors: list[int]) -> list[int]:
@@ -67,13 +67,16 @@ def _supervise(bot: int, output: int, wakeups: int, log: CappedLog) -> int | Non
     order = b""
     while True:
         readable = select.select([0, output, wakeups], [], [])[0]
-        if 0 in readable and (more := os.read(0, _CHUNK_BYTES)):
-            *paths, order = (order + more).split(b"\0")
-            for path in paths:
-                log.move_to(os.fsdecode(path))
-            continue
         if output in readable:
             log.write(os.read(output, _CHUNK_BYTES))
+        if 0 in readable and (more := os.read(0, _CHUNK_BYTES)):
+            order += more
+            while order.count(b"\0") >= 2:
+                path, replay_name, order = order.split(b"\0", 2)
+                log.begin_game(os.fsdecode(path), replay_name.decode())
+                with suppress(OSError):
+                    os.write(1, NOTED)
+            continue
         if wakeups in readable:
             if signal.SIGTERM in os.read(wakeups, _CHUNK_BYTES):
                 return None
@@ -104,9 +107,9 @@ def _kill_descendants(bot: int) -> None:
 
 
 def main() -> None:
-    log_path, log_bytes, core, socket_path, pipes, *command = sys.argv[1:]
+    log_path, replay_name, log_bytes, core, socket_path, pipes, *command = sys.argv[1:]
     bots_pipes = _renumbered([int(descriptor) for descriptor in pipes.split()])
-    log = CappedLog(log_path, int(log_bytes))
+    log = CappedLog(log_path, int(log_bytes), replay_name)
     linux.adopt_orphans()
     linux.pin(os.getpid(), int(core) if core else None)
     wakeups, wake = os.pipe()

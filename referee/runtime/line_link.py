@@ -5,6 +5,7 @@ Neither pipe ever blocks the referee. Output is read only in the bot's own turn,
 
 import json
 import os
+import re
 import select
 import time
 from collections import deque
@@ -16,6 +17,7 @@ from typing import Any
 import trio
 
 from pitspit_sdk.games.machine import Move, Turn
+from pitspit_sdk.protocol.messages import MAX_NOTE, cut_note
 from pitspit_sdk.protocol.moves import read_listed_move
 from referee.errors import ungrouped
 from referee.runtime.lines import JSON_LINES
@@ -25,6 +27,10 @@ from referee.text import counted
 
 _CHUNK_BYTES = 1 << 16
 _LAST_CHUNKS = 16
+# The start of a note, more than enough at four bytes a character, and then the rest of it.
+_LONG_NOTE = re.compile(
+    rb'("note"\s*:\s*"(?:[^"\\\n]|\\u.{4}|\\[^u]){%d})(?:[^"\\\n]++|\\.)*+' % (4 * MAX_NOTE + 4)
+)
 _decode = json.JSONDecoder().decode
 
 
@@ -32,8 +38,8 @@ class LineLink(Link):
     has_hello = False
     dialect = JSON_LINES
 
-    def __init__(self, log: Path, log_bytes: int) -> None:
-        self._log = CappedLog(str(log), log_bytes)
+    def __init__(self, log: Path, log_bytes: int, replay_name: str = "") -> None:
+        self._log = CappedLog(str(log), log_bytes, replay_name)
         bots_input, self._input = os.pipe()
         self._output, bots_output = os.pipe()
         self.bots_ends = [bots_input, bots_output]
@@ -96,9 +102,18 @@ class LineLink(Link):
         )
         return read_listed_move(b"")
 
-    def move_log(self, log: Path) -> None:
+    def note_in(self, answer: dict[str, Any]) -> str:
+        if (note := answer.get("note")) is None:
+            return ""
+        with suppress(RecursionError):
+            return cut_note(note if isinstance(note, str) else json.dumps(note))
+        return "…"
+
+    def end_game(self) -> None:
         self._read()
-        self._log.move_to(str(log))
+
+    def begin_game(self, log: Path, replay_name: str) -> None:
+        self._log.begin_game(str(log), replay_name)
 
     def end_stream(self) -> None:
         if not self._is_ended:
@@ -156,7 +171,9 @@ class LineLink(Link):
         except BlockingIOError:
             return
         self._is_broken |= not chunk
-        *lines, self._line = (self._line + chunk).split(b"\n")
+        if len(unread := self._line + chunk) > MAX_MESSAGE_BYTES:
+            unread = _LONG_NOTE.sub(rb"\1", unread)
+        *lines, self._line = unread.split(b"\n")
         printed: list[bytes] = []
         for line in lines:
             if not self._line_is_too_long and (reply := _reply_in(line)) is not None:

@@ -56,14 +56,20 @@ class Link(ABC):
     def move_in(self, answer: Any, turn: Turn) -> Move: ...
 
     @abstractmethod
+    def note_in(self, answer: Any) -> str: ...
+
+    @abstractmethod
     def end_stream(self) -> None:
         """Tell the bot that there are no more games."""
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def move_log(self, log: Path) -> None:  # noqa: B027
-        """From now on, what the bot prints belongs there."""
+    def end_game(self) -> None:  # noqa: B027
+        """Log what the bot has printed so far."""
+
+    def begin_game(self, log: Path, replay_name: str) -> None:  # noqa: B027
+        """From now on, what it prints belongs to this game and this log."""
 
     def why_silent(self) -> str:
         """After `close`: the likely mistake of a bot that did not reply, as a sentence, if one shows."""

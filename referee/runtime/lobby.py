@@ -21,14 +21,13 @@ MOST_GAMES = 50
 _MOST_BYTES = 2 << 30
 _SHARE_OF_MEMORY = 0.25
 _DESCRIPTORS_EACH, _SPARE_DESCRIPTORS = 10, 160
-_SETTLING_STEP_S, _SETTLING_STEPS = 0.002, 25
 
 
 @dataclass(frozen=True)
 class _Process:
     connection: ProcessConnection
     plan: ProcessPlan
-    """Without its log."""
+    """Without its log and its first game."""
     keys: Set[bytes]
 
 
@@ -43,7 +42,7 @@ class Lobby:
 
     async def connect(self, name: str, plan: ProcessPlan, keys: Set[bytes]) -> Connection:
         """A process for the deals with these keys."""
-        wanted, old = replace(plan, log=Path()), self._waiting.pop(name, None)
+        wanted, old = replace(plan, log=Path(), replay_name=""), self._waiting.pop(name, None)
         if (
             old
             and old.plan == wanted
@@ -51,7 +50,7 @@ class Lobby:
             and len(old.keys) + len(keys) <= MOST_GAMES
         ):
             self._playing[name] = replace(old, keys=old.keys | keys)
-            await old.connection.move_log(plan.log)
+            await old.connection.begin_game(plan.replay_name, plan.log)
         else:
             await _close([old] if old else [])
             self._playing[name] = _Process(await ProcessConnection.open(plan, self._watch), wanted, keys)
@@ -61,13 +60,8 @@ class Lobby:
         """The processes of these entries, whose batch is over."""
         kept = {name: self._playing.pop(name) for name in names}
         self._waiting |= kept
-        trees = [process.connection.tree for process in kept.values()]
-        for _ in range(_SETTLING_STEPS):  # they have yet to hear how their last game ended
-            await trio.sleep(_SETTLING_STEP_S)
-            if not sum(tree.count_cpu() for tree in trees):
-                break
-        for tree in trees:
-            tree.wait()
+        for process in kept.values():
+            process.connection.tree.wait()
         leaving = [self._waiting.pop(name) for name, process in kept.items() if not _may_wait(process)]
         while self._waiting and (
             len(self._waiting) > self._most or self._resident_bytes() > self._most_bytes

@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 import psutil
+import trio
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.rulings.records import Failure, ResourceLimits
@@ -21,6 +22,7 @@ _QUEUE_READING_S = 0.02
 # What a gRPC library needs to finish sending an answer, with room to spare; and how far beyond a bot may go.
 _FREE_CPU_S = 0.001
 _RESTLESS_CPU_S = 0.01
+_SETTLING_STEP_S, _SETTLING_STEPS = 0.002, 25
 _MIB = 1024 * 1024
 
 
@@ -176,6 +178,18 @@ class Watch:
     def remove(self, tree: Tree) -> None:
         self._trees.remove(tree)
         self._ended_cpu_s += tree.cpu_s
+
+    async def settle(self) -> None:
+        """Give the bots a moment in which to hear how their game ended."""
+        trees = [tree for tree in self._trees if not tree.is_waiting and tree.breach is None]
+        for tree in trees:
+            tree.begin_turn()
+        for _ in range(_SETTLING_STEPS * bool(trees)):
+            await trio.sleep(_SETTLING_STEP_S)
+            if not sum(tree.count_cpu() for tree in trees):
+                break
+        for tree in trees:
+            tree.end_turn()
 
     def glance(self) -> None:
         """Called before each question."""

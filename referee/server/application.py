@@ -16,12 +16,17 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from referee.disputes.asides import read_asides
+from referee.disputes.parting import parting
 from referee.errors import InputError, cause_of
 from referee.pages.report import report_page
-from referee.pages.viewer import viewer_page
+from referee.pages.viewer import Twin, viewer_page
 from referee.replay import file
+from referee.replay.record import Replay
 from referee.replay.retrace import Disagreement
 from referee.results import layout
+from referee.results.pairing import twin_of
+from referee.results.plan import LegPlan
 from referee.server.follower import Follower
 from referee.server.listing import NUMBER, list_games, read_choice
 from referee.text import printable
@@ -48,10 +53,10 @@ def listen(port: int) -> socket.socket:
         ) from None
 
 
-def serve(follower: Follower, listener: socket.socket) -> None:
+def serve(follower: Follower, listener: socket.socket, notes: bool) -> None:
     """Runs until a signal. Ctrl-C raises KeyboardInterrupt."""
     config = uvicorn.Config(
-        application(follower),
+        application(follower, notes),
         headers=_HEADERS,
         log_level="error",
         lifespan="off",
@@ -62,7 +67,9 @@ def serve(follower: Follower, listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
-def application(follower: Follower) -> Starlette:
+def application(follower: Follower, notes: bool) -> Starlette:
+    """A trial is its author's own, and shows notes in any case."""
+
     def report(request: Request) -> Response:
         snapshot = follower.latest()
         try:
@@ -86,10 +93,20 @@ def application(follower: Follower) -> Starlette:
             )
         return path
 
+    def twin(replay: Replay, event: LegPlan) -> Twin | None:
+        game = twin_of(event, replay.place.game)
+        if game is None or not (path := layout.find_replay(follower.folder, game)).is_file():
+            return None
+        if (parted := parting(replay, other := file.read(path))) is None:
+            return None
+        return Twin(parted, read_asides(path, other).notes.get(parted.move, ""), f"/games/{game}")
+
     def viewer(request: Request) -> Response:
-        path = replay_path(request)
+        path, event = replay_path(request), follower.latest().report.standings.record.event
+        replay = file.read(path)
+        asides = read_asides(path, replay) if notes or event.trial else None
         try:
-            return HTMLResponse(viewer_page(file.read(path)))
+            return HTMLResponse(viewer_page(replay, asides, twin(replay, event)))
         except Disagreement as error:
             raise InputError(f"{path} does not follow from the rules: {error}.") from None
 

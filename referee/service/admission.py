@@ -13,18 +13,20 @@ from referee.packages.entry import Entry, EntryKind, LeftOut
 from referee.packages.gathering import Field, gather
 from referee.packages.manifest import MANIFEST
 from referee.packages.names import distinct_names
+from referee.packages.params import Params, ParamsByBot, checked_params
 from referee.runtime import linux
 from referee.runtime.sandbox import sandbox_problem
 from referee.service.progress import Note, Tell, warner
 from referee.settings.resolving import parse_overrides, resolve, unused_keys
 from referee.settings.values import Settings
 from referee.table.stage import Conditions
-from referee.text import counted
+from referee.text import counted, listed, printable
 from referee.workers.cluster.access import ClusterAccess
 from referee.workers.venue import Warn
 
 _HOUSE_BOT = "greedy"
 _SAFE_SEED_LENGTH = 20
+_BOTS_NAMED = 128
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Request:
     cluster: ClusterAccess = field(default_factory=ClusterAccess)
     name: str | None = None
     """The event's."""
+    params: ParamsByBot = field(default_factory=dict)
 
     def with_flags(self, **flags: Any) -> Self:
         """The flags that were given override what a file says."""
@@ -58,7 +61,16 @@ def gather_field(request: Request, store: Path, tell: Tell) -> Field:
     field = gather(request.bots, store, base=request.base, skip=request.outputs)
     for remark in field.notes:
         tell(Note(remark))
-    return field
+    for bot in request.params.keys() - field.origins.keys():
+        known = listed(list(field.origins), _BOTS_NAMED)
+        raise InputError(
+            f'--param names "{printable(bot, 80)}", and there is no such bot. The bots are {known}.'
+        )
+    return replace(field, entries=[with_params(e, request.params.get(e.name, {})) for e in field.entries])
+
+
+def with_params(entry: Entry, params: Params) -> Entry:
+    return replace(entry, params=checked_params({**entry.params, **params}, entry.name))
 
 
 def playing(game: str, field: Field) -> Field:

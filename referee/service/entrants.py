@@ -15,12 +15,13 @@ from referee.packages.entry import EntryKind, package_path
 from referee.packages.gathering import Field, names_entries
 from referee.packages.manifest import MANIFEST
 from referee.packages.packing import Packed
+from referee.packages.params import ParamsByBot
 from referee.packages.submission import Filed, Submission, check_folder, entry_path, file_entry
 from referee.packages.unpacking import read_manifest, read_sizes
-from referee.service.admission import Request, warn_of_unused
+from referee.service.admission import Request
 from referee.service.lineup import Lineup, assemble
-from referee.service.progress import Note, Tell, warner
-from referee.service.tournament_file import read_tournament_file
+from referee.service.progress import Note, Tell
+from referee.service.tournament_file import conditions_of
 from referee.settings.resolving import resolve
 from referee.settings.values import Settings
 
@@ -43,6 +44,7 @@ def checks_for(
     spec: str,
     events: Sequence[Path],
     overrides: list[str] | None,
+    params: ParamsByBot,
     no_sandbox: bool,
     no_clock: bool,
     tell: Tell,
@@ -54,15 +56,9 @@ def checks_for(
             games = [resolve(game, overrides) for game in GAMES]
             request = Request(games[0], [spec], secrets=events)
         else:
-            file = read_tournament_file(event, overrides)
-            warn_of_unused(file.unused_keys, file.settings.game, tell)
-            if file.no_sandbox and not no_sandbox:
-                warner(tell)(f"{event} turns the sandbox off.")
-            games = [file.settings]
-            request = Request(
-                file.settings, [spec], None, file.no_sandbox, False, file.no_clock, secrets=events
-            )
-        request = request.with_flags(no_sandbox=no_sandbox, no_clock=no_clock)
+            request = replace(conditions_of(event, overrides, no_sandbox, tell), bots=[spec], secrets=events)
+            games = [request.settings]
+        request = request.with_flags(no_sandbox=no_sandbox, no_clock=no_clock, params=params)
         checks.append(
             Check(request, [each.without_thinking() if request.no_clock else each for each in games])
         )

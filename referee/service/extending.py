@@ -1,6 +1,5 @@
 """More of a finished event: late entries, new versions, more deals, and a playoff."""
 
-import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +13,8 @@ from referee.formats.playoff import check_top, playoff_draw
 from referee.games.catalog import GUIDES
 from referee.packages.entry import Entry, EntryKind
 from referee.packages.gathering import Field
-from referee.packages.names import appearance
+from referee.packages.names import appearance, unnumbered
+from referee.packages.params import ParamsByBot
 from referee.results.chain import LegEnded
 from referee.results.folder import keep_packages
 from referee.results.record import EventRecord
@@ -23,17 +23,28 @@ from referee.service.admission import Request, gather_field, house_bot, paths_to
 from referee.service.lineup import assemble
 from referee.service.progress import Note, Tell, warner
 from referee.service.publishing import publish
-from referee.service.running import Means, Run, running
+from referee.service.running import Means, Run, refuse_a_trial, running
 from referee.table.stage import Stage
 
 
 async def extend_event(
-    folder: Path, bots: Sequence[str], deals: int | None, no_sandbox: bool, means: Means, tell: Tell
+    folder: Path,
+    bots: Sequence[str],
+    params: ParamsByBot,
+    deals: int | None,
+    no_sandbox: bool,
+    means: Means,
+    tell: Tell,
 ) -> None:
     """If it is stopped, the same call finishes it."""
+    if params and not bots:
+        raise InputError("A bot with other parameters is a new version: name its files too.")
     async with running(folder, means, tell) as run:
         record, results = run.results.record(), run.results
-        request = replace(run.request, bots=bots, no_sandbox=no_sandbox, outputs=[results.folder])
+        refuse_a_trial(results)
+        request = replace(
+            run.request, bots=bots, params=params, no_sandbox=no_sandbox, outputs=[results.folder]
+        )
         arrivals = await _admit(run, request, record, tell) if bots else []
         was_stopped = isinstance(record.chain.links[-1], LegEnded) and not results.is_published(record)
         unfinished = record.legs[-1] if was_stopped and record.legs[1:] else record.open_leg
@@ -57,6 +68,7 @@ async def extend_event(
 
 async def play_off(folder: Path, top: int, max_deals: int | None, means: Means, tell: Tell) -> None:
     async with running(folder, means, tell) as run:
+        refuse_a_trial(run.results)
         event = run.results.event
         check_top(event.settings.game, event.seats, top)
         cap = max_deals or 2 * GUIDES[event.settings.game].usual_games
@@ -74,7 +86,7 @@ def _house_bot(run: Run, record: EventRecord) -> Entry | None:
     if record.event.seats == 2:
         return None
     own = next((entry for entry in record.known.values() if entry.house), None)
-    return replace(own, name=_unnumbered(own.name)) if own else house_bot(run.results.stage.store)
+    return replace(own, name=unnumbered(own.name)) if own else house_bot(run.results.stage.store)
 
 
 def _still_in(arrivals: Sequence[Entry], record: EventRecord) -> list[Entry]:
@@ -111,13 +123,13 @@ async def _admit(run: Run, request: Request, record: EventRecord, tell: Tell) ->
 def _is_news(entry: Entry, request: Request, record: EventRecord, tell: Tell) -> bool:
     if entry.is_guest:
         raise InputError(f"{entry.kind} cannot join an event that has begun. Name a bot's files.")
-    look = appearance(_unnumbered(entry.name))
-    alike = [e for e in record.known.values() if not e.house and appearance(_unnumbered(e.name)) == look]
+    look = appearance(unnumbered(entry.name))
+    alike = [e for e in record.known.values() if not e.house and appearance(unnumbered(e.name)) == look]
     namesake = next((known for known in alike if known.name == entry.name), None)
     is_named = any(isinstance(bot, str) and bot.startswith(f"{entry.name}=") for bot in request.bots)
     # The same folder of entries may have been numbered otherwise, beside the bots that came with it then.
     if any(
-        e.sha256 == entry.sha256
+        e.sha256 == entry.sha256 and (e.params == entry.params or entry.name not in request.params)
         for e in alike
         if e is namesake or (entry.kind == EntryKind.ZIP and not is_named)
     ):
@@ -134,10 +146,6 @@ def _is_news(entry: Entry, request: Request, record: EventRecord, tell: Tell) ->
             "write NAME=BOT with the name that the standings give. For a late entry, give it another name."
         )
     return True
-
-
-def _unnumbered(name: str) -> str:
-    return re.sub(r"#\d+$", "", name)
 
 
 def _check_trust(entry: Entry, sandbox: bool, request: Request, record: EventRecord, tell: Tell) -> None:

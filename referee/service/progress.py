@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from referee.formats.comparison import Comparison
 from referee.packages.entry import LeftOut
 from referee.packages.packing import Packed
+from referee.results.comparison import Comparison
 from referee.results.record import Leg
 from referee.workers.batch import Played
 from referee.workers.venue import Warn
@@ -30,16 +30,17 @@ class AwaitingBot:
 class LegBegins:
     leg: Leg
     played: int
+    comparison: Comparison | None = None
+    """It is up to date at each game that is then reported."""
 
 
 @dataclass(frozen=True)
 class Interrupted:
     played: int
-    resume_command: str
+    resume_command: str | None
 
 
-Progress = Note | Packed | LeftOut | AwaitingBot | LegBegins | Played | Comparison | Interrupted
-"""A Comparison comes once, when it begins, and is up to date at each game that is then reported."""
+Progress = Note | Packed | LeftOut | AwaitingBot | LegBegins | Played | Interrupted
 Tell = Callable[[Progress], None]
 
 

@@ -5,10 +5,12 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from pitspit_sdk.games.catalog import GAMES
+from referee.disputes.asides import Asides, read_asides
 from referee.disputes.export import export, replay_files
 from referee.disputes.heading import settings
 from referee.disputes.opening import check_seat, opened
@@ -16,11 +18,13 @@ from referee.disputes.rerun import RERUN, Rerun, RerunJob
 from referee.errors import InputError
 from referee.files import replacing
 from referee.packages.gathering import Field
+from referee.packages.params import ParamsByBot
 from referee.pages.viewer import viewer_page
+from referee.replay.record import Replay
 from referee.replay.retrace import verify
 from referee.results import layout
 from referee.runtime.log import size_of
-from referee.service.admission import Request, playing, require_all
+from referee.service.admission import Request, playing, require_all, with_params
 from referee.service.lineup import assemble
 from referee.service.places import usual_file, write_numbered
 from referee.service.progress import Note, Tell
@@ -29,7 +33,14 @@ from referee.table.stage import log_path
 
 
 async def rerun_bot(
-    file: Path, seat: int, bot: str, overrides: list[str] | None, no_sandbox: bool, no_clock: bool, tell: Tell
+    file: Path,
+    seat: int,
+    bot: str,
+    overrides: list[str] | None,
+    params: ParamsByBot,
+    no_sandbox: bool,
+    no_clock: bool,
+    tell: Tell,
 ) -> Rerun:
     with opened(file) as replay:
         check_seat(replay, seat)
@@ -44,10 +55,13 @@ async def rerun_bot(
     def screen(field: Field, store: Path) -> Field:
         if len(require_all(playing(replay.game, field)).entries) != 1:
             raise InputError(f"{bot} holds {len(field.entries)} bots. Give --bot one of them.")
-        return field
+        (entry,) = field.entries
+        return replace(
+            field, entries=[with_params(entry, {**replay.seats[seat].params, **params.get(entry.name, {})})]
+        )
 
     async with assemble(
-        Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock), tell, screen
+        Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params), tell, screen
     ) as lineup:
         (entry,) = require_all(lineup.field).entries
         if not entry.is_guest and entry.sha256 != replay.seats[seat].sha256:
@@ -67,11 +81,24 @@ def export_games(path: Path, out: Path | IO[str]) -> int:
     return len(files)
 
 
-def write_viewer(file: Path, out: Path | None) -> Path:
+def asides_for(file: Path, replay: Replay, seat: int | None, tell: Tell) -> Asides:
+    if seat is not None:
+        check_seat(replay, seat)
+    asides = read_asides(file, replay, None if seat is None else [seat])
+    if not asides.notes and not asides.prints:
+        place = "in the private/ of its results folder" if replay.commitment else "beside the replay"
+        tell(Note(f"No notes and no prints were found. They would lie {place}."))
+    return asides
+
+
+def write_viewer(file: Path, out: Path | None, with_notes: bool, tell: Tell) -> Path:
+    wanted = out or Path(f"{file.stem[:200]}.html")
+    if with_notes and any((folder / layout.COMMITMENT).exists() for folder in wanted.resolve().parents):
+        raise InputError(f"{wanted} would publish the notes. With --out, name a file outside public/.")
     with opened(file) as replay:
-        page = viewer_page(replay).encode()
+        page = viewer_page(replay, asides_for(file, replay, None, tell) if with_notes else None).encode()
     if out is None:
-        return write_numbered(Path(f"{file.stem[:200]}.html"), page)
+        return write_numbered(wanted, page)
     _write_out(out, [page], [file])
     return out
 

@@ -15,7 +15,7 @@ from referee.results.remarks import game_numbers
 from referee.results.standings import Standings, tally
 from referee.service.progress import Note, Tell, warner
 from referee.service.publishing import publish
-from referee.service.running import Means, running
+from referee.service.running import Means, refuse_a_trial, running
 from referee.text import counted, listed, printable, printable_lines, suggestion
 
 MAX_REASON_LENGTH = 500
@@ -80,6 +80,7 @@ async def void(folder: Path, appeal: Appeal, reason: str, means: Means, tell: Te
 def try_void(folder: Path, appeal: Appeal, reason: str | None) -> tuple[Void, Standings]:
     """The ruling, and the standings without its games. Nothing is written."""
     with Results(folder) as results:
+        refuse_a_trial(results)
         standings = results.standings()
     if (
         ruling := _void_ruling(standings, appeal, "A dry run." if reason is None else reason, folder)
@@ -110,6 +111,7 @@ def _void_ruling(standings: Standings, appeal: Appeal, reason: str, folder: Path
 def _rule(folder: Path, ruling: Callable[[Standings], OrganiserRuling | None]) -> bool:
     """Says whether that changed anything."""
     with Results(folder, writable=True) as results:
+        refuse_a_trial(results)
         with results.publishing():
             standings = results.standings()
             if (link := ruling(standings)) is not None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import trio
 
-from referee.errors import Error, MachineError, cause_of
+from referee.errors import Error, InputError, MachineError, cause_of
 from referee.files import quoted_path
 from referee.formats.extension import owed
 from referee.formats.playoff import playoff_draw
@@ -77,11 +77,12 @@ class Run:
         agenda = Agenda(self.results)
 
         def take(played: Played) -> None:
-            agenda.take(played)
-            self._tell(played)
+            if not (agenda.comparison and agenda.comparison.is_decided()):
+                agenda.take(played)
+                self._tell(played)
 
         self.legs_played += 1
-        self._tell(LegBegins(self.results.record().legs[-1], agenda.played))
+        self._tell(LegBegins(self.results.record().legs[-1], agenda.played, agenda.comparison))
         while not agenda.end_if_done():  # a ruling that is undone meanwhile brings games back
             await lineup.play(agenda.batches(), take, agenda.wants)
 
@@ -130,7 +131,7 @@ class Run:
 
 
 @asynccontextmanager
-async def running(folder: Path, means: Means, tell: Tell) -> AsyncIterator[Run]:
+async def running(folder: Path, means: Means, tell: Tell, is_kept: bool = True) -> AsyncIterator[Run]:
     """Hold the folder. Then play what rulings have made due, and publish; or say how to go on."""
     with Results(folder, writable=True) as results:
         resume = f"pitspit resume {quoted_path(results.folder)}{means.cluster.as_flags()}"
@@ -146,10 +147,12 @@ async def running(folder: Path, means: Means, tell: Tell) -> AsyncIterator[Run]:
                         head = await run.wind_up()
         except (KeyboardInterrupt, trio.Cancelled):
             if _can_resume(results):
-                tell(Interrupted(results.database.count(), resume))
+                tell(Interrupted(results.database.count(), resume if is_kept else None))
             raise
         except (OSError, MachineError) as error:
             cause = f"Cannot write the results: {cause_of(error)}." if isinstance(error, OSError) else error
+            if not is_kept:
+                raise MachineError(str(cause)) from None
             stopped = MachineError(f"{cause} Finished games are kept.")
             if run.legs_played or _can_resume(results):
                 stopped = MachineError(f"{stopped} Mend that, then run: {resume}")
@@ -162,3 +165,11 @@ def _can_resume(results: Results) -> bool:
     with suppress(Error):
         return not (record := results.record()).is_over or not results.is_published(record)
     return True
+
+
+def refuse_a_trial(results: Results) -> None:
+    if results.event.trial is not None:
+        raise InputError(
+            f"{results.folder} holds a gauntlet or a comparison, which takes no more legs and no rulings. "
+            "Play a new one."
+        )

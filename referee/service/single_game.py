@@ -6,9 +6,12 @@ from pathlib import Path
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.chance import deal_key
 from referee.errors import InputError
+from referee.files import write_whole
 from referee.packages.entry import Entry
 from referee.packages.gathering import Field
+from referee.replay.notes import encode_notes
 from referee.replay.record import Place
+from referee.results import layout
 from referee.results.plan import new_secret
 from referee.service.admission import Request, fill_table, playing, require_all
 from referee.service.lineup import assemble
@@ -28,12 +31,15 @@ class SingleGame:
     """What each printed. Both are by seat."""
 
     def save(self, out: Path, tell: Tell) -> Path:
-        """Write the replay, with the logs beside it. A name that is taken by now is numbered."""
+        """Write the replay, with its logs and notes beside it. A name that is taken by now is numbered."""
         out = write_numbered(out, self.played.replay)
         for seat, (entry, log) in enumerate(zip(self.entries, self.logs, strict=True)):
             if log:
-                kept = write_numbered(out.with_name(f"{out.stem}.seat{seat}.log"), log)
+                kept = write_numbered(layout.log_beside(out, seat), log)
                 tell(Note(f"What {entry.name} printed is in {kept}"))
+        if self.played.notes:
+            write_whole(layout.notes_beside(out), encode_notes(self.played.notes, self.played.replay))
+            tell(Note("The bots left notes. To see them, add --notes to show, explain or view."))
         return out
 
 

@@ -12,8 +12,10 @@ from pitspit_sdk.games.catalog import GAMES
 from referee.errors import InputError
 from referee.files import read_limited
 from referee.packages.gathering import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
+from referee.packages.params import checked_by_bot
 from referee.results.plan import MAX_GAMES, MAX_SEED_LENGTH
-from referee.service.admission import Request
+from referee.service.admission import Request, warn_of_unused
+from referee.service.progress import Tell, warner
 from referee.settings.resolving import parse_overrides, resolve, unused_keys
 from referee.settings.values import MAX_JOBS, all_keys
 from referee.text import nearest, printable
@@ -91,6 +93,8 @@ def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> 
     document = parse_toml(read_limited(path, MAX_TOML_BYTES), str(path))
     base = path.parent
     try:
+        typed = next((key for key in document if key.lower() == "params"), "")
+        params = checked_by_bot(document.pop(typed, {}), "[params]")
         values = _by_key(document)
         top, cluster = _validated(_Top, values), _validated(_Cluster, values, _CLUSTER)
         chosen = {key: value for key, value in values.items() if key in all_keys()}
@@ -111,6 +115,7 @@ def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> 
         settings=resolve(top.game, overrides, chosen),
         unused_keys=tuple(unused_keys(in_file.game, chosen | parse_overrides(overrides))),
         base=base,
+        params=params,
         bots=tuple(_tidy_bot(bot, base) for bot in top.bots),
         secrets=[path],  # it may hold the seed
         out=beside(top.out),
@@ -170,3 +175,12 @@ def _tidy_bot(spec: str, base: Path) -> str:
     name, equals, bot = spec.rpartition("=")
     is_word = bot.strip().lower() in (*BUILT_IN, *WITHOUT_FILES) and not os.path.lexists(base / bot)
     return name + equals + bot.strip().lower() if is_word else spec
+
+
+def conditions_of(path: Path, overrides: Sequence[str] | None, no_sandbox: bool, tell: Tell) -> Request:
+    """A request with no bots, under the file's settings."""
+    file = read_tournament_file(path, overrides)
+    warn_of_unused(file.unused_keys, file.settings.game, tell)
+    if file.no_sandbox and not no_sandbox:
+        warner(tell)(f"{path} turns the sandbox off.")
+    return Request(file.settings, (), None, file.no_sandbox, False, file.no_clock, secrets=[path])

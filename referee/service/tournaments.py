@@ -10,7 +10,7 @@ from referee.packages.gathering import Field
 from referee.results.folder import check_unused, create_results
 from referee.results.plan import LegPlan, new_secret
 from referee.service.admission import Request, fill_table, playing
-from referee.service.lineup import assemble
+from referee.service.lineup import Lineup, assemble
 from referee.service.places import new_results_folder
 from referee.service.progress import Note, Tell
 from referee.service.running import Means, running
@@ -54,11 +54,17 @@ async def run_tournament(request: Request, deals: int | None, out: Path | None, 
         event = plan_round_robin(request, stage.conditions.settings, field, stage.store, deals)
         out = out or new_results_folder(event.settings.game)
         create_results(out, event, stage.conditions, stage.store, field.left_out, name)
-        async with running(out, Means(request.jobs, request.cluster, request.seed), tell) as run:
-            lineup.stage = run.results.stage
-            shutil.rmtree(stage.store.parent)  # a long run that is killed should leave no entries about
-            await run.play_open_leg(lineup)
+        await play_first_leg(request, lineup, out, tell)
     return out
+
+
+async def play_first_leg(
+    request: Request, lineup: Lineup, folder: Path, tell: Tell, is_kept: bool = True
+) -> None:
+    async with running(folder, Means(request.jobs, request.cluster, request.seed), tell, is_kept) as run:
+        scratch, lineup.stage = lineup.stage.store.parent, run.results.stage
+        shutil.rmtree(scratch)  # a long run that is killed should leave no entries about
+        await run.play_open_leg(lineup)
 
 
 async def resume_tournament(folder: Path, means: Means, tell: Tell) -> None:

@@ -5,6 +5,7 @@ Every sum is exact (`math.fsum`), so no result depends on the order of the sampl
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import scipy
 
@@ -41,6 +42,28 @@ class Estimate:
         self.high = most * (
             float(scipy.special.betaincinv(heads + 1, tails, 1 - _TAIL)) if tails > 0 else 1.0
         )
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One bot's mean score less another's, with a 95% interval."""
+
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def is_clear(self) -> bool:
+        return not self.low <= 0 <= self.high
+
+
+def paired_gap(first: Mapping[int, float], second: Mapping[int, float], most: float, seats: int) -> Gap:
+    """Over the deals that both played, whose luck then cancels out."""
+    gaps = {deal: first[deal] - second[deal] for deal in first.keys() & second.keys()}
+    shifted = Estimate(
+        {deal: gap + most for deal, gap in gaps.items()}, 2 * most, 2 * steadiness(seats, most)
+    )
+    return Gap(math.fsum(gaps.values()) / max(1, len(gaps)), shifted.low - most, shifted.high - most)
 
 
 def told_apart(first: Estimate, second: Estimate) -> bool:

@@ -20,6 +20,7 @@ DEFAULT_ERROR = 0.05
 DEFAULT_MAX_DEALS = 4000
 
 _EQUAL = 0.5
+_GREAT_MANY = 1_000_000
 # The wealth is split evenly over these stakes. Small ones find a slight edge, large ones end a rout soon.
 _STAKES = np.geomspace(0.05, 0.95, 7)
 
@@ -71,16 +72,8 @@ class SequentialTest:
         self.deals += 1
         self._samples[sample] += 1
         self._log_wealth += _deciding_bets(sample, self.margin)
-        better, worse, not_much_worse, not_much_better = np.logaddexp.reduce(
-            self._log_wealth, axis=1
-        ).tolist()
-        if better >= self._log_goal:
-            self.verdict = Verdict.BETTER
-        elif worse >= self._log_goal:
-            self.verdict = Verdict.WORSE
-        elif min(not_much_worse, not_much_better) >= self._log_goal:
-            self.verdict = Verdict.SAME
-        elif self.deals >= self.max_deals:
+        self.verdict = self._verdict_of(self._log_wealth)
+        if self.verdict is None and self.deals >= self.max_deals:
             self.verdict = Verdict.UNDECIDED
 
     @property
@@ -95,6 +88,24 @@ class SequentialTest:
         """The shares not ruled out. With a chance of 1 − `error` it holds the truth at every deal."""
         samples = np.array(list(self._samples), dtype=np.float64)
         return self._lowest_share(samples), 1 - self._lowest_share(1 - samples)
+
+    @property
+    def deals_to_go(self) -> int | None:
+        """About how many more would bring a verdict, if they went as these have. None if a great many."""
+        more = 1
+        while self.deals and more < _GREAT_MANY:
+            if self._verdict_of(self._log_wealth * (1 + more / self.deals)) is not None:
+                return int(float(f"{more:.2g}"))
+            more = math.ceil(more * 1.05)
+        return None
+
+    def _verdict_of(self, log_wealth: _Array) -> Verdict | None:
+        better, worse, not_much_worse, not_much_better = np.logaddexp.reduce(log_wealth, axis=1).tolist()
+        if better >= self._log_goal:
+            return Verdict.BETTER
+        if worse >= self._log_goal:
+            return Verdict.WORSE
+        return Verdict.SAME if min(not_much_worse, not_much_better) >= self._log_goal else None
 
     def _lowest_share(self, samples: _Array) -> float:
         times = np.array(list(self._samples.values()), dtype=np.float64)

@@ -112,6 +112,7 @@ class ScriptPlayer(InstancePlayer):
         self._globals: _Globals | None = None
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
+        self._log.begin_game(self._log.path, self.replay_name)
         if self._globals is None:
             self._put_in_force(None)
             self._globals = _Globals(self._program, self._log)

@@ -5,11 +5,12 @@ import traceback
 from bdb import BdbQuit
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from pitspit_sdk import Bot
 from pitspit_sdk.games.machine import Move, Turn
-from pitspit_sdk.protocol.calling import begin, decide, games_of
+from pitspit_sdk.protocol.calling import begin, decide, games_of, take_note
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from pitspit_sdk.protocol.moves import move_message, read_move
 from referee.replay.record import RunMode
@@ -33,7 +34,7 @@ class InstancePlayer(Player):
             elif start.game not in games_of(self._bot):
                 return Reply(failure=Failure(Cause.BAD_GREETING, f"does not play {start.game}"))
             else:
-                self._call(begin, self._bot, start)
+                self._call(begin, self._bot, replace(start, params=dict(self.params)))
         failure = self._failure
         return Reply(failure=failure and Failure(failure.cause, f"{failure.detail} before it was ready"))
 
@@ -45,7 +46,8 @@ class InstancePlayer(Player):
             (time.thread_time_ns() - cpu_started) // 1000,
             (time.perf_counter_ns() - started) // 1000,
         )
-        return Reply(move, self._failure, measured_us, min(measured_us, cpu_us))
+        note = "" if self._bot is None or self._failure else take_note(self._bot)
+        return Reply(move, self._failure, measured_us, min(measured_us, cpu_us), note=note)
 
     def tell(self, fault: Fault) -> None:
         if self._bot is not None:

@@ -1,5 +1,8 @@
 """Whoever sits in a seat, as the table sees it: a bot's process, a bot in this process, or a person."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart
 from referee.replay.record import RunMode
 from referee.rulings.records import Question, Reply
@@ -9,6 +12,10 @@ class Player:
     """A failure of the player comes back in a Reply. Only a failure of the referee is raised."""
 
     mode: RunMode
+    params: Mapping[str, str] = MappingProxyType({})
+    """It adds them to each game's start."""
+    replay_name = ""
+    """Of the coming game, to mark its log with."""
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
         """Start the player if it is not running, announce the game, and wait until it is ready."""

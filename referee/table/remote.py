@@ -69,7 +69,11 @@ class RemotePlayer(Player):
         return _before_play(reply, "before it greeted", limit_ms, Failure(Cause.NO_GREETING, late))
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
-        reply = Reply() if self._connection is not None else await self.greet(game_id, start)
+        if self._connection is None:
+            reply = await self.greet(game_id, start)
+        else:
+            reply = Reply()
+            await self._connection.begin_game(self.replay_name)
         was_ready, self._is_ready = self._is_ready, False
         return reply if reply.failure or was_ready else await self._announce(game_id, start)
 
@@ -113,7 +117,7 @@ class RemotePlayer(Player):
     async def _await_ready(self, game_id: int, start: GameStart, limit_ms: int | None) -> Reply:
         connection = self._open()
         connection.game_id = max(game_id, connection.game_id + 1)  # a stream may outlast a batch
-        wire = connection.link.dialect.start(connection.game_id, start)
+        wire = connection.link.dialect.start(connection.game_id, replace(start, params=self.params))
         return await self._exchange(wire, "ready", limit_ms and limit_ms * 1000, SPARE_STRAYS)
 
     async def _exchange(
@@ -148,7 +152,8 @@ class RemotePlayer(Player):
             if isinstance(message, Failure):
                 reply.failure = await connection.explain(message)
             elif link.is_reply(message, wanted, connection.game_id, question_id):
-                reply.move = link.move_in(message, question.turn) if question else None
+                if question is not None:
+                    reply.move, reply.note = link.move_in(message, question.turn), link.note_in(message)
                 break
             else:
                 reply.strays += 1

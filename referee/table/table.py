@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -46,7 +45,9 @@ class Guests:
 
         is_person = entry.kind == EntryKind.HUMAN
         new = HumanPlayer() if is_person else RemotePlayer(listen, RunMode.EXTERNAL, unclocked)
-        return self.players.setdefault(entry.name, new)
+        player = self.players.setdefault(entry.name, new)
+        player.params = entry.params
+        return player
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,18 @@ class Table:
         log.parent.mkdir(parents=True, exist_ok=True)
         confinement = replace(conditions.confinement, sandbox=program.sandboxed)
         plan = ProcessPlan(program, confinement, conditions.settings.limits, log, conditions.settings.game)
-        if self.guests is None and conditions.trusts(entry) and program.uses_the_sdk:
-            return ScriptPlayer(plan)
+
+        async def connect() -> Connection:
+            now = replace(plan, replay_name=player.replay_name)
+            if self.lobby is not None and keys is not None:
+                return await self.lobby.connect(entry.name, now, keys)
+            return await ProcessConnection.open(now, self.watch)
+
         mode = RunMode.SANDBOXED if program.sandboxed else RunMode.UNSANDBOXED
-        if self.lobby is not None and keys is not None:
-            return RemotePlayer(
-                partial(self.lobby.connect, entry.name, plan, keys), mode, conditions.unclocked
-            )
-        return RemotePlayer(partial(ProcessConnection.open, plan, self.watch), mode, conditions.unclocked)
+        inside = self.guests is None and conditions.trusts(entry) and program.uses_the_sdk
+        player = ScriptPlayer(plan) if inside else RemotePlayer(connect, mode, conditions.unclocked)
+        player.params = entry.params
+        return player
 
     async def keep(self, players: Mapping[str, Player]) -> None:
         """Let their processes wait for another batch. Closing the players then leaves those alone."""

@@ -10,14 +10,13 @@ from itertools import count
 import rich.progress
 from rich.console import Console
 
-from referee.formats.comparison import Comparison
 from referee.packages.entry import LeftOut
+from referee.results.comparison import Comparison
 from referee.results.record import Leg
-from referee.results.remarks import leg_text
+from referee.results.remarks import leg_text, share_so_far
 from referee.service.progress import AwaitingBot, Interrupted, LegBegins, Note, Progress
-from referee.stats.sequential import SequentialTest
 from referee.terminal.output import note, quoted, warn
-from referee.text import counted, percent
+from referee.text import counted
 from referee.workers.batch import Played
 
 _FAULTS_SHOWN_PER_BOT = 3
@@ -32,6 +31,7 @@ class Reporter(ExitStack):
         super().__init__()
         self._faults: Counter[tuple[str, str]] = Counter()
         self._logs_shown: set[str] = set()
+        self._comparison: Comparison | None = None
         self._after_a_game: Callable[[], None] | None = None
         """None for a single game, all of whose faults are told."""
 
@@ -44,18 +44,23 @@ class Reporter(ExitStack):
             case AwaitingBot(name, address, token):
                 note(f"Waiting for {name}. Start your bot with these in its environment:")
                 note(f"  PITSPIT_ADDRESS={address} PITSPIT_TOKEN={token}")
-            case LegBegins(leg, played):
+            case LegBegins(leg, played, comparison):
                 self.close()
-                self._follow_leg(leg, played)
-            case Comparison():
-                self._follow_comparison(progress)
+                self._comparison = comparison
+                if comparison is None:
+                    self._follow_leg(leg, played)
+                else:
+                    self._follow_comparison(comparison)
             case Played():
                 self._tell_faults(progress)
                 if self._after_a_game is not None:
                     self._after_a_game()
             case Interrupted(played, command):
                 self.close()
-                note(f"\nStopped after {counted(played, 'game')}. To go on: {command}")
+                how = f"after {counted(played, 'game')}."
+                if self._comparison is not None:
+                    how = f"with no verdict. {share_so_far(self._comparison.test)}"
+                note(f"\nStopped {how}" + f" To go on: {command}" * bool(command))
 
     def _tell_faults(self, played: Played) -> None:
         most = self._after_a_game and _FAULTS_SHOWN_PER_BOT
@@ -107,7 +112,7 @@ class Reporter(ExitStack):
 
     def _follow_comparison(self, comparison: Comparison) -> None:
         """With no terminal it prints a line each time the deals double."""
-        note(f"Comparing {comparison.new.name} (new) with {comparison.old.name} (old) ...")
+        note(f"Comparing {comparison.new} (new) with {comparison.old} (old) ...")
         test, games, due = comparison.test, count(1), _FIRST_PLAIN_LINE
 
         def print_if_due() -> None:
@@ -124,11 +129,3 @@ class Reporter(ExitStack):
             self._after_a_game = lambda: status.update(
                 f"Played {counted(next(games), 'game')}. {share_so_far(test)}"
             )
-
-
-def share_so_far(test: SequentialTest) -> str:
-    if not test.deals:
-        return "No deal is complete yet."
-    low, high = test.interval
-    share = f"{percent(test.mean, 1)} ({percent(low, 1)} to {percent(high, 1)})"
-    return f"After {counted(test.deals, 'deal')} the new bot's share is {share}."

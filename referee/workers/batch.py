@@ -9,6 +9,7 @@ import trio
 
 from pitspit_sdk.games import chance
 from referee.replay.file import encode
+from referee.replay.notes import notes_of
 from referee.replay.record import Load, Place, Replay, RunMode, Seat
 from referee.replay.summary import GameSummary, summarise
 from referee.rulings.umpire import Umpire
@@ -29,6 +30,8 @@ class Fixture:
     game_id: int
     seats: tuple[str, ...]
     """Entries' names."""
+    replay_name: str = field(default="", compare=False)
+    """For the bots' logs, if they hold several games."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,10 @@ class Batch(Job):
         try:
             while rest is not None:
                 report(played := await rest._play_first(table, players))
-                rest = rest.after(played)
+                is_first, rest = rest is self, rest.after(played)
+                # What a bot prints of a game's end belongs to that game.
+                if is_first or rest is None or any(table.log(name, self.name).exists() for name in players):
+                    await table.watch.settle()
                 await trio.lowlevel.checkpoint()
             if self.has_sequels:
                 await table.keep(players)
@@ -91,6 +97,7 @@ class Batch(Job):
                 entries[name].house,
                 players[name].mode,
                 conditions.unclocked or players[name].mode is RunMode.HUMAN,
+                entries[name].params,
             )
             for number, name in enumerate(fixture.seats)
         )
@@ -98,6 +105,8 @@ class Batch(Job):
         withdrawn = [number for number, seat in enumerate(seats) if self.withdraws(seat.name, fixture)]
         umpire = Umpire(fixture.key, settings.rules, settings.time, unclocked)
 
+        for player in players.values():
+            player.replay_name = fixture.replay_name
         started, foreign_before = time.monotonic(), table.watch.foreign_cpu_s()
         await play_game(umpire, [players[name] for name in fixture.seats], fixture.game_id, withdrawn)
         elapsed = time.monotonic() - started
@@ -122,7 +131,7 @@ class Batch(Job):
         summary = summarise(replay, umpire)
         asked = [name for name in summary.forfeiters if not self.withdraws(name, fixture)]
         tails = {name: log_tail(table.log(name, self.name)) for name in asked}
-        return Played(encode(replay), summary, tails)
+        return Played(encode(replay), summary, tails, notes_of(umpire.entries))
 
 
 @dataclass(frozen=True)
@@ -131,3 +140,4 @@ class Played:
     summary: GameSummary
     log_tails: dict[str, str]
     """By name, for the bots that forfeited. For the terminal only."""
+    notes: dict[int, str] = field(default_factory=dict)

@@ -16,14 +16,16 @@ __all__ = [
     "Results",
     "bots",
     "compare",
+    "env",
     "play",
     "read_replay",
     "read_results",
     "tournament",
+    "training",
 ]
 
 if TYPE_CHECKING:
-    from pitspit import bots
+    from pitspit import bots, training
     from referee.api import (
         Comparison,
         Error,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
         Replay,
         Results,
         compare,
+        env,
         play,
         read_replay,
         read_results,
@@ -43,9 +46,9 @@ else:
         """The referee is loaded on first use: a bot's process has no need of it, and may not see it."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return (
-            import_module("pitspit.bots") if name == "bots" else getattr(import_module("referee.api"), name)
-        )
+        if name in ("bots", "training"):
+            return import_module(f"pitspit.{name}")
+        return getattr(import_module("referee.api"), name)
 
     def __dir__() -> list[str]:
         return __all__

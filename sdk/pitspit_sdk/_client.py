@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pitspit_sdk._bot import Bot
 from pitspit_sdk._wire.referee_pb2 import Hello, PlayRequest, Ready
 from pitspit_sdk.protocol import calling, shallow
-from pitspit_sdk.protocol.calling import begin, decide, games_of
+from pitspit_sdk.protocol.calling import begin, decide, games_of, take_note
 from pitspit_sdk.protocol.messages import PROTOCOL_VERSION
 from pitspit_sdk.protocol.notices import GAME_NAMES, read_end, read_fault, read_start
 from pitspit_sdk.protocol.questions import answer_bytes, read_question
@@ -45,7 +45,7 @@ def _serve(bot: Bot, reply: bytes | None, exchange: Callable[[bytes | None], byt
             case "question":
                 question = message.question
                 move = decide(bot, start.game, read_question(question, start))
-                reply = answer_bytes(message.game_id, question.question_id, move)
+                reply = answer_bytes(message.game_id, question.question_id, move, take_note(bot))
             case "fault":
                 bot.on_fault(read_fault(message.fault))
             case "game_end":

@@ -45,7 +45,7 @@ class Raising(Bot):
 
 def test_the_public_names_are_pinned_and_documented():
     names = "Comparison Error InputError MachineError Replay Results "
-    names += "bots compare play read_replay read_results tournament"
+    names += "bots compare env play read_replay read_results tournament training"
     assert pitspit.__all__ == dir(pitspit) == names.split()
     page = text_of(ROOT / "docs/python.md")
     members = [

@@ -17,6 +17,7 @@ from tests.benchmarks import clocks, evenness, legs, quick, soak, throughput
 BENCHMARKS = {
     "listing": quick.listing,
     "help": quick.help_page,
+    "env": quick.environment,
     "legs": legs.legs,
     "pits": partial(throughput.throughput, "pits"),
     "spit": partial(throughput.throughput, "spit"),

@@ -1,11 +1,13 @@
 """Figures that take seconds."""
 
+import random
 import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
+import pitspit as pitspit_api
 from pitspit_sdk import parse_cards, pits
 from pitspit_sdk.games.pits import listing as melds
 from tests.benchmarks.harness import Figure
@@ -37,3 +39,16 @@ def help_page(scratch):
         subprocess.run([Path(sys.executable).with_name("pitspit"), "--help"], capture_output=True, check=True)
         times.append(time.perf_counter() - started)
     yield Figure("pitspit --help", f"{median(times):.2f} s", "under 0.3 s", median(times) < 0.3)
+
+
+def environment(scratch):
+    for game in ("pits", "spit"):
+        env, chance, rates = pitspit_api.env(game), random.Random(0), []
+        for seed in range(15):
+            env.reset(seed=seed)
+            steps, started = 0, time.perf_counter()
+            while env.game.asking:
+                env.step(chance.randrange(env.last()[0]["action_mask"].sum()))
+                steps += 1
+            rates.append(steps / (time.perf_counter() - started))
+        yield Figure(f"steps a second in {game}, with an observation each", f"{median(rates):,.0f}")

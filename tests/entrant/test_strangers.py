@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from referee.replay.file import read
+from referee.results.layout import replay_name
+from referee.runtime.log import printed_in
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.entrant.bots import ONE_SHORT_DEAL, by_bot, files, script, source
@@ -40,7 +42,8 @@ def test_trespassing_works_only_with_no_sandbox(tmp_path, sandboxed):
         )
 
     assert by_bot(results)["probe"]["forfeits"] == 0
-    first, second = (json.loads(log.read_text()) for log in sorted(out.glob("private/logs/probe/*.log")))
+    logs = sorted(out.glob("private/logs/probe/*.log"))
+    first, second = (json.loads(printed_in(log.read_text(), replay_name(n))) for n, log in enumerate(logs))
     assert len(second) == 8 and second == dict.fromkeys(second, not sandboxed)
     assert first == {name: worked and not name.startswith("note") for name, worked in second.items()}
 

@@ -1,17 +1,24 @@
+import errno
 import random
+import re
 from collections import defaultdict
 from itertools import islice
 
 import pytest
 
-from referee.formats.comparison import Comparison, deal_ranges
+from referee.formats.trials import filled, plan_trial
 from referee.packages.entry import Entry
 from referee.replay.file import read
 from referee.replay.record import Load
 from referee.replay.retrace import verify
 from referee.replay.summary import GameSummary, SeatSummary
+from referee.results import schedule
+from referee.results.agenda import Agenda
+from referee.results.comparison import Comparison, comparison_in
+from referee.results.layout import replay_name
+from referee.results.plan import ComparisonTerms
+from referee.settings.resolving import resolve
 from referee.stats.sequential import SequentialTest, Verdict
-from referee.workers.batch import Played
 from tests.commands import pitspit, pitspit_json
 
 QUICK = "--seed", "compare", "--set", "spit.thinking=ignored", "--in-process"
@@ -28,22 +35,29 @@ run(Crasher())
 def comparison_of(game, max_deals=4000):
     names = ("new", "old", "field") if game == "pits" else ("new", "old")
     entries = [Entry(name, "", "file", "0" * 64, (game,)) for name in names]
-    return Comparison(game, bytes(32), entries, SequentialTest(max_deals=max_deals))
+    field = entries[2:] and filled(entries[2:], 5, names[:2])
+    terms = ComparisonTerms(0.03, 0.05)
+    return comparison_in(
+        plan_trial(resolve(game), bytes(32), entries[:2], field, max_deals, False, terms), []
+    )
 
 
 def ended(fixture, scores):
     seats = tuple(SeatSummary(bot, scores.get(bot, 0), 1, 0, False, 0, 0, 0) for bot in fixture.seats)
-    return Played(b"", GameSummary(fixture.place.game, seats, (), Load(0, 1, 0, 0)), {})
+    return GameSummary(fixture.place.game, seats, (), Load(0, 1, 0, 0))
 
 
 @pytest.mark.parametrize("cap", [1, 10, 11, 4000])
 def test_batches_cover_each_deal_once(cap):
-    assert [deal for deals in deal_ranges(cap) for deal in deals] == list(range(cap))
+    batches = list(schedule.batches(comparison_of("spit", cap).plan))[::2]
+    assert [fixture.place.deal for batch in batches for fixture in batch.fixtures] == list(range(cap))
+    for batch in batches[:-1]:
+        assert len(batch.fixtures) == min(max(10, batch.fixtures[0].place.deal // 3), 50)
 
 
 def test_in_pits_both_bots_take_every_seat_of_each_deal_and_no_process_meets_a_deal_twice():
     seats = defaultdict(list)
-    for batch in comparison_of("pits", 25).batches():
+    for batch in schedule.batches(comparison_of("pits", 25).plan):
         assert len({fixture.key for fixture in batch.fixtures}) == len(batch.fixtures)
         for fixture in batch.fixtures:
             assert len(set(fixture.seats)) == 5
@@ -56,7 +70,7 @@ def test_in_pits_both_bots_take_every_seat_of_each_deal_and_no_process_meets_a_d
 def test_a_pits_sample_compares_the_two_bots_seat_by_seat():
     comparison = comparison_of("pits", 1)
     new, old = [5, 5, 5, 3, 0], [4, 4, 4, 3, 20]
-    for batch in comparison.batches():
+    for batch in schedule.batches(comparison.plan):
         (fixture,) = batch.fixtures
         seat = fixture.place.rotation
         comparison.add(ended(fixture, {"new": new[seat], "old": old[seat]}))
@@ -67,14 +81,16 @@ def test_a_pits_sample_compares_the_two_bots_seat_by_seat():
 def test_the_order_in_which_games_finish_changes_nothing():
     chance = random.Random(1)
     fixtures = [
-        fixture for batch in islice(comparison_of("spit").batches(), 30) for fixture in batch.fixtures
+        fixture
+        for batch in islice(schedule.batches(comparison_of("spit").plan), 30)
+        for fixture in batch.fixtures
     ]
     games = [ended(fixture, {"new" if chance.random() < 0.65 else "old": 1}) for fixture in fixtures]
-    losses_first = sorted(games, key=lambda game: max(game.summary.seats, key=lambda s: s.score).bot == "new")
+    losses_first = sorted(games, key=lambda game: max(game.seats, key=lambda s: s.score).bot == "new")
     outcomes = []
     for order in (games, games[::-1], losses_first):
         comparison = comparison_of("spit")
-        counted = [game.summary.game for played in order for game in comparison.add(played)]
+        counted = [game for played in order for game in comparison.add(played)]
         assert counted == list(range(2 * comparison.test.deals))
         outcomes.append((comparison.test.verdict, comparison.test.deals, comparison.records))
     assert outcomes == [outcomes[0]] * 3
@@ -133,3 +149,104 @@ def test_a_crash_is_a_verdict_and_its_log_is_shown_and_kept(tmp_path):
 def test_bad_input_is_refused(tmp_path, arguments, message):
     (tmp_path / "something").touch()
     assert message in pitspit("compare", "spit", *arguments, cwd=tmp_path, status=2).stderr
+
+
+def test_its_folder_is_a_results_folder_that_keeps_the_first_releases_paths(tmp_path):
+    out = tmp_path / "out"
+    flags = "--set", "rules.rounds=1", "--out", out
+    answer = pitspit_json("compare", "pits", "random", "greedy", *QUICK, *flags)
+    assert answer["verdict"] == "worse" and answer["more_deals"] is None
+    points = answer["points"]
+    assert points["low"] < points["difference"] < points["high"] < 0
+    assert points["difference"] == pytest.approx(answer["new"]["score"] - answer["old"]["score"])
+    names = [path.name for path in sorted((out / "replays").rglob("*.replay"))]
+    assert names == [f"{game:06}.replay" for game in range(answer["games"])]
+
+    standings = pitspit_json("standings", out)
+    assert [row["bot"] for row in standings["standings"]] == ["greedy", "random"]
+    assert standings["trial"]["verdict"] == "worse"
+    assert standings["head_to_head"]["random"]["greedy"] == pytest.approx(answer["share"])
+    assert (
+        pitspit_json("replay", "verify", out / "public", "--head", standings["head"])["games"]
+        == answer["games"]
+    )
+    assert "nothing" not in pitspit("resume", out).stdout and pitspit_json("standings", out) == standings
+
+    losses = [deal["new"] - deal["old"] for deal in answer["worst"]]
+    assert losses == sorted(losses) and losses[-1] < 0
+    for deal in answer["worst"]:
+        game, twin = (read(out / replay_name(deal[key])) for key in ("game", "twin"))
+        moves = [[entry.reply.move for entry in replay.entries[: deal["move"]]] for replay in (game, twin)]
+        assert game.key == twin.key and moves[0][:-1] == moves[1][:-1] and moves[0][-1] != moves[1][-1]
+        seat = game.entries[deal["move"] - 1].seat
+        assert (game.seats[seat].name, twin.seats[seat].name) == ("random", "greedy")
+
+    for command in (
+        ["extend"],
+        ["playoff", "--top", 2],
+        ["void", 0, "--reason", "x"],
+        ["disqualify", "random", "--reason", "x"],
+    ):
+        assert "takes no more legs" in pitspit(command[0], out, *command[1:], status=2).stderr
+
+
+def test_a_verifier_refuses_a_comparison_that_was_stopped_while_it_was_ahead(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Comparison, "is_decided", lambda self, table=(): self.test.deals >= 3)
+        pitspit("compare", "spit", "greedy", "random", *QUICK, "--out", tmp_path / "out", "--json")
+    assert "game 6 was dropped" in pitspit("replay", "verify", tmp_path / "out", status=1).stdout
+
+
+def test_a_stopped_comparison_is_resumed_to_the_same_verdict(tmp_path, monkeypatch):
+    def store_or_fail(self, played):
+        if played.summary.game == 7:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        store(self, played)
+
+    command, store = ("compare", "spit", "greedy", "random", *QUICK, "--out"), Agenda._store
+    whole = pitspit_json(*command, tmp_path / "whole")
+    with monkeypatch.context() as patch:
+        patch.setattr(Agenda, "_store", store_or_fail)
+        assert "pitspit resume" in pitspit(*command, tmp_path / "cut", status=3).stderr
+        assert "resume" not in pitspit(*command[:-1], status=3).stderr
+    assert "No verdict yet" in pitspit("standings", tmp_path / "cut").stdout
+    resumed = pitspit_json("resume", tmp_path / "cut")
+    assert (resumed["games"], resumed["trial"]["verdict"]) == (whole["games"], whole["verdict"])
+    pitspit("replay", "verify", tmp_path / "cut")
+
+
+def test_undecided_says_about_how_many_more_deals():
+    samples = [1, 0.5, 0.5, 0, 1, 0.5, 0.5, 0.5, 0.5, 0.5] * 200
+    early, whole = SequentialTest(max_deals=50), SequentialTest()
+    for sample in samples:
+        early.add(sample)
+        whole.add(sample)
+    assert (early.verdict, whole.verdict) == (Verdict.UNDECIDED, Verdict.BETTER)
+    assert early.deals + early.deals_to_go == pytest.approx(whole.deals, rel=0.15)
+    text = pitspit("compare", "spit", "greedy", "random", *QUICK, "--max-deals", 2).stdout
+    assert re.search(r"it would take about \d+ more deals", " ".join(text.split()))
+
+
+def test_it_takes_a_tournament_file_and_several_fields(tmp_path):
+    (tmp_path / "cup.toml").write_text('game = "pits"\n[rules]\nrounds = 1\n')
+    flags = (
+        "--event",
+        "cup.toml",
+        "--field",
+        "random",
+        "--field",
+        "lookahead",
+        "--max-deals",
+        1,
+        "--in-process",
+    )
+    pitspit("compare", "pits", "a=greedy", "b=greedy", *flags, "--out", "out", cwd=tmp_path)
+    replay = read(tmp_path / "out" / replay_name(0))
+    assert replay.rules.rounds == 1
+    assert [seat.name.partition("#")[0] for seat in replay.seats] == [
+        "a",
+        *["field-random", "field-lookahead"] * 2,
+    ]
+    assert (
+        "is for pits" in pitspit("compare", "spit", "greedy", "random", *flags, cwd=tmp_path, status=2).stderr
+    )

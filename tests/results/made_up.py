@@ -11,9 +11,9 @@ from referee.results.appeals import games_to_void
 from referee.results.chain import Chain, Disqualification, LegBegun, LegEnded, Undoing, Unplayed, Void
 from referee.results.event import new_leg
 from referee.results.plan import new_secret
-from referee.results.playoff import playoff_in, reason_not_to_play
 from referee.results.record import EventRecord
 from referee.results.standings import tally
+from referee.results.stopping import decider_in, reason_not_to_play
 from referee.settings.resolving import resolve
 
 AT = "2026-03-01T09:00:00+00:00"
@@ -72,7 +72,7 @@ class MadeUp:
         """The rest of the open leg. Gives how many games that was."""
         record, before, unplayed = self.record, len(self.games), []
         plan, played = record.legs[-1].plan, {game.game for game in self.games}
-        playoff = playoff_in(record, plan, self.games)
+        playoff = decider_in(record, plan, self.games)
         for number in (number for number in plan.numbers if number not in played):
             if len(self.games) - before == stop_after:
                 return stop_after

@@ -82,13 +82,14 @@ def test_the_event_reads_back_and_keeps_the_organisers_paths_out():
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        (b'"format_version": 1', b'"format_version": 2', "Upgrade"),
+        (b'"format_version": 1', b'"format_version": 3', "Upgrade"),
+        (b'"format_version": 1', b'"format_version": 2', "damaged"),
         (b'"deals": 2', b'"deals": 99999999999', "damaged"),
         (b'"deals": 2', b'"deals": "many"', "deals"),
         (b"[[0, 1]]", b"[[0, 7]]", "different entries"),
         (b"{\n", b"[" * 10_000, "damaged"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_damaged_event_is_refused(old, new, problem):
     with pytest.raises(InputError, match=problem):

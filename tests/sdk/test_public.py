@@ -54,7 +54,7 @@ def test_the_interactive_examples():
     assert outcome.attempted and not outcome.failed
 
 
-@pytest.mark.parametrize(("name", "count"), [("sdk.md", 1), ("writing-a-bot.md", 2)])
+@pytest.mark.parametrize(("name", "count"), [("sdk.md", 1), ("writing-a-bot.md", 3)])
 def test_the_bots_on_a_page_play_legally(name, count, monkeypatch):
     bots = []
     monkeypatch.setattr(calling, "capture", bots.append)

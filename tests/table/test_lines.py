@@ -42,7 +42,7 @@ def messages():
     for number, rules in enumerate([pits.Rules(rounds=3), spit.Rules(max_layouts=4)] * 4):
         umpire, sent = Umpire(key_of(number), rules, TimeLimits()), []
         seats = range(game_for(rules).seats)
-        sent += [("start", umpire.start_notice(seat)) for seat in seats]
+        sent += [("start", replace(umpire.start_notice(seat), params={"é": "1"})) for seat in seats]
         while (question := umpire.next_question()) is not None:
             turn = question.turn
             sent.append(("question", question.number, turn))
@@ -67,7 +67,9 @@ def spelt(message):
     keys = {"type": name.lower()} if name in MOVES else {}
     for field in message.DESCRIPTOR.fields:
         oneof, value = field.containing_oneof, getattr(message, field.name)
-        if oneof is None and field.is_repeated:
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            keys[field.name] = dict(value)
+        elif oneof is None and field.is_repeated:
             keys[field.name] = [spelt_value(field, item) for item in value]
         elif oneof is None:
             is_absent = field.message_type is not None and not message.HasField(field.name)

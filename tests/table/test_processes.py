@@ -52,7 +52,7 @@ def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_pat
             "the bot hangs",
         )
         wait_until(lambda: run.running("3600"), "its orphan has started")
-        sockets = [process.cmdline()[7] for process in run.running("-S")]
+        sockets = [process.cmdline()[8] for process in run.running("-S")]
         assert len(sockets) == 2 and all(map(os.path.exists, sockets))
         workers = run.running("referee.workers.process")
         os.killpg(run.process.pid, signal.SIGINT if how == "Ctrl-C" else signal.SIGKILL)

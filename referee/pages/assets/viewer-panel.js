@@ -18,6 +18,28 @@ function lineLink(index, viewer, content) {
   return html("a", { class: "line", href: linkTo(index, viewer), "data-step": index }, number, content);
 }
 
+// A bot's own words, set apart so that they cannot pass for the referee's.
+function quotation(text) {
+  return text ? [html("blockquote", {}, text)] : [];
+}
+
+function partingPanel({ parting, note, link }, own) {
+  const other = html("a", { href: `${link}#move=${parting.move}` }, `In game ${parting.twin}`);
+  return html(
+    "div",
+    { class: "verdict", id: "parting" },
+    paragraph(`The two games part here: ${parting.here}.`),
+    ...quotation(own),
+    paragraph(other, `, ${parting.there}.`),
+    ...quotation(note),
+  );
+}
+
+function printsPanel(index, viewer) {
+  const shown = Object.entries(replay.asides.prints).filter(([seat]) => knows(viewer, Number(seat)));
+  return shown.flatMap(([seat, text]) => [html("h2", {}, `What ${replay.names[seat]} printed`), ...quotation(text)]);
+}
+
 function movePanel(index, viewer) {
   const step = replay.steps[index];
   const move = moveOf(step);
@@ -30,6 +52,8 @@ function movePanel(index, viewer) {
     return [...parts, ...ending.map((line) => paragraph(line)), link];
   }
   const parts = [html("h2", {}, move.title)];
+  const note = replay.asides.notes[move.number];
+  parts.push(...(replay.twin?.parting.move === move.number ? [partingPanel(replay.twin, note)] : quotation(note)));
   if (move.fault) parts.push(html("p", { class: "verdict fault" }, step.aside));
   if (move.verdict) parts.push(html("p", { class: "verdict" }, move.verdict), textTable(move.raceTable));
   const facts = move.facts.flatMap(([label, text]) => [html("dt", {}, label), html("dd", {}, replay.paragraphs[text])]);
@@ -39,7 +63,7 @@ function movePanel(index, viewer) {
 function storyPanel(index, viewer) {
   const here = replay.steps[index];
   const lines = replay.steps.flatMap((step, at) =>
-    step.round === here.round && isVisible(step, viewer) ? [lineLink(at, viewer, sentence(step, viewer))] : [],
+    step.round === here.round && isVisible(step, viewer) ? [lineLink(at, viewer, sentence(step, viewer)), ...quotation(knows(viewer, step.seat) && replay.asides.notes[step.move])] : [],
   );
   return [html("h2", {}, roundName(here)), ...lines];
 }
@@ -66,6 +90,7 @@ class Panel {
     this.element = byId("panel");
     this.tab = "move";
     this.buttons = [...byId("tabs").children];
+    this.buttons.at(-1).hidden = Object.keys(replay.asides.prints).length === 0;
     for (const button of this.buttons) {
       button.addEventListener("click", () => {
         this.tab = button.dataset.tab;
@@ -80,6 +105,7 @@ class Panel {
       move: [movePanel, index],
       story: [storyPanel, replay.steps[index].round],
       game: [gamePanel, 0],
+      prints: [printsPanel, 0],
     }[this.tab];
     const showing = `${this.tab} ${subject} ${viewer}`;
     if (showing !== this.showing) {

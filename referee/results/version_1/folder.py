@@ -110,6 +110,7 @@ def _departure(replay: Replay, event: LegPlan, fixture: PlannedGame) -> str | No
                 for entry in fixture.seated
             ],
         ),
+        "set of parameters": ([s.params for s in replay.seats], [entry.params for entry in fixture.seated]),
         "use of the clock": (
             [seat.unclocked for seat in replay.seats],
             [event.unclocked or entry.kind == EntryKind.HUMAN for entry in fixture.seated],

@@ -103,20 +103,29 @@ class Hello(_message.Message):
     def __init__(self, protocol_version: _Optional[int] = ..., token: _Optional[str] = ..., games: _Optional[_Iterable[_Union[Game, str]]] = ...) -> None: ...
 
 class GameStart(_message.Message):
-    __slots__ = ("game", "seat", "seed", "limits", "pits", "spit")
+    __slots__ = ("game", "seat", "seed", "limits", "pits", "spit", "params")
+    class ParamsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     GAME_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
     PITS_FIELD_NUMBER: _ClassVar[int]
     SPIT_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
     game: Game
     seat: int
     seed: int
     limits: TimeLimits
     pits: _pits_pb2.PitsRules
     spit: _spit_pb2.SpitRules
-    def __init__(self, game: _Optional[_Union[Game, str]] = ..., seat: _Optional[int] = ..., seed: _Optional[int] = ..., limits: _Optional[_Union[TimeLimits, _Mapping]] = ..., pits: _Optional[_Union[_pits_pb2.PitsRules, _Mapping]] = ..., spit: _Optional[_Union[_spit_pb2.SpitRules, _Mapping]] = ...) -> None: ...
+    params: _containers.ScalarMap[str, str]
+    def __init__(self, game: _Optional[_Union[Game, str]] = ..., seat: _Optional[int] = ..., seed: _Optional[int] = ..., limits: _Optional[_Union[TimeLimits, _Mapping]] = ..., pits: _Optional[_Union[_pits_pb2.PitsRules, _Mapping]] = ..., spit: _Optional[_Union[_spit_pb2.SpitRules, _Mapping]] = ..., params: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class TimeLimits(_message.Message):
     __slots__ = ("start_ms", "ready_ms", "move_ms", "bank_ms", "grace_ms", "strikes")
@@ -155,12 +164,14 @@ class Question(_message.Message):
     def __init__(self, question_id: _Optional[int] = ..., pits: _Optional[_Union[_pits_pb2.PitsView, _Mapping]] = ..., spit: _Optional[_Union[_spit_pb2.SpitView, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., legal: _Optional[_Iterable[_Union[Move, _Mapping]]] = ..., time_left_ms: _Optional[int] = ...) -> None: ...
 
 class Answer(_message.Message):
-    __slots__ = ("question_id", "move")
+    __slots__ = ("question_id", "move", "note")
     QUESTION_ID_FIELD_NUMBER: _ClassVar[int]
     MOVE_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
     question_id: int
     move: Move
-    def __init__(self, question_id: _Optional[int] = ..., move: _Optional[_Union[Move, _Mapping]] = ...) -> None: ...
+    note: str
+    def __init__(self, question_id: _Optional[int] = ..., move: _Optional[_Union[Move, _Mapping]] = ..., note: _Optional[str] = ...) -> None: ...
 
 class Move(_message.Message):
     __slots__ = ("meld", "pass_turn", "choice", "play", "shift", "wait", "slap")

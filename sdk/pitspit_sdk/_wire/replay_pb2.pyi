@@ -90,20 +90,29 @@ class SchedulePlace(_message.Message):
     def __init__(self, game: _Optional[int] = ..., table: _Optional[int] = ..., deal: _Optional[int] = ..., rotation: _Optional[int] = ...) -> None: ...
 
 class Seat(_message.Message):
-    __slots__ = ("name", "sha256", "seed", "house", "mode", "unclocked")
+    __slots__ = ("name", "sha256", "seed", "house", "mode", "unclocked", "params")
+    class ParamsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     SHA256_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     HOUSE_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     UNCLOCKED_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
     name: str
     sha256: str
     seed: int
     house: bool
     mode: RunMode
     unclocked: bool
-    def __init__(self, name: _Optional[str] = ..., sha256: _Optional[str] = ..., seed: _Optional[int] = ..., house: bool = ..., mode: _Optional[_Union[RunMode, str]] = ..., unclocked: bool = ...) -> None: ...
+    params: _containers.ScalarMap[str, str]
+    def __init__(self, name: _Optional[str] = ..., sha256: _Optional[str] = ..., seed: _Optional[int] = ..., house: bool = ..., mode: _Optional[_Union[RunMode, str]] = ..., unclocked: bool = ..., params: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Entry(_message.Message):
     __slots__ = ("seat", "question_id", "move", "failure", "measured_us", "charged_us", "strays", "ruling", "cause", "bank_us", "stamp_us")

@@ -183,7 +183,7 @@ class Machine(ABC, Generic[RulesT]):
 
     @abstractmethod
     def turn(self, seat: int, time_left_ms: int = 0) -> Turn:
-        """The open question of this seat."""
+        """The open question of this seat or, if it has none, its view with no moves."""
 
     @abstractmethod
     def forfeit(self, seats: Sequence[int]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from pitspit_sdk._bot import Bot
+from pitspit_sdk._bot import NOTE, PARAMS, Bot
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.machine import Malformed, Move, Turn
 from pitspit_sdk.protocol.messages import GameStart
@@ -18,6 +18,8 @@ def games_of(bot: Bot) -> list[str]:
 
 def begin(bot: Bot, start: GameStart) -> None:
     bot.random = Random(start.seed)
+    vars(bot)[PARAMS] = dict(start.params)
+    take_note(bot)
     bot.on_game_start(start)
 
 
@@ -27,3 +29,9 @@ def decide(bot: Bot, game: str, turn: Turn) -> Move:
         return move
     print(f"{type(bot).__name__}.{game} returned {move!r}. It must return one of turn.legal.")
     return Malformed("the answer holds no move")
+
+
+def take_note(bot: Bot) -> str:
+    """What it has noted since its last answer."""
+    note: str = vars(bot).pop(NOTE, "")
+    return note

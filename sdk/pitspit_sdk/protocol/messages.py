@@ -1,12 +1,14 @@
 """What the referee tells a bot, apart from questions."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from pitspit_sdk.games.machine import Event
 from pitspit_sdk.games.options import Options, between
 
 PROTOCOL_VERSION = 1
+MAX_NOTE = 500
 _HOUR_MS = 3_600_000
 
 
@@ -56,6 +58,7 @@ class GameStart:
     seed: int
     rules: Options
     limits: TimeLimits
+    params: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -79,3 +82,9 @@ class GameEnd:
     scores: tuple[float, ...]
     places: tuple[int, ...]
     events: tuple[Event, ...]
+
+
+def cut_note(text: str) -> str:
+    """Within the limit, and with no half of a surrogate pair, which UTF-8 cannot hold."""
+    cut = text if len(text) <= MAX_NOTE else text[: MAX_NOTE - 1] + "…"
+    return cut.encode(errors="replace").decode()

@@ -12,7 +12,9 @@ CAUSES = EnumWords(referee_pb2.Cause.DESCRIPTOR)
 
 
 def start_message(game_id: int, start: GameStart) -> referee_pb2.PlayResponse:
-    body = referee_pb2.GameStart(game=GAME_NAMES.numbers[start.game], seat=start.seat, seed=start.seed)
+    body = referee_pb2.GameStart(
+        game=GAME_NAMES.numbers[start.game], seat=start.seat, seed=start.seed, params=start.params
+    )
     write_options(start.limits, body.limits)
     write_options(start.rules, getattr(body, start.game))
     return referee_pb2.PlayResponse(game_id=game_id, game_start=body)
@@ -21,7 +23,8 @@ def start_message(game_id: int, start: GameStart) -> referee_pb2.PlayResponse:
 def read_start(message: referee_pb2.GameStart) -> GameStart:
     game = GAME_NAMES.words[message.game]
     rules = read_options(GAMES[game].rules_type, getattr(message, game))
-    return GameStart(game, message.seat, message.seed, rules, read_options(TimeLimits, message.limits))
+    limits, params = read_options(TimeLimits, message.limits), dict(sorted(message.params.items()))
+    return GameStart(game, message.seat, message.seed, rules, limits, params)
 
 
 def fault_message(game_id: int, fault: Fault) -> referee_pb2.PlayResponse:

@@ -27,9 +27,11 @@ def question_bytes(game_id: int, question_id: int, turn: Turn) -> bytes:
     return wire
 
 
-def answer_bytes(game_id: int, question_id: int, move: Move) -> bytes:
+def answer_bytes(game_id: int, question_id: int, move: Move, note: str = "") -> bytes:
     """An encoded PlayRequest."""
     answer = {"question_id": question_id, "move": move_bytes(move)}
+    if note:
+        answer["note"] = note.encode()
     wire: bytes = shallow.PlayRequest(game_id=game_id, answer=answer).SerializeToString()
     return wire
 

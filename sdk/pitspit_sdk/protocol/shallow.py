@@ -26,6 +26,8 @@ def _add(descriptor: Any) -> None:
             if part.type == part.TYPE_MESSAGE and message.name not in _STAY_WHOLE and not is_view:
                 part.type = part.TYPE_BYTES
                 part.ClearField("type_name")
+            elif part.name == "note":  # one that is not UTF-8 must not spoil its answer
+                part.type = part.TYPE_BYTES
     _pool.Add(file)
 
 

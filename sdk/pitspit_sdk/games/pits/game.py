@@ -106,7 +106,7 @@ class Game(Machine[Rules]):
     def turn(self, seat: int, time_left_ms: int = 0) -> Turn:
         return Turn(
             seat,
-            cast("tuple[Meld | Pass | Choice, ...]", self._open[seat]),
+            cast("tuple[Meld | Pass | Choice, ...]", self.legal(seat)),
             self.unseen(seat),
             time_left_ms,
             self.rules,

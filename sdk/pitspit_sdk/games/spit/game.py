@@ -114,7 +114,7 @@ class Game(Machine[Rules]):
     def turn(self, seat: int, time_left_ms: int = 0) -> Turn:
         return Turn(
             seat,
-            cast("tuple[Play | Shift | Wait | Slap, ...]", self._open[seat]),
+            cast("tuple[Play | Shift | Wait | Slap, ...]", self.legal(seat)),
             self.unseen(seat),
             time_left_ms,
             self.rules,

@@ -1,0 +1,94 @@
+"""A game as a PettingZoo environment, on the referee's own rules. Answers take no thinking time."""
+
+from random import Random
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from pitspit.training import encode
+from pitspit_sdk.games.catalog import game_for
+from pitspit_sdk.games.machine import IllegalMove
+from pitspit_sdk.games.options import Options
+from referee.games.catalog import GUIDES
+
+# Above any score or count that the settings allow.
+_HIGHEST = {"observation": 1000, "moves": 127, "action_mask": 1}
+
+
+class Environment(AECEnv):  # type: ignore[misc]
+    def __init__(self, rules: Options) -> None:
+        self.game = game_for(rules).new(0, rules)
+        self.metadata = {"name": f"{self.game.name}_v0", "render_modes": ["ansi"], "is_parallelizable": False}
+        self.render_mode = "ansi"
+        self.possible_agents = [f"seat_{seat}" for seat in range(self.game.seats)]
+        sample, self._seeds = encode(self.game.turn(0)), Random()
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                {
+                    key: spaces.Box(0, _HIGHEST[key], part.shape, part.dtype.type)
+                    for key, part in sample.items()
+                }
+            )
+            for agent in self.possible_agents
+        }
+        self.action_spaces = {agent: spaces.Discrete(len(sample["moves"])) for agent in self.possible_agents}
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """A seed also fixes the games of later resets that have none."""
+        if seed is not None:
+            self._seeds.seed(str(seed))
+        self.game = self.game.new(self._seeds.getrandbits(128) if seed is None else seed, self.game.rules)
+        self.agents = list(self.possible_agents)
+        self.rewards, self._cumulative_rewards = (
+            dict.fromkeys(self.agents, 0.0),
+            dict.fromkeys(self.agents, 0.0),
+        )
+        self.terminations, self.truncations = (
+            dict.fromkeys(self.agents, False),
+            dict.fromkeys(self.agents, False),
+        )
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._scores = [0.0] * self.game.seats
+        self._after_a_move()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        return encode(self.game.turn(self.possible_agents.index(agent)))
+
+    def step(self, action: int | None) -> None:
+        agent = self.agent_selection
+        if self.terminations[agent]:
+            self._was_dead_step(action)
+            return
+        legal = self.game.legal(seat := self.possible_agents.index(agent))
+        if action is None or action not in range(len(legal)):
+            raise IllegalMove(f"{agent} chose {action}, but its mask allows 0 to {len(legal) - 1}")
+        self._cumulative_rewards[agent] = 0.0
+        self.game.answer(seat, legal[int(action)])
+        self._after_a_move()
+
+    def render(self) -> str:
+        """The table as the seat to move sees it."""
+        if self.game.result is not None:
+            return f"The game is over: {self.game.result.reason}."
+        turn = self.game.turn(self.game.asking[0])
+        return "\n".join(GUIDES[self.game.name].table_lines(turn, self.possible_agents))
+
+    def close(self) -> None:
+        """It holds nothing to release."""
+
+    def _after_a_move(self) -> None:
+        game = self.game
+        scores = game.result.scores if game.result else getattr(game, "scores", self._scores)
+        self.rewards = dict(zip(self.agents, map(float, np.subtract(scores, self._scores)), strict=True))
+        self._scores = list(scores)
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(self.agents, game.result is not None)
+        self.agent_selection = self.agents[game.asking[0] if game.asking else 0]

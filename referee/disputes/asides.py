@@ -1,0 +1,96 @@
+"""What bots said in a game, to their authors alone: their notes and their prints. All of it is untrusted."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from referee.errors import InputError
+from referee.files import file_sha256, read_limited
+from referee.replay.notes import MAX_NOTES_BYTES
+from referee.replay.record import Replay
+from referee.results import layout
+from referee.runtime.log import printed_in, was_cut
+from referee.table.stage import log_path
+from referee.text import printable_lines
+
+MAX_PRINTS = 256 * 1024
+_LOST = "[pitspit: its log was full, so what it printed here may be lost. Raise limits.log_kb.]\n"
+
+
+@dataclass(frozen=True)
+class Asides:
+    """Safe to print."""
+
+    notes: dict[int, str] = field(default_factory=dict)
+    """By move."""
+    prints: dict[int, str] = field(default_factory=dict)
+    """By seat."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "notes": [{"move": move, "note": note} for move, note in self.notes.items()],
+            "prints": [{"seat": seat, "text": text} for seat, text in self.prints.items()],
+        }
+
+
+def read_asides(path: Path, replay: Replay, seats: Collection[int] | None = None) -> Asides:
+    """Of these seats, or of all, from beside the replay or from the private/ of its event."""
+    private, seats = _private_part(path, replay), range(len(replay.seats)) if seats is None else seats
+    file = private / layout.notes_name(replay.place.game) if private else layout.notes_beside(path)
+    notes = _notes_in(file, path) if file.exists() else {}
+    prints = {
+        seat: _prints_in(private, replay, seat) if private else _text_of(layout.log_beside(path, seat))
+        for seat in seats
+    }
+    return Asides(
+        {
+            move: printable_lines(notes[move])
+            for move, entry in enumerate(replay.entries, start=1)
+            if move in notes and entry.seat in seats
+        },
+        {seat: printable_lines(_shortened(text)) for seat, text in prints.items() if text.strip()},
+    )
+
+
+class _NotesFile(BaseModel):
+    replay_sha256: str
+    notes: dict[int, str]
+
+
+def _notes_in(file: Path, replay: Path) -> dict[int, str]:
+    """None of those that came with another playing of the game."""
+    try:
+        document = _NotesFile.model_validate_json(read_limited(file, MAX_NOTES_BYTES))
+    except ValueError:
+        raise InputError(f"{file} is damaged: it is no file of notes.") from None
+    return document.notes if document.replay_sha256 == file_sha256(replay) else {}
+
+
+def _private_part(path: Path, replay: Replay) -> Path | None:
+    places = (folder / layout.PRIVATE for folder in path.resolve().parents[3:4] if replay.commitment)
+    return next((private for private in places if (private / layout.DATABASE).exists()), None)
+
+
+def _prints_in(private: Path, replay: Replay, seat: int) -> str:
+    place = replay.place
+    folder = log_path(private / layout.LOGS, replay.seats[seat].name, "").parent
+    logs = sorted(folder.glob(f"*table-{place.table}-rotation-{place.rotation}-deal-*.log"))
+    texts = [_text_of(log) for log in logs]
+    found = (printed_in(text, layout.replay_name(place.game)) for text in texts)
+    return next(filter(None, found), _LOST * any(map(was_cut, texts)))
+
+
+def _text_of(log: Path) -> str:
+    return log.read_bytes().decode(errors="replace") if log.is_file() else ""
+
+
+def _shortened(text: str) -> str:
+    half = MAX_PRINTS // 2
+    if len(text) <= MAX_PRINTS:
+        return text
+    return (
+        f"{text[:half]}\n[pitspit: {len(text) - MAX_PRINTS:,} characters are only in the log]\n{text[-half:]}"
+    )

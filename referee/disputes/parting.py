@@ -1,0 +1,52 @@
+"""Where two games on the same cards parted: the first move at which they differ."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from referee.errors import InputError
+from referee.replay.file import read
+from referee.replay.record import Replay
+from referee.results import layout
+from referee.results.comparison import Comparison, Setback
+from referee.results.pairing import twin_of
+from referee.rulings.records import RuledReply
+from referee.text import printable
+
+
+@dataclass(frozen=True)
+class Parting:
+    move: int
+    game: int
+    twin: int
+    here: str
+    there: str
+    """What was done at that move, in the game and in its twin. Safe to print."""
+
+
+def parting(replay: Replay, twin: Replay) -> Parting | None:
+    for move, (here, there) in enumerate(zip(replay.entries, twin.entries, strict=False), start=1):
+        if (here.seat, here.reply.move, here.cause) != (there.seat, there.reply.move, there.cause):
+            return Parting(move, replay.place.game, twin.place.game, _deed(replay, here), _deed(twin, there))
+    return None
+
+
+def worst_deals(folder: Path, comparison: Comparison) -> list[tuple[Setback, Parting]]:
+    """Each with the game in which it was the new bot that went its own way."""
+    found = []
+    for setback in comparison.worst:
+        with suppress(InputError):  # a replay that is missing or damaged is for `verify` to name
+            numbers = setback.game, twin_of(comparison.plan, setback.game) or 0
+            replay, twin = (read(layout.find_replay(folder, game)) for game in numbers)
+            if (parted := parting(replay, twin)) is None:
+                continue
+            if replay.seats[replay.entries[parted.move - 1].seat].name == comparison.old:
+                parted = Parting(parted.move, parted.twin, parted.game, parted.there, parted.here)
+            found.append((setback, parted))
+    return found
+
+
+def _deed(replay: Replay, entry: RuledReply) -> str:
+    deed = "gave no answer" if entry.reply.move is None else f"chose {entry.reply.move}"
+    fault = f" ({entry.ruling}: {entry.cause.replace('_', ' ')})" if entry.cause else ""
+    return printable(f"{replay.seats[entry.seat].name} {deed}{fault}")
