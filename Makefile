@@ -4,6 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 INSTALLED := .venv/installed
 DEV_INSTALLED := .venv/dev-installed
+AXE := .venv/axe/node_modules/axe-core/axe.min.js
 # The tests start thousands of Python processes, and each would compile the referee anew.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -18,7 +19,7 @@ install: $(INSTALLED)
 test: $(DEV_INSTALLED)
 	$(BIN)/pytest -m "not slow and not long" -n auto --dist worksteal
 
-test-slow: $(DEV_INSTALLED)
+test-slow: $(DEV_INSTALLED) $(AXE)
 	$(BIN)/pytest -m "slow and not long" -n auto --dist loadfile
 
 test-long: $(DEV_INSTALLED)
@@ -51,6 +52,9 @@ pins: $(BIN)/python
 	{ head -n 1 requirements-dev.txt; $(PIP) freeze --exclude-editable; } \
 		| sed '/^backports.zstd/s/$$/; python_version < "3.14"/' > .venv/pins
 	mv .venv/pins requirements-dev.txt
+
+$(AXE): | $(BIN)/python
+	npm install --silent --no-package-lock --prefix .venv/axe axe-core@4.14.1
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

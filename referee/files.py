@@ -135,6 +135,15 @@ def locked(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
         os.close(descriptor)
 
 
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def obstacle_to(folder: Path) -> Path | None:
     """What keeps the user from making this folder and writing in it, if anything."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 
 def printable(text: str, limit: int | None = None) -> str:
     """One line in which escapes, controls and direction marks show as text, cut to `limit` characters."""
-    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    shown = text
+    if not text.isprintable():
+        shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     return shown if limit is None or len(shown) <= limit else shown[: limit - 1] + "…"
 
 

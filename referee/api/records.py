@@ -14,9 +14,9 @@ from referee.files import write_new
 from referee.replay import file as replay_file
 from referee.replay.retrace import retrace, verify
 from referee.replay.summary import FaultSummary, summarise
-from referee.results import folder as results_folder
 from referee.results import layout
 from referee.results.comparison import Record
+from referee.results.reading import read_folder
 from referee.results.remarks import warnings
 from referee.results.standings import Standing
 from referee.stats.intervals import Gap
@@ -69,7 +69,7 @@ class Results:
 
     def replays(self) -> Iterator[Replay]:
         """Each game that has been played, by its number."""
-        return map(read_replay, sorted((self.folder / layout.PUBLIC).glob(f"{layout.REPLAYS}/*/*.replay")))
+        return map(read_replay, sorted(layout.public_part(self.folder).glob(f"{layout.REPLAYS}/*/*.replay")))
 
 
 @dataclass(frozen=True)
@@ -101,20 +101,21 @@ def read_replay(path: AnyPath) -> Replay:
 
 
 def read_results(folder: AnyPath) -> Results:
-    """Read a tournament's folder, during its run or after."""
-    with as_our_errors(), results_folder.Results(Path(folder)) as results:
-        found = results.standings()
-        return Results(
-            results.folder.absolute(),
-            found.game,
-            found.games,
-            found.games_scheduled,
-            tuple(found.rows),
-            found.head_to_head,
-            {ruling.bot: ruling.reason for ruling in found.record.out.values()},
-            dict(found.left_out),
-            tuple(warnings(found)),
-            found.record.event.commitment,
-            found.record.legs[0].digest,
-            found.record.head,
-        )
+    """Read a tournament's folder, during its run or after, or its public/ alone."""
+    with as_our_errors():
+        reading = read_folder(Path(folder))
+    found = reading.standings
+    return Results(
+        reading.folder.absolute(),
+        found.game,
+        found.games,
+        found.games_scheduled,
+        tuple(found.rows),
+        found.head_to_head,
+        {ruling.bot: ruling.reason for ruling in found.record.out.values()},
+        dict(found.left_out),
+        tuple(warnings(found)),
+        found.record.event.commitment,
+        found.record.legs[0].digest,
+        found.record.head,
+    )

@@ -36,6 +36,8 @@ _COMMANDS = {
     "playoff": ("contest", "Play the best bots on until their order is settled."),
     "overall": ("results", "Name a champion over several events."),
     "serve": ("serve", "Show a tournament's report and games in a browser."),
+    "publish": ("sharing", "Write a static site with the standings and every game."),
+    "feedback": ("sharing", "Write a zip for each entrant, with their faults, games and logs."),
     "new": ("new", "Start a bot of your own."),
     "check": ("entrant", "See that a bot builds, and plays legally and in time."),
     "submit": ("entrant", "Pack a bot as a zip, check that zip, and file it as an entry."),

@@ -11,6 +11,7 @@ BOT_HELP = (
 
 Game = Annotated[str, typer.Argument(metavar="GAME", help="pits or spit.", show_default=False)]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.", show_default=False)]
+Folders = Annotated[list[Path], typer.Argument(metavar="DIR", help="Results folders.", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Seed = Annotated[
     str | None,

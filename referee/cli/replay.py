@@ -18,6 +18,7 @@ from referee.disputes.export import move_json, race_json, result_json
 from referee.disputes.opening import history_of, opened
 from referee.disputes.overview import losses_table, overview
 from referee.disputes.rerun import findings, rerun_json
+from referee.disputes.story import beats, reaches_the_end
 from referee.games.history import AnyHistory
 from referee.games.plain import plain
 from referee.packages.params import parse_params
@@ -53,7 +54,8 @@ def show(
     if seat is not None:
         say(f"Told as {history.names[seat]} (seat {seat}) knew it, with its own questions numbered.")
     say(f"\n{story.lines_text(lines, one_seat=seat is not None)}\n")
-    say("\n".join(heading.ending(history)))
+    if reaches_the_end(history, list(beats(history, seat))):
+        say("\n".join(heading.ending(history)))
     _say_prints(history, asides)
 
 
@@ -144,10 +146,13 @@ def view(
         Path | None,
         typer.Option(metavar="PAGE.html", help="The page to write. [default: a new file in this folder]"),
     ] = None,
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Put in the page only what this seat knew.")
+    ] = None,
     notes: options.Notes = False,
     as_json: options.Json = False,
 ) -> None:
-    out = write_viewer(file, out, notes, Reporter())
+    out = write_viewer(file, out, seat, notes, Reporter())
     if as_json:
         say_json({"page": str(out)})
     else:

@@ -1,7 +1,6 @@
 """`standings` and `overall`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,13 +9,10 @@ from referee.cli import options
 from referee.cli.standings_text import show_results
 from referee.errors import InputError
 from referee.results import overall as rule
-from referee.results.folder import Results
-from referee.results.standings import Standings
+from referee.results.reading import read_folder
 from referee.results.standings_formats import standings_csv
 from referee.terminal.output import columns, say, say_json, wrapped
-from referee.text import listed, nth, percent
-
-MOST_EVENTS = 100
+from referee.text import nth, percent
 
 
 def standings(
@@ -27,27 +23,19 @@ def standings(
     if as_csv and as_json:
         raise InputError("Choose one of --csv and --json.")
     if as_csv:
-        print(standings_csv(_standings_in(folder).rows), end="")
+        print(standings_csv(read_folder(folder).standings.rows), end="")
     else:
         show_results(folder, as_json)
 
 
 def overall(
-    folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR", help="Results folders.", show_default=False)
-    ],
+    folders: options.Folders,
     as_json: options.Json = False,
 ) -> None:
     """An event of n bots gives 1 point to its winner, 1/n to the last, and none to a bot that it lacks."""
-    if len(folders) > MOST_EVENTS:
-        raise InputError(f"{len(folders):,} events are past the limit of {MOST_EVENTS}.")
-    events = [_standings_in(folder) for folder in folders]
-    begun = [event.record.chain.lines[0] for event in events]
-    for later, link in enumerate(begun):
-        if begun.index(link) < later:
-            raise InputError(
-                f"{folders[begun.index(link)]} and {folders[later]} are the same event. Name it once."
-            )
+    rule.check_count(folders)
+    events = [read_folder(folder).standings for folder in folders]
+    rule.check_distinct(folders, events)
     rows = rule.overall(events)
     warnings = [
         f"{folder}: {doubt}"
@@ -69,13 +57,7 @@ def overall(
                 "warnings": warnings,
             }
         )
-    say(
-        wrapped(
-            f"{'Champion' if len(first) == 1 else 'Joint champions'}: {listed(first)}."
-            if first
-            else "No bot has a game that counts."
-        )
-    )
+    say(wrapped(rule.champion_text(rows)))
     games = [event.game.title() for event in events]
     titles = (
         games if len(set(games)) == len(games) else [f"Event {number}" for number in range(1, len(games) + 1)]
@@ -95,8 +77,3 @@ def overall(
         say(wrapped(f"{title}: {folder}" + f" ({event.record.name})" * bool(event.record.name)))
     for warning in warnings:
         say(wrapped(f"Warning: {warning}"))
-
-
-def _standings_in(folder: Path) -> Standings:
-    with Results(folder) as results:
-        return results.standings()

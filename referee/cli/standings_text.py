@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from referee.files import quoted_path
 from referee.results import layout, remarks
 from referee.results.chain import Disqualification
-from referee.results.folder import Results
+from referee.results.reading import read_folder
 from referee.results.standings import Standing, Standings
 from referee.results.standings_formats import standings_json
 from referee.terminal.output import columns, fits, say, say_json, width, wrapped
@@ -135,17 +135,17 @@ def _head_to_head(standings: Standings) -> str:
 
 
 def show_results(folder: Path, as_json: bool, *, with_places: bool = True) -> None:
-    with Results(folder) as results:
-        standings = results.standings()
+    reading = read_folder(folder)
+    standings = reading.standings
     record, digest = standings.record, standings.record.legs[0].digest
     if as_json:
-        return say_json({**standings_json(standings), "digest": digest, "folder": str(results.folder)})
-    say(standings_text(standings, quoted_path(results.folder)))
+        return say_json({**standings_json(standings), "digest": digest, "folder": str(reading.folder)})
+    say(standings_text(standings, quoted_path(reading.folder)))
     if with_places:
         say(f"\nDigest:  {digest}" if digest and len(record.legs) == 1 else "")
         if record.is_over:
             say(f"Head:    {record.head}")
-        if (results.public / layout.REPORT).exists():
-            say(f"Report:  {results.public / layout.REPORT}")
-        say(f"Replays: {results.public / layout.REPLAYS}")
-        say(f"Browse:  pitspit serve {quoted_path(results.folder)}")
+        if (reading.public / layout.REPORT).exists():
+            say(f"Report:  {reading.public / layout.REPORT}")
+        say(f"Replays: {reading.public / layout.REPLAYS}")
+        say(f"Browse:  pitspit serve {quoted_path(reading.folder)}")

@@ -55,6 +55,14 @@ def read_asides(path: Path, replay: Replay, seats: Collection[int] | None = None
     )
 
 
+def logs_of(folder: Path, bot: str, legs: int) -> list[Path]:
+    """Those of one bot in the first legs of a results folder."""
+    logs = log_path(folder / layout.PRIVATE / layout.LOGS, bot, "").parent.glob("*table-*.log")
+    return sorted(
+        log for log in logs if not log.name.startswith("leg-") or int(log.name.split("-")[1]) <= legs
+    )
+
+
 class _NotesFile(BaseModel):
     replay_sha256: str
     notes: dict[int, str]

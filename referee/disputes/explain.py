@@ -28,20 +28,32 @@ def explain(history: AnyHistory, move: RuledMove) -> Explanation:
     where = "before play"
     if move.turn is not None:
         where = f"question {move.entry.question_id}, {history.round_word} {move.round}"
-    facts = [
-        ("Saw", history.saw(move) if move.turn else ""),
-        ("Could", _could(move)),
-        ("Sent", _sent(history, move)),
-        ("Time", _time(history, move)),
-        ("Ruling", _ruling(history, move)),
-        ("Stamp", history.stamp_text(move)),
-        ("Rule", rule_text(history, move)),
-    ]
+    facts = own_facts(history, move)
+    if rules := race_rules(history, move):
+        facts["Rule"] += f" {rules}"
     return Explanation(
         f"Move {move.number}: {history.names[move.seat]} (seat {move.seat}), {where}",
-        [(label, text) for label, text in facts if text],
+        [(label, text) for label, text in facts.items() if text],
         history.race_of.get(move),
     )
+
+
+def own_facts(history: AnyHistory, move: RuledMove) -> dict[str, str]:
+    """Paragraphs by label, some empty. None tells anything of another seat's answers."""
+    return {
+        "Saw": history.saw(move) if move.turn else "",
+        "Could": _could(move),
+        "Sent": _sent(history, move),
+        "Time": _time(history, move),
+        "Ruling": _ruling(history, move),
+        "Stamp": history.stamp_text(move),
+        "Rule": rule_text(history, move),
+    }
+
+
+def race_rules(history: AnyHistory, move: RuledMove) -> str:
+    race = history.race_of.get(move)
+    return race.rules if race and not move.entry.cause else ""
 
 
 def _could(move: RuledMove) -> str:

@@ -6,7 +6,7 @@ from referee.games.history import AnyHistory
 from referee.packages.params import params_text
 from referee.replay.record import Replay, RunMode, Seat
 from referee.settings.resolving import changes, resolve
-from referee.text import counted, duration, ordinal, printable
+from referee.text import counted, duration, listed, ordinal, printable
 
 _MODE_NOTES = {
     RunMode.UNSANDBOXED: "ran with no sandbox",
@@ -71,6 +71,13 @@ def ending(history: AnyHistory) -> list[str]:
     stage = f"{history.round_word} {history.rounds[-1]}"
     when = "" if stage in result.reason else f" in {stage}"
     return [f"The game ended{when} because {result.reason}.", f"Result: {places}."]
+
+
+def outcome(history: AnyHistory) -> str:
+    first = [name for name, place in zip(history.names, history.result.places, strict=True) if place == 1]
+    if len(first) == 1:
+        return f"{first[0]} wins."
+    return f"{listed(first)} share first place." if first else "Nobody wins."
 
 
 def _seat_notes(seat: Seat) -> str:

@@ -1,5 +1,6 @@
 """Where two games on the same cards parted: the first move at which they differ."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,6 @@ from pathlib import Path
 from referee.errors import InputError
 from referee.replay.file import read
 from referee.replay.record import Replay
-from referee.results import layout
 from referee.results.comparison import Comparison, Setback
 from referee.results.pairing import twin_of
 from referee.rulings.records import RuledReply
@@ -31,13 +31,13 @@ def parting(replay: Replay, twin: Replay) -> Parting | None:
     return None
 
 
-def worst_deals(folder: Path, comparison: Comparison) -> list[tuple[Setback, Parting]]:
+def worst_deals(replay_path: Callable[[int], Path], comparison: Comparison) -> list[tuple[Setback, Parting]]:
     """Each with the game in which it was the new bot that went its own way."""
     found = []
     for setback in comparison.worst:
         with suppress(InputError):  # a replay that is missing or damaged is for `verify` to name
             numbers = setback.game, twin_of(comparison.plan, setback.game) or 0
-            replay, twin = (read(layout.find_replay(folder, game)) for game in numbers)
+            replay, twin = (read(replay_path(game)) for game in numbers)
             if (parted := parting(replay, twin)) is None:
                 continue
             if replay.seats[replay.entries[parted.move - 1].seat].name == comparison.old:

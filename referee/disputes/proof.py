@@ -1,6 +1,5 @@
 """Checking published results: that the deals were fixed beforehand, and that nothing was changed since."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -9,15 +8,13 @@ from referee.errors import InputError
 from referee.files import read_limited, sha256_of
 from referee.replay import file as replay_file
 from referee.results import layout
-from referee.results.chain import LegBegun, OrganiserRuling, PlayedAgain, first_release_chain
-from referee.results.event import MAX_LEG_BYTES, read_event
+from referee.results.chain import LegBegun, OrganiserRuling, PlayedAgain
 from referee.results.layout import read_hashes
 from referee.results.record import EventRecord, Leg
 from referee.results.remarks import ruling_text
 from referee.results.verification import MAX_MANIFEST_BYTES, Verification, follows_the_rules
 from referee.results.version_1.folder import verify_event
-from referee.results.version_1.published import MAX_STANDINGS_BYTES
-from referee.results.version_2 import Broken, read_published, verify_legs
+from referee.results.version_2 import Broken, read_first_release, read_published, verify_legs
 from referee.text import counted
 
 
@@ -79,23 +76,10 @@ def verify_folder(
         else:
             verify_event(public, commitment, digest, findings, track)
             if not findings.problems:
-                _compare(public, _first_release_record(public, findings), commitment, digest, head, findings)
+                _compare(public, read_first_release(public), commitment, digest, head, findings)
     except Broken as broken:
         findings.add(*broken.args)
     return findings
-
-
-def _first_release_record(public: Path, findings: Verification) -> EventRecord:
-    event = read_event(read_limited(public / layout.EVENT, MAX_LEG_BYTES), str(public / layout.EVENT))
-    published = json.loads(read_limited(public / layout.STANDINGS, MAX_STANDINGS_BYTES))
-    if "head" in published:
-        raise Broken(public / layout.CHAIN, "it is missing, though the standings name its head")
-    rulings = [
-        (str(out["bot"]), str(out.get("reason")), str(out.get("at"))) for out in published["disqualified"]
-    ]
-    return EventRecord(
-        first_release_chain(event.commitment, findings.digest, rulings), {event.commitment: event}
-    )
 
 
 def _compare(

@@ -40,23 +40,17 @@ def show(
 
 
 def _lines(history: AnyHistory, seat: int | None, notes: Mapping[int, str]) -> Iterator[Line]:
-    for beat in beats(history):
-        time_us = beat.time_us if history.has_clock else None
-        if seat is not None and beat.seat != seat:
-            if beat.public:
-                told_us = getattr(history.events[beat.event], "time_us", None)
-                yield Line(beat.round, None, None, told_us, beat.text)
-        else:
-            move = beat.move
-            number = move.number if move and seat is None else None
-            question = move.entry.question_id if move else None
-            text = f"{beat.text} [{beat.aside.removesuffix('.')}]" if beat.aside else beat.text
-            note = notes.get(move.number, "") if move else ""
-            yield Line(beat.round, number, question or None, time_us, text, note)
-            if seat is not None and move and move.entry.ruling is Ruling.FORFEIT:
-                yield Line(beat.round, None, None, None, f"{history.names[seat]} is told no more.")
-                return
-        for holder, cards in enumerate(history.hands.get(beat.event, ())):
+    for beat in beats(history, seat):
+        move, time_us = beat.move, beat.time_us if history.has_clock else None
+        number = move.number if move and seat is None else None
+        question = move.entry.question_id if move else None
+        text = f"{beat.text} [{beat.aside.removesuffix('.')}]" if beat.aside else beat.text
+        yield Line(
+            beat.round, number, question or None, time_us, text, notes.get(move.number, "") if move else ""
+        )
+        if seat is not None and move and move.entry.ruling is Ruling.FORFEIT:
+            yield Line(beat.round, None, None, None, f"{history.names[seat]} is told no more.")
+        for holder, cards in enumerate(history.hands.get(beat.event, ()) if beat.public else ()):
             if seat in (None, holder):
                 yield Line(
                     beat.round, None, None, None, f"  {history.names[holder]} holds {cards_text(cards)}"

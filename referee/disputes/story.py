@@ -1,6 +1,6 @@
 """A game as a person would tell it: its events, and the moves that made none, in order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pitspit_sdk.protocol.messages import Ruling
@@ -26,25 +26,49 @@ class Beat:
     """What only that seat knew: that it had no choice, or what its fault was."""
 
 
-def beats(history: AnyHistory) -> Iterator[Beat]:
+def beats(history: AnyHistory, seat: int | None = None) -> Iterator[Beat]:
+    """The whole story, or all that one seat knew. Every seat's view, in print or in a page, is made here."""
     narrate = GUIDES[history.replay.game].narrate
     time_us = 0
     forfeited = set()
+    chosen = _chosen_unseen(history, seat)
     for index, event in enumerate(history.events):
-        time_us = getattr(event, "time_us", time_us)
-        seat, own = getattr(event, "seat", None), history.by_event.get(index)
-        aside = fault_text(own) if own else ""
-        if own is None and isinstance(event, history.made_by_a_move):
-            aside = "The referee moved for it." if seat in forfeited else "It had no choice."
-        if own and own.entry.ruling is Ruling.FORFEIT:
-            forfeited.add(seat)
-            time_us = max(time_us, getattr(own.turn, "time_us", 0))
-        number = history.rounds[index]
-        yield Beat(index, True, number, time_us, seat, own, narrate(event, history.names), aside)
+        time_us, number = getattr(event, "time_us", time_us), history.rounds[index]
+        actor = getattr(event, "seat", None)
+        is_known = seat in (None, actor)
+        move = history.by_event.get(index) if is_known else None
+        aside = fault_text(move) if move else ""
+        if is_known and move is None and isinstance(event, history.made_by_a_move):
+            aside = "The referee moved for it." if actor in forfeited else "It had no choice."
+        if move and move.entry.ruling is Ruling.FORFEIT:
+            forfeited.add(actor)
+            time_us = max(time_us, getattr(move.turn, "time_us", 0))
+        if move and chosen.get(move.events_before - 1) is move:
+            move, aside = None, ""
+        yield Beat(index, True, number, time_us, actor, move, narrate(event, history.names), aside)
+        if seat in forfeited:
+            return
+        if early := chosen.get(index):
+            text = f"{history.names[early.seat]} chooses {early.made}, which no other seat sees yet."
+            yield Beat(index, False, number, time_us, seat, early, text, fault_text(early))
+        for settled_us, unseen, text in history.unseen_moves(index):
+            if seat in (None, unseen.seat):
+                time_us = max(time_us, settled_us)
+                yield Beat(index, False, number, time_us, unseen.seat, unseen, text, fault_text(unseen))
 
-        for settled_us, move, text in history.unseen_moves(index):
-            time_us = max(time_us, settled_us)
-            yield Beat(index, False, number, time_us, move.seat, move, text, fault_text(move))
+
+def _chosen_unseen(history: AnyHistory, seat: int | None) -> dict[int, RuledMove]:
+    """The seat's moves that take effect after an event which it had not seen, by the last one that it had."""
+    return {
+        move.events_before - 1: move
+        for move in ([] if history.has_clock else history.moves)
+        if move.seat == seat and move.made is not None and (move.event or 0) > move.events_before
+    }
+
+
+def reaches_the_end(history: AnyHistory, story: Sequence[Beat]) -> bool:
+    """That of a seat which forfeits stops there."""
+    return story[-1].event == len(history.events) - 1
 
 
 def fault_text(move: RuledMove) -> str:

@@ -1,7 +1,6 @@
 """A retraced game, with each move tied to its question, its ruling and the event that it made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
@@ -64,6 +63,7 @@ class Race:
     table: list[list[str]] = field(default_factory=list)
     """Both moves side by side, under a row of headings."""
     verdict: str = ""
+    rules: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,6 @@ class History(ABC, Generic[MoveT]):
     round_word: ClassVar[str]
     round_start: ClassVar[type[Event]]
     made_by_a_move: ClassVar[tuple[type[Event], ...]]
-    deck: ClassVar[Sequence[Card]]
     forfeit_cost: ClassVar[str]
     """Ends the sentence "This failure forfeits the game"."""
     has_clock: ClassVar[bool] = False
@@ -100,7 +99,7 @@ class History(ABC, Generic[MoveT]):
         self.hands: dict[int, list[list[Card]]] = {}
         """By seat, after those events at which a telling shows them."""
         self.tables: list[dict[str, Any]] = []
-        """If `filmed`, where every card lies after each event."""
+        """If `filmed`, the picture after each event."""
         self._filmed = filmed
         umpire = replay.new_umpire(self._note)
         seen = [0] * len(replay.seats)
@@ -142,7 +141,10 @@ class History(ABC, Generic[MoveT]):
 
     @abstractmethod
     def picture(self, game: Any, event: Event) -> dict[str, Any]:
-        """What the game's viewer script draws after this event."""
+        """What the game's viewer script draws after this event, as values that can be hashed.
+
+        Every seat's view gets them, but for `own0`, `own1` and so on, which only that seat's does.
+        """
 
     @abstractmethod
     def saw(self, move: MoveT) -> str:
@@ -175,8 +177,8 @@ class History(ABC, Generic[MoveT]):
     def stamp_json(self, move: MoveT) -> dict[str, Any]:
         return {}
 
-    def flight_picture(self, move: MoveT, event_steps: Sequence[int]) -> dict[str, Any] | None:
-        return None
+    def flight_picture(self, move: MoveT) -> dict[str, Any]:
+        return {}
 
     def unseen_moves(self, after_event: int) -> list[tuple[int, MoveT, str]]:
         """Those that made no event, each with its time and its sentence, in order."""

@@ -1,5 +1,6 @@
 """Entries' names: safe to print, and never to be mistaken for one another."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -50,3 +51,9 @@ def unnumbered(name: str) -> str:
 def appearance(name: str) -> str:
     """Equal for names that a reader, or a file system that ignores case, may take for one another."""
     return unicodedata.normalize("NFKD", name).casefold().translate(_LOOKALIKES)
+
+
+def plain_name(name: str) -> str:
+    """For a path or an address: in ASCII, and another for every name."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
+    return plain if plain == name else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,31 +1,24 @@
 """An event's report, as one self-contained page.
 
 The page is meant to be published. It gets a `Report`, which holds no secret, no path of this machine and
-nothing that a bot printed. Every value reaches it printable and escaped.
+nothing that a bot printed.
 """
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cache
-from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 
 from referee.disputes.parting import Parting, worst_deals
 from referee.games.catalog import GUIDES
-from referee.packages.params import params_text
+from referee.pages.links import Links, ServedLinks
+from referee.pages.listing import GameFilter, list_games
+from referee.pages.rendering import page
 from referee.pages.report_axes import score_axis, time_axis
 from referee.pages.report_faults import FaultCount, count_faults
-from referee.pages.viewer import asset, source_hash
-from referee.results import layout, remarks
 from referee.results.comparison import Setback
-from referee.results.folder import Results
-from referee.results.standings import Standings
+from referee.results.reading import Reading
+from referee.results.standings import Standing, Standings
 from referee.settings.resolving import changes
 from referee.settings.values import Settings
-from referee.text import counted, duration, percent, printable, printable_lines
 
 # From the start of an absolute path to the last slash, since a folder's name may hold spaces.
 _FOLDERS = re.compile(r"(?<![^\s(\"'=])/.*/")
@@ -34,6 +27,7 @@ _FOLDERS = re.compile(r"(?<![^\s(\"'=])/.*/")
 @dataclass(frozen=True)
 class Report:
     standings: Standings
+    placed: list[tuple[int, Standing]]
     faults: list[FaultCount]
     left_out: list[tuple[str, str]]
     """Names and reasons."""
@@ -44,23 +38,26 @@ class Report:
     limits_ms: dict[str, int]
     """The limits on thinking, by kind: free, move and bank."""
     worst: list[tuple[Setback, Parting]]
+    is_stopped: bool = False
+    """Whether it is known that no run is playing the open leg."""
 
 
-def read_report(results: Results, standings: Standings) -> Report:
-    event, conditions = results.event, results.conditions
+def read_report(reading: Reading) -> Report:
+    standings, event = reading.standings, reading.standings.record.event
     flags = {
-        "--in-process": conditions.in_process,
-        "--no-sandbox": not conditions.sandbox,
+        "--in-process": reading.in_process,
+        "--no-sandbox": not reading.sandbox,
         "--no-clock": event.unclocked,
     }
     return Report(
         standings=standings,
+        placed=standings.placed(),
         faults=count_faults(standings.summaries),
         left_out=[(bot, _FOLDERS.sub("…/", reason)) for bot, reason in standings.left_out],
         changed_settings=[(key, *values) for key, values in changes(event.settings).items()],
         flags=[flag for flag, given in flags.items() if given],
         limits_ms={} if event.unclocked else _limits_ms(event.settings),
-        worst=worst_deals(results.folder, standings.comparison) if standings.comparison else [],
+        worst=worst_deals(reading.replay_path, standings.comparison) if standings.comparison else [],
     )
 
 
@@ -73,60 +70,18 @@ def _limits_ms(settings: Settings) -> dict[str, int]:
     }
 
 
-def report_page(report: Report, live: Any = None) -> str:
-    """With `live`, which is what report-games.html lists, it is the server's page and updates itself."""
-    style, script = asset("theme.css") + asset("report.css"), asset("report-live.js")
-    policy = f"default-src 'none'; style-src {source_hash(style)}; img-src data:; base-uri 'none'; "
-    if live:
-        policy += f"script-src {source_hash(script)}; connect-src 'self'; form-action 'self'"
-    else:
-        policy += "form-action 'none'"
-    rows = report.standings.rows
-    template = _templates().get_template("report.html")
-    return template.render(
+def report_page(report: Report, links: Links | None = None, choice: GameFilter | None = None) -> str:
+    """With links it lists the games. A served one updates itself."""
+    standings, is_served = report.standings, isinstance(links, ServedLinks)
+    return page(
+        "report.html",
+        ["report-filter.js", "report-live.js" if is_served else "report-site.js"] if links else [],
+        is_served=is_served,
         report=report,
-        standings=report.standings,
-        record=report.standings.record,
-        scores=score_axis(report.standings),
-        times=time_axis([0, *report.limits_ms.values(), *(row.max_thinking_ms for row in rows)]),
-        live=live,
-        policy=policy,
-        style=Markup(style),
-        script=Markup(script),
+        standings=standings,
+        record=standings.record,
+        scores=score_axis(standings),
+        times=time_axis([0, *report.limits_ms.values(), *(row.max_thinking_ms for row in standings.rows)]),
+        links=links or Links(),
+        listing=links and list_games(standings.summaries, choice or GameFilter()),
     )
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("referee.pages", "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_as_text,
-    )
-    templates.filters.update(
-        counted=counted,
-        duration=duration,
-        formatted=format,
-        printable=printable,
-        percent=percent,
-        lines=_as_lines,
-        date=_date,
-        params=params_text,
-    )
-    templates.globals.update(replay_name=layout.replay_name, remarks=remarks)
-    return templates
-
-
-def _as_text(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _as_lines(text: str) -> Markup:
-    return Markup("<br>").join(printable_lines(text).split("\n"))
-
-
-def _date(at: str) -> str:
-    return f"{(day := datetime.fromisoformat(at)).day} {day:%B %Y}"

@@ -73,6 +73,9 @@ class Replay:
     def game(self) -> str:
         return game_for(self.rules).name
 
+    def seats_of(self, bot: str) -> list[int]:
+        return [number for number, seat in enumerate(self.seats) if seat.name == bot]
+
     def new_umpire(self, watcher: Watcher | None = None) -> Umpire:
         """An umpire at the start of this game."""
         unclocked = [number for number, seat in enumerate(self.seats) if seat.unclocked]

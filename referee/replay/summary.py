@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pitspit_sdk.protocol.messages import Ruling
 from referee.replay.record import Load, Replay
+from referee.replay.retrace import verify
 from referee.rulings.umpire import Umpire
 
 
@@ -42,21 +43,23 @@ class GameSummary:
         return [seat.bot for seat in self.seats if seat.forfeited]
 
 
-def summarise(replay: Replay, umpire: Umpire) -> GameSummary:
-    """`umpire` is at the end of the replay's game."""
+def summarise(replay: Replay, umpire: Umpire | None = None) -> GameSummary:
+    """`umpire` is at the end of the replay's game. With none, only a game with faults is played again."""
+    if umpire is None and any(entry.cause for entry in replay.entries):
+        umpire = verify(replay)
     names = [seat.name for seat in replay.seats]
+    incidents, strikes = (umpire.incidents, umpire.strikes) if umpire else ([], [0] * len(names))
     times: list[list[int]] = [[] for _ in names]
-    for entry in umpire.entries:
+    for entry in replay.entries:
         if entry.question_id:
             times[entry.seat].append(entry.reply.charged_us)
-    forfeited = {incident.seat for incident in umpire.incidents if incident.ruling is Ruling.FORFEIT}
-    result = umpire.result
+    forfeited = {incident.seat for incident in incidents if incident.ruling is Ruling.FORFEIT}
     seats = tuple(
         SeatSummary(
             name,
-            float(result.scores[seat]),
-            result.places[seat],
-            umpire.strikes[seat],
+            float(replay.scores[seat]),
+            replay.places[seat],
+            strikes[seat],
             seat in forfeited,
             len(times[seat]),
             sum(times[seat]),
@@ -68,6 +71,6 @@ def summarise(replay: Replay, umpire: Umpire) -> GameSummary:
         FaultSummary(
             found.entry + 1, names[found.seat], str(found.ruling), str(found.cause), found.explanation
         )
-        for found in umpire.incidents
+        for found in incidents
     )
     return GameSummary(replay.place.game, seats, faults, replay.load)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
@@ -41,6 +42,8 @@ from referee.results.record import EventRecord
 from referee.results.standings import Standings, tally
 from referee.settings.resolving import resolve
 from referee.table.stage import Conditions, Stage
+
+_GLANCE_S = 0.25  # `serve` holds the lock for a moment, to see whether a run does
 
 
 def check_unused(folder: Path) -> None:
@@ -96,6 +99,14 @@ def create_results(
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def whole_folder(folder: Path) -> Path | None:
+    """The results folder that this is, or whose public/ it is. None if there is no private/."""
+    above = [Path(os.path.normpath(folder / os.pardir))] * (folder.absolute().name == layout.PUBLIC)
+    return next(
+        (each for each in (*above, folder) if (each / layout.PRIVATE / layout.DATABASE).is_file()), None
+    )
+
+
 class Busy(InputError):
     """Another run is playing in the folder."""
 
@@ -104,14 +115,10 @@ class Results:
     """An open results folder, for a `with` block. Reading works while a run is adding games."""
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
-        above = Path(os.path.normpath(folder / os.pardir))
-        if folder.absolute().name == layout.PUBLIC and (above / layout.PRIVATE / layout.DATABASE).is_file():
-            folder = above
-        self.folder = folder
-        self.public, self.private = folder / layout.PUBLIC, folder / layout.PRIVATE
-        path = self.private / layout.DATABASE
-        if not path.is_file():
+        if (whole := whole_folder(folder)) is None:
             raise InputError(f"{folder} is not a results folder: {_what_it_is(folder)}")
+        self.folder, self.public, self.private = whole, whole / layout.PUBLIC, whole / layout.PRIVATE
+        path = self.private / layout.DATABASE
         self.database = Database(path, writable=writable)
         try:
             self.event = read_event(self.database.fact("event").encode(), str(path))
@@ -261,8 +268,11 @@ class Results:
 
     @contextmanager
     def sole_run(self) -> Iterator[None]:
+        patience = time.monotonic() + _GLANCE_S
+
         def refuse() -> None:
-            raise Busy(f"Another run is playing in {self.folder}. Wait for it, or stop it first.")
+            if time.monotonic() > patience:
+                raise Busy(f"Another run is playing in {self.folder}. Wait for it, or stop it first.")
 
         with locked(self.private / layout.LOCK, refuse):
             self.database.begin_run()

@@ -3,8 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
+from referee.errors import InputError
 from referee.results.standings import Standings
+from referee.text import listed
+
+MOST_EVENTS = 100
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,18 @@ class OverallStanding:
     places: list[int | None]
     """By event; None where it has no game that counts."""
     head_to_head: float
+
+
+def check_count(folders: Sequence[Path]) -> None:
+    if len(folders) > MOST_EVENTS:
+        raise InputError(f"{len(folders):,} events are past the limit of {MOST_EVENTS}.")
+
+
+def check_distinct(folders: Sequence[Path], events: Sequence[Standings]) -> None:
+    begun = [event.record.chain.lines[0] for event in events]
+    for later, link in enumerate(begun):
+        if (first := begun.index(link)) < later:
+            raise InputError(f"{folders[first]} and {folders[later]} are the same event. Name it once.")
 
 
 def overall(events: Sequence[Standings]) -> list[OverallStanding]:
@@ -31,6 +48,12 @@ def overall(events: Sequence[Standings]) -> list[OverallStanding]:
         )
         for bot in sorted(bots, key=merit.__getitem__, reverse=True)
     ]
+
+
+def champion_text(rows: Sequence[OverallStanding]) -> str:
+    if not (first := [row.bot for row in rows if row.rank == 1]):
+        return "No bot has a game that counts."
+    return f"{'Champion' if len(first) == 1 else 'Joint champions'}: {listed(first)}."
 
 
 def doubts(event: Standings) -> Iterator[str]:

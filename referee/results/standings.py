@@ -100,9 +100,9 @@ class Standings:
         return sum(any(seat.bot == bot for seat in game.seats) for game in games)
 
     def placed(self) -> list[tuple[int, Standing]]:
-        """Each row with its place: a playoff's order first, and then by score."""
+        """Each row with its place: a playoff's order first, then by score, and last those with no game."""
         order, by_name = self.playoff.order if self.playoff else [], {row.bot: row for row in self.rows}
-        rest = [row for row in self.rows if row.bot not in order]
+        rest = sorted((row for row in self.rows if row.bot not in order), key=lambda row: not row.games)
         return [(place, by_name[bot]) for place, bot in enumerate(order, start=1)] + [
             (len(order) + 1 + sum(other.rank < row.rank for other in rest), row) for row in rest
         ]

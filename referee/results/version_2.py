@@ -12,11 +12,11 @@ from pathlib import Path
 
 from pitspit_sdk.games import chance
 from referee.errors import InputError
-from referee.files import read_limited, sha256_of
+from referee.files import file_sha256, read_limited, sha256_of
 from referee.replay.record import Place
 from referee.replay.summary import GameSummary
 from referee.results import layout
-from referee.results.chain import MAX_CHAIN_BYTES, LegBegun, LegEnded, read_chain
+from referee.results.chain import MAX_CHAIN_BYTES, LegBegun, LegEnded, first_release_chain, read_chain
 from referee.results.event import MAX_LEG_BYTES, read_event, read_leg
 from referee.results.layout import read_hashes
 from referee.results.plan import LegPlan
@@ -59,11 +59,27 @@ def read_published(public: Path) -> EventRecord:
         raise Broken(path, str(error).rstrip(".")) from None
 
 
+def read_first_release(public: Path) -> EventRecord:
+    """The chain that a public/ of format 1 amounts to. Raises Broken."""
+    event = read_event(read_limited(public / layout.EVENT, MAX_LEG_BYTES), str(public / layout.EVENT))
+    digest, path = file_sha256(public / layout.MANIFEST), public / layout.STANDINGS
+    try:
+        published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
+        if "head" in published:
+            raise Broken(public / layout.CHAIN, "it is missing, though the standings name its head")
+        rulings = [
+            (str(out["bot"]), str(out.get("reason")), str(out.get("at"))) for out in published["disqualified"]
+        ]
+        return EventRecord(first_release_chain(event.commitment, digest, rulings), {event.commitment: event})
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise Broken(path, "it is damaged") from None
+
+
 def verify_legs(
     public: Path, record: EventRecord, findings: Verification, track: Callable[[range], Iterable[int]]
 ) -> None:
     # By leg, or a later manifest could vouch for another replay than an earlier digest does.
-    hashes = {leg.plan.number: _listed(public, leg) for leg in record.legs}
+    hashes = {leg.plan.number: listed_replays(public, leg) for leg in record.legs}
     present = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
     due = [(leg.plan, game) for leg in record.legs for game in leg.numbers()]
     summaries = []
@@ -91,7 +107,8 @@ def verify_legs(
         _check_standings(public, record, summaries)
 
 
-def _listed(public: Path, leg: Leg) -> dict[str, str]:
+def listed_replays(public: Path, leg: Leg) -> dict[str, str]:
+    """Their hashes, by name. Raises Broken."""
     path = public / layout.leg_file(leg.plan.number, layout.MANIFEST)
     named = public / layout.leg_file(leg.plan.number, layout.COMMITMENT)
     try:

@@ -1,34 +1,20 @@
-"""The live report and every game's viewer, read-only, on loopback.
-
-No path comes from a request: the only files sent are replays, found by their game's number.
-"""
+"""`serve`: one event's pages, read-only, on loopback."""
 
 import errno
 import socket
-from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.responses import PlainTextResponse, Response
 
-from referee.disputes.asides import read_asides
-from referee.disputes.parting import parting
 from referee.errors import InputError, cause_of
-from referee.pages.report import report_page
-from referee.pages.viewer import Twin, viewer_page
-from referee.replay import file
+from referee.pages.links import ServedLinks
 from referee.replay.record import Replay
-from referee.replay.retrace import Disagreement
-from referee.results import layout
-from referee.results.pairing import twin_of
-from referee.results.plan import LegPlan
+from referee.server.event_pages import EventPages
 from referee.server.follower import Follower
-from referee.server.listing import NUMBER, list_games, read_choice
 from referee.text import printable
 
 HOST = "127.0.0.1"
@@ -68,55 +54,13 @@ def serve(follower: Follower, listener: socket.socket, notes: bool) -> None:
 
 
 def application(follower: Follower, notes: bool) -> Starlette:
-    """A trial is its author's own, and shows notes in any case."""
-
-    def report(request: Request) -> Response:
-        snapshot = follower.latest()
-        try:
-            choice = read_choice(request.query_params, snapshot.report.standings.record.known)
-        except InputError as error:
-            raise HTTPException(400, str(error)) from None
-        tag = f'"{snapshot.version}"'
-        if request.headers.get("If-None-Match") == tag:
-            return Response(status_code=304, headers={"ETag": tag})
-        page = report_page(snapshot.report, list_games(snapshot.report.standings.summaries, choice))
-        return HTMLResponse(page, headers={"ETag": tag})
-
-    def replay_path(request: Request) -> Path:
-        game = request.path_params["game"]
-        if (
-            not NUMBER.fullmatch(game)
-            or not (path := layout.find_replay(follower.folder, int(game))).is_file()
-        ):
-            raise HTTPException(
-                404, f"No game {printable(game, 40)} has been played. The games are listed at /."
-            )
-        return path
-
-    def twin(replay: Replay, event: LegPlan) -> Twin | None:
-        game = twin_of(event, replay.place.game)
-        if game is None or not (path := layout.find_replay(follower.folder, game)).is_file():
-            return None
-        if (parted := parting(replay, other := file.read(path))) is None:
-            return None
-        return Twin(parted, read_asides(path, other).notes.get(parted.move, ""), f"/games/{game}")
-
-    def viewer(request: Request) -> Response:
-        path, event = replay_path(request), follower.latest().report.standings.record.event
-        replay = file.read(path)
-        asides = read_asides(path, replay) if notes or event.trial else None
-        try:
-            return HTMLResponse(viewer_page(replay, asides, twin(replay, event)))
-        except Disagreement as error:
-            raise InputError(f"{path} does not follow from the rules: {error}.") from None
-
-    def download(request: Request) -> Response:
-        path = replay_path(request)
-        attachment = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-        return Response(file.read_bytes(path), headers=attachment, media_type="application/octet-stream")
+    def own_seats(request: Request, replay: Replay) -> range:
+        """A trial is its author's own, and shows notes in any case."""
+        is_trial = follower.latest().report.standings.record.event.trial is not None
+        return range(len(replay.seats) if notes or is_trial else 0)
 
     return Starlette(
-        routes=[Route("/", report), Route("/games/{game}.replay", download), Route("/games/{game}", viewer)],
+        routes=EventPages(follower.latest, ServedLinks(), own_seats).routes(),
         # Another site's page could otherwise read these, through a name of its own that points at loopback.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)],
         exception_handlers={InputError: _unreadable, OSError: _unreadable},

@@ -8,16 +8,17 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from referee.errors import InputError
-from referee.files import quoted_path
+from referee.files import is_locked, quoted_path
 from referee.pages.report import Report, read_report
 from referee.results import layout
 from referee.results.database import Database
-from referee.results.folder import Results
+from referee.results.folder import whole_folder
+from referee.results.reading import Reading, is_public_alone, read_folder
 
 # While games are being played, each reading is followed by a rest this many times its processor time.
 REST_FACTOR = 30
@@ -29,15 +30,16 @@ class _Progress(NamedTuple):
 
     commitment: bytes | None
     """The folder may be deleted, and made again for another event."""
-    games: int
-    links: int
-    finished_ns: int | None
-    """When the manifest was written."""
+    published_ns: int | None
+    games: int = 0
+    links: int = 0
+    is_running: bool = False
 
 
 @dataclass(frozen=True)
 class Snapshot:
     version: str
+    reading: Reading
     report: Report
 
 
@@ -46,8 +48,11 @@ class Follower:
 
     def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
         _refuse_folder_of_results(folder)
-        with Results(folder) as results:
-            self.folder, self._private, self._public = results.folder, results.private, results.public
+        whole = whole_folder(folder)
+        if whole is None and not is_public_alone(folder):
+            read_folder(folder)  # which says what it lacks
+        self.folder, self._private = whole or folder, whole and whole / layout.PRIVATE
+        self._public = whole / layout.PUBLIC if whole else layout.public_part(folder)
         self._clock = clock
         self._lock = threading.Lock()
         self._read(self._progress())
@@ -61,21 +66,24 @@ class Follower:
             return self._snapshot
 
     def _progress(self) -> _Progress:
-        commitment, finished_ns = None, None
-        with suppress(FileNotFoundError):  # one is written when play begins, the other when it ends
+        commitment, published_ns = None, None
+        with suppress(FileNotFoundError):  # one is written when play begins, the other when a leg ends
             commitment = (self._public / layout.COMMITMENT).read_bytes()
-            finished_ns = (self._public / layout.MANIFEST).stat().st_mtime_ns
+            published_ns = (self._public / layout.STANDINGS).stat().st_mtime_ns
+        if self._private is None:
+            return _Progress(commitment, published_ns)
+        is_running = is_locked(self._private / layout.LOCK)
         with closing(Database(self._private / layout.DATABASE, writable=False)) as database:
-            games, links = database.count(), database.link_count()
-        return _Progress(commitment, games, links, finished_ns)
+            return _Progress(commitment, published_ns, database.count(), database.link_count(), is_running)
 
     def _read(self, progress: _Progress) -> None:
         """`progress` is read first, so that whatever is added meanwhile counts as a change."""
         started = time.thread_time()
-        with Results(self.folder) as results:
-            report = read_report(results, results.standings())
+        reading = read_folder(self.folder)
+        is_stopped = reading.standings.record.open_leg is not None and not progress.is_running
+        report = replace(read_report(reading), is_stopped=is_stopped)
         version = hashlib.sha256(repr(progress).encode()).hexdigest()[:16]
-        self._seen, self._snapshot = progress, Snapshot(version, report)
+        self._seen, self._snapshot = progress, Snapshot(version, reading, report)
         self._rested = self._clock() + REST_FACTOR * (time.thread_time() - started)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from referee.errors import InputError
 from referee.files import make_folder, numbered_names, obstacle_to, sync, write_new
+from referee.results import layout
 
 _USUAL = Path("results")
 
@@ -44,3 +45,9 @@ def write_numbered(wanted: Path, content: bytes) -> Path:
 
 def _stamped(stem: str) -> str:
     return f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
+
+
+def keep_private(out: Path, what: str) -> None:
+    """Raises InputError if `out` lies in an event's public/, or in a site's copy of one."""
+    if any((folder / layout.COMMITMENT).exists() for folder in (out.resolve(), *out.resolve().parents)):
+        raise InputError(f"{out} would publish {what}. With --out, name a place outside public/.")

@@ -40,7 +40,17 @@ class Interrupted:
     resume_command: str | None
 
 
-Progress = Note | Packed | LeftOut | AwaitingBot | LegBegins | Played | Interrupted
+@dataclass(frozen=True)
+class Counting:
+    """Told with none done, and then as the work goes on. As text: "Drew 50 of 200 games"."""
+
+    verb: str
+    done: int
+    total: int
+    noun: str
+
+
+Progress = Note | Counting | Packed | LeftOut | AwaitingBot | LegBegins | Played | Interrupted
 Tell = Callable[[Progress], None]
 
 

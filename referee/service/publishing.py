@@ -7,6 +7,7 @@ from referee.files import make_folder, write_whole
 from referee.pages.report import read_report, report_page
 from referee.results import layout
 from referee.results.folder import Results
+from referee.results.reading import Reading
 from referee.results.record import EventRecord
 from referee.results.standings import tally
 from referee.results.standings_formats import standings_csv, standings_json
@@ -27,7 +28,7 @@ def publish(results: Results) -> bool:
             layout.CHAIN: record.chain.text,
             layout.STANDINGS: (json.dumps(standings_json(standings), indent=2) + "\n").encode(),
             layout.STANDINGS_CSV: standings_csv(standings.rows).encode(),
-            layout.REPORT: report_page(read_report(results, standings)).encode(),
+            layout.REPORT: report_page(read_report(Reading.of(results, standings))).encode(),
         }
         _release_replays(results, record)
         return results.write_public(files)

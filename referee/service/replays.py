@@ -19,14 +19,14 @@ from referee.errors import InputError
 from referee.files import replacing
 from referee.packages.gathering import Field
 from referee.packages.params import ParamsByBot
-from referee.pages.viewer import viewer_page
+from referee.pages.viewer import ViewerLinks, viewer_page
 from referee.replay.record import Replay
 from referee.replay.retrace import verify
 from referee.results import layout
 from referee.runtime.log import size_of
 from referee.service.admission import Request, playing, require_all, with_params
 from referee.service.lineup import assemble
-from referee.service.places import usual_file, write_numbered
+from referee.service.places import keep_private, usual_file, write_numbered
 from referee.service.progress import Note, Tell
 from referee.settings.resolving import parse_overrides, resolve
 from referee.table.stage import log_path
@@ -91,12 +91,17 @@ def asides_for(file: Path, replay: Replay, seat: int | None, tell: Tell) -> Asid
     return asides
 
 
-def write_viewer(file: Path, out: Path | None, with_notes: bool, tell: Tell) -> Path:
-    wanted = out or Path(f"{file.stem[:200]}.html")
-    if with_notes and any((folder / layout.COMMITMENT).exists() for folder in wanted.resolve().parents):
-        raise InputError(f"{wanted} would publish the notes. With --out, name a file outside public/.")
+def write_viewer(file: Path, out: Path | None, seat: int | None, with_notes: bool, tell: Tell) -> Path:
+    wanted = out or Path(f"{file.stem[:200]}{'' if seat is None else f'-seat-{seat}'}.html")
+    if with_notes:
+        keep_private(wanted, "the notes")
     with opened(file) as replay:
-        page = viewer_page(replay, asides_for(file, replay, None, tell) if with_notes else None).encode()
+        if seat is not None:
+            check_seat(replay, seat)
+        asides = asides_for(file, replay, seat, tell) if with_notes else Asides()
+        # The replay holds the deal's key.
+        links = ViewerLinks() if seat is not None else ViewerLinks.carrying(file)
+        page = viewer_page(replay, links, asides, seat=seat).encode()
     if out is None:
         return write_numbered(wanted, page)
     _write_out(out, [page], [file])

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pitspit_sdk import Bot
@@ -88,7 +89,11 @@ async def compare_bots(
         assert standings.comparison is not None
         if standings.comparison.is_futile:
             raise InputError(verdict_text(standings.comparison))
-        return Compared(standings.comparison, standings, worst_deals(folder, standings.comparison))
+        return Compared(
+            standings.comparison,
+            standings,
+            worst_deals(partial(layout.find_replay, folder), standings.comparison),
+        )
 
 
 class _Trial:

@@ -1,11 +1,10 @@
 """Under what conditions bots are run, and where their files and logs lie."""
 
-import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from referee.packages.entry import Entry, EntryKind
+from referee.packages.names import plain_name
 from referee.runtime.sandbox import Confinement
 from referee.settings.values import Settings
 
@@ -39,7 +38,4 @@ class Stage:
 
 
 def log_path(logs: Path, bot: str, batch: str) -> Path:
-    safe = re.sub(r"[^A-Za-z0-9_-]", "_", bot)[:40]
-    if safe != bot:
-        safe += "." + hashlib.sha256(bot.encode()).hexdigest()[:8]
-    return logs / safe / f"{batch}.log"
+    return logs / plain_name(bot) / f"{batch}.log"

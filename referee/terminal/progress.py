@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from itertools import count
 
 import rich.progress
@@ -14,7 +13,7 @@ from referee.packages.entry import LeftOut
 from referee.results.comparison import Comparison
 from referee.results.record import Leg
 from referee.results.remarks import leg_text, share_so_far
-from referee.service.progress import AwaitingBot, Interrupted, LegBegins, Note, Progress
+from referee.service.progress import AwaitingBot, Counting, Interrupted, LegBegins, Note, Progress
 from referee.terminal.output import note, quoted, warn
 from referee.text import counted
 from referee.workers.batch import Played
@@ -32,6 +31,7 @@ class Reporter(ExitStack):
         self._faults: Counter[tuple[str, str]] = Counter()
         self._logs_shown: set[str] = set()
         self._comparison: Comparison | None = None
+        self._show_count: Callable[[int], None] = lambda done: None
         self._after_a_game: Callable[[], None] | None = None
         """None for a single game, all of whose faults are told."""
 
@@ -51,6 +51,11 @@ class Reporter(ExitStack):
                     self._follow_leg(leg, played)
                 else:
                     self._follow_comparison(comparison)
+            case Counting(done=0):
+                self.close()
+                self._show_count = self._counter(progress)
+            case Counting(done=done):
+                self._show_count(done)
             case Played():
                 self._tell_faults(progress)
                 if self._after_a_game is not None:
@@ -89,26 +94,36 @@ class Reporter(ExitStack):
             + (f", of which {done:,} are played." if done else ".")
         )
         note(f"Commitment: {event.commitment}")
+        show = self._counter(
+            Counting("Played", done, total, "games"), not any(e.is_guest for e in event.entries)
+        )
         games = count(done + 1)
+        self._after_a_game = lambda: show(next(games))
 
-        def print_if_due() -> None:
-            if (played := next(games)) * _LINES_WITHOUT_TERMINAL % total < _LINES_WITHOUT_TERMINAL <= total:
-                note(f"Played {played:,} of {total:,} games.")
+    def _counter(self, start: Counting, may_draw: bool = True) -> Callable[[int], None]:
+        """Gives a function of how many are done. It moves a bar or, with no terminal, prints a few lines."""
+        total, last = start.total, start.done
 
-        self._after_a_game = print_if_due
-        if sys.stderr.isatty() and not any(entry.is_guest for entry in event.entries):
-            parts = (
-                rich.progress.BarColumn(),
-                rich.progress.MofNCompleteColumn(),
-                "games",
-                rich.progress.TimeRemainingColumn(),
-            )
-            bar = rich.progress.Progress(
-                *parts, console=Console(stderr=True), transient=True, refresh_per_second=4
-            )
-            self._after_a_game = partial(
-                self.enter_context(bar).advance, bar.add_task("", total=total, completed=done)
-            )
+        def print_if_due(done: int) -> None:
+            nonlocal last
+            due = done * _LINES_WITHOUT_TERMINAL // total > last * _LINES_WITHOUT_TERMINAL // total
+            if due and total >= _LINES_WITHOUT_TERMINAL:
+                note(f"{start.verb} {done:,} of {total:,} {start.noun}.")
+            last = done
+
+        if not (sys.stderr.isatty() and may_draw):
+            return print_if_due
+        parts = (
+            rich.progress.BarColumn(),
+            rich.progress.MofNCompleteColumn(),
+            start.noun,
+            rich.progress.TimeRemainingColumn(),
+        )
+        bar = rich.progress.Progress(
+            *parts, console=Console(stderr=True), transient=True, refresh_per_second=4
+        )
+        task = self.enter_context(bar).add_task("", total=total, completed=start.done)
+        return lambda done: bar.update(task, completed=done)
 
     def _follow_comparison(self, comparison: Comparison) -> None:
         """With no terminal it prints a line each time the deals double."""

@@ -12,13 +12,14 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import clocks, evenness, legs, quick, soak, throughput
+from tests.benchmarks import clocks, evenness, legs, quick, site, soak, throughput
 
 BENCHMARKS = {
     "listing": quick.listing,
     "help": quick.help_page,
     "env": quick.environment,
     "legs": legs.legs,
+    "site": site.site,
     "pits": partial(throughput.throughput, "pits"),
     "spit": partial(throughput.throughput, "spit"),
     "field12": partial(throughput.field, 12),

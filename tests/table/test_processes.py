@@ -164,4 +164,5 @@ def test_a_bot_cannot_reach_the_terminal(tmp_path, confinement, command):
     subprocess.run(
         arguments, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=300
     )
-    assert {line for log in tmp_path.rglob("*.log") for line in log.read_text().split()} == {"refused"}
+    lines = {line for log in tmp_path.rglob("*.log") for line in log.read_text().splitlines()}
+    assert {line for line in lines if not line.startswith("[pitspit: the game ")} == {"refused"}

@@ -10,11 +10,10 @@ highs = importlib.import_module("pitspit_sdk.games.highs.game")
 
 
 class HighsHistory(History):
-    round_word, round_start, made_by_a_move, deck, forfeit_cost = (
+    round_word, round_start, made_by_a_move, forfeit_cost = (
         "round",
         highs.Opened,
         (highs.Called,),
-        (),
         "",
     )
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit_json
-from tests.web.test_report import PHONE, fits_its_width
+from tests.web.looking import PHONE, fits_its_width
 from tests.web.test_serve import PATIENCE_MS, serving
 
 pytestmark = pytest.mark.slow

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from pitspit_sdk.protocol.messages import Cause
 from referee.formats.round_robin import choose_tables
 from referee.packages.entry import Entry, LeftOut
+from referee.pages.links import ServedLinks
 from referee.pages.report import read_report, report_page
 from referee.pages.report_axes import time_axis
 from referee.pages.report_faults import count_faults
@@ -20,8 +21,8 @@ from referee.replay.summary import FaultSummary, GameSummary
 from referee.results.event import new_event
 from referee.results.folder import Results, create_results
 from referee.results.plan import new_secret
+from referee.results.reading import Reading
 from referee.results.standings import tally
-from referee.server.listing import GameFilter, list_games
 from referee.service.publishing import publish
 from referee.service.rulings import disqualify
 from referee.settings.resolving import resolve
@@ -30,6 +31,12 @@ from referee.text import percent
 from tests.commands import pitspit
 from tests.golden.test_version_1_events import unpacked
 from tests.results.made_up import made_up_game
+from tests.web.looking import (
+    PHONE,
+    check_on_every_screen,
+    fits_its_width,
+    serious_violations,
+)
 
 pytestmark = pytest.mark.slow
 NAME = '<img src=x onerror="alert(1)">&\x1b[31m'
@@ -39,7 +46,6 @@ SHOWN_AUTHOR = r"</bdi><script>alert(2)</script>\x1b]0;x\x07"
 REASON = "<i>Copied</i> {{ 7 * 7 }} \x1b[2J\u202e"
 SHOWN_REASON = r"<i>Copied</i> {{ 7 * 7 }} \x1b[2J\u202e"
 SHORT_GAMES = {"pits": "rules.rounds=1", "spit": "rules.max_layouts=2"}
-PHONE = {"width": 360, "height": 740}
 
 # It makes one illegal move in the first game of a batch, and crashes in the second.
 FAULTY_BOT = """
@@ -93,10 +99,6 @@ def unplayed_event(folder, game, names, left_out=(), author=""):
     event = new_event(settings, new_secret("unplayed"), entries, choose_tables(settings, len(names)), 1)
     create_results(folder, event, Conditions(settings, sandbox=True), folder, left_out)
     return event
-
-
-def fits_its_width(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def open_report(page, folder):
@@ -214,13 +216,33 @@ def test_an_event_with_no_games_has_a_report_that_keeps_its_secret(page, tmp_pat
     assert page.locator("circle, #proof pre").count() == 0
 
 
-def test_on_a_phone_the_built_in_names_are_not_cut(page, tmp_path):
-    unplayed_event(tmp_path, "pits", ["lookahead", "greedy", "random", "greedy#2", "greedy#3"])
+def test_no_name_is_cut_on_any_screen(page, tmp_path):
+    names = ["deepthought-v1", "deepthought-v2", "W" * 64, "greedy#2", "a long name of several words"]
+    unplayed_event(tmp_path, "pits", names)
     republish(tmp_path)
-    page.set_viewport_size(PHONE)
     open_report(page, tmp_path)
-    names = page.locator("tbody .bot")
-    assert names.evaluate_all("all => all.map(name => name.scrollWidth > name.clientWidth)") == [False] * 15
+    assert page.locator("tbody .bot").count() == 15
+    check_on_every_screen(page)
+
+
+def test_in_print_the_report_is_dark_on_white_and_keeps_its_legend(page, played):
+    open_report(page, played)
+    expect(page.locator("#games")).to_contain_text("pitspit replay view replays/000/000000.replay")
+    page.emulate_media(media="print")
+    expect(page.locator("h1")).to_have_css("color", "rgb(0, 0, 0)")
+    expect(page.locator(".key.interval")).to_have_css("print-color-adjust", "exact")
+    assert serious_violations(page) == []
+
+
+def test_a_bot_with_no_games_comes_after_those_that_lost_all_theirs(tmp_path):
+    event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
+    games = [
+        game
+        for game in (made_up_game(event, number) for number in event.numbers)
+        if "b" not in [seat.bot for seat in game.seats]
+    ]
+    with Results(tmp_path) as results:
+        assert [row.bot for _, row in tally(results.record(), games).placed()] == ["a", "c", "b"]
 
 
 def test_a_report_with_every_bot_disqualified(page, tmp_path):
@@ -239,7 +261,7 @@ def test_the_largest_field_with_every_fault_stays_small_and_fits_a_phone(page, t
         made_up_game(event, game, faults=faults if game < 8 else ()) for game in range(0, event.games, 2)
     ]
     with Results(tmp_path / "results") as results:
-        source = report_page(read_report(results, tally(results.record(), games)))
+        source = report_page(read_report(Reading.of(results, tally(results.record(), games))))
     assert len(source) < 2_500_000
     (tmp_path / "report.html").write_text(source)
     page.set_viewport_size(PHONE)
@@ -272,8 +294,8 @@ def test_an_event_of_many_legs_shows_its_name_its_history_and_its_playoffs_order
             standings.playoff,
             order=[row.bot for row in standings.rows if row.bot in standings.playoff.order][::-1],
         )
-        report = read_report(results, replace(standings, playoff=turned))
-    (tmp_path / "report.html").write_text(report_page(report, list_games(standings.summaries, GameFilter())))
+        report = read_report(Reading.of(results, replace(standings, playoff=turned)))
+    (tmp_path / "report.html").write_text(report_page(report, ServedLinks()))
     (tmp_path / "plain.html").write_text(report_page(report))
     assert "Does not count: with a bot that was replaced" in (tmp_path / "report.html").read_text()
     page.set_viewport_size(PHONE)

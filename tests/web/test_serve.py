@@ -14,19 +14,18 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from referee.pages.listing import GameFilter, list_games
 from referee.replay.summary import FaultSummary
 from referee.results.folder import Results
 from referee.server.follower import Follower
-from referee.server.listing import GameFilter, list_games
 from referee.service.rulings import disqualify
 from tests.commands import COMMAND, pitspit
 from tests.results.made_up import made_up_game
+from tests.web.looking import PHONE, fits_its_width
 from tests.web.test_report import (
-    PHONE,
     REASON,
     SHOWN_NAME,
     SHOWN_REASON,
-    fits_its_width,
     play_event,
     unplayed_event,
 )
@@ -134,6 +133,43 @@ def test_games_are_filtered_by_bot_and_by_fault(page, address, games):
     assert fits_its_width(page)
     page.select_option("[name=bot]", "greedy")
     comes_to_say(page.locator("#games ol"), "No game passes this filter.")
+    page.go_back()
+    assert len(check(lambda game: game.forfeiters)) == 4
+    expect(page.locator("[name=bot]")).to_have_value(SHOWN_NAME)
+
+
+def test_a_server_that_hangs_brings_the_banner(page, address):
+    page.clock.install()
+    page.goto(address)
+    page.route(address, lambda route: None)
+    page.clock.run_for(30_000)
+    comes_to_say(page.locator("#trouble"), "The server does not answer.")
+    page.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page, tmp_path):
+    event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
+    with serving(tmp_path) as address, Results(tmp_path, writable=True) as results:
+        with results.sole_run():
+            results.database.add_game(made_up_game(event, 3), "")
+            page.goto(address)
+            comes_to_say(page.locator("#progress"), "Unfinished 1 of 6 games")
+            page.evaluate("performance.now = () => 0")
+            page.hover("#games .open")
+            results.database.add_game(made_up_game(event, 0), "")
+        comes_to_say(page.locator("#progress"), "Stopped 2 of 6 games")
+        assert listed(page) == [3] and "pitspit resume" in page.inner_text("#warnings")
+        page.mouse.move(0, 0)
+        expect(page.locator("#games .open")).to_have_text(["Game 0", "Game 3"], timeout=PATIENCE_MS)
+        page.close()
+
+
+def test_public_alone_is_served_with_its_games_and_its_bots(results, address, tmp_path):
+    with serving(shutil.copytree(results / "public", tmp_path / "copy")) as alone:
+        for path in ("/", "/?fault=crash", "/bots/greedy.html", "/games/3", "/games/3.replay"):
+            own, whole = fetch(alone, path), fetch(address, path)
+            assert (own.status, own.body) == (200, whole.body), path
+        assert fetch(alone, "/bots/nobody.html").status == 404
 
 
 def test_a_fault_opens_in_the_viewer_at_its_move(page, address, games):
@@ -234,6 +270,8 @@ def test_damage_is_explained_and_the_server_carries_on(results, tmp_path):
     (folder / "public/replays/000/000001.replay").write_bytes(b"\x1f\x8b")
     with serving(folder / "public") as address:
         assert b"is a damaged replay" in fetch(address, "/games/1").body
+        (folder / "public/replays/000/000002.replay").unlink()
+        assert b"was played, but its replay, 000002.replay, is missing" in fetch(address, "/games/2").body
         shutil.rmtree(folder)
         assert b"Cannot read" in fetch(address, "/").body
         unplayed_event(folder, "spit", ["newcomer", "other"])

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -5,11 +7,14 @@ from pitspit_sdk import spit
 from pitspit_sdk.protocol.messages import Cause
 from referee.disputes.explain import explain
 from referee.disputes.opening import history_of
+from referee.disputes.story import beats
+from referee.games.plain import plain
 from referee.pages.viewer import viewer_page
 from referee.rulings.records import Failure
 from referee.text import printable
 from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
+from tests.web.looking import PHONE, SIDEWAYS
 
 pytestmark = pytest.mark.slow
 PITS, SPIT = faulty_pits(), faulty_spit()
@@ -18,9 +23,9 @@ FACE_UP = "cards => cards.map(card => card.dataset.card)"
 
 @pytest.fixture
 def watch(page, tmp_path):
-    def open_replay(replay, link=""):
+    def open_replay(replay, link="", seat=None):
         file = tmp_path / "game.html"
-        file.write_text(viewer_page(replay), encoding="utf-8")
+        file.write_text(viewer_page(replay, seat=seat), encoding="utf-8")
         page.clock.install()
         page.goto(file.as_uri() + link)
         # From here the page's time moves only when a test moves it.
@@ -126,15 +131,17 @@ def test_every_step_draws_on_a_phone_with_all_cards_on_the_table(page, watch, re
     page.set_viewport_size({"width": 360, "height": 740})
     watch(replay, "#move=99999&seat=nobody")
     strays = page.evaluate(
-        """() => replay.steps.flatMap((_, step) => {
-            setViewer(step % 3 ? null : 1);
+        """deck => [0, 2].flatMap((place) => film.views[place].steps.flatMap((_, step) => {
+            setView(film.views[place]);
             playback.goTo(step);
             const { width, height } = table.stage.plan;
+            if (document.querySelectorAll(".card").length !== deck) return [`not all cards at step ${step}`];
             return [...document.querySelectorAll(".card")].filter((card) => {
                 const { e: x, f: y } = new DOMMatrix(card.style.transform);
                 return !(x > 20 && x < width - 20 && y > 30 && y < height - 30);
             }).map((card) => `${card.dataset.card} at step ${step}`);
-        })"""
+        }))""",
+        {"pits": 54, "spit": 52}[replay.game],
     )
     assert strays == []
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -147,7 +154,7 @@ def test_names_and_failures_show_as_text(page, watch, game):
     watch(replay, "#move=54")
     names = [printable(seat.name) for seat in replay.seats]
     assert page.locator(".plate .name").all_text_contents() == names
-    for tab in ("move", "story", "game"):
+    for tab in ("keys", "move", "story", "game"):
         page.click(f"[data-tab={tab}]")
         assert page.locator("img, b").count() == 0 and page.locator("script").count() == 2
         assert "\x1b" not in page.text_content("#panel")
@@ -158,3 +165,148 @@ def test_names_and_failures_show_as_text(page, watch, game):
 def test_the_page_allows_only_its_own_script_and_style():
     policy = viewer_page(SPIT).split('Content-Security-Policy" content="')[1].split('"')[0]
     assert policy.startswith("default-src 'none'; script-src 'sha256-") and "unsafe" not in policy
+
+
+CARD = re.compile(r"\b(?:[2-9TJQKA][cdhs]|RJ|BJ)\b")
+ALL_THAT_SHOWS = """() => view.steps.map((step) => {
+    playback.goTo(step.index);
+    const shown = [...document.querySelectorAll("[data-card]")].map((card) => card.dataset.card);
+    for (const tab of document.querySelectorAll("#tabs button")) {
+        tab.click();
+        for (const part of document.querySelectorAll("header, main, aside")) {
+            const texts = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+            while (texts.nextNode()) shown.push(texts.currentNode.data);
+        }
+    }
+    return [step.event, [...new Set(shown)].join(" | ")];
+})"""
+
+
+def cards_known(history, seat, event):
+    """Those that the protocol has shown the seat in this round, and those of its own earlier answers."""
+    this_round = [at for at in range(event + 1) if history.rounds[at] == history.rounds[event]]
+    told = [plain(history.events[at]) for at in this_round]
+    told += [plain(history.hands[at][seat]) for at in this_round if at in history.hands]
+    answered = [move for move in history.moves if move.seat == seat and move.events_before <= event + 1]
+    told += [
+        (move.entry.reply.move, move.made, move.incident.explanation) for move in answered if move.incident
+    ]
+    if history.has_clock:  # the timeline reaches a few seconds back
+        told += [move.made for move in answered[-8:]]
+    return set(CARD.findall(str(told)))
+
+
+@pytest.mark.parametrize(
+    ("replay", "seat"),
+    [(PITS, 0), (rough_pits(1), 3), (rough_spit(3, [0, 20_000, 600_000]), 1)],
+    ids=["pits", "rough pits", "spit"],
+)
+def test_no_step_and_no_tab_of_a_seat_s_view_shows_a_card_that_the_seat_could_not_know(
+    page, watch, replay, seat
+):
+    history = history_of(replay)
+    watch(replay, f"#seat={seat}")
+    steps = page.evaluate(ALL_THAT_SHOWS)
+    assert len(steps) == len(list(beats(history, seat))) > 50
+    for event, shown in steps:
+        cards = set(CARD.findall(shown.replace("highest card: RJ, BJ, two", "")))
+        assert cards and cards - cards_known(history, seat, event) == set(), event
+        assert replay.key.hex() not in shown and not re.search(r"Move \d|answered in|\(won\)", shown)
+        assert set(re.findall(r"(bot\d)\. (?:Strike|Forfeit)", shown)) <= {f"bot{seat}"}
+
+
+def test_a_page_of_one_seat_has_one_view_which_ends_at_its_forfeit(page, watch):
+    watch(PITS, "#move=3", seat=2)
+    expect(page.locator("#notice")).to_contain_text("only one seat's view")
+    expect(page.locator("#view option")).to_have_text(["bot2"])
+    page.keyboard.press("End")
+    expect(page.locator("#over")).to_have_text("It forfeits, and is told no more.")
+    expect(page.locator("#where")).to_have_text("Round 2 Question 12")
+    page.click("[data-tab=game]")
+    assert "Result:" not in page.inner_text("#panel")
+
+
+def test_a_link_to_a_hidden_or_missing_move_says_so(page, watch):
+    wait = next(move for move in history_of(SPIT).moves if move.seat == 1 and move.made == spit.WAIT)
+    watch(SPIT, f"#move={wait.number}&seat=0")
+    expect(page.locator("#notice")).to_contain_text(f"bot0 did not see move {wait.number}.")
+    for link, notice in [
+        ("#move=99999", "no move 99999"),
+        ("#seat=7", "no view of seat 7"),
+        ("#seat=1&question=0", "no question 0"),
+    ]:
+        page.goto(page.url.partition("#")[0] + link)
+        expect(page.locator("#notice")).to_contain_text(notice)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#notice")).to_be_empty()
+
+
+def test_the_end_the_rounds_the_keys_and_the_links(page, watch):
+    watch(SPIT)
+    last = history_of(SPIT).rounds[-1]
+    for button, layout in (("Next layout", 2), ("Last layout", last), ("Previous layout", last - 1)):
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#where")).to_have_text(f"Layout {layout}")
+    expect(page.locator("#over")).to_be_empty()
+    page.keyboard.press("End")
+    expect(page.locator("#over")).to_have_text(f"Game over: bot{SPIT.places.index(1)} wins.")
+    page.keyboard.press("?")
+    expect(page.locator("#panel")).to_contain_text("Previous race")
+
+    page.click("[data-tab=game]")
+    for _ in range(2):
+        page.locator("#panel a").first.click()
+        expect(page.locator("#sentence")).to_contain_text("Strike 1")
+        page.click("#play")
+        page.clock.run_for(3000)
+        expect(page.locator("#sentence")).not_to_contain_text("Strike 1")
+
+    page.goto(page.url.partition("#")[0] + "#seat=1&question=4")
+    page.click("[data-tab=move]")
+    page.click("#link")
+    expect(page.locator("#notice")).to_have_text(f"Copied: {page.url}")
+    page.evaluate(
+        "addEventListener('paste', (event) => (window.pasted = event.clipboardData.getData('text')))"
+    )
+    page.keyboard.press("Control+v")
+    assert page.evaluate("pasted") == page.url
+
+
+def test_view_speed_and_move_keep_the_focus(page, watch):
+    watch(PITS)
+    for control, key, value in (
+        ("#speed", "ArrowDown", "2"),
+        ("#goto", "ArrowUp", "1"),
+        ("#view", "ArrowDown", "0"),
+    ):
+        page.press(control, key)
+        expect(page.locator(control)).to_have_value(value)
+        expect(page.locator(control)).to_be_focused()
+
+
+def test_a_late_slap_is_drawn_on_the_pile_that_was_slapped(page, watch):
+    replay = simulate(spit.Rules(slap="race", max_layouts=3))
+    watch(replay)
+    for race in (slaps := [race for race in history_of(replay).races if race.kind == "slap"]):
+        page.evaluate(f"follow('#move={race.loser.number}')")
+        tag, slot = (
+            page.locator(".tag.bad").bounding_box(),
+            page.locator(".slot").nth(race.loser.made.centre).bounding_box(),
+        )
+        assert tag["x"] + tag["width"] / 2 == pytest.approx(slot["x"] + slot["width"] / 2, abs=2)
+    assert slaps
+
+
+def test_on_a_phone_the_table_is_large_and_a_race_s_margin_is_on_the_screen(page, watch):
+    race = history_of(SPIT).races[0]
+    page.set_viewport_size(SIDEWAYS)
+    watch(SPIT, f"#move={race.loser.number}")
+    assert page.locator("#felt").bounding_box()["height"] > 350
+    page.set_viewport_size(PHONE)
+    expect(page.locator("#margin")).to_have_text(race.verdict)
+    margin = page.locator("#margin").bounding_box()
+    assert margin["y"] + margin["height"] < page.locator("#transport").bounding_box()["y"]
+    bar = page.locator("#lanes .flight:not(.lost)").first
+    bar.dispatch_event("pointerdown")
+    page.dispatch_event("#lanes", "pointercancel")
+    expect_move(page, race.loser.number)

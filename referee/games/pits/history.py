@@ -1,10 +1,11 @@
 """A recorded game of Pits, in words and pictures."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pitspit_sdk import pits
-from pitspit_sdk.games.cards import DECK_WITH_JOKERS, cards_text, rank_letter
+from pitspit_sdk.games.cards import cards_text, rank_letter
 from pitspit_sdk.games.machine import Event, Malformed
 from pitspit_sdk.games.pits.melds import as_laid, comparison, rank_span, shape_name
 from pitspit_sdk.protocol.basics import CARDS
@@ -22,15 +23,16 @@ _EXCHANGE = {
     "discard": "First and second each discard any one card, neither seeing the other's choice.",
 }
 
+_hand_text = lru_cache(maxsize=16)(cards_text)  # most events change no hand
+
 
 class PitsHistory(History[RuledMove]):
     round_word = "round"
     round_start = pits.RoundStart
     made_by_a_move = (pits.TrickMove, pits.Transfer)
-    deck = DECK_WITH_JOKERS
     forfeit_cost = ": the seat scores 0, and the referee moves for it to the end"
-    _trick: Sequence[tuple[int, str]] = ()
-    _passed: Sequence[int] = ()
+    _trick: tuple[tuple[int, str], ...] = ()
+    _passed: tuple[int, ...] = ()
 
     def _note(self, game: pits.Game, event: Event) -> None:
         super()._note(game, event)
@@ -42,13 +44,14 @@ class PitsHistory(History[RuledMove]):
     def picture(self, game: pits.Game, event: Event) -> dict[str, Any]:
         match event:
             case pits.TrickMove(seat, None):
-                self._passed = [*self._passed, seat]
+                self._passed = (*self._passed, seat)
             case pits.TrickMove(seat, pits.Meld() as meld):
-                self._trick, self._passed = [*self._trick, (seat, cards_text(as_laid(meld)))], []
+                self._trick, self._passed = (*self._trick, (seat, cards_text(as_laid(meld)))), ()
             case pits.TrickEnd() | pits.RoundStart():
-                self._trick, self._passed = [], []
+                self._trick, self._passed = (), ()
         return {
-            "hands": [cards_text(hand) for hand in game.hands],
+            **{f"own{seat}": _hand_text(tuple(hand)) for seat, hand in enumerate(game.hands)},
+            **{f"size{seat}": len(hand) for seat, hand in enumerate(game.hands)},
             "trick": self._trick,
             "passed": self._passed,
             "offered": cards_text(game.offered),

@@ -1,13 +1,13 @@
 """A recorded game of Spit, in words and pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from pitspit_sdk import spit
-from pitspit_sdk.games.cards import DECK, cards_text
 from pitspit_sdk.games.machine import Event, Move
+from pitspit_sdk.games.spit.game import pile
 from referee.games.history import Race, Remark
 from referee.games.plain import plain
 from referee.games.spit import race_words
@@ -26,51 +26,40 @@ class SpitHistory(FlownHistory):
     round_word = "layout"
     round_start = spit.LayoutStart
     made_by_a_move = (spit.Landing, spit.LayoutEnd)
-    deck = DECK
     forfeit_cost = ", which is a loss"
     has_clock = True
     stamp_text = race_words.stamp_text
 
     def picture(self, game: spit.Game, event: Event) -> dict[str, Any]:
-        table: dict[str, Any] = {
-            "stocks": [[cards_text(stock) for stock in row] for row in game.stocks],
-            "spitCards": [cards_text(cards) for cards in game.spit_cards],
-            "centres": [cards_text(centre) for centre in game.centres],
-        }
+        """In the words of `saw`, which then cost a page nothing."""
+        table: dict[str, Any] = {f"row{seat}": row_text(game.row(seat)) for seat in (0, 1)}
+        table["centres"] = _centres_text(map(pile, game.centres))
         if isinstance(event, spit.LayoutEnd):
-            table["takers"] = [event.seat if centre == event.centre else 1 - event.seat for centre in (0, 1)]
+            table["takers"] = tuple(event.seat if at == event.centre else 1 - event.seat for at in (0, 1))
             table["counts"] = event.card_counts
         return table
 
-    def flight_picture(self, move: SpitMove, event_steps: Sequence[int]) -> dict[str, Any] | None:
+    def flight_picture(self, move: SpitMove) -> dict[str, Any]:
         flight, fate = move.flight, move.fate
         if flight is None or fate is None:
-            return None
+            return {}
         return {
             **plain(flight.move),
-            "askedStep": event_steps[move.events_before - 1],
             "asked": flight.asked_us,
-            "reaching": flight.asked_us + flight.thinking_us,
-            "stamp": flight.stamp_us,
+            "thinking": flight.thinking_us,
+            "reach": flight.reach_us,
             "outcome": fate.outcome,
         }
 
     def saw(self, move: SpitMove) -> str:
         turn = move.turn
-        centres = ", ".join(
-            f"centre {index} " + (f"{pile.top}({pile.size})" if pile.top else "missing")
-            for index, pile in enumerate(turn.centres)
-        )
         return (
-            f"On the table: {centres}. Its own stocks: {row_text(turn.mine)}. "
+            f"On the table: {_centres_text(turn.centres)}. Its own stocks: {row_text(turn.mine)}. "
             f"The other's: {row_text(turn.theirs)}.{_SPIT_TASKS[turn.phase]}"
         )
 
     def rule(self, move: SpitMove) -> str:
-        race = None if move.entry.cause else self.race_of.get(move)
-        return " ".join(
-            [_move_rule(move.turn, move.entry.reply.move), *(race_words.race_rules(race) if race else [])]
-        )
+        return _move_rule(move.turn, move.entry.reply.move)
 
     def why_legal(self, move: SpitMove) -> str:
         if not isinstance(sent := move.made, spit.Play):
@@ -94,7 +83,10 @@ class SpitHistory(FlownHistory):
     def races(self) -> list[Race]:
         return [
             replace(
-                race, table=race_words.race_table(self, race), verdict=race_words.race_verdict(self, race)
+                race,
+                table=race_words.race_table(self, race),
+                verdict=race_words.race_verdict(self, race),
+                rules=race_words.race_rules(race),
             )
             for race in races(self)
         ]
@@ -108,6 +100,13 @@ class SpitHistory(FlownHistory):
             for index, move in sorted(self.by_event.items())
             if isinstance(event := self.events[index], spit.LayoutEnd)
         ]
+
+
+def _centres_text(centres: Iterable[spit.Pile]) -> str:
+    return ", ".join(
+        f"centre {index} " + (f"{centre.top}({centre.size})" if centre.top else "missing")
+        for index, centre in enumerate(centres)
+    )
 
 
 def _move_rule(turn: spit.Turn, sent: Move | None) -> str:

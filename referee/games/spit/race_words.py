@@ -111,7 +111,7 @@ def _flight(move: RuledMove) -> Flight:
     return move.flight
 
 
-def race_rules(race: Race) -> list[str]:
+def race_rules(race: Race) -> str:
     rules = [_STAMP, *([_RACES[race.kind]] if race.kind in _RACES else [])]
     if race.margin_us == 0:
         rules.append(
@@ -119,4 +119,4 @@ def race_rules(race: Race) -> list[str]:
         )
     if race.kind == "slap" and race.lost_to == "strike":
         rules.append("A seat whose slap is struck gets the larger pile.")
-    return rules
+    return " ".join(rules)

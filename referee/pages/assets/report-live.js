@@ -1,80 +1,65 @@
-"use strict";
-// Keeps the served page current. The address holds the filter; the server renders; this copies what differs.
+// Keeps a served page current. The server renders, and this copies what differs.
 
 const POLL_MS = 2000;
+const ANSWER_MS = 8000;
+// Rows under a pointer that has moved this lately stay where they are. One left on a projector holds nothing.
+const HOLD_MS = 10_000;
 const main = document.querySelector("main");
-const form = document.querySelector("#games form");
-const trouble = document.getElementById("trouble");
-let shown = { search: null, version: null };
+let shown = { search: location.search, version: "" };
 let timer = null;
 let request = null;
+let pointedAt = -Infinity;
 
-// Nodes are changed in place, so that scroll positions, the focus and an open menu stay.
-function copy(node, fresh) {
-  if (node.isEqualNode(fresh)) return;
-  if (node.nodeName !== fresh.nodeName || node.nodeType !== Node.ELEMENT_NODE) return node.replaceWith(fresh);
+// Nodes are changed in place, so that scroll positions, the focus and an open menu stay. Says if it held none back.
+function copy(node, fresh, mayHold) {
+  if (node.isEqualNode(fresh)) return true;
+  if (node.nodeName !== fresh.nodeName || node.nodeType !== Node.ELEMENT_NODE) {
+    node.replaceWith(fresh);
+    return true;
+  }
+  if (mayHold && node.matches(":is(tbody, ol):hover")) return false;
   for (const name of node.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
+    if (!["open", "autocomplete"].includes(name) && !fresh.hasAttribute(name)) node.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   }
   const [have, want] = [[...node.childNodes], [...fresh.childNodes]];
-  want.forEach((child, index) => (index < have.length ? copy(have[index], child) : node.append(child)));
+  node.append(...want.slice(have.length));
   for (const child of have.slice(want.length)) child.remove();
-}
-
-function showFilter() {
-  const fields = new URLSearchParams(location.search);
-  for (const select of form.querySelectorAll("select")) {
-    const value = fields.get(select.name) ?? "";
-    if (select.value !== value) select.value = value;
-  }
+  return have.slice(0, want.length).map((child, index) => copy(child, want[index], mayHold)).every(Boolean);
 }
 
 // Gives what went wrong, or nothing.
 async function update(signal) {
-  const { search } = location;
-  const headers = search === shown.search ? { "If-None-Match": shown.version } : {};
-  const response = await fetch(`/${search}`, { headers, signal, cache: "no-store" });
+  const { search, pathname } = location;
+  const isSame = search === shown.search;
+  const headers = isSame ? { "If-None-Match": shown.version } : {};
+  const response = await fetch(pathname + search, { headers, signal, cache: "no-store" });
   const text = await response.text();
   if (response.status === 304) return "";
   if (!response.ok) return text;
   const page = new DOMParser().parseFromString(text, "text/html");
-  copy(main, page.querySelector("main"));
+  const isWhole = copy(main, page.querySelector("main"), isSame && performance.now() - pointedAt < HOLD_MS);
   document.title = page.title;
   showFilter();
-  shown = { search, version: response.headers.get("ETag") };
+  shown = { search, version: isWhole ? response.headers.get("ETag") : "" };
   return "";
 }
 
-async function poll() {
+async function refresh() {
   clearTimeout(timer);
   request?.abort();
   if (document.hidden) return;
-  const { signal } = (request = new AbortController());
-  const problem = await update(signal).catch(() => "The server does not answer.");
-  if (signal.aborted) return;
-  trouble.textContent = problem && `This page is not up to date. ${problem}`;
-  trouble.hidden = !problem;
-  timer = setTimeout(poll, POLL_MS);
+  const own = (request = new AbortController());
+  const patience = setTimeout(() => own.abort(), ANSWER_MS);
+  const problem = await update(own.signal).catch(() => "The server does not answer.");
+  clearTimeout(patience);
+  if (request !== own) return;
+  complain(problem && `This page is not up to date. ${problem}`);
+  timer = setTimeout(refresh, POLL_MS);
 }
 
-function choose(search) {
-  history.replaceState(null, "", `/${search}`);
-  poll();
-}
-
-form.addEventListener("change", () => {
-  const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
-  choose(fields && `?${fields}`);
-});
-form.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  choose(link.search);
-});
-document.addEventListener("visibilitychange", poll);
-document.body.classList.add("scripted");
-timer = setTimeout(poll, POLL_MS);
+addEventListener("pointermove", () => (pointedAt = performance.now()));
+document.addEventListener("visibilitychange", refresh);
+timer = setTimeout(refresh, POLL_MS);

@@ -1,64 +1,72 @@
-// Buttons, keys and links, and the start of the page.
+// Buttons and keys, and the start of the page.
 
 const GLIDE_MS = 320;
 // Browsers limit how often a page may change its address.
 const ADDRESS_DELAY_MS = 150;
 
-const playback = new Playback(draw);
-const table = new GAME.Table();
-const timeline = GAME.hasClock ? new Timeline((step) => playback.goTo(step)) : null;
-const panel = new Panel(draw);
+let playback, table, timeline, panel;
 let drawnState = null;
 let addressTimer = null;
 
-const isFault = (step) => knows(playback.viewer, step.seat) && moveOf(step)?.fault;
-const isRace = (step) => knows(playback.viewer, step.seat) && moveOf(step)?.lostRace;
+const isFault = (step) => step.move?.fault;
+const isRace = (step) => step.lostRace;
 const startsRound = (step) => step.kind === GAME.roundStart;
 
 function draw() {
-  const { index, time, viewer, playing, speed } = playback;
-  const moment = { index, time, viewer };
-  const state = `${index} ${viewer} ${playing} ${speed}`;
+  const { index, time, playing, speed } = playback;
+  const step = view.steps[index];
+  const state = `${index} ${view.seat} ${playing} ${speed}`;
   const changed = state !== drawnState;
   drawnState = state;
-  if (changed) drawControls(moment);
+  if (changed) drawControls(step);
   // Between steps only a game with a clock moves.
-  if (changed || timeline || !playing) table.draw(moment);
-  timeline?.draw(moment);
-  panel.draw(moment);
+  if (changed || timeline || !playing) table.draw(step, time);
+  timeline?.draw(step, time);
+  panel.draw(step);
 }
 
-function drawControls({ index, viewer }) {
+function drawControls(step) {
   const { playing, speed } = playback;
-  const step = replay.steps[index];
+  const number = numberOf(step);
   byId("stage").style.setProperty("--glide", `${playing ? GLIDE_MS / Math.max(1, speed) : GLIDE_MS}ms`);
-  byId("where").textContent = roundName(step) + (step.move === null ? "" : `\nMove ${step.move}`);
-  byId("sentence").replaceChildren(sentence(step, viewer));
+  byId("where").textContent = roundName(step) + (number ? `\n${byId("unit").textContent} ${number}` : "");
+  byId("sentence").replaceChildren(sentence(step));
+  byId("margin").textContent = step.verdict ?? "";
+  byId("over").textContent = step.index === playback.last ? view.over : "";
   byId("caption").setAttribute("aria-live", playing ? "off" : "polite");
   byId("play").classList.toggle("playing", playing);
   byId("play").setAttribute("aria-label", playing ? "Pause" : "Play");
-  byId("scrub").value = playback.step;
+  byId("scrub").value = step.index;
   byId("speed").value = speed;
-  byId("goto").value = step.move ?? "";
+  byId("goto").value = number ?? "";
+  notify();
   clearTimeout(addressTimer);
-  if (!playing) addressTimer = setTimeout(() => history.replaceState(null, "", linkTo(index, viewer)), ADDRESS_DELAY_MS);
+  // A link that could not be followed stays in the address bar, beside the notice about it.
+  const keepAddress = () => byId("notice").textContent || history.replaceState(null, "", linkTo(step));
+  if (!playing) addressTimer = setTimeout(keepAddress, ADDRESS_DELAY_MS);
 }
 
-function setViewer(seat) {
-  playback.viewer = seat;
-  byId("view").value = seat ?? "";
-  byId("next-fault").disabled = !replay.steps.some(isFault);
-  byId("next-race").disabled = !replay.steps.some(isRace);
-  const marks = replay.steps.flatMap((step, x) => {
+function setView(chosen) {
+  if (chosen === view) return;
+  view = chosen;
+  byId("view").value = view.seat ?? "";
+  byId("unit").textContent = view.seat === null ? "Move" : "Question";
+  byId("next-fault").disabled = !view.steps.some(isFault);
+  byId("next-race").disabled = !view.steps.some(isRace);
+  byId("scrub").max = playback.last;
+  byId("marks").setAttribute("viewBox", `0 0 ${Math.max(1, playback.last)} 1`);
+  const marks = view.steps.flatMap((step, x) => {
     const kind = isFault(step) ? "fault" : isRace(step) ? "race" : startsRound(step) ? "round" : null;
     return kind ? [svg("line", { class: kind, x1: x, x2: x, y1: kind === "race" ? 0.5 : 0, y2: 1 })] : [];
   });
   byId("marks").replaceChildren(...marks);
 }
 
-function changeViewer(seat) {
-  setViewer(seat);
-  draw();
+function changeView(place) {
+  const [step, wasPlaying] = [view.steps[playback.index], playback.playing];
+  setView(film.views[place % film.views.length]);
+  playback.goTo((counterpart(step, view) ?? latestBefore(step, view)).index);
+  if (wasPlaying && playback.index < playback.last) playback.toggle();
 }
 
 function changeSpeed(speed) {
@@ -66,78 +74,83 @@ function changeSpeed(speed) {
   draw();
 }
 
-function goToMove(number) {
-  const move = replay.moves[Math.max(1, Math.min(replay.moves.length, number)) - 1];
-  playback.goTo(move.step);
+function goToNumber(number) {
+  const step = view.steps.find((each) => numberOf(each) === number);
+  if (step) playback.goTo(step.index);
+  else notify(`This view has no ${byId("unit").textContent.toLowerCase()} ${number}.`);
 }
 
-function followAddress() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const number = (name) => (/^\d+$/.test(fields.get(name)) ? Number(fields.get(name)) : null);
-  setViewer(number("seat") in replay.names ? number("seat") : null);
-  if (number("move") === null) playback.goTo(number("step") ?? 0);
-  else goToMove(number("move"));
-}
+// Each key, the button that does the same, and what the list of keys says.
+const COMMANDS = [
+  [" ", "play", () => playback.toggle(), "Space", "Play or pause"],
+  ["ArrowLeft", "back", () => playback.seek(-1), "Left", "One step back"],
+  ["ArrowRight", "forward", () => playback.seek(1), "Right", "One step forward"],
+  ["Home", null, () => playback.goTo(0), "Home", "The start"],
+  ["End", null, () => playback.goTo(playback.last), "End", "The end"],
+  ["[", "previous-round", () => playback.seek(-1, startsRound), "[", "Previous round"],
+  ["]", "next-round", () => playback.seek(1, startsRound), "]", "Next round"],
+  ["l", "last-round", () => playback.goTo(view.steps.findLast(startsRound).index), "L", "Last round"],
+  ["f", "next-fault", () => playback.seek(1, isFault, true), "F", "Next fault"],
+  ["F", null, () => playback.seek(-1, isFault, true), "Shift+F", "Previous fault"],
+  ["r", "next-race", () => playback.seek(1, isRace, true), "R", "Next race"],
+  ["R", null, () => playback.seek(-1, isRace, true), "Shift+R", "Previous race"],
+  ["-", null, () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) - 1]), "-", "Slower"],
+  ["+", null, () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) + 1]), "+", "Faster"],
+  ["v", null, () => changeView(film.views.indexOf(view) + 1), "V", "Next view"],
+  ["?", null, () => panel.open("keys"), "?", "This list"],
+].map(([key, button, run, label, meaning]) => ({ key, button, run, label, meaning }));
 
-const KEYS = {
-  " ": () => playback.toggle(),
-  ArrowRight: () => playback.seek(1),
-  ArrowLeft: () => playback.seek(-1),
-  Home: () => playback.goTo(0),
-  End: () => playback.goTo(playback.last),
-  "]": () => playback.seek(1, startsRound),
-  "[": () => playback.seek(-1, startsRound),
-  f: () => playback.seek(1, isFault, true),
-  F: () => playback.seek(-1, isFault, true),
-  r: () => playback.seek(1, isRace, true),
-  R: () => playback.seek(-1, isRace, true),
-  "+": () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) + 1]),
-  "-": () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) - 1]),
-  v: () => changeViewer((playback.viewer ?? -1) + 1 in replay.names ? (playback.viewer ?? -1) + 1 : null),
-};
+function meaningOf(command) {
+  return command.meaning.replace("round", film.roundWord);
+}
 
 function onKey(event) {
+  const command = COMMANDS.find(({ key }) => key === event.key);
   const typing = event.target.matches("select, #goto") || (event.key === " " && event.target.matches("button"));
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
+  if (!command || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  KEYS[event.key]();
+  command.run();
 }
 
 function listen() {
-  const clicks = { play: " ", back: "ArrowLeft", forward: "ArrowRight", "next-fault": "f", "next-race": "r" };
-  for (const [id, key] of Object.entries(clicks)) byId(id).addEventListener("click", KEYS[key]);
+  for (const command of COMMANDS.filter(({ button }) => button)) {
+    const names = { title: `${meaningOf(command)} (${command.label})`, "aria-label": meaningOf(command) };
+    filled(byId(command.button), names, []).addEventListener("click", command.run);
+  }
   const onChange = (id, handle) =>
-    byId(id).addEventListener("change", ({ target }) => {
-      handle(target.value === "" ? null : Number(target.value));
-      target.blur();
-    });
-  onChange("view", changeViewer);
+    byId(id).addEventListener("change", ({ target }) => target.value === "" || handle(Number(target.value)));
+  byId("view").addEventListener("change", ({ target }) => changeView(target.selectedIndex));
   onChange("speed", changeSpeed);
-  onChange("goto", (number) => number === null || goToMove(Math.round(number)));
+  onChange("goto", goToNumber);
   byId("goto").addEventListener("focus", () => playback.pause());
   byId("scrub").addEventListener("input", ({ target }) => playback.goTo(Number(target.value)));
   // A button that kept the focus after a mouse click would take the space bar from playback.
   addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+  addEventListener("click", onLinkClick);
   addEventListener("keydown", onKey);
-  addEventListener("hashchange", followAddress);
+  addEventListener("hashchange", () => follow(location.hash));
   addEventListener("resize", () => {
     table.stage.fit();
-    table.draw(playback);
+    table.draw(view.steps[playback.index], playback.time);
     draw();
   });
 }
 
-function start() {
-  document.title = byId("title").textContent = replay.title;
-  byId("view").append(new Option("All hands", ""), ...replay.names.map((name, seat) => new Option(name, seat)));
+function start(packed) {
+  openFilm(packed);
+  document.body.classList.remove("empty");
+  document.title = byId("title").textContent = film.title;
+  showLinks(film.links);
+  byId("view").append(...film.views.map(({ seat }) => new Option(film.names[seat] ?? "All hands", seat ?? "")));
   byId("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
-  byId("scrub").max = playback.last;
-  byId("goto").max = replay.moves.length;
-  byId("marks").setAttribute("viewBox", `0 0 ${playback.last} 1`);
-  byId("next-race").hidden = !timeline;
-  table.stage.fit();
+  byId("round-word").textContent = capitalised(film.roundWord);
+  byId("next-race").hidden = !GAME.hasClock;
+  playback = new Playback(draw);
+  timeline = GAME.hasClock ? new Timeline((index) => playback.goTo(index)) : null;
+  table = new GAME.Table();
+  panel = new Panel(draw);
   listen();
-  followAddress();
+  follow(location.hash);
 }
 
-start();
+loadFilm();

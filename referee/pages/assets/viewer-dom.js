@@ -1,6 +1,4 @@
-// The replay's data, and the only ways in which the page makes elements. A string child is always text.
-
-const replay = JSON.parse(document.getElementById("replay").textContent);
+// The only ways in which the page makes elements. A string child is always text.
 
 function byId(id) {
   return document.getElementById(id);
@@ -25,27 +23,12 @@ function inSeatColour(element, seat) {
   return element;
 }
 
-function moveOf(step) {
-  return step.move === null ? null : replay.moves[step.move - 1];
-}
-
-// `viewer` is the seat whose view is shown, or null for all hands.
-function knows(viewer, seat) {
-  return viewer === null || viewer === seat;
-}
-
-function isVisible(step, viewer) {
-  return step.kind !== "unseen" || knows(viewer, step.seat);
+function notify(...children) {
+  byId("notice").replaceChildren(...children);
 }
 
 // The step's sentence, with what only its seat knew.
-function sentence(step, viewer) {
-  const aside = knows(viewer, step.seat) ? step.aside : "";
-  const style = aside && moveOf(step)?.fault ? { class: "fault" } : {};
-  return html("span", style, step.text, " ", html("span", { class: "aside" }, aside));
-}
-
-function linkTo(index, viewer) {
-  const { move } = replay.steps[index];
-  return (move === null ? `#step=${index}` : `#move=${move}`) + (viewer === null ? "" : `&seat=${viewer}`);
+function sentence(step) {
+  const style = step.aside && step.move?.fault ? { class: "fault" } : {};
+  return html("span", style, step.text, " ", html("span", { class: "aside" }, step.aside));
 }

@@ -1,26 +1,40 @@
-// The side panel: this move's explanation, the story of the round, and the result.
+// The side panel: this move's explanation, the story of the round, the result, prints and keys.
 
 function textTable([headings, ...rows]) {
-  const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
-  return html("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells)));
+  const heading = (cell) => html(cell ? "th" : "td", {}, cell);
+  const row = (cells) => html("tr", {}, ...cells.map((cell) => html("td", {}, cell)));
+  return html("table", {}, html("tr", {}, ...headings.map(heading)), ...rows.map(row));
 }
 
 function paragraph(...children) {
   return html("p", {}, ...children);
 }
 
-function roundName(step) {
-  return `${replay.roundWord[0].toUpperCase()}${replay.roundWord.slice(1)} ${step.round}`;
+function definitions(pairs) {
+  return html("dl", {}, ...pairs.flatMap(([term, text]) => [html("dt", {}, term), html("dd", {}, text)]));
 }
 
-function lineLink(index, viewer, content) {
-  const number = html("span", {}, `${replay.steps[index].move ?? ""}`);
-  return html("a", { class: "line", href: linkTo(index, viewer), "data-step": index }, number, content);
+function capitalised(word) {
+  return word[0].toUpperCase() + word.slice(1);
+}
+
+function roundName(step) {
+  return `${capitalised(film.roundWord)} ${step.round}`;
+}
+
+function lineLink(step, content) {
+  const number = html("span", {}, `${numberOf(step) ?? ""}`);
+  return html("a", { class: "line", href: linkTo(step), "data-step": step.index }, number, content);
 }
 
 // A bot's own words, set apart so that they cannot pass for the referee's.
 function quotation(text) {
   return text ? [html("blockquote", {}, text)] : [];
+}
+
+// A seat's view must not tell of cards that the seat had yet to see.
+function stepsKnownAt(step) {
+  return view.seat === null ? view.steps : view.steps.slice(0, step.index + 1);
 }
 
 function partingPanel({ parting, note, link }, own) {
@@ -35,86 +49,91 @@ function partingPanel({ parting, note, link }, own) {
   );
 }
 
-function printsPanel(index, viewer) {
-  const shown = Object.entries(replay.asides.prints).filter(([seat]) => knows(viewer, Number(seat)));
-  return shown.flatMap(([seat, text]) => [html("h2", {}, `What ${replay.names[seat]} printed`), ...quotation(text)]);
-}
-
-function movePanel(index, viewer) {
-  const step = replay.steps[index];
-  const move = moveOf(step);
-  const link = paragraph(html("a", { id: "link", href: linkTo(index, viewer) }, `Link to this ${move ? "move" : "step"}`));
-  if (!move || !knows(viewer, move.seat)) {
-    const hidden = viewer !== null && step.seat !== null && step.seat !== viewer;
-    const why = hidden ? "Another seat's choices and times are hidden in this view." : "No bot was asked for this step.";
-    const parts = [html("h2", {}, roundName(step)), paragraph(sentence(step, viewer)), html("p", { class: "aside" }, why)];
-    const ending = index === replay.steps.length - 1 ? replay.summary.ending : [];
-    return [...parts, ...ending.map((line) => paragraph(line)), link];
-  }
-  const parts = [html("h2", {}, move.title)];
-  const note = replay.asides.notes[move.number];
-  parts.push(...(replay.twin?.parting.move === move.number ? [partingPanel(replay.twin, note)] : quotation(note)));
+function explanation(step) {
+  const { move, number, seat, raceRules } = step;
+  const where = move.question ? `question ${move.question}, ${film.roundWord} ${step.round}` : "before play";
+  const parts = [html("h2", {}, `${number ? `Move ${number}: ` : ""}${film.names[seat]} (seat ${seat}), ${where}`)];
+  const isParting = number && number === film.twin?.parting.move;
+  parts.push(...(isParting ? [partingPanel(film.twin, move.note)] : quotation(move.note)));
   if (move.fault) parts.push(html("p", { class: "verdict fault" }, step.aside));
-  if (move.verdict) parts.push(html("p", { class: "verdict" }, move.verdict), textTable(move.raceTable));
-  const facts = move.facts.flatMap(([label, text]) => [html("dt", {}, label), html("dd", {}, replay.paragraphs[text])]);
-  return [...parts, html("dl", {}, ...facts), link];
+  if (step.verdict) parts.push(html("p", { class: "verdict" }, step.verdict), textTable(step.raceTable));
+  const withRace = ([label, text]) => [label, label === "Rule" && raceRules ? `${text} ${raceRules}` : text];
+  return [...parts, definitions(factsOf(move).map(withRace))];
 }
 
-function storyPanel(index, viewer) {
-  const here = replay.steps[index];
-  const lines = replay.steps.flatMap((step, at) =>
-    step.round === here.round && isVisible(step, viewer) ? [lineLink(at, viewer, sentence(step, viewer)), ...quotation(knows(viewer, step.seat) && replay.asides.notes[step.move])] : [],
-  );
-  return [html("h2", {}, roundName(here)), ...lines];
+function movePanel(step) {
+  const isRivals = view.seat !== null && step.seat !== null && step.seat !== view.seat;
+  const why = isRivals ? "Another seat's choices and times are hidden in this view." : "No bot was asked for this step.";
+  const told = () => [html("h2", {}, roundName(step)), paragraph(sentence(step)), html("p", { class: "aside" }, why)];
+  const ending = step === view.steps.at(-1) ? view.ending.map((line) => paragraph(line)) : [];
+  const link = html("a", { id: "link", href: linkTo(step) }, `Link to this ${step.move ? "move" : "step"}`);
+  return [...(step.move ? explanation(step) : told()), ...ending, paragraph(link)];
 }
 
-function gamePanel(index, viewer) {
-  const { ending, losses, faults, slaps } = replay.summary;
-  const remarks = (title, list) =>
-    list.length === 0
-      ? []
-      : [html("h2", {}, title), ...list.map(({ move, text }) => lineLink(replay.moves[move - 1].step, viewer, html("span", {}, text)))];
+function storyPanel(here) {
+  const steps = stepsKnownAt(here).filter((step) => step.round === here.round);
+  return [html("h2", {}, roundName(here)), ...steps.flatMap((step) => [lineLink(step, sentence(step)), ...quotation(step.move?.note)])];
+}
+
+function gamePanel(here) {
+  const remark = (step, text) => lineLink(step, html("span", {}, text));
+  const faults = stepsKnownAt(here).filter(isFault).map((step) => remark(step, `${film.names[step.seat]}. ${step.aside}`));
+  const slaps = (view.slaps ?? []).map(({ move, text }) => remark(view.steps.find((step) => step.number === move), text));
+  const titled = (title, lines) => (lines.length ? [html("h2", {}, title), ...lines] : []);
+  const isOwn = view.seat !== null;
   return [
-    html("h2", {}, "How it ended"),
-    ...ending.map((line) => paragraph(line)),
-    ...(losses.length ? [textTable(losses)] : []),
-    ...(faults.length ? remarks("Strikes and forfeits", faults) : [paragraph("No strikes and no forfeits.")]),
-    ...remarks("Slaps", slaps),
-    html("h2", {}, "Seats and settings"),
-    ...replay.heading.map((line) => paragraph(line)),
+    ...titled("How it ended", (view.ending.length ? view.ending : [view.over]).map((line) => paragraph(line))),
+    ...(view.losses?.length ? [textTable(view.losses)] : []),
+    ...titled(isOwn ? "Its own strikes and forfeits, so far" : "Strikes and forfeits", faults.length ? faults : [paragraph("None.")]),
+    ...titled("Slaps", slaps),
+    ...titled("Seats and settings", view.heading.map((line) => paragraph(line))),
   ];
+}
+
+function printsPanel() {
+  const prints = Object.entries(view.prints);
+  const shown = prints.flatMap(([seat, text]) => [html("h2", {}, `What ${film.names[seat]} printed`), ...quotation(text)]);
+  return shown.length ? shown : [paragraph("This page holds no prints of this seat.")];
+}
+
+function keysPanel() {
+  const useful = COMMANDS.filter(({ meaning }) => GAME.hasClock || !meaning.includes("race"));
+  return [html("h2", {}, "Keys"), definitions(useful.map((command) => [html("kbd", {}, command.label), meaningOf(command)]))];
 }
 
 class Panel {
   constructor(onChange) {
     this.element = byId("panel");
+    this.onChange = onChange;
     this.tab = "move";
     this.buttons = [...byId("tabs").children];
-    this.buttons.at(-1).hidden = Object.keys(replay.asides.prints).length === 0;
-    for (const button of this.buttons) {
-      button.addEventListener("click", () => {
-        this.tab = button.dataset.tab;
-        onChange();
-      });
-    }
+    byId("prints-tab").hidden = Object.keys(film.views[0].prints).length === 0;
+    for (const button of this.buttons) button.addEventListener("click", () => this.open(button.dataset.tab));
   }
 
-  draw({ index, viewer }) {
+  open(tab) {
+    this.tab = tab;
+    this.onChange();
+  }
+
+  draw(step) {
     // A tab is built anew only when what it shows has changed, so that it keeps its scroll position.
+    const known = view.seat === null ? "" : step.index;
     const [build, subject] = {
-      move: [movePanel, index],
-      story: [storyPanel, replay.steps[index].round],
-      game: [gamePanel, 0],
-      prints: [printsPanel, 0],
+      move: [movePanel, step.index],
+      story: [storyPanel, `${step.round} ${known}`],
+      game: [gamePanel, known],
+      prints: [printsPanel],
+      keys: [keysPanel],
     }[this.tab];
-    const showing = `${this.tab} ${subject} ${viewer}`;
+    const showing = `${this.tab} ${subject} ${view.seat}`;
     if (showing !== this.showing) {
       this.showing = showing;
-      this.element.replaceChildren(...build(index, viewer));
+      this.element.replaceChildren(...build(step));
       this.element.scrollTop = 0;
       for (const button of this.buttons) button.setAttribute("aria-pressed", button.dataset.tab === this.tab);
     }
-    const line = this.element.querySelector(`[data-step="${index}"]`);
+    const line = this.element.querySelector(`[data-step="${step.index}"]`);
     if (line === this.current) return;
     this.current?.removeAttribute("aria-current");
     this.current = line;

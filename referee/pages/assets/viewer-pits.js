@@ -12,24 +12,25 @@ const PITS_PLANS = {
     middle: [200, 198], middleScale: 0.92, middleWidth: 300, discards: [358, 455],
   },
 };
+const DECK_SIZE = 54;
 const PLACE_WORDS = ["1st", "2nd", "3rd", "4th", "5th"];
 
 class PitsTable {
   constructor() {
     this.stage = new Stage(PITS_PLANS);
-    this.seats = replay.names.map((_, seat) => ({ ...this.stage.addPlate(seat), tag: this.stage.add("tag") }));
+    this.seats = film.names.map((_, seat) => ({ ...this.stage.addPlate(seat), tag: this.stage.add("tag") }));
   }
 
-  draw({ index, viewer }) {
-    const step = replay.steps[index];
-    const table = replay.tables[step.table];
+  draw(step) {
+    const table = view.tableAt(step.event);
     const { plan } = this.stage;
-    const handAt = (seat) => plan.hands[(seat - (viewer ?? 0) + plan.hands.length) % plan.hands.length];
+    const handAt = (seat) => plan.hands[(seat - (view.seat ?? 0) + plan.hands.length) % plan.hands.length];
     const spots = new Map();
 
-    table.hands.forEach((hand, seat) => {
-      this.fan(spots, cardsIn(hand), handAt(seat), knows(viewer, seat));
-      this.drawSeat(seat, handAt(seat), table, step, viewer);
+    this.seats.forEach((_, seat) => {
+      const backs = Array.from({ length: table[`size${seat}`] }, (_, place) => `hand ${seat} ${place}`);
+      this.fan(spots, `own${seat}` in table ? cardsIn(table[`own${seat}`]) : backs, handAt(seat));
+      this.drawSeat(seat, handAt(seat), table, step);
     });
     table.trick.forEach(([seat, meld], turn) => {
       // A beaten meld slips towards its player, so that it still shows.
@@ -40,20 +41,17 @@ class PitsTable {
     this.lay(spots, cardsIn(table.offered), plan.middle, 100, false);
 
     const [x, y] = plan.discards;
-    replay.deck.forEach((name, z) => {
-      const discarded = { x, y, z, turn: tilt(name) * 3, scale: plan.scale * 0.8, look: "down" };
-      this.stage.putCard(name, spots.get(name) ?? discarded);
-    });
+    for (let z = 0; spots.size < DECK_SIZE; z += 1) {
+      spots.set(`discard ${z}`, { x, y, z, turn: tilt(z) * 3, scale: plan.scale * 0.8 });
+    }
+    this.stage.putCards(spots);
   }
 
-  fan(spots, cards, [x, y], faceUp) {
+  fan(spots, cards, [x, y]) {
     const { spread, scale } = this.stage.plan;
-    // Face down, the order of a sorted hand would still tell which cards it holds.
-    const order = faceUp ? cards : [...cards].sort((one, other) => tilt(one) - tilt(other));
-    order.forEach((name, place) => {
+    cards.forEach((name, place) => {
       const off = place - (cards.length - 1) / 2;
-      const spot = { x: x + off * spread, y: y + (off * off * 0.3 - 5) * scale, z: 60 + place, turn: off * 1.3 };
-      spots.set(name, { ...spot, look: faceUp ? "" : "down" });
+      spots.set(name, { x: x + off * spread, y: y + (off * off * 0.3 - 5) * scale, z: 60 + place, turn: off * 1.3 });
     });
   }
 
@@ -62,11 +60,11 @@ class PitsTable {
     const spread = Math.min(38 * middleScale, middleWidth / Math.max(1, cards.length - 1));
     cards.forEach((name, place) => {
       const spot = { x: x + (place - (cards.length - 1) / 2) * spread, y, z: z + place, scale: middleScale };
-      spots.set(name, beaten ? { ...spot, scale: middleScale * 0.85, turn: tilt(name), look: "beaten" } : spot);
+      spots.set(name, beaten ? { ...spot, scale: middleScale * 0.85, turn: tilt(z + place), look: "beaten" } : spot);
     });
   }
 
-  drawSeat(seat, [x, y], table, step, viewer) {
+  drawSeat(seat, [x, y], table, step) {
     const { plate, figure, chip, tag } = this.seats[seat];
     const { plateGap, middle } = this.stage.plan;
     const outwards = y < middle[1] ? -1 : 1;
@@ -78,7 +76,7 @@ class PitsTable {
 
     const place = table.out.indexOf(seat);
     centreOn(tag, place < 0 ? [x, y + plateGap * 0.36] : [x, y]);
-    if (step.seat === seat && knows(viewer, seat) && moveOf(step)?.fault) setText(tag, "fault", "tag bad");
+    if (step.seat === seat && step.move?.fault) setText(tag, "fault", "tag bad");
     else if (place >= 0) setText(tag, `out ${PLACE_WORDS[place]}`, "tag good");
     else setText(tag, table.passed.includes(seat) ? "pass" : "", "tag");
   }

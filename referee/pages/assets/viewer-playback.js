@@ -10,50 +10,45 @@ const LONGEST_FRAME_MS = 100;
 class Playback {
   constructor(onChange) {
     this.onChange = onChange;
-    this.last = replay.steps.length - 1;
-    this.viewer = null;
     this.speed = GAME.speed;
     this.playing = false;
-    this.step = 0;
+    this.index = 0;
     this.spentMs = 0;
   }
 
-  // The step on show: the present one, or the latest that this view may see.
-  get index() {
-    let index = this.step;
-    while (!isVisible(replay.steps[index], this.viewer)) index -= 1;
-    return index;
+  get last() {
+    return view.steps.length - 1;
   }
 
   // The game clock, in microseconds.
   get time() {
-    return replay.steps[this.step].time + Math.max(0, this.spentMs - this.holdMs()) * 1000;
+    return view.steps[this.index].time + Math.max(0, this.spentMs - this.holdMs()) * 1000;
   }
 
   gapMs() {
-    return this.step === this.last ? 0 : (replay.steps[this.step + 1].time - replay.steps[this.step].time) / 1000;
+    return this.index === this.last ? 0 : (view.steps[this.index + 1].time - view.steps[this.index].time) / 1000;
   }
 
   holdMs() {
-    const { kind, time } = replay.steps[this.step];
-    const instant = kind === "landing" && replay.steps[this.step - 1].time === time;
+    const { kind, time } = view.steps[this.index];
+    const instant = kind === "landing" && view.steps[this.index - 1].time === time;
     return HOLD_MS[kind] ?? (instant ? INSTANT_LANDING_MS : 0);
   }
 
-  goTo(step) {
-    this.step = Math.max(0, Math.min(this.last, step));
+  goTo(index) {
+    this.index = Math.max(0, Math.min(this.last, index));
     this.spentMs = 0;
     this.pause();
   }
 
-  // Go to the nearest step in `direction` that this view sees and that `wanted` accepts.
+  // Go to the nearest step in `direction` that `wanted` accepts.
   seek(direction, wanted = () => true, wrap = false) {
     const count = this.last + 1;
     for (let distance = 1; distance <= count; distance += 1) {
       const index = this.index + direction * distance;
-      const step = replay.steps[wrap ? (index + count) % count : index];
+      const step = view.steps[wrap ? (index + count) % count : index];
       if (!step) break;
-      if (isVisible(step, this.viewer) && wanted(step)) return this.goTo((index + count) % count);
+      if (wanted(step)) return this.goTo((index + count) % count);
     }
     this.pause();
   }
@@ -66,13 +61,13 @@ class Playback {
 
   toggle() {
     if (this.playing) return this.pause();
-    if (this.step === this.last) this.goTo(0);
+    if (this.index === this.last) this.goTo(0);
     this.playing = true;
     let before = performance.now();
     const tick = (now) => {
       this.advance(Math.max(0, Math.min(LONGEST_FRAME_MS, now - before)) * this.speed);
       before = now;
-      if (this.step === this.last) return this.goTo(this.last);
+      if (this.index === this.last) return this.goTo(this.last);
       this.frame = requestAnimationFrame(tick);
       this.onChange();
     };
@@ -81,9 +76,9 @@ class Playback {
 
   advance(elapsedMs) {
     this.spentMs += elapsedMs;
-    while (this.step < this.last && this.spentMs >= this.holdMs() + this.gapMs()) {
+    while (this.index < this.last && this.spentMs >= this.holdMs() + this.gapMs()) {
       this.spentMs -= this.holdMs() + this.gapMs();
-      this.step += 1;
+      this.index += 1;
     }
   }
 }

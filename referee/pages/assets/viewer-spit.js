@@ -18,6 +18,7 @@ const HAND_PATH =
 const FETCHING = 0.35;
 // A move that does not land is drawn this far along, so that the card that beat it still shows.
 const SHORT_OF_THE_PILE = 0.62;
+const STOCKS = 5;
 const RETURN_US = 150_000;
 
 function between(from, to, share) {
@@ -25,37 +26,44 @@ function between(from, to, share) {
   return from.map((start, axis) => start + (to[axis] - start) * clamped);
 }
 
+// "9h(4)" is four cards with the nine of hearts on top.
+function pilesIn(text) {
+  return [...text.matchAll(/(\w\w)\((\d+)\)|-|missing/g)].map(([, top, size]) => ({ top, size: Number(size ?? 0) }));
+}
+
+// The names of a pile's spots, from the bottom.
+function stacked({ top, size }, place) {
+  return Array.from({ length: size }, (_, z) => (top && z === size - 1 ? top : `${place} ${z}`));
+}
+
 class SpitTable {
   constructor() {
     const stage = (this.stage = new Stage(SPIT_PLANS));
     stage.element.classList.add("spit");
     const addPile = () => ({ slot: stage.add("slot"), label: stage.add("label") });
-    this.centres = replay.tables[0].centres.map(addPile);
-    this.seats = replay.names.map((_, seat) => ({
+    this.centres = [addPile(), addPile()];
+    this.seats = film.names.map((_, seat) => ({
       ...stage.addPlate(seat),
-      stocks: replay.tables[0].stocks[seat].map(addPile),
+      stocks: Array.from({ length: STOCKS }, addPile),
       spitPile: addPile(),
       hand: inSeatColour(stage.add("hand", svg("svg", { viewBox: "0 0 64 80" }, svg("path", { d: HAND_PATH }))), seat),
       tag: stage.add("tag"),
-      moves: replay.moves.filter((move) => move.seat === seat && move.flight),
     }));
   }
 
-  draw({ index, time, viewer }) {
-    const step = replay.steps[index];
-    const table = replay.tables[step.table];
+  draw(step, time) {
+    const table = view.tableAt(step.event);
     const spots = new Map();
-    this.nearSeat = viewer ?? 0;
-    table.centres.forEach((pile, centre) => this.drawCentre(spots, cardsIn(pile), centre, table.takers?.[centre]));
+    pilesIn(table.centres).forEach((pile, centre) => this.drawCentre(spots, pile, centre, table.takers?.[centre]));
     this.seats.forEach((_, seat) => {
       this.drawRow(spots, seat, table);
-      this.drawHand(spots, seat, index, time, knows(viewer, seat));
+      this.drawHand(spots, seat, step, time);
     });
-    for (const [name, spot] of spots) this.stage.putCard(name, spot);
+    this.stage.putCards(spots);
   }
 
   side(seat) {
-    return seat === this.nearSeat ? 0 : 1;
+    return seat === (view.seat ?? 0) ? 0 : 1;
   }
 
   stockAt(seat, stock) {
@@ -70,12 +78,14 @@ class SpitTable {
     setText(label, text);
   }
 
-  drawCentre(spots, cards, centre, taker) {
+  drawCentre(spots, pile, centre, taker) {
     const { centres, spitPiles } = this.stage.plan;
     const taken = taker !== undefined;
-    this.mark(this.centres[centre], centres[centre], `centre ${centre}${taken ? "" : ` (${cards.length})`}`);
+    this.mark(this.centres[centre], centres[centre], `centre ${centre}${taken ? "" : ` (${pile.size})`}`);
     const [x, y] = taken ? spitPiles[this.side(taker)] : centres[centre];
-    cards.forEach((name, z) => spots.set(name, { x, y, z: 60 + z, turn: tilt(name) * 1.5, look: taken ? "down" : "" }));
+    stacked(taken ? { size: pile.size } : pile, `centre ${centre}`).forEach((name, z) => {
+      spots.set(name, { x, y, z: 60 + z, turn: tilt(z + centre * 4) * 1.5, look: taken ? "" : "covered" });
+    });
   }
 
   drawRow(spots, seat, table) {
@@ -83,63 +93,64 @@ class SpitTable {
     const { scale, spitPiles, plates } = this.stage.plan;
     const side = this.side(seat);
     const outwards = side === 0 ? 1 : -1;
-    const piles = table.stocks[seat].map(cardsIn);
-    piles.forEach((cards, stock) => {
+    const piles = pilesIn(table[`row${seat}`]);
+    piles.forEach((pile, stock) => {
       const [x, y] = this.stockAt(seat, stock);
       this.mark(stocks[stock], [x, y], `stock ${stock}`, outwards);
-      cards.forEach((name, z) => {
-        const look = z === cards.length - 1 ? "" : "down";
-        spots.set(name, { x, y: y - outwards * z * 4 * scale, z: z + 1, look });
+      stacked(pile, `stock ${seat} ${stock}`).forEach((name, z) => {
+        spots.set(name, { x, y: y - outwards * z * 4 * scale, z: z + 1 });
       });
     });
-    const spitCards = cardsIn(table.spitCards[seat]);
+    const spitCards = stacked({ size: Number(table[`row${seat}`].match(/(\d+) spit/)[1]) }, `spit ${seat}`);
     const [x, y] = spitPiles[side];
     this.mark(spitPile, [x, y], table.takers ? "" : `${spitCards.length} to spit`);
-    spitCards.forEach((name, z) => spots.set(name, { x: x - z * 0.4, y: y - z * 0.4, z: z + 1, look: "down" }));
+    spitCards.forEach((name, z) => spots.set(name, { x: x - z * 0.4, y: y - z * 0.4, z: z + 1 }));
 
     centreOn(plate, plates[side]);
-    const held = table.counts?.[seat] ?? piles.flat().length + spitCards.length;
+    const held = table.counts?.[seat] ?? piles.reduce((sum, { size }) => sum + size, spitCards.length);
     setText(figure, held === 1 ? "1 card" : `${held} cards`);
     setText(chip, table.forfeited.includes(seat) ? "forfeit" : "", "chip bad");
   }
 
-  // Where a move takes its hand: `from` is the card's stock, and `to` is where the hand ends up.
-  route({ seat, flight }) {
+  // Where a step's move takes its hand: `from` is the card's stock, and `to` is where the hand ends up.
+  route({ seat, move }) {
     const { centres, rests } = this.stage.plan;
     const rest = rests[this.side(seat)];
-    if (flight.type === "wait") return { from: rest, to: rest };
-    const from = flight.type === "slap" ? rest : this.stockAt(seat, flight.stock);
-    const goal = flight.type === "shift" ? this.stockAt(seat, flight.space) : centres[flight.centre];
-    return { from, to: flight.outcome === "landed" ? goal : between(from, goal, SHORT_OF_THE_PILE) };
+    if (move.type === "wait") return { from: rest, to: rest };
+    if (move.type === "slap") return { from: rest, to: centres[move.centre] };
+    const from = this.stockAt(seat, move.stock);
+    const goal = move.type === "shift" ? this.stockAt(seat, move.space) : centres[move.centre];
+    return { from, to: move.outcome === "landed" ? goal : between(from, goal, SHORT_OF_THE_PILE) };
   }
 
-  // Where a hand is at `time`, on its way back from the move `last`.
+  // Where a hand is at `time`, on its way back from the step `last`.
   idleAt(seat, last, time) {
     const rest = this.stage.plan.rests[this.side(seat)];
-    return last ? between(this.route(last).to, rest, (time - replay.steps[last.step].time) / RETURN_US) : rest;
+    return last ? between(this.route(last).to, rest, (time - last.time) / RETURN_US) : rest;
   }
 
-  drawHand(spots, seat, index, time, known) {
-    const { hand, tag, moves } = this.seats[seat];
-    const done = known ? moves.findLastIndex((move) => move.step <= index) : -1;
-    const [last, next] = [moves[done], known ? moves[done + 1] : undefined];
-    const busy = next && next.flight.askedStep <= index && next.flight.reaching < time && next.flight.type !== "wait";
-    let at = this.idleAt(seat, last, busy ? next.flight.reaching : time);
+  drawHand(spots, seat, step, time) {
+    const { hand, tag } = this.seats[seat];
+    const flies = (other) => other.seat === seat && other.move?.outcome;
+    const last = view.steps.findLast((other) => other.index <= step.index && flies(other));
+    const next = view.steps.find((other) => other.index > step.index && flies(other));
+    const reaching = next && next.move.asked + next.move.thinking;
+    const busy = next && next.move.seen <= step.event && reaching < time && next.move.type !== "wait";
+    let at = this.idleAt(seat, last, busy ? reaching : time);
 
-    const since = last ? time - replay.steps[last.step].time : Infinity;
-    const sameLayout = last && replay.steps[last.step].round === replay.steps[index].round;
-    const missed = sameLayout && last.flight.outcome !== "landed" && last.flight.type !== "wait" && since < RETURN_US;
-    if (missed && last.flight.card && spots.get(last.flight.card).look === "") {
+    const since = last ? time - last.time : Infinity;
+    const recent = last?.round === step.round && since < RETURN_US ? last.move : null;
+    const missed = recent && recent.outcome !== "landed" && recent.type !== "wait";
+    if (missed && spots.has(recent.card)) {
       const { from, to } = this.route(last);
       const [x, y] = between(to, from, since / RETURN_US);
-      spots.set(last.flight.card, { x, y, z: 500, turn: 8, look: "late" });
+      spots.set(recent.card, { x, y, z: 500, turn: 8, look: "late" });
     }
     if (busy) {
       const { from, to } = this.route(next);
-      const { reaching, stamp, card } = next.flight;
-      const share = (time - reaching) / (stamp - reaching);
+      const share = (time - reaching) / next.move.reach;
       at = share < FETCHING ? between(at, from, share / FETCHING) : between(from, to, (share - FETCHING) / (1 - FETCHING));
-      if (card && share >= FETCHING) spots.set(card, { x: at[0], y: at[1], z: 600 + seat, look: "carried" });
+      if (next.move.card && share >= FETCHING) spots.set(next.move.card, { x: at[0], y: at[1], z: 600 + seat, look: "carried" });
     }
 
     const { scale, rests } = this.stage.plan;
@@ -149,9 +160,9 @@ class SpitTable {
     const turn = side === 0 ? 10 : 194;
     hand.style.transform = `translate(${at[0] + gripX}px, ${at[1] + gripY}px) rotate(${turn}deg) scale(${scale * 0.9})`;
     centreOn(tag, missed ? this.route(last).to : [rests[side][0], rests[side][1] - gripY * 0.4]);
-    if (sameLayout && last.fault && since < RETURN_US) setText(tag, "fault", "tag bad");
-    else if (missed) setText(tag, last.flight.card && last.flight.outcome === "dropped" ? "dropped" : "too late", "tag bad");
-    else setText(tag, sameLayout && last.step === index && last.flight.type === "wait" ? "waits" : "", "tag");
+    if (recent?.fault) setText(tag, "fault", "tag bad");
+    else if (missed) setText(tag, recent.card && recent.outcome === "dropped" ? "dropped" : "too late", "tag bad");
+    else setText(tag, last === step && last.move.type === "wait" ? "waits" : "", "tag");
   }
 }
 

@@ -1,12 +1,11 @@
-// The stage: every card exists once and is only ever moved, so that it glides from place to place.
+// The stage. Its cards are moved rather than made anew, so that they glide from place to place.
 
 class Stage {
   // `plans` gives a game's measurements for a wide and for a tall screen.
   constructor(plans) {
     this.plans = plans;
     this.element = byId("stage");
-    this.cards = new Map(replay.deck.map((name) => [name, html("div", { "data-card": name }, cardFace(name))]));
-    this.element.append(...this.cards.values());
+    this.cards = new Map();
     this.fit();
   }
 
@@ -29,17 +28,38 @@ class Stage {
   // A name plate, with a place for a figure and for a chip.
   addPlate(seat) {
     const [figure, chip] = [html("span"), html("span")];
-    const plate = this.add("plate", html("span", { class: "name" }, replay.names[seat]), figure, chip);
+    const plate = this.add("plate", html("span", { class: "name" }, film.names[seat]), figure, chip);
     return { plate: inSeatColour(plate, seat), figure, chip };
   }
 
-  // `spot` is { x, y, z }, and may have `turn` in degrees, `scale` and `look`, a class.
-  putCard(name, { x, y, z, turn = 0, scale = this.plan.scale, look = "" }) {
-    const card = this.cards.get(name);
-    card.className = `card ${isRed(name) ? "red" : ""} ${look}`;
-    card.style.zIndex = z;
-    card.style.transform = `translate(${x}px, ${y}px) rotate(${turn}deg) scale(${scale})`;
+  // `spots` are by a card's name or, for one that lies face down, by any longer name for its place.
+  // Each is { x, y, z }, and may have `turn` in degrees, `scale` and `look`, a class.
+  putCards(spots) {
+    const free = [...this.cards].filter(([name]) => !spots.has(name)).map(([, card]) => card);
+    const placed = [...spots].map(([name, spot]) => [name, this.cards.get(name) ?? this.nearest(free, name, spot)]);
+    for (const { element } of free) element.remove();
+    this.cards = new Map(placed);
+    for (const [name, card] of this.cards) {
+      const { x, y, z, turn = 0, scale = this.plan.scale, look = "" } = (card.spot = spots.get(name));
+      card.element.className = `card ${isFace(name) ? (isRed(name) ? "red" : "") : "down"} ${look}`;
+      card.element.style.zIndex = z;
+      card.element.style.transform = `translate(${x}px, ${y}px) rotate(${turn}deg) scale(${scale})`;
+    }
   }
+
+  // A card that is turned over is drawn with the element that was closest. One that is face down has no name.
+  nearest(free, name, { x, y }) {
+    const distance = ({ spot }) => Math.hypot(spot.x - x, spot.y - y);
+    const card = free.sort((one, other) => distance(other) - distance(one)).pop() ?? { element: this.add("card") };
+    card.element.replaceChildren(...(isFace(name) ? [cardFace(name)] : []));
+    if (isFace(name)) card.element.dataset.card = name;
+    else delete card.element.dataset.card;
+    return card;
+  }
+}
+
+function isFace(name) {
+  return name.length === 2;
 }
 
 function centreOn(element, [x, y]) {
@@ -51,7 +71,7 @@ function setText(element, text, className = element.className) {
   element.className = className;
 }
 
-// A small tilt that is always the same for one card, so that piles look laid by hand.
-function tilt(name) {
-  return ((name.charCodeAt(0) * 7 + name.charCodeAt(1) * 3) % 11) - 5;
+// A small tilt that is always the same for one place in a pile, so that piles look laid by hand.
+function tilt(place) {
+  return ((place * 7) % 11) - 5;
 }

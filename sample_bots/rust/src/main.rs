@@ -59,6 +59,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
             Some(Kind::Question(question)) => Reply::Answer(Answer {
                 question_id: question.question_id,
                 r#move: strategy::choose_move(&game, &question).cloned(),
+                ..Default::default()
             }),
             Some(Kind::Fault(fault)) => {
                 eprintln!("Fault: {}", fault.explanation);

@@ -1,10 +1,10 @@
-"""The server's list of games: one page of those that pass a filter."""
+"""The list of games: one page of those that pass a filter."""
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from urllib.parse import urlencode
 
 from pitspit_sdk.protocol.messages import Cause, Ruling
 from referee.errors import InputError
@@ -25,10 +25,6 @@ class GameFilter:
     bot: str = ""
     fault: str = ""
     page: int = 1
-
-    def link(self, page: int) -> str:
-        fields = {"bot": self.bot, "fault": self.fault, "page": page}
-        return "/?" + urlencode({name: value for name, value in fields.items() if value})
 
     def faults_in(self, game: GameSummary) -> list[FaultSummary]:
         """Those that the filters are about. With a bot chosen, only its own."""
@@ -78,3 +74,15 @@ def list_games(summaries: Sequence[GameSummary], choice: GameFilter) -> Listing:
     return Listing(
         choice, matches[(page - 1) * GAMES_PER_PAGE : page * GAMES_PER_PAGE], len(matches), page, pages
     )
+
+
+def every_filter(summaries: Iterable[GameSummary]) -> dict[str, dict[str, list[int | tuple[int, int]]]]:
+    """For a site, which has no server to ask. By bot and fault, each game, or each game and move."""
+    found: dict[str, dict[str, list[int | tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
+    for game in summaries:
+        for bot in ("", *(seat.bot for seat in game.seats)):
+            found[bot][""].append(game.game)
+            for fault in _FAULT_FILTERS if game.faults else ():
+                if faults := GameFilter(bot, fault).faults_in(game):
+                    found[bot][fault].append((game.game, faults[0].move))
+    return found

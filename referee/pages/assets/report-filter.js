@@ -1,0 +1,37 @@
+// The address holds the filter of the games. `refresh`, in the script that follows, shows what it asks for.
+
+const form = document.querySelector("#games form");
+
+function complain(problem) {
+  const trouble = document.getElementById("trouble");
+  trouble.textContent = problem;
+  trouble.hidden = !problem;
+}
+
+function showFilter() {
+  const fields = new URLSearchParams(location.search);
+  for (const select of form.querySelectorAll("select")) {
+    const value = fields.get(select.name) ?? "";
+    if (select.value !== value) select.value = value;
+  }
+}
+
+function choose(search) {
+  history.pushState(null, "", location.pathname + search);
+  refresh();
+}
+
+form.addEventListener("change", () => {
+  const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
+  choose(fields && `?${fields}`);
+});
+form.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  choose(link.search);
+});
+// A browser puts back what a form held, which after Back is the filter that led away from this address.
+form.autocomplete = "off";
+addEventListener("popstate", () => refresh());
+document.body.classList.add("scripted");

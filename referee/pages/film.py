@@ -1,0 +1,121 @@
+"""A game as the viewer's scripts get it: the table after every event, and every sentence, ready made.
+
+The scripts hold no rules. A film holds what its views draw on and nothing else, so that of one seat can be
+given to that seat. viewer-film.js is the other end.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from referee.disputes.asides import Asides
+from referee.disputes.explain import own_facts, race_rules
+from referee.disputes.heading import ending, heading, outcome, title
+from referee.disputes.opening import history_of
+from referee.disputes.overview import losses_table, overview
+from referee.disputes.story import Beat, beats, reaches_the_end
+from referee.games.history import AnyHistory, RuledMove
+from referee.games.plain import type_name
+from referee.pages.columns import columns
+from referee.replay.record import Replay
+from referee.text import duration
+
+_BEAT_KEYS = ("kind", "event", "round", "time", "seat", "text")
+_WORTH_A_MARK = 8  # characters
+
+
+def film(replay: Replay, asides: Asides, only_seat: int | None = None) -> dict[str, Any]:
+    """Raises Disagreement for a replay that does not follow from the rules."""
+    history = history_of(replay, filmed=True)
+    everyone = range(len(replay.seats))
+    seats = everyone if only_seat is None else [only_seat]
+    stories = {seat: list(beats(history, seat)) for seat in ([None, *seats] if only_seat is None else seats)}
+    widest = stories[only_seat]
+    shared: dict[tuple[Any, ...], int] = {}
+    views = [_view(history, seat, story, shared, asides) for seat, story in stories.items()]
+    hidden = {f"own{seat}" for seat in everyone if seat not in seats}
+    tables = history.tables[: widest[-1].event + 1]
+    if hidden:
+        tables = [{key: table[key] for key in table if key not in hidden} for table in tables]
+    return {
+        "title": f"Game {replay.place.game} · " * bool(replay.commitment) + title(history),
+        "names": history.names,
+        "roundWord": history.round_word,
+        "tables": columns(tables),
+        "beats": columns([dict(zip(_BEAT_KEYS, beat, strict=True)) for beat in shared], ("event", "time")),
+        "moves": [_moves(history, seat, widest, tables, asides) for seat in everyone],
+        "views": views,
+    }
+
+
+def _moves(
+    history: AnyHistory, seat: int, story: Sequence[Beat], tables: Sequence[Mapping[str, Any]], asides: Asides
+) -> dict[str, Any]:
+    """In the order of the story, and only as their own seat knew them."""
+    rows = []
+    for move in (beat.move for beat in story if beat.move and beat.move.seat == seat):
+        facts, flight, seen = (
+            own_facts(history, move),
+            history.flight_picture(move),
+            max(0, move.events_before - 1),
+        )
+        facts["Saw"] = _shortened(facts["Saw"], tables[seen])
+        if flight:
+            times = {key: flight[key] for key in ("asked", "thinking", "reach")}
+            times = {"stamp": sum(times.values()), **times}
+            facts["Stamp"] = _shortened(facts["Stamp"], {key: duration(us) for key, us in times.items()})
+        own = {"question": move.entry.question_id, "note": asides.notes.get(move.number, "")}
+        rows.append({**facts, **flight, **own, "seen": seen, "fault": move.incident is not None})
+    return columns(rows, ("question", "seen", "asked"))
+
+
+def _shortened(text: str, terms: Mapping[str, Any]) -> str:
+    """What the page has anyway is named by its key, between control characters, which no other text holds."""
+    for key, term in terms.items():
+        if isinstance(term, str) and len(term) >= _WORTH_A_MARK:
+            text = text.replace(term, f"\1{key}\1")
+    return text
+
+
+def _view(
+    history: AnyHistory,
+    seat: int | None,
+    story: Sequence[Beat],
+    shared: dict[tuple[Any, ...], int],
+    asides: Asides,
+) -> dict[str, Any]:
+    """`shared` numbers the beats of all views, most of which they have in common."""
+    steps = []
+    for beat in story:
+        event_type: type = type(history.events[beat.event])
+        kind = type_name(event_type) if beat.public else "unseen"
+        told = kind, beat.event, beat.round, beat.time_us, beat.seat, beat.text
+        step = {"beat": shared.setdefault(told, len(shared)), "moved": bool(beat.move), "aside": beat.aside}
+        steps.append(step | _from_above(history, beat.move) if seat is None else step)
+    is_whole = reaches_the_end(history, story)
+    view: dict[str, Any] = {
+        "seat": seat,
+        "steps": columns(steps, ("beat", "number")),
+        "heading": heading(history, with_key=seat is None),
+        "over": f"Game over: {outcome(history)}" if is_whole else "It forfeits, and is told no more.",
+        "ending": ending(history) if is_whole else [],
+        "prints": {holder: text for holder, text in asides.prints.items() if seat in (None, holder)},
+    }
+    if seat is None:
+        summary = overview(history)
+        view |= {"losses": losses_table(history, summary), "slaps": [vars(slap) for slap in summary.slaps]}
+    return view
+
+
+def _from_above(history: AnyHistory, move: RuledMove | None) -> dict[str, Any]:
+    """What no seat knew. Gaps in the moves' numbers would show who else had a choice."""
+    if move is None:
+        return {}
+    if (race := history.race_of.get(move)) is None:
+        return {"number": move.number}
+    return {
+        "number": move.number,
+        "verdict": race.verdict,
+        "raceTable": tuple(map(tuple, race.table)),
+        "raceRules": race_rules(history, move),
+        "lostRace": race.loser is move,
+    }

@@ -1,0 +1,103 @@
+"""One event's pages: its report with the list of games, each bot's page, and each game's viewer and replay.
+
+No path comes from a request: the only files sent are replays, found by their game's number.
+"""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from referee.disputes.asides import read_asides
+from referee.disputes.opening import opened
+from referee.disputes.parting import parting
+from referee.errors import InputError
+from referee.pages.links import ServedLinks, bot_page_name
+from referee.pages.listing import NUMBER, read_choice
+from referee.pages.profile import profile, profile_page
+from referee.pages.report import report_page
+from referee.pages.viewer import Twin, ViewerLinks, viewer_page
+from referee.replay import file
+from referee.replay.record import Replay
+from referee.results.pairing import twin_of
+from referee.results.reading import Reading
+from referee.server.follower import Snapshot
+from referee.text import printable
+
+
+class EventPages:
+    def __init__(
+        self,
+        latest: Callable[[], Snapshot],
+        links: ServedLinks,
+        own_seats: Callable[[Request, Replay], Collection[int]],
+    ) -> None:
+        """`own_seats` are those whose notes and prints the reader may see."""
+        self._latest, self._links, self._own_seats = latest, links, own_seats
+
+    def routes(self) -> list[Route]:
+        home = self._links.home
+        return [
+            Route(home, self._report),
+            Route(home + "bots/{page}", self._bot),
+            Route(home + "games/{game}.replay", self._download),
+            Route(home + "games/{game}", self._viewer),
+        ]
+
+    def _report(self, request: Request) -> Response:
+        snapshot = self._latest()
+        try:
+            choice = read_choice(request.query_params, snapshot.report.standings.record.known)
+        except InputError as error:
+            raise HTTPException(400, str(error)) from None
+        tag = f'"{snapshot.version}"'
+        if request.headers.get("If-None-Match") == tag:
+            return Response(status_code=304, headers={"ETag": tag})
+        return HTMLResponse(report_page(snapshot.report, self._links, choice), headers={"ETag": tag})
+
+    def _bot(self, request: Request) -> Response:
+        report, wanted = self._latest().report, f"bots/{request.path_params['page']}"
+        for bot in report.standings.record.known:
+            if bot_page_name(bot) == wanted:
+                return HTMLResponse(profile_page(report, profile(report, bot), self._links))
+        raise HTTPException(404, f"This event has no such bot. The bots are listed at {self._links.home}")
+
+    def _viewer(self, request: Request) -> Response:
+        reading = self._latest().reading
+        with opened(path := self._replay_path(request, reading)) as replay:
+            seats = self._own_seats(request, replay)
+            links = ViewerLinks(
+                self._links.games(), download=self._links.replay(replay.place.game), file_name=path.name
+            )
+            asides = read_asides(path, replay, seats) if seats else None
+            return HTMLResponse(viewer_page(replay, links, asides, self._twin(reading, replay)))
+
+    def _download(self, request: Request) -> Response:
+        path = self._replay_path(request, self._latest().reading)
+        attachment = {"Content-Disposition": f'attachment; filename="{path.name}"'}
+        return Response(file.read_bytes(path), headers=attachment, media_type="application/octet-stream")
+
+    def _replay_path(self, request: Request, reading: Reading) -> Path:
+        typed, standings = request.path_params["game"], reading.standings
+        if NUMBER.fullmatch(typed) and standings.record.leg_of(game := int(typed)):
+            if (path := reading.replay_path(game)).is_file():
+                return path
+            if any(summary.game == game for summary in standings.summaries):
+                raise HTTPException(
+                    404,
+                    f"Game {game} was played, but its replay, {path.name}, is missing. Put it back.",
+                )
+        raise HTTPException(
+            404, f"No game {printable(typed, 40)} has been played. The games are listed at {self._links.home}"
+        )
+
+    def _twin(self, reading: Reading, replay: Replay) -> Twin | None:
+        game = twin_of(reading.standings.record.event, replay.place.game)
+        if game is None or not (path := reading.replay_path(game)).is_file():
+            return None
+        if (parted := parting(replay, other := file.read(path))) is None:
+            return None
+        return Twin(parted, read_asides(path, other).notes.get(parted.move, ""), self._links.game(game) or "")

@@ -1,0 +1,108 @@
+"""A zip for each entrant: its page, its worst games with its own notes and prints, and its logs."""
+
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from referee.disputes.asides import logs_of, read_asides
+from referee.disputes.opening import opened
+from referee.errors import InputError
+from referee.files import obstacle_to, replacing
+from referee.packages.names import distinct_names
+from referee.packages.submission import file_stem
+from referee.pages.links import PackLinks
+from referee.pages.profile import Profile, left_out_page, profile, profile_page
+from referee.pages.report import Report, read_report
+from referee.pages.site import INDEX
+from referee.pages.viewer import ViewerLinks, viewer_page
+from referee.results.folder import Results
+from referee.results.reading import Reading
+from referee.results.standings import tally
+from referee.service.admission import local_slots
+from referee.service.places import keep_private
+from referee.service.progress import Counting, Tell, warner
+from referee.workers.errand import run_errands
+
+_MOST_GAMES_WITH_FAULTS = 5
+_MARK = b"pitspit feedback"
+
+
+async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) -> dict[str, Path]:
+    """Gives each entrant's zip. A leg in play is left out, since its games and logs show cards."""
+    with Results(folder) as results:
+        record, summaries = results.read()
+        if record.legs[0].digest is None:
+            raise InputError(f"The first leg of {folder} is not over. Wait for it, or run: pitspit resume")
+        reading = Reading.of(results, tally(record.published(), summaries, results.absent))
+        left_out = {absent.name: absent for absent in results.left_out}
+    report, record = read_report(reading), reading.standings.record
+    if record.sealed:
+        warner(tell)(f"Leg {len(record.legs) + 1} is not over, and is left out.")
+    entrants = [entry.name for entry in record.known.values() if not entry.house]
+    names = [*entrants, *(name for name in left_out if name not in record.known)]
+    packs = dict(zip(names, _places(out, names), strict=True))
+    for name in names[len(entrants) :]:
+        _write_pack(packs[name], [(INDEX, left_out_page(reading.standings.title, left_out[name]).encode())])
+    done = 0
+
+    def count(written: int) -> None:
+        nonlocal done
+        tell(Counting("Wrote", done := done + written, len(entrants), "zips"))
+
+    count(0)
+    errands = (_errand(reading, report, profile(report, name), packs[name]) for name in entrants)
+    await run_errands(errands, local_slots(jobs, warner(tell)), record.event.settings, count, warner(tell))
+    return packs
+
+
+def _places(out: Path, names: Iterable[str]) -> list[Path]:
+    keep_private(out, "the entrants' notes and logs")
+    if obstacle := obstacle_to(out):
+        raise InputError(f"Cannot write the zips: {obstacle} is not a folder that you can write to.")
+    places = [out / f"{stem}.zip" for stem in distinct_names([file_stem(name) for name in names])]
+    for place in places:
+        if place.exists() and not _is_feedback(place):
+            raise InputError(f"{place} is no feedback, and would be lost. Name another folder with --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    return places
+
+
+def _is_feedback(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+        return archive.comment == _MARK
+    return False
+
+
+def _errand(reading: Reading, report: Report, own: Profile, pack: Path) -> partial[int]:
+    first_of_cause = {fault.cause: game for game, fault in reversed(own.faults)}
+    faulty = [*dict.fromkeys([*first_of_cause.values(), *(game for game, _ in own.faults)])]
+    held = [*faulty[:_MOST_GAMES_WITH_FAULTS], *(game.game for game in own.worst)]
+    legs = len(reading.standings.record.legs)
+    logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, own.entry.name, legs)}
+    index = profile_page(report, own, PackLinks(held), list(logs))
+    return partial(
+        _pack, pack, own.entry.name, index, {game: reading.replay_path(game) for game in held}, logs
+    )
+
+
+def _pack(pack: Path, bot: str, index: str, games: Mapping[int, Path], logs: Mapping[str, Path]) -> int:
+    def files() -> Iterator[tuple[str, bytes]]:
+        yield INDEX, index.encode()
+        for game, path in games.items():
+            with opened(path) as replay:
+                asides = read_asides(path, replay, replay.seats_of(bot))
+                page = viewer_page(replay, ViewerLinks.carrying(path, f"../{INDEX}", "Your feedback"), asides)
+            yield f"games/{game}.html", page.encode()
+        yield from ((name, log.read_bytes()) for name, log in logs.items())
+
+    _write_pack(pack, files())
+    return 1
+
+
+def _write_pack(pack: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    with replacing(pack) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = _MARK
+        for name, content in files:
+            archive.writestr(name, content)

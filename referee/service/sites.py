@@ -1,0 +1,197 @@
+"""Writing a static site from the public/ of some events. It can be stopped at any point, and done again."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from referee.disputes.opening import opened
+from referee.errors import InputError
+from referee.files import hash_if_present, make_folder, obstacle_to, read_limited, sha256_of, write_whole
+from referee.pages import site
+from referee.pages.links import SiteLinks
+from referee.pages.report import Report, read_report
+from referee.pages.viewer import ViewerLinks, game_script, shared_viewer
+from referee.replay import file as replay_file
+from referee.results import layout, overall
+from referee.results.reading import Reading, Unfinished, read_public
+from referee.service.admission import local_slots
+from referee.service.progress import Counting, Tell, warner
+from referee.workers.errand import run_errands
+
+LEDGER = "pitspit-site.txt"
+"""It lists the events' folders. Nothing else in the site's folder is ever changed, but for its index."""
+_GAMES_AN_ERRAND = 20
+_GAMES_READ_IN_SILENCE = 500
+_FOLDER_NAME = re.compile(r"[a-z0-9_][a-z0-9_-]*")
+
+
+@dataclass
+class Site:
+    index: Path
+    events: dict[str, Reading]
+    """By folder."""
+    written: int = 0
+    removed: int = 0
+    kept: set[Path] = field(default_factory=set)
+
+    def put(self, path: Path, content: bytes) -> None:
+        self.kept.add(path)
+        if hash_if_present(path) != sha256_of(content):
+            make_folder(path.parent)
+            write_whole(path, content)
+            self.written += 1
+
+
+async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell: Tell) -> Site:
+    overall.check_count(folders)
+    earlier = _earlier_events(out)
+    built = Site(out / site.INDEX, _by_folder_name(_read_finished(folders, tell)))
+    _claim(out, built.events, earlier)
+    reports: dict[str, Report] = {}
+    for name, reading in built.events.items():
+        await _put_games(built, reading, out / name, local_slots(jobs, warner(tell)), tell)
+        for file in _record_files(reading):
+            built.put(out / name / file, (reading.public / file).read_bytes())
+        reports[name] = read_report(reading)
+        for file, text in site.event_files(reports[name], has_siblings=len(built.events) > 1):
+            built.put(out / name / file, text.encode())
+    built.put(built.index, site.front_page(reports).encode())
+    for name in earlier | built.events.keys():
+        stale = [path for path in (out / name).rglob("*") if not path.is_dir() and path not in built.kept]
+        built.removed += len(stale)
+        for path in stale:
+            path.unlink()
+        if name not in built.events:
+            shutil.rmtree(out / name, ignore_errors=True)
+    _list_events(out, set(built.events))
+    return built
+
+
+def _read_finished(folders: Sequence[Path], tell: Tell) -> list[Reading]:
+    def track(games: Sequence[int]) -> Iterator[int]:
+        for done, game in enumerate(games):
+            if len(games) > _GAMES_READ_IN_SILENCE:
+                tell(Counting("Read", done, len(games), "replays"))
+            yield game
+
+    readings: list[Reading] = []
+    for place, folder in enumerate(folders, start=1):
+        try:
+            readings.append(reading := read_public(folder, track))
+        except Unfinished as error:
+            if not readings and place == len(folders):
+                raise
+            warner(tell)(f"{error} It is left out.")
+            continue
+        if (record := reading.standings.record).sealed:
+            warner(tell)(f"Leg {len(record.legs) + 1} of {folder} is not over, and is left out.")
+    overall.check_distinct([each.folder for each in readings], [each.standings for each in readings])
+    return readings
+
+
+def _by_folder_name(readings: Sequence[Reading]) -> dict[str, Reading]:
+    """Addresses must outlast a new leg, so each is named after its results folder."""
+    named: dict[str, Reading] = {}
+    for reading in readings:
+        public = Path(os.path.abspath(reading.public))
+        own = (public.parent if public.name == layout.PUBLIC else public).name
+        stem = "-".join(re.findall(r"[a-z0-9_]+", own.lower()))[:60] or reading.standings.game
+        names = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(readings) + 1))
+        named[next(name for name in names if name not in named)] = reading
+    return named
+
+
+def _earlier_events(out: Path) -> set[str]:
+    """Raises InputError unless a site may be written there."""
+    if obstacle := obstacle_to(out):
+        raise InputError(f"Cannot write the site: {obstacle} is not a folder that you can write to.")
+    for folder in (out.resolve(), *out.resolve().parents):
+        if (folder / layout.COMMITMENT).exists() or (folder / layout.DATABASE).exists():
+            raise InputError(f"{out} lies in an event's record. With --out, name a folder outside it.")
+    if not (out / LEDGER).exists():
+        return set()
+    return set(
+        filter(_FOLDER_NAME.fullmatch, read_limited(out / LEDGER, 1 << 20).decode(errors="replace").split())
+    )
+
+
+def _claim(out: Path, events: Mapping[str, Reading], earlier: set[str]) -> None:
+    wanted = [*(events.keys() - earlier), *([] if (out / LEDGER).exists() else [site.INDEX])]
+    if taken := [out / name for name in wanted if os.path.lexists(out / name)]:
+        raise InputError(
+            f"{taken[0]} is in the way, and is no part of a site that pitspit wrote. Name another --out."
+        )
+    for name in earlier:
+        if (out / name / layout.PRIVATE).exists() or any(
+            reading.public.resolve().is_relative_to((out / name).resolve()) for reading in events.values()
+        ):
+            raise InputError(f"{out / name} holds results, which a site would replace. Name another --out.")
+    make_folder(out)
+    _list_events(out, earlier | events.keys())
+
+
+def _list_events(out: Path, names: set[str]) -> None:
+    if hash_if_present(out / LEDGER) != sha256_of(
+        content := "".join(f"{n}\n" for n in sorted(names)).encode()
+    ):
+        write_whole(out / LEDGER, content)
+
+
+def _record_files(reading: Reading) -> Iterator[str]:
+    for leg in (leg.plan.number for leg in reading.standings.record.legs):
+        yield layout.plan_name(leg)
+        yield from (layout.leg_file(leg, name) for name in (layout.COMMITMENT, layout.MANIFEST))
+    names = layout.CHAIN, layout.STANDINGS, layout.STANDINGS_CSV
+    yield from (name for name in names if (reading.public / name).exists())
+
+
+async def _put_games(built: Site, reading: Reading, folder: Path, slots: int, tell: Tell) -> None:
+    """A game's script ends with a hash of its replay and viewer, and is made again if that differs."""
+    viewer, due = sha256_of(shared_viewer(reading.standings.game).encode()).encode(), []
+    for game in (summary.game for summary in reading.standings.summaries):
+        content, script = (
+            replay_file.read_bytes(reading.replay_path(game)),
+            folder / site.game_script_name(game),
+        )
+        built.put(folder / layout.replay_name(game), content)
+        built.kept.add(script)
+        if not _ends_with(script, seal := f"// {sha256_of(content + viewer)}\n"):
+            due.append((reading.replay_path(game), script, seal))
+    done = 0
+
+    def count(games: int) -> None:
+        nonlocal done
+        done, built.written = done + games, built.written + games
+        tell(Counting("Drew", done, len(due), "games"))
+
+    if due:
+        count(0)
+        shares = (due[start : start + _GAMES_AN_ERRAND] for start in range(0, len(due), _GAMES_AN_ERRAND))
+        settings = reading.standings.record.event.settings
+        await run_errands((partial(_draw, share) for share in shares), slots, settings, count, warner(tell))
+
+
+def _ends_with(path: Path, seal: str) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(-len(seal), os.SEEK_END)
+        return file.read() == seal.encode()
+    return False
+
+
+def _draw(games: Sequence[tuple[Path, Path, str]]) -> int:
+    """Each is a replay, the script to write, and its last line."""
+    links = SiteLinks()
+    for source, script, seal in games:
+        with opened(source) as replay:
+            around = ViewerLinks(
+                links.games(), download=links.replay(replay.place.game), file_name=source.name
+            )
+            text = game_script(replay, around)
+        make_folder(script.parent)
+        write_whole(script, (text + seal).encode())
+    return len(games)

@@ -1,0 +1,44 @@
+"""Work that needs no bot, on this machine's worker processes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from referee.errors import InputError, as_our_errors
+from referee.settings.values import Settings
+from referee.table.stage import Conditions, Stage
+from referee.table.table import Table
+from referee.workers.job import Job, OnResult
+from referee.workers.local import LocalVenue
+from referee.workers.venue import Warn, dispatch
+
+
+@dataclass(frozen=True)
+class _Errand(Job):
+    work: Callable[[], Any]
+
+    async def run(self, table: Table, report: OnResult) -> None:
+        try:
+            with as_our_errors():
+                report(self.work())
+        except InputError as error:  # trying again would not mend it
+            report(error)
+
+    def __str__(self) -> str:
+        return "its share"
+
+
+async def run_errands(
+    works: Iterable[Callable[[], Any]], slots: int, settings: Settings, report: OnResult, warn: Warn
+) -> None:
+    """Each must pickle, and so must its result."""
+
+    def take(result: object) -> None:
+        if isinstance(result, InputError):
+            raise result
+        report(result)
+
+    async with LocalVenue(slots) as venue:
+        stage = Stage(Conditions(settings, sandbox=False), Path(), Path())
+        await dispatch(venue, (_Errand((), work) for work in works), stage, take, warn)
