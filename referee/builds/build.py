@@ -9,24 +9,28 @@ import stat
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from referee.builds import python_env
+from referee.builds import kept, python_env
+from referee.builds.appetite import build_limits
 from referee.builds.build_step import Outcome, run_step
 from referee.builds.cache import cached, remove_tree
-from referee.builds.mirrors import user_mirrors
+from referee.builds.mirrors import behind_a_gateway, user_mirrors
 from referee.builds.requirements import local_path, prepare_requirements
 from referee.errors import BotFilesError, InputError
 from referee.files import file_sha256
 from referee.packages.command import Command
 from referee.packages.contents import REQUIREMENTS, shown
+from referee.packages.entry import kept_build_of
 from referee.packages.manifest import MANIFEST, Manifest
 from referee.packages.unpacking import read_manifest, unpack
 from referee.runtime.program import ETC_FILES, INSIDE, Launch, Program
 from referee.runtime.python_host import hides_a_module, host_paths
-from referee.runtime.sandbox import Confinement, Sandbox
+from referee.runtime.sandbox import Confinement, Sandbox, bounded
 from referee.runtime.toolchains import install_hint
+from referee.settings.values import BuildOptions
 
 _LAYOUT_VERSION = 1
 _NOT_FOUND_STATUS = 127
@@ -45,27 +49,54 @@ _QUIET = {
 _REDIRECTIONS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "PIP_TARGET", "PIP_PREFIX", "PIP_USER")
 
 
-def build(package: Path, confinement: Confinement, *, timeout_s: int = 900) -> Program:
-    """The program in `package`, from the cache if it is there. Blocks; raises BotFilesError."""
+def build(
+    package: Path, confinement: Confinement, options: BuildOptions | None = None, *, to_keep: bool = False
+) -> Program:
+    """The program in `package`, from its kept build or the cache if it can. Raises BotFilesError."""
     if not package.is_file():
         raise InputError(f"The bot's package {shown(package)} is missing: put it back.")
-    manifest = read_manifest(package)
+    manifest, options, archive = read_manifest(package), options or BuildOptions(), kept_build_of(package)
     sdk = python_env.sdk_copy(confinement.sandbox)
 
+    def program_in(slot: Path) -> Program:
+        return Program(slot, sdk, manifest.run, confinement.sandbox, manifest.stdio)
+
     def make(slot: Path) -> None:
-        program = Program(slot, sdk, manifest.run, confinement.sandbox, manifest.stdio)
-        unpack(package, program.folder)
-        _Builder(program, manifest, confinement, timeout_s).build()
+        unpack(package, program_in(slot).folder)
+        _Builder(program_in(slot), manifest, confinement, options).build()
 
-    # Outside the sandbox a bot may change its own files, which is no damage to the cache.
-    changeable = () if confinement.sandbox else ("bot/", "home/")
-    slot = cached(_key(package, manifest, confinement), make, changeable)
-    program = Program(slot, sdk, manifest.run, confinement.sandbox, manifest.stdio)
-    _check_installed(manifest.run, program, confinement)
-    return program
+    def restore(slot: Path) -> None:
+        kept.restore(archive, slot)
+        python_env.lead_to_this_python(slot / "env", _last_on_path(program_in(slot)))
+
+    if to_keep and not archive.exists():
+        slot = cached(("to keep", str(archive)), make)
+        try:
+            kept.keep(slot, archive)
+        finally:
+            remove_tree(slot)
+    if archive.exists():
+        status = archive.stat()
+        slot = cached((archive.name, status.st_size, status.st_mtime_ns, _this_python()), restore)
+    else:
+        # Outside the sandbox a bot may change its own files, which is no damage to the cache.
+        changeable = () if confinement.sandbox else ("bot/", "home/")
+        slot = cached(_key(package, manifest, confinement, options), make, changeable)
+    _check_installed(manifest.run, program_in(slot), confinement)
+    return program_in(slot)
 
 
-def _key(package: Path, manifest: Manifest, confinement: Confinement) -> object:
+def _this_python() -> object:
+    return platform.machine(), sys.version, [str(path) for path in host_paths()]
+
+
+def _last_on_path(program: Program) -> Path | None:
+    """A script's folder, if a file in it would hide a standard module."""
+    script = program.run.script
+    return (program.root / "bot" / script).parent if script and hides_a_module(script) else None
+
+
+def _key(package: Path, manifest: Manifest, confinement: Confinement, options: BuildOptions) -> object:
     """All that makes a build stale. A bot outside the sandbox can change its copy, so it gets its own."""
     commands = filter(None, (manifest.build, manifest.run))
     programs = (c.program for c in commands if c.program and not _is_provided(c.program))
@@ -75,7 +106,8 @@ def _key(package: Path, manifest: Manifest, confinement: Confinement) -> object:
         _LAYOUT_VERSION,
         file_sha256(package),
         confinement.sandbox and ("sandbox", confinement.read_only),
-        (platform.machine(), sys.version, [str(path) for path in host_paths()]),
+        _this_python(),
+        options.network,
         python_env.installed_packages() if is_plain_python else None,
         [(str(tool), tool.stat().st_mtime) for tool in tools],
     )
@@ -116,14 +148,18 @@ class _Builder:
     """The steps that follow unpacking. Once one has run, the bot's folders may hold links to anywhere."""
 
     def __init__(
-        self, program: Program, manifest: Manifest, confinement: Confinement, timeout_s: int
+        self, program: Program, manifest: Manifest, confinement: Confinement, options: BuildOptions
     ) -> None:
         self.program = program
         self.manifest = manifest
         self.confinement = confinement
-        self.timeout_s = timeout_s
-        self.deadline = time.monotonic() + timeout_s
-        self.mirrors = user_mirrors()
+        self.options = options
+        self.deadline = time.monotonic() + options.timeout_s
+        self.has_network = options.network == "open" or not program.sandboxed
+        self.mirrors, gateway = (
+            (user_mirrors(), None) if self.has_network else behind_a_gateway(options.hosts)
+        )
+        self.gateway = gateway if options.network == "registries" else None
 
     def build(self) -> None:
         program, script = self.program, self.manifest.run.script
@@ -145,10 +181,8 @@ class _Builder:
         self._check_main_file()
 
     def _lay_out(self) -> None:
-        slot, script = self.program.slot, self.manifest.run.script
-        moved_last = script is not None and hides_a_module(script)
-        script_folder = (self.program.root / "bot" / (script or "")).parent
-        python_env.create_environment(slot / "env", script_folder if moved_last else None)
+        slot = self.program.slot
+        python_env.create_environment(slot / "env", _last_on_path(self.program))
         _write_files(slot / "etc", ETC_FILES)
         (slot / "home").mkdir()
 
@@ -216,18 +250,25 @@ class _Builder:
         missing = _NOT_FOUND.findall(outcome.output)
         if outcome.status == _NOT_FOUND_STATUS and missing:
             raise BotFilesError(_missing_program(missing[-1], self.program), outcome.output)
+        if self.gateway and self.gateway.refused:
+            refused = shown(", ".join(self.gateway.refused))
+            hint += (
+                f" It asked for {refused}, which is no registry: only the organiser can add to build.hosts."
+            )
+        elif not self.has_network and not self.gateway:
+            hint += " It had no network, under build.network."
         raise BotFilesError(f"{what} failed with exit status {outcome.status}.{hint}", outcome.output)
 
     def _run(self, argv: list[str]) -> Outcome:
-        outcome = run_step(self._launch(argv), self.deadline)
+        with self.gateway.opened(argv) if self.gateway else nullcontext((argv, None)) as (command, channel):
+            launch = replace(self._launch(command), passed=() if channel is None else (channel,))
+            outcome = run_step(launch, self.program.slot, self.options, self.deadline)
         # A bot that locked its folders would make the sandbox fail, which counts as the machine's fault.
         for folder in (self.program.slot / name for name in ("bot", "env", "home", "tmp")):
             if folder.is_dir() and not folder.is_symlink():
                 folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
-        if outcome.status is None:
-            raise BotFilesError(
-                f"The build took longer than its limit of {self.timeout_s} s.", outcome.output
-            )
+        if outcome.excess:
+            raise BotFilesError(f"The build {outcome.excess}.", outcome.output)
         return outcome
 
     def _launch(self, argv: list[str]) -> Launch:
@@ -241,9 +282,13 @@ class _Builder:
         readable = program.fixed_mounts() | {
             p: program.slot / "settings" / p.name for p in mirrors.system_files
         }
-        del readable[Path("/etc/hosts")]  # a build needs the host's own
+        if self.has_network:
+            del readable[Path("/etc/hosts")]  # it needs the host's own
         writable = program.own_mounts() | {Path("/tmp"): program.slot / "tmp"}
-        argv = sandbox.command(argv, INSIDE / "bot", readable=readable, writable=writable, network=True)
+        argv = bounded(argv, build_limits(self.options), self.options.disk_mb << 20)
+        argv = sandbox.command(
+            argv, INSIDE / "bot", readable=readable, writable=writable, network=self.has_network
+        )
         return Launch(
             argv, program.environment(sandbox) | mirrors.variables | _SCRATCH | _QUIET, program.slot
         )

@@ -1,4 +1,4 @@
-"""Running one command of a build: bounded in time and output, and leaving no process behind."""
+"""Running one command of a build: bounded in time, output and appetite, and leaving no process behind."""
 
 import os
 import select
@@ -8,35 +8,41 @@ import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
+from referee.builds.appetite import Appetite, build_limits
 from referee.builds.cache import heed_cancellation
 from referee.errors import MachineError
 from referee.runtime.program import Launch
-from referee.runtime.sandbox_status import SandboxStatus
+from referee.runtime.sandbox import kernel_bounds
+from referee.runtime.sandbox_start import SandboxStart
+from referee.settings.values import BuildOptions
 from referee.text import printable, printable_lines
 
 MAX_OUTPUT_BYTES = 16 * 1024
 MAX_OUTPUT_LINES = 60
+_LOOK_EVERY_S = 0.05
 _MARK = "PITSPIT_BUILD"
 # Standard input is a pipe that only the referee holds open. However the referee ends, even by SIGKILL,
 # the pipe closes and the watcher kills the build's process group.
-_WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-'
+_WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); "$@" 3<&-; exit'
 
 
 @dataclass(frozen=True)
 class Outcome:
     status: int | None
-    """The exit status, or None if time ran out."""
+    excess: str | None
+    """The limit that it broke, in words that follow "The build"."""
     output: str
     """The end of standard output and error together, safe to print."""
 
 
-def run_step(launch: Launch, deadline: float) -> Outcome:
+def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float) -> Outcome:
     """Run a command until it ends, or until `deadline` by time.monotonic."""
     mark = uuid.uuid4().hex
-    tail, sandbox = bytearray(), SandboxStatus(launch.argv)
+    tail, sandbox = bytearray(), SandboxStart(launch.argv, *kernel_bounds(build_limits(options)))
     with subprocess.Popen(
         ["/bin/sh", "-c", _WATCHED, "sh", *sandbox.command],
         env={**launch.env, _MARK: mark},
@@ -45,13 +51,22 @@ def run_step(launch: Launch, deadline: float) -> Outcome:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-        pass_fds=sandbox.passed,
+        pass_fds=[*sandbox.passed, *launch.passed],
     ) as process:
         assert process.stdout is not None
-        pipe = process.stdout.fileno()
+        pipe, appetite, excess, looked = (
+            process.stdout.fileno(),
+            Appetite(process.pid, slot, options),
+            None,
+            0.0,
+        )
         try:
-            while process.poll() is None and time.monotonic() < deadline:
+            while process.poll() is None and excess is None:
                 heed_cancellation()
+                if (now := time.monotonic()) > deadline:
+                    excess = f"took longer than its limit of {options.timeout_s} s"
+                elif now > looked + _LOOK_EVERY_S:
+                    excess, looked = appetite.excess(), now
                 if _read_more(pipe, tail, wait_s=0.1) == 0:
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(0.1)
@@ -60,14 +75,15 @@ def run_step(launch: Launch, deadline: float) -> Outcome:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             _kill_marked(mark)
-            never_started = sandbox.never_started(process.returncode)
+            never_started = sandbox.end(process.returncode)
         _read_more(pipe, tail, wait_s=0)
     lines = tail.decode(errors="replace").strip().splitlines()
     if never_started:
         raise MachineError(
             f"The sandbox for a build failed to start ({printable(''.join(lines[-1:]), 300)})."
         )
-    return Outcome(status, printable_lines("\n".join(lines[-MAX_OUTPUT_LINES:])))
+    excess = excess or appetite.excess(has_ended=True)
+    return Outcome(status, excess, printable_lines("\n".join(lines[-MAX_OUTPUT_LINES:])))
 
 
 def _read_more(pipe: int, tail: bytearray, wait_s: float) -> int | None:

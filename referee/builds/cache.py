@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+import stat
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -75,24 +76,27 @@ def _fill(slot: Path, make: Callable[[Path], None], changeable: tuple[str, ...])
             if (is_full or said_so) and room < _AMPLE_BYTES:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
             raise
-        lasting = (file for file in _files_in(slot) if not file[0].startswith(changeable))
+        files = (
+            (name, not status.st_size) for name, status in walk(slot) if not stat.S_ISDIR(status.st_mode)
+        )
+        lasting = (file for file in files if not file[0].startswith(changeable))
         write_whole(slot / _STAMP, json.dumps([time.time(), list(islice(lasting, _MOST_LISTED))]).encode())
     except BaseException:
         remove_tree(slot)
         raise
 
 
-def _files_in(slot: Path) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is empty. Python's walk recurses, and a build's folders may be of any depth."""
+def walk(slot: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Its files and folders. Python's walk recurses, and a build's folders may be of any depth."""
     folders = [""]
     while folders:
         folder = folders.pop()
         with suppress(OSError), os.scandir(f"{slot}/{folder}") as listing:
             for item in listing:
-                if item.is_dir(follow_symlinks=False):
-                    folders.append(f"{folder}{item.name}/")
-                else:
-                    yield folder + item.name, not item.stat(follow_symlinks=False).st_size
+                with suppress(OSError):
+                    yield folder + item.name, item.stat(follow_symlinks=False)
+                    if item.is_dir(follow_symlinks=False):
+                        folders.append(f"{folder}{item.name}/")
 
 
 def remove_tree(folder: Path) -> None:

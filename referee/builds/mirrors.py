@@ -1,7 +1,7 @@
 """The user's proxy, certificate and mirror settings, for a sandboxed build.
 
 A stranger's build can read all that it is given, so settings are picked one by one. Tokens and passwords
-stay behind, except a password that is part of a proxy's settings or of a mirror's address.
+stay behind, except that a build with the open network gets one in a proxy's settings or a mirror's address.
 """
 
 import configparser
@@ -11,13 +11,15 @@ import re
 import shutil
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
+from referee.builds import gateway
+from referee.builds.gateway import Gateway
 from referee.runtime.toolchains import is_own_folder
 
 _WANTED = re.compile(
@@ -38,8 +40,13 @@ _NPM_SCOPE = re.compile(r"@[^\s:/]+:registry")
 _HOME = re.compile(r"(?<!\S)~(?=/)|\$\{(HOME|env\.HOME|user\.home)\}")
 _FILE_SCHEME = re.compile(r"^file:(//(localhost)?)?")
 _NAMES_A_PATH = re.compile(r"cert|ca_?(bundle|file|info)|links|index|proxy$", re.IGNORECASE)
+_A_PROXY = re.compile(r"(?!go).*proxy", re.IGNORECASE)
+_ORIGIN = re.compile(r"(https?)://([^\s/\"<>]*@)?([\w.:\[\]-]+)", re.IGNORECASE)
+_LOOPBACK = re.compile(r"localhost\b|127\.")
 _SYSTEM_MAVEN = Path("/etc/maven/settings.xml")
 _RESOLVER_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf")
+
+KeyT = TypeVar("KeyT")
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,8 @@ class Mirrors:
     """Host files that the settings name, and those that looking up a host name takes."""
 
 
-def user_mirrors() -> Mirrors:
+def user_mirrors(proxy: str | None = None) -> Mirrors:
+    """With `proxy`, every tool uses that one, and the user's own are left out."""
     variables: dict[str, str] = {}
     npm = dict(_npm_settings())
     for_npm = (("npm_config_" + name.replace("-", "_"), value) for name, value in npm.items())
@@ -62,24 +70,58 @@ def user_mirrors() -> Mirrors:
             # pip splits find-links at spaces, which the home folder's path may have.
             value = _with_home(value, as_address=name == "PIP_FIND_LINKS")
             variables[name.lower() if name.lower().startswith("npm_") else name] = value
+    if proxy:
+        variables = {name: value for name, value in variables.items() if not _A_PROXY.fullmatch(name)}
     named = [value for name, value in variables.items() if _NAMES_A_PATH.search(name)]
     for name in ("JAVA_TOOL_OPTIONS", "MAVEN_OPTS"):
-        if options := [match[0] for match in _JAVA_OPTION.finditer(os.environ.get(name, ""))]:
+        found = (match[0] for match in _JAVA_OPTION.finditer(os.environ.get(name, "")))
+        if options := [option for option in found if not (proxy and option.startswith("-Dhttp"))]:
             variables[name] = " ".join(options)
             named += [option.partition("=")[2] for option in options if "trustStore=" in option]
 
-    cargo = _cargo_settings()
+    cargo = {
+        key: value for key, value in _cargo_settings().items() if not (proxy and key.endswith('"proxy"'))
+    }
     named += [value for value in cargo.values() if isinstance(value, str)]
     home_files = {".cargo/config.toml": "".join(f"{key} = {json.dumps(cargo[key])}\n" for key in cargo)}
     # In a file, since a shell drops a variable with such a name.
     if scopes := [f"{name}={value}\n" for name, value in npm.items() if _NPM_SCOPE.fullmatch(name)]:
         home_files[".npmrc"] = "".join(scopes)
-    home_files[".m2/settings.xml"], own_urls = _maven_settings(Path.home() / ".m2/settings.xml")
-    system_text, system_urls = _maven_settings(_SYSTEM_MAVEN)
+    home_files[".m2/settings.xml"], own_urls = _maven_settings(Path.home() / ".m2/settings.xml", proxy)
+    system_text, system_urls = _maven_settings(_SYSTEM_MAVEN, proxy)
     system_files = {_SYSTEM_MAVEN: system_text} if os.path.isfile(_SYSTEM_MAVEN) else {}
     named += [*own_urls, *system_urls]
-    paths = [*map(Path, _RESOLVER_FILES), *(path for value in named for path in _paths_in(value))]
-    return Mirrors(variables, home_files, system_files, paths)
+    paths = [path for value in named for path in _paths_in(value)]
+    return Mirrors(
+        variables, home_files, system_files, paths if proxy else [*map(Path, _RESOLVER_FILES), *paths]
+    )
+
+
+def behind_a_gateway(hosts: Iterable[str]) -> tuple[Mirrors, Gateway]:
+    """The settings for a build with no network, which hold no password, and the way out that they lead to."""
+    mirrors, allowed, stand_ins = (
+        user_mirrors(gateway.ADDRESS),
+        {host.lower() for host in hosts},
+        dict[str, str](),
+    )
+
+    def conceal(found: re.Match[str]) -> str:
+        scheme, login, host = found[1].lower(), found[2], found[3].lower()
+        allowed.add(host if ":" in host.rpartition("]")[2] else f"{host}:{443 if scheme == 'https' else 80}")
+        if scheme == "https" and not login and not _LOOPBACK.match(host):
+            return found[0]
+        # Tools trust a loopback address without TLS, and some never ask a proxy for one.
+        own = f"127.0.1.{len(stand_ins) + 1}:{gateway.PORT}"
+        return "http://" + stand_ins.setdefault(found[0].replace("&amp;", "&"), own)
+
+    def concealed(texts: Mapping[KeyT, str]) -> dict[KeyT, str]:
+        return {key: _ORIGIN.sub(conceal, text) for key, text in texts.items()}
+
+    variables = concealed(mirrors.variables)
+    variables |= dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), gateway.ADDRESS)
+    variables["GRADLE_OPTS"] = f"-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={gateway.PORT}"
+    hidden = Mirrors(variables, concealed(mirrors.home_files), concealed(mirrors.system_files), mirrors.paths)
+    return hidden, Gateway(allowed, {own: urlsplit(real) for real, own in stand_ins.items()})
 
 
 def _with_home(value: str, as_address: bool = False) -> str:
@@ -159,7 +201,7 @@ def _leaves(table: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tupl
             yield (*above, key), value
 
 
-def _maven_settings(path: Path) -> tuple[str, list[str]]:
+def _maven_settings(path: Path, proxy: str | None) -> tuple[str, list[str]]:
     """A settings.xml with only the mirrors and proxies of the one at `path`, and the mirrors' addresses."""
     kept = ElementTree.Element("settings")
     try:
@@ -168,7 +210,13 @@ def _maven_settings(path: Path) -> tuple[str, list[str]]:
         settings = ElementTree.Element("settings")
     for element in settings.iter():
         element.tag = element.tag.rpartition("}")[2]
-    kept.extend(section for section in settings if section.tag in ("mirrors", "proxies"))
+    kept.extend(section for section in settings if section.tag in ("mirrors", "" if proxy else "proxies"))
+    if proxy:
+        place = "<host>{0.hostname}</host><port>{0.port}</port>".format(urlsplit(proxy))
+        both = (
+            f"<proxy><id>{each}</id><protocol>{each}</protocol>{place}</proxy>" for each in ("http", "https")
+        )
+        kept.append(ElementTree.fromstring(f"<proxies>{''.join(both)}</proxies>"))
     urls = kept.findall("mirrors/mirror/url")
     for url in urls:
         url.text = _with_home((url.text or "").strip())

@@ -9,6 +9,7 @@ import importlib.util
 import os
 import sys
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
 from referee.builds.cache import cached
@@ -54,18 +55,32 @@ def create_environment(folder: Path, last_on_path: Path | None) -> None:
     """Make a virtual environment that names no path of its own, so that it can be mounted anywhere."""
     programs = folder / "bin"
     programs.mkdir(parents=True)
-    (folder / "pyvenv.cfg").write_text(
-        f"home = {interpreter().parent}\ninclude-system-site-packages = false\n"
-    )
-    for name in ("python", "python3", _VERSIONED):
-        (programs / name).symlink_to(interpreter())
     for name in ("pip", "pip3"):
         (programs / name).write_text('#!/bin/sh\nexec python -m pip "$@"\n')
         (programs / name).chmod(0o755)
     (folder / "lib64").symlink_to("lib")
-    paths = [*package_folders(), *_pip_wheel(), *filter(None, [last_on_path])]
     _own_packages(folder).mkdir(parents=True)
-    (_own_packages(folder) / _PATH_FILE).write_text("".join(f"{path}\n" for path in paths))
+    lead_to_this_python(folder, last_on_path)
+
+
+def lead_to_this_python(folder: Path, last_on_path: Path | None) -> None:
+    """The environment may have been built on another machine, by a stranger who left links in it."""
+
+    def cleared(path: Path) -> bool:
+        with suppress(OSError):
+            if os.path.realpath(path.parent) == str(path.parent) and os.access(path.parent, os.W_OK):
+                path.unlink(missing_ok=True)
+                return path.parent.is_dir()
+        return False
+
+    paths = [*package_folders(), *_pip_wheel(), *filter(None, [last_on_path])]
+    if cleared(settings := folder / "pyvenv.cfg"):
+        settings.write_text(f"home = {interpreter().parent}\ninclude-system-site-packages = false\n")
+    if cleared(listing := _own_packages(folder) / _PATH_FILE):
+        listing.write_text("".join(f"{path}\n" for path in paths))
+    for name in ("python", "python3", _VERSIONED):
+        if cleared(link := folder / "bin" / name):
+            link.symlink_to(interpreter())
 
 
 def has_own_packages(folder: Path) -> bool:

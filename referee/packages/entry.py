@@ -47,3 +47,8 @@ class LeftOut:
 
 def package_path(store: Path, entry: Entry) -> Path:
     return store / f"{entry.sha256}.zip"
+
+
+def kept_build_of(package: Path) -> Path:
+    """Where there is one in a store, it plays, and the package is not built."""
+    return package.with_suffix(".built.tar.gz")

@@ -22,7 +22,7 @@ from referee.files import (
     sync,
     write_together,
 )
-from referee.packages.entry import Entry, EntryKind, LeftOut, package_path
+from referee.packages.entry import Entry, EntryKind, LeftOut, kept_build_of, package_path
 from referee.replay.summary import GameSummary
 from referee.results import layout
 from referee.results.chain import (
@@ -62,6 +62,10 @@ def keep_packages(entries: Iterable[Entry], store: Path, kept: Path) -> None:
     for package in {package_path(store, entry) for entry in entries if not entry.is_guest}:
         with package.open("rb") as source, replacing(kept / package.name) as copy:
             shutil.copyfileobj(source, copy)
+        # A link, since it is large. Only a contest keeps builds, and its events lie in its own folder.
+        if (build := kept_build_of(package)).exists() and not (kept / build.name).exists():
+            os.link(build, kept / build.name)
+            sync(kept)
 
 
 def create_results(

@@ -21,7 +21,7 @@ from referee.runtime.line_link import LineLink
 from referee.runtime.link import Link
 from referee.runtime.log import log_tail
 from referee.runtime.program import Program
-from referee.runtime.sandbox import Confinement
+from referee.runtime.sandbox import Confinement, kernel_bounds
 from referee.runtime.watch import Tree, Watch
 from referee.text import printable
 
@@ -118,7 +118,7 @@ class ProcessConnection(Connection):
                 link = stream = GrpcLink(str(folder / "socket"), plan.game)
                 variables = {"PITSPIT_ADDRESS": stream.address, "PITSPIT_TOKEN": stream.token}
             undoing.callback(link.close)
-            launch = plan.program.launch(plan.confinement, folder, variables)
+            launch = plan.program.launch(plan.confinement, folder, variables, plan.limits)
             core, socket = "" if watch.core is None else watch.core, folder / "socket" if folder else ""
             arguments = (
                 launcher.__file__,
@@ -128,6 +128,7 @@ class ProcessConnection(Connection):
                 core,
                 socket,
                 " ".join(map(str, pipes)),
+                *kernel_bounds(plan.limits),
             )
             # Away from the terminal and its Ctrl-C. A session for each bot slows every question by a tenth.
             new_session = _has_terminal()

@@ -1,6 +1,6 @@
 """The parent of one bot. It keeps the bot's log, and leaves no process of the bot's behind.
 
-    python -I -S launcher.py LOG REPLAY LOG_BYTES CORE SOCKET PIPES COMMAND...
+    python -I -S launcher.py LOG REPLAY LOG_BYTES CORE SOCKET PIPES MEMORY_MB TASKS COMMAND...
 
 PIPES is empty, or two descriptors that the command gets as 3 and 4. Standard input is a pipe from the
 referee, which names the LOG and REPLAY of each further game, each ending in a null, and is answered NOTED.
@@ -21,7 +21,7 @@ if __name__ == "__main__":
 
 from referee.runtime import linux
 from referee.runtime.log import CappedLog
-from referee.runtime.sandbox_status import SandboxStatus
+from referee.runtime.sandbox_start import SandboxStart
 
 _CHUNK_BYTES = 1 << 16
 NEVER_STARTED, NOTED = b"!", b"."
@@ -107,7 +107,7 @@ def _kill_descendants(bot: int) -> None:
 
 
 def main() -> None:
-    log_path, replay_name, log_bytes, core, socket_path, pipes, *command = sys.argv[1:]
+    log_path, replay_name, log_bytes, core, socket_path, pipes, memory_mb, tasks, *command = sys.argv[1:]
     bots_pipes = _renumbered([int(descriptor) for descriptor in pipes.split()])
     log = CappedLog(log_path, int(log_bytes), replay_name)
     linux.adopt_orphans()
@@ -119,7 +119,7 @@ def main() -> None:
         signal.signal(number, lambda *_: None)
     output, bot_output = os.pipe()
 
-    sandbox = SandboxStatus(command)
+    sandbox = SandboxStart(command, int(memory_mb), int(tasks))
     bot, ran = _start(sandbox.command, sandbox.passed + bots_pipes, bot_output)
     for descriptor in bots_pipes:
         os.close(descriptor)
@@ -136,7 +136,7 @@ def main() -> None:
     with suppress(OSError):
         os.rmdir(os.path.dirname(socket_path))
     with suppress(OSError):
-        failed = not ran or sandbox.never_started(status)
+        failed = sandbox.end(status) or not ran
         os.write(1, NEVER_STARTED if failed else b"" if status is None else str(status).encode())
 
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from referee.packages.command import Command
+from referee.rulings.records import ResourceLimits
 from referee.runtime.python_host import PYTHON_VARIABLES, hides_a_module, host_paths, loader_variables
-from referee.runtime.sandbox import USER_ID, Confinement, Sandbox
+from referee.runtime.sandbox import USER_ID, Confinement, Sandbox, bounded
 
 INSIDE = Path("/sandbox")
 OWN_FOLDERS = ("bot", "env", "home")
@@ -29,6 +30,8 @@ class Launch:
     argv: list[str]
     env: dict[str, str]
     cwd: Path
+    passed: tuple[int, ...] = ()
+    """Descriptors that it inherits."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,11 @@ class Program:
         return INSIDE if self.sandboxed else self.slot
 
     def launch(
-        self, confinement: Confinement, socket_folder: Path | None, variables: Mapping[str, str]
+        self,
+        confinement: Confinement,
+        socket_folder: Path | None,
+        variables: Mapping[str, str],
+        limits: ResourceLimits | None = None,
     ) -> Launch:
         """How to start the bot. `confinement.sandbox` must be what it was for the build."""
         if confinement.sandbox != self.sandboxed:
@@ -74,6 +81,7 @@ class Program:
         readable = self.own_mounts() | self.fixed_mounts()
         if socket_folder is not None:
             readable[socket_folder] = socket_folder
+        argv = bounded(argv, limits or ResourceLimits())
         argv = sandbox.command(argv, INSIDE / "bot", readable=readable, writable={}, network=False)
         return Launch(argv, {**self.environment(sandbox), **variables}, self.slot)
 

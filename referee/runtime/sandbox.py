@@ -6,6 +6,7 @@ hidden path once masks it under every name. docs/sandbox.md says what this does 
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from pathlib import Path
 
 from referee.errors import InputError, MachineError
 from referee.files import cache_folder
+from referee.rulings.records import ResourceLimits
 from referee.runtime.toolchains import toolchain_paths, toolchain_variables
 from referee.text import printable
 
@@ -42,6 +44,7 @@ _ISOLATION = (
     f"--unshare-all --unshare-user --uid {USER_ID} --gid {USER_ID} --hostname sandbox --cap-drop ALL "
     "--die-with-parent"
 )
+_PRLIMIT = "/usr/bin/prlimit"
 _DENIED = re.compile("permi(ssion|tted)|namespace", re.IGNORECASE)
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
@@ -66,6 +69,24 @@ def sandbox_problem() -> str | None:
     """None where a sandbox really works; otherwise why it does not, and what to do."""
     probed = _probe()
     return probed if isinstance(probed, str) else None
+
+
+def kernel_bounds(limits: ResourceLimits) -> tuple[int, int]:
+    """Memory in MiB, and threads. They lie above the limits, so that a ruling can still name the cause."""
+    return 2 * limits.memory_mb + (TMP_BYTES + SHM_BYTES >> 20), limits.threads + limits.processes + 16
+
+
+def bounded(argv: list[str], limits: ResourceLimits, file_bytes: int | None = None) -> list[str]:
+    """For inside a sandbox. Only there, and from Linux 5.14, are its threads counted by themselves."""
+    release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    bounds = [f"--nproc={_allowed(resource.RLIMIT_NPROC, kernel_bounds(limits)[1])}"] * (release >= (5, 14))
+    bounds += [f"--fsize={_allowed(resource.RLIMIT_FSIZE, file_bytes)}"] if file_bytes else []
+    return [_PRLIMIT, *bounds, "--", *argv] if bounds and os.path.exists(_PRLIMIT) else argv
+
+
+def _allowed(kind: int, wanted: int) -> int:
+    most = resource.getrlimit(kind)[1]
+    return wanted if most == resource.RLIM_INFINITY else min(wanted, most)
 
 
 class Sandbox:

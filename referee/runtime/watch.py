@@ -77,6 +77,11 @@ class Tree:
             self._restless, self._debt_s = True, 0.0
             self._pause()
 
+    @property
+    def pids(self) -> list[int]:
+        """As at the last survey."""
+        return list(self._processes)
+
     def count_cpu(self) -> float:
         """The processor time used since the last count."""
         used = 0.0

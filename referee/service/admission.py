@@ -93,6 +93,8 @@ def choose_conditions(request: Request, entries: Sequence[Entry], scratch: Path,
             )
         warn(f"Your bots run with no sandbox. {problem}")
         sandbox = False
+    if not sandbox and (network := request.settings.build.network) != "open":
+        warn(f"build.network={network} needs the sandbox. Without it, a build has your whole network.")
     if zips:
         warn_of_zips(request, warn)
     no_clock = request.no_clock or any(entry.kind == EntryKind.HUMAN for entry in entries)

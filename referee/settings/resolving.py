@@ -27,7 +27,7 @@ def parse_overrides(overrides: Sequence[str] | None) -> dict[str, Any]:
             raise InputError(
                 f'--set takes KEY=VALUE, such as rules.rounds=2, not "{printable(override, 80)}".'
             )
-        values[key] = [*values.get(key, ()), value] if key == "sandbox.read_only" else value
+        values[key] = [*values.get(key, ()), value] if key in ("sandbox.read_only", "build.hosts") else value
     return values
 
 

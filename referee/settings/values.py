@@ -1,5 +1,6 @@
 """The settings, their limits and their keys."""
 
+import re
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -10,12 +11,24 @@ from referee.games.catalog import GUIDES
 from referee.rulings.records import ResourceLimits
 
 MAX_READ_ONLY_PATHS = 64
+MAX_BUILD_HOSTS = 64
 MAX_JOBS = 1024
+_HOST = re.compile(r"[A-Za-z0-9.-]{1,253}(:[0-9]{1,5})?")
 
 
 @dataclass(frozen=True, kw_only=True)
 class BuildOptions(Options):
     timeout_s: int = between(1, 86_400, default=900)
+    memory_mb: int = between(16, 1_048_576, default=8192)
+    disk_mb: int = between(1, 1_048_576, default=8192)
+    processes: int = between(1, 4096, default=1024)
+    network: Literal["open", "registries", "none"] = "open"
+    hosts: tuple[str, ...] = field(default=(), metadata={"expected": "a list of host names"})
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.hosts) > MAX_BUILD_HOSTS or not all(map(_HOST.fullmatch, self.hosts)):
+            raise ValueError(f"hosts may list {MAX_BUILD_HOSTS} at most, each as NAME or NAME:PORT")
 
 
 @dataclass(frozen=True, kw_only=True)

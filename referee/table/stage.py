@@ -35,6 +35,8 @@ class Stage:
     store: Path
     """The folder of the entries' packages."""
     logs: Path
+    keeps_builds: bool = False
+    """Whether each build is added to the store, to be the one that plays from then on."""
 
 
 def log_path(logs: Path, bot: str, batch: str) -> Path:

@@ -110,4 +110,4 @@ def _build(entry: Entry, stage: Stage) -> Program:
     manifest = read_manifest(package)
     inside = conditions.trusts(entry) and manifest.run.script is not None and not manifest.stdio
     confinement = Confinement(sandbox=False) if inside else conditions.confinement
-    return build(package, confinement, timeout_s=conditions.settings.build.timeout_s)
+    return build(package, confinement, conditions.settings.build, to_keep=stage.keeps_builds)

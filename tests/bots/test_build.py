@@ -12,6 +12,7 @@ from referee.builds import cache
 from referee.builds.build import build
 from referee.errors import BotFilesError, MachineError
 from referee.runtime.sandbox import Confinement
+from referee.settings.values import BuildOptions
 from tests.bots.bot_files import built, need_sandbox, output_of, packed, write_files, write_zip
 
 PLAIN, SANDBOXED = Confinement(sandbox=False), Confinement(sandbox=True)
@@ -83,7 +84,7 @@ def test_a_missing_toolchain_says_what_to_install(tmp_path, monkeypatch):
 
 def test_a_build_is_stopped_at_its_time_limit(tmp_path, confinement):
     with pytest.raises(BotFilesError, match="longer than its limit of 1 s"):
-        built(tmp_path / "bot", shell_bot("yes"), confinement, timeout_s=1)
+        built(tmp_path / "bot", shell_bot("yes"), confinement, options=BuildOptions(timeout_s=1))
 
 
 def read_pipe(pipe):

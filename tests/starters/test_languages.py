@@ -11,6 +11,7 @@ from referee.packages.packing import pack
 from referee.replay.file import read
 from referee.replay.record import RunMode
 from referee.runtime.sandbox import Confinement, sandbox_problem
+from referee.settings.values import BuildOptions
 from tests.commands import pitspit, pitspit_json
 from tests.needs import need
 from tests.starters.scripted import assert_follows_the_script, assert_reports_a_refusal, dead_proxy
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.slow
 ON_GRPC, ON_STDIO = ([s.language for s in STARTERS if s.protocols == (link,)] for link in ("grpc", "stdio"))
 SLOW_TO_INSTALL = {"csharp", "haskell", "r"}
 BUILD_TIMEOUT_S = 1200
+AS_A_HOST_BUILDS = "--set", "build.network=registries"
 
 
 def case(*values, languages):
@@ -54,12 +56,19 @@ class Workshop:
     def built(self, language):
         package = self.root / f"{language}.zip"
         pack(self.folder(language), package)
-        return build(package, Confinement(sandbox=True)).folder
+        return build(package, Confinement(sandbox=True), BuildOptions(network="registries")).folder
 
     def submit(self, language):
         """What `submit` printed."""
         if language not in self._receipts:
-            done = pitspit("submit", self.folder(language), "--to", self.entries, timeout=BUILD_TIMEOUT_S)
+            done = pitspit(
+                "submit",
+                self.folder(language),
+                "--to",
+                self.entries,
+                *AS_A_HOST_BUILDS,
+                timeout=BUILD_TIMEOUT_S,
+            )
             self._receipts[language] = done.stdout
         return self._receipts[language]
 
@@ -99,7 +108,9 @@ def test_the_zips_play_a_tournament_as_one_strategy(workshop, languages, tmp_pat
     flags = ["--deals", 2, "--seed", "+".join(languages), "--set", setting, "--out", tmp_path / "the results"]
     entries = [workshop.entry(language) for language in languages]
     with dead_proxy() as proxy:
-        standings = pitspit_json("tournament", game, *entries, *flags, env=proxy)["standings"]
+        standings = pitspit_json("tournament", game, *entries, *flags, *AS_A_HOST_BUILDS, env=proxy)[
+            "standings"
+        ]
 
     assert len(standings) == len(languages)
     assert all(row["games"] > 0 and row["strikes"] == row["forfeits"] == 0 for row in standings), standings

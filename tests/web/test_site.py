@@ -120,7 +120,8 @@ def test_the_list_filters_as_the_server_does_and_back_undoes_a_filter(page, addr
     page.locator("#games .open").first.click()
     expect(page.locator("#goto")).to_have_value(str(first.faults[0].move))
     page.go_back()
-    page.go_back()
+    check(SHOWN_NAME, "strikes")
+    page.evaluate("history.back()")  # Playwright takes it for a failure if no page is loaded
     check(SHOWN_NAME)
     expect(page.locator("[name=fault]")).to_have_value("")
 

@@ -17,8 +17,8 @@ from distributed import Queue, Worker, get_client, get_worker
 import pitspit_sdk
 import referee
 from referee.errors import Error, MachineError, cause_of, ungrouped
-from referee.files import file_sha256
-from referee.packages.entry import Entry, package_path
+from referee.files import file_sha256, hash_if_present
+from referee.packages.entry import Entry
 from referee.runtime.sandbox import sandbox_problem
 from referee.table.stage import Conditions, Stage
 from referee.workers.cluster.link import on_a_thread
@@ -123,25 +123,24 @@ def edition() -> str:
     return f"pitspit {version('pitspit')} (code {digest[:8]}) with Dask {version('distributed')}"
 
 
-def has_package(entry: Entry, dask_worker: Worker) -> bool:
-    return package_path(_store(dask_worker), entry).exists()
+def has_file(name: str, sha256: str, dask_worker: Worker) -> bool:
+    return hash_if_present(_store(dask_worker) / name) == sha256
 
 
-def receive(entry: Entry, ticket: str, part: bytes, dask_worker: Worker) -> None:
-    """Add the next part of a package; an empty part ends it."""
-    package = package_path(_store(dask_worker), entry)
-    unfinished = package.with_name(f".{ticket}.partial")
+def receive(name: str, sha256: str, ticket: str, part: bytes, dask_worker: Worker) -> None:
+    """Add the next part of a package or a kept build; an empty part ends it."""
+    unfinished = _store(dask_worker) / f".{ticket}.partial"
     try:
         unfinished.parent.mkdir(mode=0o700, exist_ok=True)
         with unfinished.open("ab") as file:
             file.write(part)
-        if not part and file_sha256(unfinished) != entry.sha256:
-            raise OSError(f"the files of {entry.name} do not match their hash")
+        if not part and file_sha256(unfinished) != sha256:
+            raise OSError(f"{name} does not match its hash")
     except OSError:
         unfinished.unlink(missing_ok=True)
         raise
     if not part:
-        unfinished.replace(package)
+        unfinished.replace(unfinished.with_name(name))
 
 
 def _store(worker: Worker) -> Path:

@@ -11,8 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import trio
+
 from referee.errors import InputError, MachineError
-from referee.packages.entry import Entry, package_path
+from referee.files import file_sha256
+from referee.packages.entry import Entry, kept_build_of, package_path
 from referee.runtime.sandbox import sandbox_problem
 from referee.text import printable
 from referee.workers.cluster import node
@@ -75,9 +78,13 @@ async def inspect(link: ClusterLink, zips: Sequence[str], sandbox: bool, warn: W
 
 
 async def supply(link: ClusterLink, worker: str, entry: Entry, store: Path) -> None:
-    if await ask_node(link, worker, node.has_package, entry):
-        return
-    ticket = uuid.uuid4().hex
-    with package_path(store, entry).open("rb") as package:
-        for part in itertools.chain(iter(partial(package.read, _PART_BYTES), b""), [b""]):
-            await ask_node(link, worker, node.receive, entry, ticket, part)
+    hashes = {(package := package_path(store, entry)): entry.sha256}
+    if (build := kept_build_of(package)).exists():
+        hashes[build] = await trio.to_thread.run_sync(file_sha256, build)
+    for path, sha256 in hashes.items():
+        if await ask_node(link, worker, node.has_file, path.name, sha256):
+            continue
+        ticket = uuid.uuid4().hex
+        with path.open("rb") as file:
+            for part in itertools.chain(iter(partial(file.read, _PART_BYTES), b""), [b""]):
+                await ask_node(link, worker, node.receive, path.name, sha256, ticket, part)

@@ -1,7 +1,7 @@
 """Groups of settings that check their own values, wherever those came from."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 
 def between(least: int, most: int, *, default: int) -> Any:
@@ -16,7 +16,7 @@ class Options:
     def __post_init__(self) -> None:
         for option in fields(self):
             value = getattr(self, option.name)
-            if (bounds := option.metadata) and not bounds["ge"] <= value <= bounds["le"]:
+            if "ge" in (bounds := option.metadata) and not bounds["ge"] <= value <= bounds["le"]:
                 raise ValueError(f"{option.name} must be from {bounds['ge']} to {bounds['le']}, not {value}")
-            if (words := get_args(option.type)) and value not in words:
+            if get_origin(option.type) is Literal and value not in (words := get_args(option.type)):
                 raise ValueError(f"{option.name} must be {' or '.join(words)}, not {value!r}")

@@ -1,0 +1,67 @@
+"""Holding a build to its limits of memory, processes and disk."""
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from referee.builds.cache import walk
+from referee.rulings.records import ResourceLimits
+from referee.runtime.watch import Tree
+from referee.settings.values import BuildOptions
+
+_THREADS_A_PROCESS = 16
+_OUR_PROCESSES = 4  # the shell's watcher, and the sandbox's
+_LEAST_BYTES_A_FILE = 4096
+# Measuring the disk is slow, so each time is followed by a rest this many times as long.
+_REST_FACTOR, _LEAST_REST_S = 10, 0.25
+
+
+def build_limits(options: BuildOptions) -> ResourceLimits:
+    threads = _THREADS_A_PROCESS * options.processes
+    return ResourceLimits(memory_mb=options.memory_mb, processes=options.processes, threads=threads)
+
+
+class Appetite:
+    def __init__(self, shell: int, slot: Path, options: BuildOptions) -> None:
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+        self._tree = Tree(
+            shell, build_limits(options), _OUR_PROCESSES, min(cores) if len(cores) == 1 else None
+        )
+        self._slot, self._disk_mb = slot, options.disk_mb
+        self._rested = time.monotonic() + _LEAST_REST_S
+
+    def excess(self, has_ended: bool = False) -> str | None:
+        """What it has done, to follow "The build"."""
+        if not has_ended:
+            self._tree.survey()
+        if breach := self._tree.breach:
+            return f"{breach.detail}, under build.{'memory_mb' if 'memory' in breach.cause else 'processes'}"
+        if (started := time.monotonic()) < self._rested and not has_ended:
+            return None
+        used = sum(map(_room_of, _files(self._slot, [] if has_ended else self._tree.pids)))
+        self._rested = (now := time.monotonic()) + max(_LEAST_REST_S, _REST_FACTOR * (now - started))
+        if used > self._disk_mb << 20:
+            return f"used more than its limit of {self._disk_mb:,} MiB of disk, under build.disk_mb"
+        return None
+
+
+def _files(slot: Path, pids: Iterable[int]) -> Iterable[os.stat_result]:
+    """Each once, with those that are removed but still open."""
+    found = (*(status for _, status in walk(slot)), *_removed_but_open(pids))
+    return {(status.st_dev, status.st_ino): status for status in found}.values()
+
+
+def _removed_but_open(pids: Iterable[int]) -> Iterator[os.stat_result]:
+    for pid in pids:
+        with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+            for descriptor in descriptors:
+                with suppress(OSError):
+                    if stat.S_ISREG((status := descriptor.stat()).st_mode) and not status.st_nlink:
+                        yield status
+
+
+def _room_of(status: os.stat_result) -> int:
+    return max(status.st_size, status.st_blocks * 512, _LEAST_BYTES_A_FILE)

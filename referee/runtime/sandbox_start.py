@@ -1,0 +1,46 @@
+"""Starting a sandbox, and telling its own failure from its program's. The launcher loads this."""
+
+import os
+
+from referee.runtime.cgroup import Group
+from referee.runtime.seccomp import call_filter
+
+
+class SandboxStart:
+    """A command that is no sandbox is left as it is."""
+
+    def __init__(self, command: list[str], memory_mb: int, tasks: int) -> None:
+        """The last two are what a control group would allow."""
+        self._is_sandbox = os.path.basename(command[0]) == "bwrap"
+        self._reports, writer = os.pipe()  # only the first can be 3, which a build's shell takes
+        os.set_blocking(self._reports, False)
+        self._handed = {"--json-status-fd": writer}
+        self.command, self.passed = command, list[int]()
+        """The command must inherit these descriptors."""
+        if not self._is_sandbox:
+            return
+        if program := call_filter():
+            self._handed["--seccomp"], feeder = os.pipe()
+            os.write(feeder, program)
+            os.close(feeder)
+        self._group, self.passed = Group(memory_mb, tasks), list(self._handed.values())
+        options = [word for option, descriptor in self._handed.items() for word in (option, str(descriptor))]
+        self.command = self._group.holding([command[0], *options, *command[1:]])
+
+    def end(self, status: int | None) -> bool:
+        """Call it once, when the command has ended. Says whether the sandbox never started.
+
+        bubblewrap reports an exit code only for a program that it started, and out of that program's reach.
+        A signal proves nothing: a bot can send one itself.
+        """
+        for descriptor in self._handed.values():
+            os.close(descriptor)
+        try:
+            reports = os.read(self._reports, 1 << 16)
+        except BlockingIOError:
+            reports = b""
+        finally:
+            os.close(self._reports)
+        if self._is_sandbox:
+            self._group.remove()
+        return self._is_sandbox and status == 1 and b'"exit-code"' not in reports

@@ -1,0 +1,256 @@
+"""A build's limits and its network, and the kernel's bounds in play. Every server here is the test's own."""
+
+import base64
+import os
+import shutil
+import subprocess
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from referee.builds.build import build
+from referee.builds.mirrors import behind_a_gateway
+from referee.builds.registries import is_registry
+from referee.errors import BotFilesError
+from referee.packages.entry import kept_build_of
+from referee.rulings.records import ResourceLimits
+from referee.runtime import cgroup
+from referee.runtime.sandbox import Confinement, bounded
+from referee.settings.values import BuildOptions
+from tests.bots.bot_files import need_sandbox, packed, write_files, write_zip
+from tests.commands import pitspit
+from tests.needs import need
+
+SANDBOX = Confinement(sandbox=True)
+PASSWORD = "s3cret,word"
+# It notes how each address answers: directly, through the proxy, and through a tunnel.
+VISITOR = """
+import http.client, os, socket, sys, urllib.parse
+
+def answer(link, path, method="GET"):
+    try:
+        link.request(method, path)
+        return link.getresponse().status
+    except OSError:
+        return "no"
+
+proxy = urllib.parse.urlsplit(os.environ.get("https_proxy", "http://127.0.0.1:3128")).netloc
+with open("seen", "w") as seen:
+    for host in sys.argv[1:]:
+        (tunnel := http.client.HTTPConnection(proxy)).set_tunnel(host)
+        direct, asking = map(http.client.HTTPConnection, (host, proxy))
+        ways = (direct, "/"), (asking, f"http://{host}/"), (tunnel, "/")
+        print(*(answer(*way) for way in ways), file=seen)
+"""
+
+
+@pytest.fixture(autouse=True)
+def sandbox():
+    need_sandbox()
+
+
+def built(folder, command, files=None, confinement=SANDBOX, **options):
+    package = packed(
+        folder / "bot", {"bot.toml": f"run = \"true\"\nbuild = '''{command}'''", **(files or {})}
+    )
+    return build(package, confinement, BuildOptions(**options))
+
+
+@contextmanager
+def server(folder, password=None):
+    """Gives its host and port, and the list of the paths that it was asked for."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            if (
+                password
+                and self.headers["Authorization"] != f"Basic {base64.b64encode(password.encode()).decode()}"
+            ):
+                return self.send_error(401)
+            super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as own:
+        threading.Thread(target=own.serve_forever, args=[0.01], daemon=True).start()
+        yield f"127.0.0.1:{own.server_port}", asked
+        own.shutdown()
+
+
+@pytest.mark.parametrize("confinement", [SANDBOX, Confinement(sandbox=False)], ids=["sandbox", "no sandbox"])
+@pytest.mark.parametrize(
+    ("command", "options", "words"),
+    [
+        (
+            'python -c "import time; held = b\\"x\\" * (200 << 20); time.sleep(60)"',
+            {"memory_mb": 64},
+            "MiB of memory",
+        ),
+        ("head -c 9000000 /dev/zero > big", {"disk_mb": 4}, "limit of 4 MiB of disk"),
+        ("for n in 1 2 3; do head -c 2000000 /dev/zero > $n; done; sleep 60", {"disk_mb": 4}, "of disk"),
+        (
+            "exec 5>a 6>b; rm a b; head -c 3000000 /dev/zero >&5; head -c 3000000 /dev/zero >&6; sleep 60",
+            {"disk_mb": 4},
+            "of disk",
+        ),
+        ("for n in $(seq 20); do sleep 60 & done; wait", {"processes": 8}, "limit of 8 processes"),
+    ],
+    ids=["memory", "one file", "many files", "removed files", "processes"],
+)
+def test_a_greedy_build_is_stopped_and_told_which_limit_it_broke(
+    tmp_path, confinement, command, options, words
+):
+    with pytest.raises(BotFilesError, match=f"{words}.*build.{next(iter(options))}"):
+        built(tmp_path, command, confinement=confinement, **options)
+
+
+@pytest.mark.parametrize(
+    ("network", "seen"), [("registries", ["no 200 200", "no 403 no"]), ("none", ["no no no"] * 2)]
+)
+def test_a_closed_build_reaches_only_the_hosts_that_the_organiser_added(tmp_path, network, seen):
+    with server(tmp_path) as (added, _), server(tmp_path) as (other, asked):
+        command = f"python visit.py {added} {other}"
+        program = built(tmp_path, command, {"visit.py": VISITOR}, network=network, hosts=(added,))
+        assert (program.folder / "seen").read_text().splitlines() == seen and asked == []
+        hint = f"asked for {other}, which is no registry" if network == "registries" else "had no network"
+        with pytest.raises(BotFilesError, match=hint):
+            built(
+                tmp_path / "again",
+                f"{command}; false",
+                {"visit.py": VISITOR},
+                network=network,
+                hosts=(added,),
+            )
+
+
+def test_a_build_installs_from_a_mirror_whose_password_it_cannot_read(tmp_path, monkeypatch):
+    wheel, info = "tiny-1.0-py3-none-any.whl", "tiny-1.0.dist-info"
+    contents = {
+        "tiny.py": "",
+        f"{info}/METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n",
+        f"{info}/RECORD": "",
+    }
+    write_zip(
+        tmp_path / "www" / wheel, contents | {f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"}
+    )
+    write_files(tmp_path, {"www/simple/tiny/index.html": f'<a href="/{wheel}">{wheel}</a>'})
+    with server(tmp_path / "www", f"me:{PASSWORD}") as (mirror, asked):
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://me:{PASSWORD}@{mirror}/simple")
+        command = 'python -c "import tiny"; cat /proc/*/environ /proc/*/cmdline ~/.*/* > seen; true'
+        program = built(tmp_path, command, {"requirements.txt": "tiny"}, network="registries")
+    seen = (program.folder / "seen").read_bytes()
+    assert (
+        f"/{wheel}" in asked
+        and b"PIP_INDEX_URL=http://127.0.1.1:3128/simple" in seen
+        and b"s3cret" not in seen
+    )
+
+
+def test_no_tool_s_settings_carry_a_password_in(tmp_path, monkeypatch):
+    address = f"https://me:{PASSWORD}@mirror.example"
+    maven = f"<mirrors><mirror><url>{address}/m2</url></mirror></mirrors>"
+    maven += "<proxies><proxy><password>s3cret</password></proxy></proxies>"
+    files = {
+        ".m2/settings.xml": f"<settings>{maven}</settings>",
+        ".npmrc": f"registry={address}/npm\n@a:registry={address}/a\nhttps-proxy=me:s3cret@proxy.example",
+        ".cargo/config.toml": f'source.a.registry = "sparse+{address}/"\nhttp.proxy = "s3cret@proxy.example"',
+    }
+    monkeypatch.setenv("HOME", str(write_files(tmp_path, files)))
+    monkeypatch.delenv("CARGO_HOME", raising=False)
+    monkeypatch.setenv("GOPROXY", f"https://open.example,{address}/go")
+    monkeypatch.setenv("ALL_PROXY", "socks5://me:s3cret@proxy.example")
+    monkeypatch.setenv("MAVEN_OPTS", "-Dhttps.proxyPassword=s3cret")
+    mirrors, gateway = behind_a_gateway(["Own.example"])
+    assert "s3cret" not in repr(mirrors) and "proxy.example" not in repr((mirrors, gateway))
+    assert mirrors.variables["GOPROXY"] == "https://open.example,http://127.0.1.1:3128/go"
+    assert {"own.example", "open.example:443", "mirror.example:443"} <= set(gateway.hosts)
+    assert gateway.stand_ins["127.0.1.1:3128"].password == PASSWORD
+
+
+def test_the_registries_are_those_that_the_tools_name():
+    from pip._internal.models.index import PyPI
+
+    assert is_registry(PyPI.netloc) and is_registry(PyPI.file_storage_domain)
+    assert not any(map(is_registry, ["", "localhost", f"{PyPI.netloc}:22", f"{PyPI.netloc}.example"]))
+
+
+def test_a_kept_build_is_never_done_again(tmp_path, monkeypatch):
+    manifest = 'run = "true"\nbuild = "head -c 16 /dev/urandom > made; cd ../env; rm -r bin; ln -s {0} bin"'
+    (outside := tmp_path / "outside").mkdir()
+    package = packed(tmp_path / "bot", {"bot.toml": manifest.format(outside)})
+    made = (build(package, SANDBOX, to_keep=True).folder / "made").read_bytes()
+    monkeypatch.setenv("PITSPIT_CACHE", str(tmp_path / "another cache"))
+    assert (build(package, SANDBOX).folder / "made").read_bytes() == made and not any(outside.iterdir())
+    kept_build_of(package).unlink()
+    assert (build(package, SANDBOX).folder / "made").read_bytes() != made
+
+
+def test_in_play_no_memory_can_be_held_where_no_process_is_charged(tmp_path):
+    bot = """
+import ctypes, errno, os
+from pitspit import bots
+from pitspit_sdk import run
+
+libc = ctypes.CDLL(None, use_errno=True)
+for call, *arguments in ("memfd_create", b"x", 0), ("shmget", 0, 4096, 0o600), ("msgget", 0, 0o600):
+    print(getattr(libc, call)(*arguments), errno.errorcode.get(ctypes.get_errno()))
+run(bots.Greedy())
+"""
+    write_files(tmp_path, {"hoard.py": bot})
+    pitspit(
+        "play",
+        "spit",
+        "hoard.py",
+        "greedy",
+        "--set",
+        "rules.max_layouts=1",
+        "--out",
+        "g.replay",
+        cwd=tmp_path,
+    )
+    assert (tmp_path / "g.seat0.log").read_text().count("-1 ENOSYS") == 3
+
+
+def test_the_kernel_stops_a_runaway_fork_of_an_ordinary_user():
+    need(shutil.which("prlimit") and shutil.which("perl"), "prlimit and perl")
+    forking = "while ($n < 500 and defined($child = fork)) { $child ? $n++ : exec 'sleep', 60 } print $n"
+    argv = bounded(["perl", "-e", forking], ResourceLimits(processes=4, threads=16))
+    # The sandbox's own paths may lie where only root can look.
+    argv = [
+        "bwrap",
+        "--unshare-all",
+        "--unshare-user",
+        "--die-with-parent",
+        "--ro-bind",
+        "/",
+        "/",
+        "--dev",
+        "/dev",
+        *argv,
+    ]
+    nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    assert 16 < int(subprocess.run(argv, capture_output=True, check=True, cwd="/", **nobody).stdout) < 36
+
+
+def test_a_control_group_is_made_only_where_one_is_delegated(tmp_path, monkeypatch):
+    """On a folder that is laid out as the kernel's would be."""
+    write_files(tmp_path, {"own": "0::/contest.service/main\n", "contest.service/main/cgroup.procs": ""})
+    monkeypatch.setattr(cgroup, "_MOUNT", str(tmp_path))
+    monkeypatch.setattr(cgroup, "_OWN", str(tmp_path / "own"))
+    assert cgroup.Group(64, 10).holding(["true"]) == ["true"]
+    monkeypatch.setattr(os, "listxattr", lambda path: ["user.delegate"] * path.endswith(".service"))
+    subprocess.run(cgroup.Group(64, 10).holding(["true"]), check=True)
+    (group,) = tmp_path.glob("contest.service/pitspit-*")
+    written = {path.name: path.read_text().strip() for path in group.iterdir()}
+    assert written == {
+        "memory.max": str(64 << 20),
+        "memory.swap.max": "0",
+        "pids.max": "10",
+        "cgroup.procs": "0",
+    }
