@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, TypeVar, cast, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from referee.errors import InputError
 from referee.text import printable
 
 ModelT = TypeVar("ModelT")
+# `true` must not pass for the number 1, but 42 may stand for the text "42".
+Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+Words = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
 class BadValue(InputError):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from referee.builds.cache import walk
 from referee.rulings.records import ResourceLimits
+from referee.runtime import linux
 from referee.runtime.watch import Tree
 from referee.settings.values import BuildOptions
 
@@ -26,7 +27,7 @@ def build_limits(options: BuildOptions) -> ResourceLimits:
 
 class Appetite:
     def __init__(self, shell: int, slot: Path, options: BuildOptions) -> None:
-        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+        cores = linux.own_cores()
         self._tree = Tree(
             shell, build_limits(options), _OUR_PROCESSES, min(cores) if len(cores) == 1 else None
         )

@@ -9,11 +9,13 @@ import typer
 from referee.cli import options
 from referee.cli.calling import call, run_until_stopped
 from referee.cli.check_text import findings_json, many_bots, one_bot, packing_list, receipt_json, receipt_text
+from referee.errors import InputError
+from referee.hosting.client import Sent, is_address, send_bot
 from referee.packages.gathering import names_entries
 from referee.packages.manifest import MANIFEST
 from referee.packages.packing import Packed
 from referee.packages.params import parse_params
-from referee.service.entrants import check_bots, checks_for, submit_bot
+from referee.service.entrants import Receipt, check_bots, checks_for, submit_bot
 from referee.service.progress import Progress
 from referee.terminal.output import say, say_json, warn
 from referee.terminal.progress import Reporter
@@ -59,7 +61,18 @@ def check(
 
 def submit(
     bot: Annotated[str, typer.Argument(metavar="BOT", help=_WITH_FILES, show_default=False)],
-    to: Annotated[str, typer.Option(metavar="DIR", help="The folder of entries.", show_default=False)],
+    to: Annotated[
+        str,
+        typer.Option(
+            metavar="DIR|URL", help="The folder of entries, or a contest's address.", show_default=False
+        ),
+    ],
+    token: Annotated[
+        str | None,
+        typer.Option(
+            "--token", metavar="TOKEN", envvar="PITSPIT_CONTEST_TOKEN", help="Yours, for a contest."
+        ),
+    ] = None,
     name: Annotated[
         str | None,
         typer.Option(
@@ -79,6 +92,12 @@ def submit(
             say(packing_list(progress) + "\n")
         reporter(progress)
 
+    if is_address(to):
+        if name is not None or events or overrides or no_sandbox:
+            raise InputError(
+                "A contest checks under its own settings, and gives the entry your name. Give only --token."
+            )
+        raise typer.Exit(_show_sent(send_bot(bot, to, token, tell), as_json))
     receipt = run_until_stopped(
         submit_bot, checks_for(bot, events or [], overrides, {}, no_sandbox, False, tell), to, name, tell
     )
@@ -93,3 +112,17 @@ def submit(
             f'Set author = "..." in a {MANIFEST}, and submit again with --as {shlex.quote(filed.path.stem)}.'
         )
     raise typer.Exit(0 if found.passed else 1)
+
+
+def _show_sent(sent: Sent, as_json: bool) -> int:
+    """Gives the exit status."""
+    found = sent.report
+    if as_json:
+        entered = {"entry": sent.page if found.passed else None, "unchanged": sent.unchanged}
+        say_json(receipt_json(Receipt(found, sent.packed, None)) | entered)
+    elif found.passed:
+        what = "It was your entry already" if sent.unchanged else "It is now your entry"
+        say(f"{one_bot(found)}\n\n{what}: {sent.page}\nSHA-256: {found.sha256}")
+    else:
+        say(f"{one_bot(found)}\n\nIt will not play. Any earlier upload that passed plays on.")
+    return 0 if found.passed else 1

@@ -38,9 +38,11 @@ _COMMANDS = {
     "serve": ("serve", "Show a tournament's report and games in a browser."),
     "publish": ("sharing", "Write a static site with the standings and every game."),
     "feedback": ("sharing", "Write a zip for each entrant, with their faults, games and logs."),
+    "host": ("hosting", "Host a contest: uploads, a ladder, appeals and a final."),
+    "invite": ("inviting", "Give a contest's entrants their tokens and sign-in links."),
     "new": ("new", "Start a bot of your own."),
     "check": ("entrant", "See that a bot builds, and plays legally and in time."),
-    "submit": ("entrant", "Pack a bot as a zip, check that zip, and file it as an entry."),
+    "submit": ("entrant", "Pack a bot as a zip, and enter it in a folder or a contest."),
     "judge": ("judge", "Say whether cards are a Pits meld, or beat another, and why."),
     "rules": ("rules", "Print the rules of a game."),
 }
@@ -52,7 +54,18 @@ _REPLAY_COMMANDS = {
     "rerun": ("replay", "Feed a bot one seat's messages, and compare its answers."),
     "verify": ("verify", "Play games again through the rules, and check an event's proof."),
 }
-_EVENTS = {"demo", "tournament", "run", "resume", "extend", "void", "disqualify", "playoff", "gauntlet"}
+_EVENTS = {
+    "demo",
+    "tournament",
+    "run",
+    "resume",
+    "extend",
+    "void",
+    "disqualify",
+    "playoff",
+    "gauntlet",
+    "host",
+}
 _REPEATABLE = ("--set", "--event", "--on", "--param", "--field")
 _ABOUT = "Referee games and tournaments of Pits and Spit between bots. New here? Run: pitspit demo"
 _ABOUT_REPLAY = "Settle a dispute from a game's replay, or watch the game. Move N is the replay's Nth entry."

@@ -27,4 +27,4 @@ def serve(
         follower = Follower(folder)
         os.nice(_NICENESS)
         say(f"Serving {folder} at http://{application.HOST}:{listener.getsockname()[1]}/ until Ctrl-C.")
-        application.serve(follower, listener, notes)
+        application.serve(application.application(follower, notes), listener)

@@ -111,7 +111,7 @@ def _conditions(
         return Request(settings_from(game, overrides, Reporter()), (), no_sandbox=no_sandbox)
     if len(events) > 1:
         raise InputError("Games are played under one tournament file. Give --event once.")
-    request = conditions_of(events[0], overrides, no_sandbox, Reporter())
-    if request.settings.game != resolve(game).game:
-        raise InputError(f"{events[0]} is for {request.settings.game}, and you named {game}.")
-    return request.with_flags(no_sandbox=no_sandbox)
+    for request in (by_game := conditions_of(events[0], overrides, no_sandbox, Reporter())):
+        if request.settings.game == resolve(game).game:
+            return request.with_flags(no_sandbox=no_sandbox)
+    raise InputError(f"{events[0]} is for {by_game[0].settings.game}, and you named {game}.")

@@ -59,7 +59,7 @@ def logs_of(folder: Path, bot: str, legs: int) -> list[Path]:
     """Those of one bot in the first legs of a results folder."""
     logs = log_path(folder / layout.PRIVATE / layout.LOGS, bot, "").parent.glob("*table-*.log")
     return sorted(
-        log for log in logs if not log.name.startswith("leg-") or int(log.name.split("-")[1]) <= legs
+        log for log in logs if (int(log.name.split("-")[1]) if log.name.startswith("leg-") else 1) <= legs
     )
 
 

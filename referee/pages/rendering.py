@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -26,7 +26,7 @@ def page(
 ) -> str:
     """A served page may ask its server. Any other with a script may load scripts from beside it."""
     style, script = "".join(map(asset, ("theme.css", "report.css", *styles))), "\n".join(map(asset, scripts))
-    script = script and f'"use strict";\n{script}'
+    script = script and f'"use strict";\n{asset("page.js")}\n{script}'
     rules = policy(style, script, own_scripts=not is_served, own_server=is_served)
     return fragment(template, policy=rules, style=Markup(style), script=Markup(script), **values)
 
@@ -74,6 +74,7 @@ def _templates() -> Environment:
         lines=_as_lines,
         date=_date,
         nth=nth,
+        moment=_moment,
         params=params_text,
     )
     templates.globals.update(replay_name=layout.replay_name, remarks=remarks)
@@ -90,3 +91,11 @@ def _as_lines(text: str) -> Markup:
 
 def _date(at: str) -> str:
     return f"{(day := datetime.fromisoformat(at)).day} {day:%B %Y}"
+
+
+def _moment(seconds: float) -> Markup:
+    """contest.js puts it in the reader's time zone."""
+    at = datetime.fromtimestamp(seconds, UTC)
+    return Markup(
+        f'<time datetime="{at.isoformat(timespec="seconds")}">{at.day} {at:%b %Y, %H:%M:%S} UTC</time>'
+    )

@@ -40,6 +40,8 @@ class Report:
     worst: list[tuple[Setback, Parting]]
     is_stopped: bool = False
     """Whether it is known that no run is playing the open leg."""
+    hosted_as: str = ""
+    """In a hosted contest, "ladder" or "final"."""
 
 
 def read_report(reading: Reading) -> Report:
@@ -75,7 +77,7 @@ def report_page(report: Report, links: Links | None = None, choice: GameFilter |
     standings, is_served = report.standings, isinstance(links, ServedLinks)
     return page(
         "report.html",
-        ["report-filter.js", "report-live.js" if is_served else "report-site.js"] if links else [],
+        ["report-filter.js", "page-live.js" if is_served else "report-site.js"] if links else [],
         is_served=is_served,
         report=report,
         standings=standings,

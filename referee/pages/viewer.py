@@ -37,6 +37,7 @@ class ViewerLinks:
     back_label: str = "All games"
     download: str | None = None
     file_name: str = ""
+    appeal: str | None = None
 
     @classmethod
     def carrying(cls, replay: Path, back: str | None = None, back_label: str = "") -> Self:

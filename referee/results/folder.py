@@ -42,6 +42,7 @@ from referee.results.record import EventRecord
 from referee.results.standings import Standings, tally
 from referee.settings.resolving import resolve
 from referee.table.stage import Conditions, Stage
+from referee.text import listed
 
 _GLANCE_S = 0.25  # `serve` holds the lock for a moment, to see whether a run does
 
@@ -120,7 +121,7 @@ class Results:
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
         if (whole := whole_folder(folder)) is None:
-            raise InputError(f"{folder} is not a results folder: {_what_it_is(folder)}")
+            raise no_results(folder)
         self.folder, self.public, self.private = whole, whole / layout.PUBLIC, whole / layout.PRIVATE
         path = self.private / layout.DATABASE
         self.database = Database(path, writable=writable)
@@ -313,11 +314,17 @@ class Results:
                 raise InputError(f"{package}, the files of {entry.name}, is missing or changed. Put it back.")
 
 
+def no_results(folder: Path) -> InputError:
+    return InputError(f"{folder} is not a results folder: {_what_it_is(folder)}")
+
+
 def _what_it_is(folder: Path) -> str:
     if (folder / layout.COMMITMENT).exists() or (folder / layout.PUBLIC / layout.COMMITMENT).exists():
         return (
             "it is only the published part of one, and this needs the organiser's private/ beside public/. "
             f"Open its {layout.REPORT}, or check it with: pitspit replay verify {quoted_path(folder)}"
         )
+    if inner := sorted(path.parents[1] for path in folder.glob(f"*/{layout.PRIVATE}/{layout.DATABASE}")):
+        return f"name one of those that it holds: {listed([quoted_path(path) for path in inner], 10)}"
     problem = f"it has no {layout.PRIVATE}/{layout.DATABASE}" if folder.exists() else "it does not exist"
     return f"{problem}. Name the folder that a tournament made."

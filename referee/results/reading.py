@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ from referee.replay.record import RunMode
 from referee.replay.retrace import Disagreement
 from referee.replay.summary import summarise
 from referee.results import layout
-from referee.results.folder import Results, whole_folder
+from referee.results.folder import Results, no_results, whole_folder
 from referee.results.standings import Standings, tally
 from referee.results.version_1.published import MAX_STANDINGS_BYTES
 from referee.results.version_2 import Broken, listed_replays, read_first_release, read_published
@@ -35,11 +35,23 @@ class Reading:
     in_process: bool
     sandbox: bool
     has_private: bool
+    hides_open_leg: bool = False
 
     @classmethod
     def of(cls, results: Results, standings: Standings) -> Self:
         conditions = results.conditions
         return cls(results.folder, results.public, standings, conditions.in_process, conditions.sandbox, True)
+
+    @classmethod
+    def finished_part(cls, results: Results) -> Self:
+        """What entrants may see. The games of a leg in play show the cards of deals still to play."""
+        record, summaries = results.read()
+        standings = tally(record.published(), summaries if record.legs[0].digest else [], results.absent)
+        return replace(cls.of(results, standings), hides_open_leg=True)
+
+    def shows(self, game: int) -> bool:
+        leg = self.standings.record.leg_of(game)
+        return leg is not None and (leg.digest is not None or not self.hides_open_leg)
 
     def replay_path(self, game: int) -> Path:
         return (
@@ -63,11 +75,8 @@ def read_folder(folder: Path) -> Reading:
 def read_public(folder: Path, track: Track = iter) -> Reading:
     """The finished legs. Each replay is held against its manifest; `verify` does the rest."""
     public = layout.public_part(folder)
-    if not (public / layout.COMMITMENT).exists():
-        problem = f"it has no {layout.PUBLIC}/{layout.COMMITMENT}" if folder.exists() else "it does not exist"
-        raise InputError(
-            f"{folder} is not a results folder: {problem}. Name the folder that a tournament made."
-        )
+    if not (public / layout.COMMITMENT).exists() and whole_folder(folder) is None:
+        raise no_results(folder)
     if not (public / layout.MANIFEST).exists():
         raise Unfinished(f"The first leg of {folder} is not over, so none of its results are public yet.")
     try:

@@ -109,14 +109,19 @@ def claim_core(bind: Callable[[str], None]) -> int | None:
     return cores[0]
 
 
-def pin(pid: int, core: int | None) -> None:
-    """Keep all of a process's threads, and those that it starts later, on one core."""
-    if sys.platform == "linux" and core is not None:
+def pin(pid: int, *cores: int | None) -> None:
+    """Keep all of a process's threads, and those that it starts later, on these cores."""
+    if sys.platform == "linux" and (chosen := {core for core in cores if core is not None}):
         for thread in threads_of(pid):
             try:
-                os.sched_setaffinity(thread, {core})
+                os.sched_setaffinity(thread, chosen)
             except OSError:
                 continue  # it has just ended
+
+
+def own_cores() -> list[int]:
+    """Empty where cores cannot be chosen."""
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
 
 
 def core_busy_seconds(core: int | None) -> float | None:

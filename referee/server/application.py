@@ -23,32 +23,36 @@ _HEADERS = [
     ("Content-Security-Policy", "frame-ancestors 'none'"),
     ("Cross-Origin-Resource-Policy", "same-origin"),
     ("X-Content-Type-Options", "nosniff"),
-    ("Cache-Control", "no-cache"),
+    ("Cache-Control", "private, no-cache"),
+    ("Referrer-Policy", "same-origin"),
 ]
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = HOST, flag: str = "--port") -> socket.socket:
     """Port 0 is any free one. Raises InputError."""
     try:
-        return socket.create_server((HOST, port))
-    except OSError as error:
-        problem = {errno.EADDRINUSE: "is taken", errno.EACCES: "is reserved for root"}.get(error.errno or 0)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, UnicodeError, TypeError) as error:
+        known = {errno.EADDRINUSE: "is taken", errno.EACCES: "is reserved for root"}
+        problem = (
+            known.get(getattr(error, "errno", 0)) or f"cannot be used ({printable(cause_of(error), 200)})"
+        )
         raise InputError(
-            f"Port {port} {problem or f'cannot be used ({error.strerror})'}. "
-            "Name another with --port, or leave that out to get a free one."
+            f"Port {port} {problem}. Name another with {flag}; port 0 is any free one."
         ) from None
 
 
-def serve(follower: Follower, listener: socket.socket, notes: bool) -> None:
+def serve(app: Starlette, listener: socket.socket) -> None:
     """Runs until a signal. Ctrl-C raises KeyboardInterrupt."""
     config = uvicorn.Config(
-        application(follower, notes),
+        app,
         headers=_HEADERS,
         log_level="error",
-        lifespan="off",
         ws="none",
         proxy_headers=False,
         server_header=False,
+        timeout_graceful_shutdown=5,
     )
     uvicorn.Server(config).run([listener])
 

@@ -4,6 +4,7 @@ No path comes from a request: the only files sent are replays, found by their ga
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -34,9 +35,11 @@ class EventPages:
         latest: Callable[[], Snapshot],
         links: ServedLinks,
         own_seats: Callable[[Request, Replay], Collection[int]],
+        appeals: str | None = None,
     ) -> None:
-        """`own_seats` are those whose notes and prints the reader may see."""
-        self._latest, self._links, self._own_seats = latest, links, own_seats
+        """`own_seats` are those whose notes and prints the reader may see. They can appeal at `appeals`."""
+        self._latest, self._links, self._own_seats, self._appeals = latest, links, own_seats, appeals
+        self._last_report: tuple[object, str] = None, ""
 
     def routes(self) -> list[Route]:
         home = self._links.home
@@ -56,7 +59,9 @@ class EventPages:
         tag = f'"{snapshot.version}"'
         if request.headers.get("If-None-Match") == tag:
             return Response(status_code=304, headers={"ETag": tag})
-        return HTMLResponse(report_page(snapshot.report, self._links, choice), headers={"ETag": tag})
+        if (last := self._last_report)[0] != (tag, choice):  # many readers ask for the same one
+            last = self._last_report = (tag, choice), report_page(snapshot.report, self._links, choice)
+        return HTMLResponse(last[1], headers={"ETag": tag})
 
     def _bot(self, request: Request) -> Response:
         report, wanted = self._latest().report, f"bots/{request.path_params['page']}"
@@ -72,6 +77,8 @@ class EventPages:
             links = ViewerLinks(
                 self._links.games(), download=self._links.replay(replay.place.game), file_name=path.name
             )
+            if seats and self._appeals:
+                links = replace(links, appeal=f"{self._appeals}&game={replay.place.game}#appeals")
             asides = read_asides(path, replay, seats) if seats else None
             return HTMLResponse(viewer_page(replay, links, asides, self._twin(reading, replay)))
 
@@ -82,7 +89,7 @@ class EventPages:
 
     def _replay_path(self, request: Request, reading: Reading) -> Path:
         typed, standings = request.path_params["game"], reading.standings
-        if NUMBER.fullmatch(typed) and standings.record.leg_of(game := int(typed)):
+        if NUMBER.fullmatch(typed) and reading.shows(game := int(typed)):
             if (path := reading.replay_path(game)).is_file():
                 return path
             if any(summary.game == game for summary in standings.summaries):

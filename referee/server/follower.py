@@ -17,7 +17,8 @@ from referee.files import is_locked, quoted_path
 from referee.pages.report import Report, read_report
 from referee.results import layout
 from referee.results.database import Database
-from referee.results.folder import whole_folder
+from referee.results.folder import Results, no_results, whole_folder
+from referee.results.ladder import by_rating
 from referee.results.reading import Reading, is_public_alone, read_folder
 
 # While games are being played, each reading is followed by a rest this many times its processor time.
@@ -50,7 +51,7 @@ class Follower:
         _refuse_folder_of_results(folder)
         whole = whole_folder(folder)
         if whole is None and not is_public_alone(folder):
-            read_folder(folder)  # which says what it lacks
+            raise no_results(folder)
         self.folder, self._private = whole or folder, whole and whole / layout.PRIVATE
         self._public = whole / layout.PUBLIC if whole else layout.public_part(folder)
         self._clock = clock
@@ -79,12 +80,38 @@ class Follower:
     def _read(self, progress: _Progress) -> None:
         """`progress` is read first, so that whatever is added meanwhile counts as a change."""
         started = time.thread_time()
-        reading = read_folder(self.folder)
-        is_stopped = reading.standings.record.open_leg is not None and not progress.is_running
-        report = replace(read_report(reading), is_stopped=is_stopped)
+        reading, report = self._reading(progress)
         version = hashlib.sha256(repr(progress).encode()).hexdigest()[:16]
         self._seen, self._snapshot = progress, Snapshot(version, reading, report)
         self._rested = self._clock() + REST_FACTOR * (time.thread_time() - started)
+
+    def _reading(self, progress: _Progress) -> tuple[Reading, Report]:
+        reading = read_folder(self.folder)
+        is_stopped = reading.standings.record.open_leg is not None and not progress.is_running
+        return reading, replace(read_report(reading), is_stopped=is_stopped)
+
+
+class HostedFollower(Follower):
+    """It sees only finished legs. While one thread reads a large event, the others get the last reading."""
+
+    def __init__(self, folder: Path, hosted_as: str) -> None:
+        self._hosted_as, self.games_played = hosted_as, 0
+        super().__init__(folder)
+
+    def latest(self) -> Snapshot:
+        return self._snapshot if self._lock.locked() else super().latest()
+
+    def _progress(self) -> _Progress:
+        progress = super()._progress()
+        self.games_played = progress.games
+        return _Progress(progress.commitment, None, links=progress.links)
+
+    def _reading(self, progress: _Progress) -> tuple[Reading, Report]:
+        with Results(self.folder) as results:
+            reading = Reading.finished_part(results)
+        if self._hosted_as == "ladder":
+            reading = replace(reading, standings=by_rating(reading.standings))
+        return reading, replace(read_report(reading), hosted_as=self._hosted_as)
 
 
 def _refuse_folder_of_results(folder: Path) -> None:

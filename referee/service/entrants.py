@@ -56,8 +56,11 @@ def checks_for(
             games = [resolve(game, overrides) for game in GAMES]
             request = Request(games[0], [spec], secrets=events)
         else:
-            request = replace(conditions_of(event, overrides, no_sandbox, tell), bots=[spec], secrets=events)
-            games = [request.settings]
+            by_game = conditions_of(event, overrides, no_sandbox, tell)
+            request, games = (
+                replace(by_game[0], bots=[spec], secrets=events),
+                [each.settings for each in by_game],
+            )
         request = request.with_flags(no_sandbox=no_sandbox, no_clock=no_clock, params=params)
         checks.append(
             Check(request, [each.without_thinking() if request.no_clock else each for each in games])
@@ -76,7 +79,7 @@ async def check_bots(checks: Sequence[Check], tell: Tell) -> list[CheckReport]:
     reports: dict[str, CheckReport] = {}
     for check in checks:
         async with assemble(check.request, tell, screen) as lineup:
-            for report in await _examine(lineup, check.games, tell):
+            for report in await examine(lineup, check.games, tell):
                 reports[report.bot] = reports[report.bot].joined(report) if report.bot in reports else report
     return list(reports.values())
 
@@ -84,8 +87,8 @@ async def check_bots(checks: Sequence[Check], tell: Tell) -> list[CheckReport]:
 async def submit_bot(checks: Sequence[Check], to: str, name: str | None, tell: Tell) -> Receipt:
     if re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:", to):
         raise InputError(
-            f"--to takes a folder on this machine, and {shown(to)} is an address: nothing is sent anywhere. "
-            "Submit to a folder, such as entries, and hand in the zip that it makes."
+            f"--to takes a folder on this machine, or a contest's http:// or https:// address. "
+            f"{shown(to)} is neither, so nothing is sent."
         )
     folder = Path(to)
     first, *others = (replace(check, request=replace(check.request, outputs=[folder])) for check in checks)
@@ -110,13 +113,13 @@ async def submit_bot(checks: Sequence[Check], to: str, name: str | None, tell: T
         return field
 
     async with assemble(first.request, tell, screen) as lineup:
-        (report,) = await _examine(lineup, first.games, tell)
+        (report,) = await examine(lineup, first.games, tell)
         for further in await check_bots(others, tell):
             report = report.joined(further)
         return Receipt(report, packed, file_entry(submission) if submission and report.passed else None)
 
 
-async def _examine(lineup: Lineup, games: Sequence[Settings], tell: Tell) -> list[CheckReport]:
+async def examine(lineup: Lineup, games: Sequence[Settings], tell: Tell) -> list[CheckReport]:
     entries = {entry.name: entry for entry in lineup.gathered}
     reports = [unbuilt(absent, entries.get(absent.name), games) for absent in lineup.field.left_out]
     for entry in lineup.field.entries:

@@ -71,7 +71,7 @@ async def play_off(folder: Path, top: int, max_deals: int | None, means: Means, 
         refuse_a_trial(run.results)
         event = run.results.event
         check_top(event.settings.game, event.seats, top)
-        cap = max_deals or 2 * GUIDES[event.settings.game].usual_games
+        cap = max_deals or usual_playoff_deals(event.settings.game)
         await run.finish_open_leg()
         await run.play_what_is_owed()
         await run.play_next_leg(
@@ -79,6 +79,20 @@ async def play_off(folder: Path, top: int, max_deals: int | None, means: Means, 
         )
     if not run.legs_played:
         tell(Note("That playoff is decided, or has had its deals, so nothing was played."))
+
+
+def usual_playoff_deals(game: str) -> int:
+    return 2 * GUIDES[game].usual_games
+
+
+async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
+    """Play what is lacking once these are in. They are admitted, and their packages are in `store`."""
+    await run.finish_open_leg()
+    record = run.results.record()
+    arrivals = [entry for entry in entries if entry not in record.roster]
+    keep_packages(_still_in(arrivals, record), store, run.results.stage.store)
+    house = _house_bot(run, record)
+    await run.play_next_leg(lambda now: extension(now, house, _still_in(arrivals, now)))
 
 
 def _house_bot(run: Run, record: EventRecord) -> Entry | None:

@@ -19,7 +19,6 @@ from referee.pages.site import INDEX
 from referee.pages.viewer import ViewerLinks, viewer_page
 from referee.results.folder import Results
 from referee.results.reading import Reading
-from referee.results.standings import tally
 from referee.service.admission import local_slots
 from referee.service.places import keep_private
 from referee.service.progress import Counting, Tell, warner
@@ -32,10 +31,8 @@ _MARK = b"pitspit feedback"
 async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) -> dict[str, Path]:
     """Gives each entrant's zip. A leg in play is left out, since its games and logs show cards."""
     with Results(folder) as results:
-        record, summaries = results.read()
-        if record.legs[0].digest is None:
+        if (reading := Reading.finished_part(results)).standings.record.open_leg:
             raise InputError(f"The first leg of {folder} is not over. Wait for it, or run: pitspit resume")
-        reading = Reading.of(results, tally(record.published(), summaries, results.absent))
         left_out = {absent.name: absent for absent in results.left_out}
     report, record = read_report(reading), reading.standings.record
     if record.sealed:

@@ -38,7 +38,7 @@ def disqualify(folder: Path, bot: str, reason: str) -> None:
             return None
         if bot not in (entry.name for entry in standings.record.roster):
             raise InputError(f"The house bot {bot} has given up its seat, and none of its games counts.")
-        return Disqualification(bot=bot, reason=_tidy(reason), at=now())
+        return Disqualification(bot=bot, reason=tidy_reason(reason), at=now())
 
     if not _rule(folder, ruling):
         raise InputError(f"{bot} is already disqualified.")
@@ -49,7 +49,7 @@ async def reinstate(folder: Path, bot: str, reason: str, means: Means, tell: Tel
         _check_bot(bot, record := standings.record, folder)
         if bot not in record.out:
             return None
-        undoing = Undoing(bot=bot, reason=_tidy(reason), at=now())
+        undoing = Undoing(bot=bot, reason=tidy_reason(reason), at=now())
         if len(record.plus(undoing).roster) > MOST_ENTRANTS:
             raise InputError(
                 f"Another bot has the place of {bot}, and the event is at its limit of {MOST_ENTRANTS}."
@@ -62,6 +62,14 @@ async def reinstate(folder: Path, bot: str, reason: str, means: Means, tell: Tel
 
 
 async def void(folder: Path, appeal: Appeal, reason: str, means: Means, tell: Tell) -> None:
+    changed = declare_void(folder, appeal, reason, tell)
+    if not await _make_up(folder, means, tell) and not changed:
+        raise InputError(_ALREADY_VOID)
+
+
+def declare_void(folder: Path, appeal: Appeal, reason: str, tell: Tell) -> bool:
+    """The next run in the folder plays the fresh deals. Says whether anything changed."""
+
     def ruling(standings: Standings) -> OrganiserRuling | None:
         if (found := _void_ruling(standings, appeal, reason, folder)) is not None:
             tell(Note(f"Void: {counted(len(found.games), 'game')}: {game_numbers(found.games)}."))
@@ -72,9 +80,7 @@ async def void(folder: Path, appeal: Appeal, reason: str, means: Means, tell: Te
                 )
         return found
 
-    changed = _rule(folder, ruling)
-    if not await _make_up(folder, means, tell) and not changed:
-        raise InputError(_ALREADY_VOID)
+    return _rule(folder, ruling)
 
 
 def try_void(folder: Path, appeal: Appeal, reason: str | None) -> tuple[Void, Standings]:
@@ -91,7 +97,7 @@ def try_void(folder: Path, appeal: Appeal, reason: str | None) -> tuple[Void, St
 
 def _void_ruling(standings: Standings, appeal: Appeal, reason: str, folder: Path) -> Void | None:
     """None if it has been made before."""
-    reason, games = _tidy(reason), list(appeal.games)
+    reason, games = tidy_reason(reason), list(appeal.games)
     if bool(games) == bool(appeal.bot or appeal.cause) or (appeal.bot is None) != (appeal.cause is None):
         raise InputError("Name the games by their numbers, or else give both --bot and --cause.")
     void = {game for game, why in standings.uncounted.items() if why is Uncounted.VOID}
@@ -145,7 +151,7 @@ def _cause(typed: str) -> Cause:
         ) from None
 
 
-def _tidy(reason: str) -> str:
+def tidy_reason(reason: str) -> str:
     if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
         raise InputError(f"Give a reason of 1 to {MAX_REASON_LENGTH} characters: it will be published.")
     return printable_lines(reason.strip())

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,16 +15,17 @@ from referee.packages.gathering import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
 from referee.packages.params import checked_by_bot
 from referee.results.plan import MAX_GAMES, MAX_SEED_LENGTH
 from referee.service.admission import Request, warn_of_unused
+from referee.service.contest_terms import ContestTerms
 from referee.service.progress import Tell, warner
-from referee.settings.resolving import parse_overrides, resolve, unused_keys
+from referee.settings.resolving import game_named, parse_overrides, resolve, unused_keys
 from referee.settings.values import MAX_JOBS, all_keys
 from referee.text import nearest, printable
 from referee.typed import MAX_TOML_BYTES, parse_toml
-from referee.validation import BadValue, validated
+from referee.validation import BadValue, Count, Words, validated
 from referee.workers.cluster.access import ClusterAccess, full_address
 
 _READ_ONLY = "sandbox.read_only"
-_CLUSTER = "cluster."
+_CLUSTER, _CONTEST = "cluster.", "contest."
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -37,38 +38,37 @@ class TournamentFile(Request):
     """Settings that belong to the other game."""
     deals: int | None
     out: Path | None
+    contest: ContestTerms
 
 
-# `true` must not pass for the number 1, but 42 may stand for the text "42".
-_Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
-_Seed = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 _Text = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
 # One bot needs no brackets, but "a, b" is a list that lacks them.
 _Texts = Annotated[list[_Text], BeforeValidator(lambda v: [v] if isinstance(v, str) and "," not in v else v)]
+_Game = Annotated[str, Field(pattern=rf"(?i)^\s*({'|'.join(GAMES)})\s*$")]
 _Switch = Annotated[bool, Field(description="true or false")]
 _Path = Annotated[_Text | None, Field(description="a path in quotes")]
 
 
 class _Top(BaseModel):
-    game: str = Field(
-        pattern=rf"(?i)^\s*({'|'.join(GAMES)})\s*$", description=" or ".join(f'"{game}"' for game in GAMES)
+    game: Annotated[list[_Game], BeforeValidator(lambda v: v if isinstance(v, list) else [v])] = Field(
+        min_length=1, max_length=len(GAMES), description=" or ".join(f'"{game}"' for game in GAMES)
     )
     bots: _Texts = Field(
         [],
         max_length=MAX_ENTRIES,
         description=f'a list of up to {MAX_ENTRIES:,} bots, such as ["a.py", "greedy"]',
     )
-    deals: _Count | None = Field(
+    deals: Count | None = Field(
         None, ge=1, le=MAX_GAMES, description=f"a whole number from 1 to {MAX_GAMES:,}"
     )
-    seed: _Seed | None = Field(
+    seed: Words | None = Field(
         None,
         min_length=1,  # a blank would otherwise give a secret that everyone knows
         max_length=MAX_SEED_LENGTH,
         description=f"text of 1 to {MAX_SEED_LENGTH:,} characters in quotes (omit it for a random secret)",
     )
-    jobs: _Count | None = Field(None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}")
-    name: _Seed | None = Field(None, description="text in quotes")
+    jobs: Count | None = Field(None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}")
+    name: Words | None = Field(None, description="text in quotes")
     out: _Path = None
     no_sandbox: _Switch = False
     no_clock: _Switch = False
@@ -85,11 +85,22 @@ class _Cluster(BaseModel):
 
 def file_keys() -> list[str]:
     """Every key of a tournament file. Those in a table are written TABLE.KEY."""
-    return [*_Top.model_fields, *all_keys(), *(_CLUSTER + name for name in _Cluster.model_fields)]
+    tables = {_CLUSTER: _Cluster.model_fields, _CONTEST: ContestTerms.model_fields}
+    return [*_Top.model_fields, *all_keys(), *(table + name for table in tables for name in tables[table])]
 
 
 def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> TournamentFile:
     """The file, with `--set` arguments on top. Its bots need not exist. Raises InputError."""
+    first, *others = read_by_game(path, overrides)
+    if others:
+        raise InputError(f"{path}: game lists both, as only a contest may. Name one, or use: pitspit host")
+    return first
+
+
+def read_by_game(
+    path: Path, overrides: Sequence[str] | None = None, defaults: Mapping[str, Any] | None = None
+) -> list[TournamentFile]:
+    """One for each game that the file names. `defaults` are settings, by key."""
     document = parse_toml(read_limited(path, MAX_TOML_BYTES), str(path))
     base = path.parent
     try:
@@ -97,8 +108,9 @@ def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> 
         params = checked_by_bot(document.pop(typed, {}), "[params]")
         values = _by_key(document)
         top, cluster = _validated(_Top, values), _validated(_Cluster, values, _CLUSTER)
-        chosen = {key: value for key, value in values.items() if key in all_keys()}
-        in_file = resolve(top.game, base=chosen)
+        contest, games = _validated(ContestTerms, values, _CONTEST), dict.fromkeys(map(game_named, top.game))
+        chosen = {**(defaults or {}), **{key: value for key, value in values.items() if key in all_keys()}}
+        in_file = resolve(top.game[0], base=chosen)
         if cluster.address is not None:
             full_address(cluster.address)
     except InputError as error:
@@ -111,9 +123,12 @@ def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> 
     # Absolute, since they are stored for `resume`, which may start anywhere.
     chosen[_READ_ONLY] = [str(base.absolute() / os.path.expanduser(p)) for p in in_file.sandbox.read_only]
     tls_files = beside(cluster.tls_ca_file), beside(cluster.tls_cert), beside(cluster.tls_key)
-    return TournamentFile(
-        settings=resolve(top.game, overrides, chosen),
-        unused_keys=tuple(unused_keys(in_file.game, chosen | parse_overrides(overrides))),
+    file = TournamentFile(
+        settings=in_file,
+        unused_keys=()
+        if len(games) > 1
+        else tuple(unused_keys(in_file.game, chosen | parse_overrides(overrides))),
+        contest=contest,
         base=base,
         params=params,
         bots=tuple(_tidy_bot(bot, base) for bot in top.bots),
@@ -124,6 +139,7 @@ def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> 
         ),
         **top.model_dump(exclude={"game", "bots", "out"}),
     )
+    return [replace(file, settings=resolve(game, overrides, chosen)) for game in games]
 
 
 def _by_key(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -177,10 +193,13 @@ def _tidy_bot(spec: str, base: Path) -> str:
     return name + equals + bot.strip().lower() if is_word else spec
 
 
-def conditions_of(path: Path, overrides: Sequence[str] | None, no_sandbox: bool, tell: Tell) -> Request:
-    """A request with no bots, under the file's settings."""
-    file = read_tournament_file(path, overrides)
-    warn_of_unused(file.unused_keys, file.settings.game, tell)
-    if file.no_sandbox and not no_sandbox:
+def conditions_of(path: Path, overrides: Sequence[str] | None, no_sandbox: bool, tell: Tell) -> list[Request]:
+    """For each game of the file, a request with no bots under its settings."""
+    first, *_ = files = read_by_game(path, overrides)
+    warn_of_unused(first.unused_keys, first.settings.game, tell)
+    if first.no_sandbox and not no_sandbox:
         warner(tell)(f"{path} turns the sandbox off.")
-    return Request(file.settings, (), None, file.no_sandbox, False, file.no_clock, secrets=[path])
+    return [
+        Request(file.settings, (), None, file.no_sandbox, False, file.no_clock, secrets=[path])
+        for file in files
+    ]

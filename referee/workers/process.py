@@ -25,7 +25,7 @@ from referee.table.table import Table
 PARTING_S = 3
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     def watch(lifeline: int, main_thread: int) -> None:
         os.read(lifeline, 1)
         signal.pthread_kill(main_thread, signal.SIGINT)
@@ -57,6 +57,6 @@ async def _serve(channel: Connection) -> None:
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt, Error, ConnectionError, EOFError):
-        _end_with_parent()
+        end_with_parent()
         trio.run(_serve, Connection(int(sys.argv[1])))
     os._exit(0)  # a bot in this process may have left threads running

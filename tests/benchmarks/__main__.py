@@ -12,7 +12,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import clocks, evenness, legs, quick, site, soak, throughput
+from tests.benchmarks import clocks, contest, evenness, legs, quick, site, soak, throughput
 
 BENCHMARKS = {
     "listing": quick.listing,
@@ -20,6 +20,8 @@ BENCHMARKS = {
     "env": quick.environment,
     "legs": legs.legs,
     "site": site.site,
+    "rush": contest.rush,
+    "ranking": contest.first_ranking,
     "pits": partial(throughput.throughput, "pits"),
     "spit": partial(throughput.throughput, "spit"),
     "field12": partial(throughput.field, 12),

@@ -6,7 +6,7 @@ from referee.cli.main import _COMMANDS, _REPLAY_COMMANDS
 from tests.commands import pitspit
 
 
-@pytest.mark.parametrize(("group", "count"), [((), 22), (("replay",), 6)])
+@pytest.mark.parametrize(("group", "count"), [((), 24), (("replay",), 6)])
 def test_no_summary_is_cut_short(group, count):
     lines = pitspit(*group, "--help", env={"COLUMNS": "80"}).stdout.partition("Commands:\n")[2].splitlines()
     assert len(lines) == count and [line for line in lines if line.endswith("...")] == []

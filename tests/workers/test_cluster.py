@@ -22,6 +22,8 @@ from referee.workers.cluster.access import full_address
 from referee.workers.cluster.roster import require_same_edition
 from tests.bots.bot_files import RUN_PYTHON, need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
+from tests.hosting.hosted import hosting, until
+from tests.hosting.test_stops import builds_that_played, stamped
 from tests.misbehaving import misbehaving
 from tests.processes import is_alive, started, wait_until
 from tests.workers.clusters import Dask, certificate_flags
@@ -92,6 +94,17 @@ def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
     assert not (tmp_path / "cache").exists(), "a bot was built on the coordinator"
     assert "referee.workers.venue" in imports and "dask" not in imports and "distributed" not in imports
     assert not any(worker.descendants() for worker in dask.workers)
+
+
+@pytest.mark.slow
+def test_a_contest_s_cluster_plays_the_build_that_was_checked(dask, tmp_path):
+    with hosting(tmp_path, "--cluster", dask.address, "--insecure-cluster") as hosted:
+        hosted.invite("ana")
+        checked = hosted.checked("ana", hosted.upload("ana", stamped(hosted, "ana"), "ana.zip").json["id"])
+        until(lambda: "ana" in hosted.ranked())
+    (build,) = builds_that_played(hosted, "ana")
+    assert build in checked["log"]
+    assert all(any(worker.folder.rglob("*.built.tar.gz")) for worker in dask.workers)
 
 
 @pytest.mark.slow

@@ -2,12 +2,6 @@
 
 const form = document.querySelector("#games form");
 
-function complain(problem) {
-  const trouble = document.getElementById("trouble");
-  trouble.textContent = problem;
-  trouble.hidden = !problem;
-}
-
 function showFilter() {
   const fields = new URLSearchParams(location.search);
   for (const select of form.querySelectorAll("select")) {
@@ -35,3 +29,4 @@ form.addEventListener("click", (event) => {
 form.autocomplete = "off";
 addEventListener("popstate", () => refresh());
 document.body.classList.add("scripted");
+document.addEventListener("updated", showFilter);

@@ -18,6 +18,9 @@ function copy(node, fresh, mayHold) {
     return true;
   }
   if (mayHold && node.matches(":is(tbody, ol):hover")) return false;
+  // What is being typed must stay in the form that it was meant for.
+  const fields = node.matches("ol") ? [...node.querySelectorAll("[name=reason]")] : [];
+  if (fields.some((field) => field.value || field === document.activeElement)) return false;
   for (const name of node.getAttributeNames()) {
     if (!["open", "autocomplete"].includes(name) && !fresh.hasAttribute(name)) node.removeAttribute(name);
   }
@@ -40,10 +43,11 @@ async function update(signal) {
   if (response.status === 304) return "";
   if (!response.ok) return text;
   const page = new DOMParser().parseFromString(text, "text/html");
+  document.dispatchEvent(new CustomEvent("fetched", { detail: page }));
   const isWhole = copy(main, page.querySelector("main"), isSame && performance.now() - pointedAt < HOLD_MS);
   document.title = page.title;
-  showFilter();
-  shown = { search, version: isWhole ? response.headers.get("ETag") : "" };
+  document.dispatchEvent(new Event("updated"));
+  shown = { search, version: isWhole ? (response.headers.get("ETag") ?? "") : "" };
   return "";
 }
 

@@ -1,0 +1,86 @@
+"""`host`."""
+
+import re
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.cli import options
+from referee.cli.calling import call
+from referee.errors import InputError
+from referee.files import quoted_path
+from referee.hosting.crew import crew
+from referee.hosting.opening import opened_contest, read_contest_file, with_standing_opponents
+from referee.hosting.people import USUAL_ADDRESS
+from referee.server import application
+from referee.server.contest_app import contest_application
+from referee.terminal.output import say, say_json, warn
+from referee.terminal.progress import Reporter
+from referee.text import printable
+from referee.workers.cluster.access import ClusterAccess
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def host(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE.toml", help="The contest's file.", show_default=False)
+    ],
+    folder: Annotated[
+        Path,
+        typer.Option("--dir", metavar="DIR", help="The folder that holds all of it.", show_default=False),
+    ],
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where to listen.")
+    ] = USUAL_ADDRESS.removeprefix("http://"),
+    jobs: options.Jobs = None,
+    overrides: options.Set = None,
+    seed: Annotated[str | None, typer.Option(hidden=True)] = None,
+    cluster: options.Address = None,
+    tls_ca_file: options.TlsCaFile = None,
+    tls_cert: options.TlsCert = None,
+    tls_key: options.TlsKey = None,
+    insecure: options.Insecure = False,
+    as_json: options.Json = False,
+) -> None:
+    """After any stop, the same command carries on. The least that a file holds:
+
+    \b
+      game = "spit"
+      bots = ["greedy"]
+      [contest]
+      deadline = 2027-03-01T17:00:00+01:00
+    """
+    if seed is not None:
+        raise InputError("A hosted contest takes no seed, since whoever learnt it would know every card.")
+    name, port = _place(listen)
+    files, access = (
+        read_contest_file(file, overrides, tell := Reporter()),
+        ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure),
+    )
+    with suppress(KeyboardInterrupt), application.listen(port, name, "--listen") as listener:
+        shown = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
+        address = f"http://{shown}:{listener.getsockname()[1]}"
+        with opened_contest(files, folder, address, jobs, access) as bare:
+            contest = call(with_standing_opponents, bare, files[0])
+            if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
+                warn("Tokens and bots cross the network unencrypted. Put TLS in front: see docs/hosting.md.")
+            if as_json:
+                say_json({"address": f"{address}/", "folder": str(folder)})
+                sys.stdout.flush()
+            else:
+                say(f"Hosting {contest.name} at {address}/ until Ctrl-C.")
+                say(f"For sign-in links, run: pitspit invite {quoted_path(folder)} NAME... --organiser")
+            with crew(contest, tell):
+                application.serve(contest_application(contest, tell), listener)
+
+
+def _place(typed: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:(?:\[(.+)\]|([^:]+)):)?([0-9]{1,5})", typed.strip())
+    if found is None or int(found[3]) > 65535:
+        raise InputError(f'--listen takes HOST:PORT, such as 0.0.0.0:8000, not "{printable(typed, 80)}".')
+    return found[1] or found[2] or application.HOST, int(found[3])

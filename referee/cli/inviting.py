@@ -1,0 +1,51 @@
+"""`invite`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.cli import options
+from referee.errors import InputError
+from referee.hosting import people
+from referee.hosting.desk import Desk
+from referee.hosting.roster import read_roster
+from referee.terminal.output import columns, note, say, say_json, wrapped
+from referee.text import listed
+
+
+def invite(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The contest's folder.", show_default=False)],
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]", help="Entrants. A known one gets a new token.")
+    ] = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help='Those in its column "name" who have no token yet.'),
+    ] = None,
+    organiser: Annotated[bool, typer.Option("--organiser", help="A new token for your own page.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """A token is shown only this once, and a new one ends the old. It works while `host` runs."""
+    if (names and roster) or not (names or roster or organiser):
+        raise InputError("Name the entrants, or give a --roster. For your own token, give --organiser.")
+    wanted, desk = read_roster(roster) if roster else names or [], Desk(folder)
+    tokens = people.invite(desk, wanted, replacing=roster is None)
+    given = [{"name": name, **_access(desk, token)} for name, token in tokens.items() if token]
+    kept, own = [name for name, token in tokens.items() if token is None], None
+    if organiser:
+        own = _access(desk, people.invite_organiser(desk))
+    if desk.fact("address") is None:
+        note(f"Nothing has been hosted in {folder} yet, so the links suppose {people.USUAL_ADDRESS}.")
+    if as_json:
+        return say_json({"entrants": given, "kept": kept, "organiser": own})
+    if given:
+        say(columns(["Name", "Token", "Sign-in link"], [list(row.values()) for row in given], left=range(3)))
+    if kept:
+        say(wrapped(f"These keep the tokens that they have: {listed(kept)}."))
+    if own:
+        say(f"The organiser's link, for you alone: {own['link']}")
+
+
+def _access(desk: Desk, token: str) -> dict[str, str]:
+    return {"token": token, "link": people.sign_in_link(desk, token)}

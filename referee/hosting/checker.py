@@ -1,0 +1,86 @@
+"""Checking each upload in turn, as `check` does, and keeping the build of one that passes."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import trio
+
+from referee.checking.report import BUILDS, CheckReport, CheckStep, unbuilt
+from referee.errors import Error, cause_of
+from referee.files import sync
+from referee.hosting import uploads
+from referee.hosting.contest import Contest
+from referee.hosting.uploads import Upload
+from referee.packages.entry import Entry, EntryKind, kept_build_of, package_path
+from referee.packages.gathering import gather
+from referee.service.admission import Request
+from referee.service.entrants import examine
+from referee.service.lineup import assemble
+from referee.service.progress import Note, Tell, warner
+from referee.table.stage import Stage
+
+_POLL_S = 0.2
+_LOG_KEPT = 8000  # characters for each game
+
+
+async def keep_checking(contest: Contest, checker: int, tell: Tell) -> None:
+    desk = contest.desk
+    uploads.put_back(desk, checker, "The process that was checking it ended.")
+    while True:
+        if (upload := uploads.take_for_a_check(desk, checker)) is None:
+            await trio.sleep(_POLL_S)
+            continue
+        try:
+            with tempfile.TemporaryDirectory(dir=desk.private / "scratch") as logs:
+                report, entry = await _check(contest, upload, Path(logs))
+                uploads.conclude(desk, upload, report, _printed(Path(logs)), entry)
+            tell(
+                Note(
+                    f"Upload {upload.id}, from {upload.entrant}, {'passes' if entry else 'fails'} the check."
+                )
+            )
+        except (Error, OSError) as error:  # the machine's, and so no verdict
+            warner(tell)(f"Upload {upload.id} could not be checked, and is tried again. {cause_of(error)}")
+            uploads.put_back(desk, checker, cause_of(error))
+
+
+async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckReport, Entry | None]:
+    games = list(contest.settings.values())
+    field = gather([str(uploads.file_of(contest.desk, upload.sha256, upload.file_name))], contest.store)
+    for absent in field.left_out:
+        return unbuilt(replace(absent, name=upload.entrant), None, games), None
+    entry = replace(field.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
+    stage = Stage(contest.conditions(games[0].game), contest.store, logs, keeps_builds=True)
+    source = replace(field, entries=[entry]), stage
+    async with assemble(Request(games[0], (), jobs=1), _untold, source) as lineup:
+        (report,) = await examine(lineup, games, _untold)
+    played = tuple(dict.fromkeys(step.game for step in report.steps if step.game))
+    if not played:
+        report.steps.append(CheckStep(BUILDS, None, "fail", "It plays none of this contest's games."))
+    if report.passed:
+        sync(package_path(contest.store, entry))
+        sync(contest.store)
+        return report, replace(entry, games=played)
+    if not uploads.is_accepted(contest.desk, entry.sha256) and all(
+        entry.sha256 != standing.sha256 for standing in contest.standing
+    ):
+        kept_build_of(package_path(contest.store, entry)).unlink(missing_ok=True)
+    return report, None
+
+
+def give_up(contest: Contest, upload: Upload) -> None:
+    """For the organiser, when an upload that cannot be checked holds up the final."""
+    if not (upload.is_unchecked and upload.trouble):
+        raise uploads.Refusal(409, "Only an upload that could not be checked can be given up.")
+    step = CheckStep(BUILDS, None, "fail", "The server could not check it, and the organiser gave it up.")
+    uploads.conclude(contest.desk, upload, CheckReport(upload.entrant, steps=[step]), "", None)
+
+
+def _printed(logs: Path) -> str:
+    texts = {log.stem: log.read_bytes().decode(errors="replace") for log in sorted(logs.rglob("*.log"))}
+    return "\n".join(f"[pitspit: in {game}]\n{text[-_LOG_KEPT:]}" for game, text in texts.items())
+
+
+def _untold(progress: object) -> None:
+    pass

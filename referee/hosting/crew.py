@@ -1,0 +1,120 @@
+"""The processes that check uploads and play games, apart from the one that answers for pages.
+
+    python -m referee.hosting.crew
+
+One reads its orders from standard input, and ends when that closes. Each line that it prints is passed on.
+A checker has a core to itself, on which it builds and then checks; the games have the others.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import trio
+
+from referee.hosting.checker import keep_checking
+from referee.hosting.contest import Contest
+from referee.hosting.events import keep_playing
+from referee.results.remarks import leg_text
+from referee.runtime import linux
+from referee.service.progress import LegBegins, Note, Progress, Tell, warner
+from referee.text import counted
+from referee.workers.process import end_with_parent
+
+_CORES_A_CHECKER = 4
+_RESTART_S = 2
+
+
+@dataclass(frozen=True)
+class _Orders:
+    contest: Contest
+    cores: list[int]
+    all_cores: list[int]
+    checker: int | None
+    """None for the one that plays."""
+
+
+def share_cores(cores: list[int], has_cluster: bool) -> tuple[list[int], list[int]]:
+    """Those for checks, and those for games."""
+    checking = len(cores) if has_cluster else max(1, len(cores) // _CORES_A_CHECKER)
+    return cores[:checking], cores[checking:] or cores
+
+
+@contextmanager
+def crew(contest: Contest, tell: Tell) -> Iterator[None]:
+    """The caller's own process keeps to the checkers' cores, off those with a table's clocks."""
+    own = linux.own_cores()
+    cores = own[: linux.available_cores()]
+    checking, playing = share_cores(cores, contest.means.cluster.address is not None)
+    orders = [_Orders(contest, playing, cores, None)]
+    orders += [_Orders(contest, [core], cores, number) for number, core in enumerate(checking)]
+    stopping = threading.Event()
+    keepers = [threading.Thread(target=_keep_one, args=(each, stopping, tell)) for each in orders]
+    try:
+        for keeper in keepers:
+            keeper.start()
+        linux.pin(os.getpid(), *checking)
+        yield
+    finally:
+        stopping.set()
+        for keeper in filter(threading.Thread.is_alive, keepers):
+            keeper.join()
+        linux.pin(os.getpid(), *own)
+
+
+def _keep_one(orders: _Orders, stopping: threading.Event, tell: Tell) -> None:
+    def pass_on(process: subprocess.Popen[bytes]) -> None:
+        for line in process.stdout or ():
+            tell(Note(line.decode(errors="replace").rstrip()))
+
+    while not stopping.is_set():
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,  # Ctrl-C goes to the server alone
+            ) as process,
+        ):
+            assert process.stdin is not None
+            (listener := threading.Thread(target=pass_on, args=[process], daemon=True)).start()
+            pickle.dump(tuple(vars(orders).values()), process.stdin)
+            process.stdin.flush()
+            while process.poll() is None and not stopping.wait(0.2):
+                pass
+            process.stdin.close()
+            listener.join()
+        if not stopping.wait(_RESTART_S):
+            warner(tell)("A process of the contest ended. It is started again, and nothing is lost.")
+
+
+def _print(progress: Progress) -> None:
+    match progress:
+        case Note(text, is_warning) if not text.startswith("Preparing "):
+            print("warning: " * is_warning + text, flush=True)
+        case LegBegins(leg):
+            game, games = leg.plan.settings.game.title(), counted(leg.plan.games, "game")
+            print(f"{game}, leg {leg.plan.number}: {leg_text(leg)}; {games}.", flush=True)
+
+
+async def _work(orders: _Orders) -> None:
+    linux.pin(os.getpid(), *orders.cores)
+    contest = orders.contest
+    if orders.checker is not None:
+        return await keep_checking(contest, orders.checker, _print)
+    await keep_playing(contest, lambda: linux.pin(os.getpid(), *orders.all_cores), _print)
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt, BrokenPipeError, EOFError):
+        given = _Orders(*pickle.load(sys.stdin.buffer))
+        end_with_parent()
+        trio.run(_work, given)
+    os._exit(0)

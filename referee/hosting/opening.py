@@ -1,0 +1,111 @@
+"""From a contest's file to a contest that is ready for uploads, at its first start or after any stop."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from referee.builds.cache import remove_tree
+from referee.errors import InputError
+from referee.files import locked, make_folder
+from referee.hosting import people, uploads
+from referee.hosting.contest import Contest
+from referee.hosting.desk import Desk
+from referee.results import layout
+from referee.results.folder import Results
+from referee.runtime.sandbox import sandbox_problem
+from referee.service.admission import Request, gather_field, paths_to_hide, require_all, warn_of_unused
+from referee.service.lineup import assemble
+from referee.service.progress import Tell, warner
+from referee.service.running import Means
+from referee.service.tournament_file import TournamentFile, read_by_game
+from referee.service.tournaments import event_name
+from referee.table.stage import Stage
+from referee.workers.cluster.access import ClusterAccess
+
+_REFUSED = {
+    "seed": "whoever learnt it would know every card",
+    "no_sandbox": "strangers' bots need the sandbox",
+    "in_process": "strangers' bots need the sandbox",
+    "no_clock": "one bot could then stall every game",
+}
+
+
+def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -> list[TournamentFile]:
+    """One for each game. Raises InputError for all that would keep it from being hosted."""
+    first, *_ = files = read_by_game(path, overrides, {"build.network": "registries"})
+    for key, why in _REFUSED.items():
+        if getattr(first, key):
+            raise InputError(f"{path}: a hosted contest takes no {key}, since {why}. Remove that line.")
+    if problem := sandbox_problem():
+        raise InputError(f"A contest cannot be hosted without the sandbox. {problem}")
+    event_name(first.contest.name or first.name)
+    warn_of_unused(first.unused_keys, first.settings.game, tell)
+    if os.geteuid() == 0:
+        warner(tell)(
+            "You are root, and so is every entrant's bot to the kernel: it can read all the files that its "
+            "sandbox shows, and nothing stops a runaway fork at once. Host as an ordinary user."
+        )
+    return files
+
+
+@contextmanager
+def opened_contest(
+    files: Sequence[TournamentFile], folder: Path, address: str, jobs: int | None, cluster: ClusterAccess
+) -> Iterator[Contest]:
+    """Its standing opponents are still to be admitted."""
+
+    def refuse() -> None:
+        raise InputError(f"Another `pitspit host` is running in {folder}. Stop it first.")
+
+    first, desk = files[0], Desk(folder)
+    tls_files = filter(None, (cluster.tls_key, first.cluster.tls_key))
+    contest = Contest(
+        folder.absolute(),
+        desk,
+        event_name(first.contest.name or first.name) or "Contest",
+        first.contest,
+        {file.settings.game: file.settings for file in files},
+        first.deals,
+        Means(jobs or first.jobs, cluster.over(first.cluster)),
+        paths_to_hide(first, folder, *tls_files),
+    )
+    with locked(desk.private / layout.LOCK, refuse), desk.kept_open():
+        _check_settings(contest)
+        remove_tree(desk.private / "scratch")
+        for needed in (desk.private / "scratch", uploads.uploads_folder(desk), contest.store):
+            make_folder(needed)
+        uploads.put_back(desk)
+        desk.set_fact("address", (contest.terms.url or address).rstrip("/"))
+        # The server closes it again, unless the deadline was put off before any final began.
+        desk.set_fact("closed", any(contest.folder_of(event).exists() for event in contest.events("final")))
+        yield contest
+
+
+async def with_standing_opponents(contest: Contest, file: TournamentFile, tell: Tell) -> Contest:
+    field = require_all(gather_field(file, contest.store, tell))
+    if guest := next((entry for entry in field.entries if entry.is_guest), None):
+        raise InputError(f"{guest.kind} cannot be a standing opponent. Name a bot's files.")
+    names = [entry.name for entry in field.entries]
+    people.check_room(people.entrants(contest.desk), names)
+    stage = Stage(
+        contest.conditions(file.settings.game), contest.store, contest.desk.private / "scratch", True
+    )
+    async with assemble(Request(file.settings, ()), tell, (field, stage)) as lineup:
+        require_all(lineup.field)
+    contest.desk.set_fact("standing", names)
+    return replace(contest, standing=field.entries)
+
+
+def _check_settings(contest: Contest) -> None:
+    """An event keeps the settings that it began with, and the checks must agree with it."""
+    for event in (event for event in contest.events() if contest.folder_of(event).exists()):
+        with Results(contest.folder_of(event)) as results:
+            begun = results.event.settings.by_key()
+        for key, value in contest.settings[event.game].by_key().items():
+            if key.startswith(("rules.", f"{event.game}.", "time.", "limits.")) and value != begun[key]:
+                raise InputError(
+                    f"The {event.title} began with {key}={str(begun[key]).lower()}, which cannot change. "
+                    "Put that back, or name another --dir."
+                )

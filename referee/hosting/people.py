@@ -1,0 +1,74 @@
+"""Who may sign in. Only the hashes of their tokens are kept."""
+
+import secrets
+from collections.abc import Sequence
+
+from referee.errors import InputError
+from referee.files import sha256_of
+from referee.hosting.desk import Desk
+from referee.packages.names import MAX_NAME, appearance, clean_name
+from referee.results.plan import MOST_ENTRANTS
+from referee.text import printable
+
+ORGANISER = ""
+"""No entrant can have this name."""
+USUAL_ADDRESS = "http://127.0.0.1:8000"
+
+
+def entrants(desk: Desk) -> list[str]:
+    names = (name for (name,) in desk.rows("SELECT name FROM people WHERE name != ?", ORGANISER))
+    return sorted(names, key=str.casefold)
+
+
+def holder_of(desk: Desk, token: str) -> str | None:
+    found = desk.rows("SELECT name FROM people WHERE token_sha256 = ?", _hash(token))
+    return found[0]["name"] if found else None
+
+
+def invite(desk: Desk, typed: Sequence[str], *, replacing: bool) -> dict[str, str | None]:
+    """Each name's new token. None for one that has a token already, unless that is to be replaced."""
+    tokens: dict[str, str | None] = {}
+    with desk.changing() as connection:
+        known = {appearance(name): name for name in entrants(desk)}
+        for name in map(_entrant_name, typed):
+            if twin := next((other for other in tokens if appearance(other) == appearance(name)), None):
+                raise InputError(f"{twin} and {name} could be taken for one another. Give each its own name.")
+            name = known.get(appearance(name), name)
+            tokens[name] = _new_token() if replacing or appearance(name) not in known else None
+        check_room([*{*known.values(), *tokens}], desk.fact("standing") or [])
+        fresh = [(name, _hash(token)) for name, token in tokens.items() if token]
+        connection.executemany("REPLACE INTO people VALUES (?, ?)", fresh)
+    return tokens
+
+
+def invite_organiser(desk: Desk) -> str:
+    with desk.changing() as connection:
+        connection.execute("REPLACE INTO people VALUES (?, ?)", (ORGANISER, _hash(token := _new_token())))
+    return token
+
+
+def sign_in_link(desk: Desk, token: str) -> str:
+    """A browser sends no server what follows the #, so the token is in nobody's log."""
+    return f"{desk.fact('address') or USUAL_ADDRESS}/signin#{token}"
+
+
+def check_room(names: Sequence[str], standing: Sequence[str]) -> None:
+    taken = set(map(appearance, standing))
+    if clash := next((name for name in names if appearance(name) in taken), None):
+        raise InputError(f"{clash} is the name of both an entrant and a standing opponent. Change one.")
+    if len(names) + len(standing) > MOST_ENTRANTS:
+        raise InputError(f"A contest takes {MOST_ENTRANTS} entrants and standing opponents at most.")
+
+
+def _entrant_name(typed: str) -> str:
+    if not 0 < len(printable(" ".join(typed.split()))) <= MAX_NAME:
+        raise InputError(f'A name must have 1 to {MAX_NAME} characters, unlike "{printable(typed, 80)}".')
+    return clean_name(typed)
+
+
+def _new_token() -> str:
+    return secrets.token_hex(20)
+
+
+def _hash(token: str) -> str:
+    return sha256_of(token.strip().encode(errors="replace"))

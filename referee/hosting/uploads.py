@@ -1,0 +1,230 @@
+"""Uploads: their limits, the queue for a check, and which of them play."""
+
+import json
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from sqlite3 import Row
+from typing import Literal
+
+from referee.checking.report import CheckReport
+from referee.errors import InputError
+from referee.files import make_folder, sync
+from referee.hosting.contest import Contest
+from referee.hosting.desk import Desk
+from referee.packages.contents import MIB
+from referee.packages.entry import Entry
+from referee.text import counted, printable
+from referee.validation import validated
+
+MOST_WAITING = 3
+MAX_SCRIPT_BYTES = MIB
+DEADLINE_PASSED = "The deadline has passed."
+_DAY_S = 24 * 3600
+_RETRY_S = 30
+_COLUMNS = "id, entrant, file_name, sha256, size, arrived, status, trouble, games"
+_UNCHECKED = "status IN ('waiting', 'checking')"
+
+
+class Refusal(InputError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        """As in HTTP."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    id: int
+    entrant: str
+    file_name: str
+    """Safe to print, and no part of any path."""
+    sha256: str
+    size: int
+    arrived: float
+    status: Literal["waiting", "checking", "passed", "failed"]
+    trouble: str | None
+    """A failure of the machine, after which it waits for another try."""
+    games: str
+    """Those that it passed, with spaces between."""
+
+    @property
+    def is_unchecked(self) -> bool:
+        return self.status in ("waiting", "checking")
+
+
+def uploads_folder(desk: Desk) -> Path:
+    return desk.private / "uploads"
+
+
+def file_of(desk: Desk, sha256: str, file_name: str) -> Path:
+    """In a folder of its own, since a script is packed with its neighbours."""
+    return uploads_folder(desk) / sha256 / f"bot{Path(file_name).suffix.lower()}"
+
+
+def most_bytes(contest: Contest, file_name: str) -> int:
+    if (suffix := Path(file_name).suffix.lower()) not in (".zip", ".py"):
+        raise Refusal(400, f'Send a zip or a .py file, not "{printable(file_name, 80)}".')
+    return contest.terms.upload_mb * MIB if suffix == ".zip" else MAX_SCRIPT_BYTES
+
+
+def too_large(most: int) -> Refusal:
+    return Refusal(413, f"The file is larger than the limit of {most // MIB} MiB.")
+
+
+def refusal_for(contest: Contest, entrant: str, now: float) -> Refusal | None:
+    if now > contest.deadline or contest.is_closed():
+        return Refusal(403, f"{DEADLINE_PASSED} No more uploads are taken.")
+    own, allowed = uploads_of(contest.desk, entrant), contest.terms.uploads_per_day
+    if len(today := [upload.arrived for upload in own if upload.arrived > now - _DAY_S]) >= allowed:
+        hours, minutes = divmod(int(sorted(today)[-allowed] + _DAY_S - now) // 60 + 1, 60)
+        limit = counted(allowed, "upload")
+        return Refusal(
+            429, f"You have reached the limit of {limit} a day. Try again in {hours} h {minutes} min."
+        )
+    if sum(upload.is_unchecked for upload in own) >= MOST_WAITING:
+        return Refusal(
+            429, f"You have {MOST_WAITING} uploads in the queue, which is the limit. Wait for one."
+        )
+    return None
+
+
+def receive(
+    contest: Contest, entrant: str, file_name: str, arrival: Path, sha256: str, arrived: float
+) -> tuple[Upload, bool]:
+    """Moves the file in. Gives the upload, now on the disk, and whether it is new. Raises Refusal."""
+    desk, size = contest.desk, arrival.stat().st_size
+    sync(arrival)
+    with desk.changing() as connection:
+        if arrived <= contest.deadline and (same := _same_as_the_last(contest, entrant, sha256)):
+            return same, False
+        if refusal := refusal_for(contest, entrant, arrived):
+            raise refusal
+        make_folder((place := file_of(desk, sha256, file_name)).parent)
+        arrival.replace(place)
+        sync(place.parent)
+        shown = printable(Path(file_name).stem, 80) + place.suffix
+        query = f"""INSERT INTO uploads (entrant, file_name, sha256, size, arrived, chosen, status)
+            VALUES (?, ?, ?, ?, ?, ?, 'waiting') RETURNING {_COLUMNS}"""
+        (row,) = connection.execute(query, (entrant, shown, sha256, size, arrived, arrived))
+        return Upload(*row), True
+
+
+def _same_as_the_last(contest: Contest, entrant: str, sha256: str) -> Upload | None:
+    """If sending it again would change nothing."""
+    query = f"""SELECT {_COLUMNS} FROM uploads WHERE entrant = ? AND status != 'failed'
+        ORDER BY chosen DESC LIMIT 1"""
+    return next(
+        (last for row in contest.desk.rows(query, entrant) if (last := Upload(*row)).sha256 == sha256), None
+    )
+
+
+def uploads_of(desk: Desk, entrant: str) -> list[Upload]:
+    """The latest first."""
+    rows = desk.rows(f"SELECT {_COLUMNS} FROM uploads WHERE entrant = ? ORDER BY id DESC", entrant)
+    return [Upload(*row) for row in rows]
+
+
+def upload_numbered(desk: Desk, number: int) -> Upload | None:
+    return next(
+        (Upload(*row) for row in desk.rows(f"SELECT {_COLUMNS} FROM uploads WHERE id = ?", number)), None
+    )
+
+
+def latest_uploads(desk: Desk) -> dict[str, Upload]:
+    rows = desk.rows(
+        f"SELECT {_COLUMNS} FROM uploads WHERE id IN (SELECT max(id) FROM uploads GROUP BY entrant)"
+    )
+    return {row["entrant"]: Upload(*row) for row in rows}
+
+
+def queue(desk: Desk) -> list[Upload]:
+    """In turn. Whoever has had a check least lately comes first, so that nobody can crowd the others out."""
+    last_served = "(SELECT coalesce(max(started), 0) FROM uploads AS own WHERE own.entrant = uploads.entrant)"
+    query = (
+        f"SELECT {_COLUMNS} FROM uploads WHERE {_UNCHECKED} ORDER BY status = 'waiting', {last_served}, id"
+    )
+    return [Upload(*row) for row in desk.rows(query)]
+
+
+def take_for_a_check(desk: Desk, checker: int) -> Upload | None:
+    if not queue(desk):
+        return None
+    with desk.changing() as connection:
+        now, line = time.time(), queue(desk)
+        busy = {key for each in line if each.status == "checking" for key in (each.entrant, each.sha256)}
+        resting = {
+            row[0]
+            for row in connection.execute(
+                f"SELECT id FROM uploads WHERE {_UNCHECKED} AND trouble IS NOT NULL AND started > ?",
+                (now - _RETRY_S,),
+            )
+        }
+        for upload in line:
+            if upload.id not in resting and busy.isdisjoint((upload.entrant, upload.sha256)):
+                query = "UPDATE uploads SET status = 'checking', checker = ?, started = ? WHERE id = ?"
+                connection.execute(query, (checker, now, upload.id))
+                return upload
+    return None
+
+
+def put_back(desk: Desk, checker: int | None = None, trouble: str | None = None) -> None:
+    """What that checker had in hand, or what any had."""
+    with desk.changing() as connection:
+        connection.execute(
+            """UPDATE uploads SET status = 'waiting', trouble = ?
+            WHERE status = 'checking' AND checker = coalesce(?, checker)""",
+            (trouble, checker),
+        )
+
+
+def conclude(desk: Desk, upload: Upload, report: CheckReport, log: str, entry: Entry | None) -> None:
+    """`entry` is given if it passed. The first verdict stands."""
+    verdict = ("passed", " ".join(entry.games), json.dumps(asdict(entry))) if entry else ("failed", "", None)
+    with desk.changing() as connection:
+        query = f"""UPDATE uploads SET status = ?, games = ?, entry = ?, trouble = NULL
+            WHERE id = ? AND {_UNCHECKED}"""
+        if connection.execute(query, (*verdict, upload.id)).rowcount:
+            connection.execute(
+                "INSERT INTO checks VALUES (?, ?, ?)", (upload.id, json.dumps(asdict(report)), log)
+            )
+
+
+def check_of(desk: Desk, upload: Upload) -> tuple[CheckReport | None, str]:
+    """With the end of the bot's log."""
+    for report, log in desk.rows("SELECT report, log FROM checks WHERE upload = ?", upload.id):
+        return validated(CheckReport, json.loads(report)), log
+    return None, ""
+
+
+def is_accepted(desk: Desk, package_sha256: str) -> bool:
+    return bool(desk.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256))
+
+
+def choose(contest: Contest, upload: Upload) -> None:
+    if upload.status != "passed":
+        raise Refusal(409, "Only an upload that has passed its check can play.")
+    with contest.desk.changing() as connection:
+        if (now := time.time()) > contest.deadline or contest.is_closed():
+            raise Refusal(403, f"{DEADLINE_PASSED} Your choice stands.")
+        connection.execute("UPDATE uploads SET chosen = ? WHERE id = ?", (now, upload.id))
+
+
+def chosen_entries(desk: Desk, game: str) -> list[Entry]:
+    return [validated(Entry, json.loads(row["entry"])) for row in _chosen(desk, game)]
+
+
+def games_by_upload(contest: Contest) -> dict[int, list[str]]:
+    """Of the uploads that play."""
+    found: dict[int, list[str]] = {}
+    for game in contest.settings:
+        for row in _chosen(contest.desk, game):
+            found.setdefault(row["id"], []).append(game)
+    return found
+
+
+def _chosen(desk: Desk, game: str) -> list[Row]:
+    """For each entrant, the last that they sent or went back to, among those that passed in this game."""
+    query = """SELECT id, entry, max(chosen) FROM uploads
+        WHERE status = 'passed' AND instr(' ' || games || ' ', ?) GROUP BY entrant ORDER BY entrant"""
+    return desk.rows(query, f" {game} ")

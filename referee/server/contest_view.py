@@ -1,0 +1,83 @@
+"""A contest's events as anyone may see them, and the frame of its pages."""
+
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import HTMLResponse
+
+from referee.hosting import people
+from referee.hosting.contest import Contest, Event
+from referee.hosting.uploads import Refusal
+from referee.pages.links import ServedLinks
+from referee.pages.rendering import page
+from referee.pages.report import Report
+from referee.server.follower import HostedFollower, Snapshot
+
+
+@dataclass(frozen=True)
+class Shown:
+    event: Event
+    report: Report
+    links: ServedLinks
+    games_played: int
+    """With those of a leg in play."""
+    is_settled: bool
+    """Whether nothing more is due in it."""
+
+
+def links_of(event: Event) -> ServedLinks:
+    return ServedLinks(f"/{event.name}/", above="/")
+
+
+class ContestView:
+    def __init__(self, contest: Contest) -> None:
+        self.contest = contest
+        self._followers: dict[Event, HostedFollower] = {}
+        self._starting = {event: threading.Lock() for event in contest.events()}
+
+    def snapshot(self, event: Event) -> Snapshot:
+        """Raises Refusal for one that has not begun."""
+        if not (folder := self.contest.folder_of(event)).exists():
+            when = "two bots are in" if event.kind == "ladder" else "the deadline has passed"
+            raise Refusal(404, f"The {event.title} begins once {when}.")
+        with self._starting[event]:
+            if event not in self._followers:
+                self._followers[event] = HostedFollower(folder, event.kind)
+        return self._followers[event].latest()
+
+    def begun(self) -> list[Shown]:
+        """Finals first."""
+        shown = []
+        for event in (event for event in self.contest.events() if self.contest.folder_of(event).exists()):
+            report = self.snapshot(event).report
+            is_settled = self.contest.desk.fact(f"settled {event.name}") == report.standings.record.head
+            shown.append(
+                Shown(event, report, links_of(event), self._followers[event].games_played, is_settled)
+            )
+        return shown
+
+    def event_named(self, name: str) -> Event:
+        for event in self.contest.events():
+            if event.name == name:
+                return event
+        raise Refusal(404, "This contest has no such ladder or final.")
+
+    def page(
+        self, template: str, person: str | None, status: int = 200, live: bool = True, **values: Any
+    ) -> HTMLResponse:
+        contest = self.contest
+        text = page(
+            f"contest-{template}.html",
+            ["contest.js", *["page-live.js"] * live],
+            is_served=True,
+            styles=["contest.css"],
+            contest=contest,
+            is_open=time.time() <= contest.deadline and not contest.is_closed(),
+            entrant=person or None,
+            is_organiser=person == people.ORGANISER,
+            address=contest.desk.fact("address"),
+            **values,
+        )
+        return HTMLResponse(text, status)

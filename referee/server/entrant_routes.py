@@ -1,0 +1,134 @@
+"""What an entrant sees and does: their uploads, their logs and their appeals."""
+
+import time
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+
+from referee.disputes.asides import logs_of
+from referee.errors import InputError
+from referee.hosting import appeals, people, uploads
+from referee.hosting.contest import Event
+from referee.hosting.uploads import Refusal, Upload
+from referee.pages.listing import NUMBER
+from referee.server.access import Visit
+from referee.server.contest_view import ContestView
+from referee.text import printable_lines
+
+_MOST_LOGS_LISTED = 200
+
+
+class EntrantRoutes:
+    def __init__(self, view: ContestView) -> None:
+        self._view, self._contest, self._desk = view, view.contest, view.contest.desk
+
+    def home(self, visit: Visit) -> Response:
+        return self._view.page(
+            "entrant",
+            visit.person,
+            uploads=uploads.uploads_of(self._desk, visit.entrant),
+            playing=uploads.games_by_upload(self._contest),
+            refusal=uploads.refusal_for(self._contest, visit.entrant, time.time()),
+            events=self._view.begun(),
+            appeals=appeals.appeals(self._desk, visit.entrant),
+            asked=visit.request.query_params,
+        )
+
+    def me(self, visit: Visit) -> Response:
+        terms, playing = self._contest.terms, uploads.games_by_upload(self._contest)
+        refusal = uploads.refusal_for(self._contest, visit.entrant, time.time())
+        own = uploads.uploads_of(self._desk, visit.entrant)
+        return JSONResponse(
+            {
+                "name": visit.entrant,
+                "contest": self._contest.name,
+                "games": list(self._contest.settings),
+                "deadline": terms.deadline and terms.deadline.isoformat(),
+                "upload_bytes": uploads.most_bytes(self._contest, "bot.zip"),
+                "uploads_per_day": terms.uploads_per_day,
+                "refusal": refusal and str(refusal),
+                "uploads": [_listed(upload, playing) for upload in own],
+            }
+        )
+
+    def upload_json(self, upload: Upload) -> dict[str, Any]:
+        report, log = uploads.check_of(self._desk, upload)
+        return {
+            **_listed(upload, uploads.games_by_upload(self._contest)),
+            "ahead": self._ahead_of(upload),
+            "check": report and {"passed": report.passed, **asdict(report)},
+            "log": log,
+        }
+
+    def upload(self, visit: Visit) -> Response:
+        return JSONResponse(self.upload_json(self._own_upload(visit)))
+
+    def upload_page(self, visit: Visit) -> Response:
+        report, log = uploads.check_of(self._desk, upload := self._own_upload(visit))
+        playing = uploads.games_by_upload(self._contest).get(upload.id, [])
+        return self._view.page(
+            "upload",
+            visit.person,
+            upload=upload,
+            report=report,
+            log=log,
+            playing=playing,
+            ahead=self._ahead_of(upload),
+        )
+
+    def choose(self, visit: Visit) -> Response:
+        uploads.choose(self._contest, self._own_upload(visit))
+        return RedirectResponse("/me", 303)
+
+    def appeal(self, visit: Visit) -> Response:
+        event = self._view.event_named(visit.form.get("event", ""))
+        if not NUMBER.fullmatch(game := visit.form.get("game", "").strip()):
+            raise InputError("Give the game's number, as the list of games has it.")
+        standings = self._view.snapshot(event).report.standings
+        appeals.lodge(self._desk, visit.entrant, event, standings, int(game), visit.form.get("text", ""))
+        return RedirectResponse("/me#appeals", 303)
+
+    def logs(self, visit: Visit) -> Response:
+        event, logs = self._logs(visit)
+        latest = sorted(logs, key=lambda name: logs[name].stat().st_mtime, reverse=True)[:_MOST_LOGS_LISTED]
+        return self._view.page("logs", visit.person, live=False, event=event, logs=latest, count=len(logs))
+
+    def log(self, visit: Visit) -> Response:
+        if (path := self._logs(visit)[1].get(visit.request.path_params["log"])) is None:
+            raise Refusal(404, "You have no such log, or its leg is not over.")
+        return PlainTextResponse(printable_lines(path.read_bytes().decode(errors="replace")))
+
+    def _logs(self, visit: Visit) -> tuple[Event, dict[str, Path]]:
+        """Those of a leg in play could tell the cards of a deal to the bot's author."""
+        event = self._view.event_named(visit.request.path_params["event"])
+        finished = sum(
+            leg.digest is not None for leg in self._view.snapshot(event).report.standings.record.legs
+        )
+        return event, {
+            log.stem: log for log in logs_of(self._contest.folder_of(event), visit.entrant, finished)
+        }
+
+    def _own_upload(self, visit: Visit) -> Upload:
+        upload = uploads.upload_numbered(self._desk, visit.number)
+        if upload is None or visit.person not in (upload.entrant, people.ORGANISER):
+            raise Refusal(404, "You have no such upload.")
+        return upload
+
+    def _ahead_of(self, upload: Upload) -> int:
+        line = [each.id for each in uploads.queue(self._desk)] if upload.status == "waiting" else []
+        return line.index(upload.id) if upload.id in line else 0
+
+
+def _listed(upload: Upload, playing: dict[int, list[str]]) -> dict[str, Any]:
+    return {
+        "id": upload.id,
+        "file": upload.file_name,
+        "sha256": upload.sha256,
+        "size": upload.size,
+        "at": datetime.fromtimestamp(upload.arrived, UTC).isoformat(),
+        "status": upload.status,
+        "playing": playing.get(upload.id, []),
+    }

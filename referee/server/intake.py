@@ -1,0 +1,80 @@
+"""Taking uploads in, and closing at the deadline. All of it runs on the server's one event loop."""
+
+import asyncio
+import hashlib
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+
+from referee.errors import MachineError
+from referee.hosting import uploads
+from referee.hosting.contest import Contest
+from referee.hosting.uploads import Refusal, Upload
+
+_SILENCE_S = 60
+_POLL_S = 0.1
+
+
+class Intake:
+    def __init__(self, contest: Contest) -> None:
+        self._contest = contest
+        self._sending: Counter[str] = Counter()
+        self._landing = 0
+        """How many uploads have arrived in full, and are not yet at the desk."""
+
+    async def take(self, request: Request, entrant: str) -> tuple[Upload, bool]:
+        """Gives it once it is on the disk, with whether it is new. Raises Refusal."""
+        contest, name = self._contest, request.query_params.get("name", "bot.zip")
+        most = uploads.most_bytes(contest, name)
+        if int(request.headers.get("Content-Length", 0)) > most:
+            raise uploads.too_large(most)
+        if refusal := await run_in_threadpool(uploads.refusal_for, contest, entrant, time.time()):
+            raise refusal
+        if self._sending[entrant] >= uploads.MOST_WAITING:
+            raise Refusal(429, f"You are sending {uploads.MOST_WAITING} files already. Wait for one.")
+        self._sending[entrant] += 1
+        try:
+            with tempfile.TemporaryDirectory(dir=contest.desk.private / "scratch") as scratch:
+                sha256 = await _save(request, arrival := Path(scratch, "upload"), most)
+                arrived, self._landing = time.time(), self._landing + 1
+                try:
+                    return await run_in_threadpool(
+                        uploads.receive, contest, entrant, name, arrival, sha256, arrived
+                    )
+                finally:
+                    self._landing -= 1
+        finally:
+            self._sending[entrant] -= 1
+
+    async def close_at_the_deadline(self) -> None:
+        while True:
+            if time.time() > self._contest.deadline and not self._landing:
+                with suppress(MachineError):
+                    return await run_in_threadpool(self._contest.desk.set_fact, "closed", True)
+            await asyncio.sleep(_POLL_S)
+
+
+async def _save(request: Request, path: Path, most: int) -> str:
+    """Gives its SHA-256."""
+    digest, chunks = hashlib.sha256(), request.stream()
+    with path.open("wb") as file:
+        try:
+            while True:
+                async with asyncio.timeout(_SILENCE_S):
+                    chunk = await anext(chunks, None)
+                if chunk is None:
+                    break
+                if file.tell() + len(chunk) > most:
+                    raise uploads.too_large(most)
+                file.write(chunk)
+                digest.update(chunk)
+        except (TimeoutError, ClientDisconnect):
+            raise Refusal(408, "The file stopped coming before its end. Send it again.") from None
+        if not file.tell():
+            raise Refusal(400, "The file is empty.")
+    return digest.hexdigest()

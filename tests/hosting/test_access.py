@@ -1,0 +1,157 @@
+"""Who can get what from a contest in play."""
+
+import re
+
+import pytest
+
+from referee.hosting.contest import Contest
+from referee.hosting.desk import Desk
+from referee.server.contest_app import contest_application
+from referee.service.contest_terms import ContestTerms
+from tests.commands import pitspit
+from tests.hosting.hosted import BROKEN, hosting, until
+
+pytestmark = pytest.mark.slow
+PEOPLE = None, "bo", "ana", "organiser"
+APPEAL = {"event": "ladder-spit", "game": 0, "text": "SECRET OF ana"}
+# Each route, how it is asked for, and what nobody, a rival, the owner and the organiser get.
+ROUTES = [
+    ("GET /", "/", None, 200, 200, 200, 200),
+    ("GET /api/standings", "/api/standings", None, 200, 200, 200, 200),
+    ("GET /signin", "/signin", None, 200, 200, 200, 200),
+    ("POST /signin", "/signin", {"token": "a guess"}, 401, 401, 401, 401),
+    ("POST /signout", "/signout", {}, 303, 303, 303, 303),
+    ("POST /me/appeals", "/me/appeals", APPEAL, 401, 403, 303, 403),
+    ("GET /me", "/me", None, 401, 200, 200, 403),
+    ("GET /api/me", "/api/me", None, 401, 200, 200, 403),
+    ("GET /me/logs/{event}", "/me/logs/ladder-spit", None, 401, 200, 200, 403),
+    (
+        "GET /me/logs/{event}/{log}",
+        "/me/logs/ladder-spit/table-0-rotation-0-deal-0",
+        None,
+        401,
+        404,
+        200,
+        403,
+    ),
+    ("POST /api/uploads", "/api/uploads?name=bot.txt", b"x", 401, 400, 400, 403),
+    ("GET /uploads/{number}", "/uploads/1", None, 401, 404, 200, 200),
+    ("GET /api/uploads/{number}", "/api/uploads/1", None, 401, 404, 200, 200),
+    ("POST /uploads/{number}/choose", "/uploads/1/choose", {}, 401, 404, 303, 403),
+    ("GET /organiser", "/organiser", None, 401, 403, 403, 200),
+    (
+        "POST /organiser/appeals/{number}",
+        "/organiser/appeals/1",
+        {"verdict": "reject", "reason": "No."},
+        401,
+        403,
+        403,
+        303,
+    ),
+    ("POST /organiser/uploads/{number}", "/organiser/uploads/1", {}, 401, 403, 403, 409),
+    *(
+        (f"GET /{kind}-spit/{route}", f"/{kind}-spit/{path}", None, *[status] * 4)
+        for kind, status in (("ladder", 200), ("final", 404))
+        for route, path in (
+            ("", ""),
+            ("bots/{page}", "bots/ana.html"),
+            ("games/{game}", "games/0"),
+            ("games/{game}.replay", "games/0.replay"),
+        )
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def hosted(tmp_path_factory):
+    with hosting(tmp_path_factory.mktemp("access")) as hosted:
+        hosted.invite("ana", "bo", "cy")
+        for name in ("ana", "bo"):
+            hosted.enter(name)
+            until(lambda name=name: name in hosted.ranked())
+        yield hosted
+
+
+def test_the_table_holds_every_route(tmp_path):
+    contest = Contest(tmp_path, Desk(tmp_path), "", ContestTerms(), {"spit": None}, None, None, ())
+    routes = contest_application(contest, print).routes
+    assert {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}} == {
+        row[0] for row in ROUTES
+    }
+
+
+def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
+    seen = dict.fromkeys(PEOPLE, "")
+    for _, path, body, *statuses in ROUTES:
+        answers = [hosted.ask(path, who, body, Accept="text/html") for who in PEOPLE]
+        assert [answer.status for answer in answers] == statuses, path
+        for who, answer in zip(PEOPLE, answers, strict=True):
+            seen[who] += answer.text
+            assert "<i>" not in answer.text or path.startswith("/api/")
+    words = {who: set(re.findall(r"(\w+) OF ana", text)) for who, text in seen.items()}
+    assert words == {
+        None: set(),
+        "bo": set(),
+        "ana": {"PRINT", "NOTE", "SECRET"},
+        "organiser": {"PRINT", "SECRET"},
+    }
+    assert not any("class Talking" in text or str(hosted.dir) in text for text in seen.values())
+
+
+def test_a_form_from_another_site_changes_nothing(hosted):
+    signed = hosted.ask("/signin", body={"token": hosted.links["bo"]}, Origin=hosted.address)
+    cookie = signed.getheader("Set-Cookie")
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie
+    own, form = {"Cookie": cookie.partition(";")[0]}, {**APPEAL, "game": 2}
+    for foreign in ({"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}, {"Sec_Fetch_Site": "same-site"}):
+        for line, path, *_ in (row for row in ROUTES if row[0].startswith("POST")):
+            assert "another site" in hosted.ask(path, body=form, **own, **foreign).text, line
+    assert "SECRET" not in hosted.ask("/me", **own).text
+    assert hosted.ask("/me/appeals", body=form, Origin=hosted.address, **own).status == 303
+
+
+def test_a_new_token_ends_the_old_and_only_hashes_are_stored(hosted):
+    old = hosted.tokens["cy"]
+    hosted.invite("CY")
+    assert [hosted.ask("/api/me", who).status for who in (old, "cy")] == [401, 200]
+    stored = b"".join(path.read_bytes() for path in hosted.dir.glob("private/contest.sqlite*"))
+    assert b"ana" in stored and not any(token.encode() in stored for token in hosted.tokens.values())
+
+
+def test_submit_sends_waits_and_exits_as_it_does_for_a_folder(hosted, tmp_path):
+    def submit(source, status, *flags):
+        (tmp_path / "any.py").write_text(source)
+        return pitspit("submit", "any.py", "--to", hosted.address, *flags, cwd=tmp_path, status=status)
+
+    token, playing = ("--token", hosted.tokens["bo"]), hosted.ranked()["bo"]
+    failed = submit(BROKEN, 1, *token).stdout
+    assert "bo fails the check." in failed and "  | <b>it fell over</b>" in failed
+    assert "needs your token" in submit(BROKEN, 2, "--token", "wrong").stderr
+    again = submit(hosted.bot("bo"), 0, *token)
+    assert "It is now your entry" in again.stdout and "Received as upload" in again.stderr
+    assert "It was your entry already" in submit(hosted.bot("bo"), 0, *token).stdout
+    until(lambda: hosted.ranked()["bo"] == again.stdout.split()[-1] != playing)
+    assert hosted.ask("/uploads/2/choose", "bo", {}).status == 303
+    until(lambda: hosted.ranked()["bo"] == playing)
+
+
+def test_a_leg_in_play_shows_no_game_and_no_log_and_takes_a_ruling(hosted):
+    hosted.gate("bo").touch()
+    before = hosted.ladder()["games"]
+    hosted.enter("cy", "Random")
+    waiting = until(lambda: sorted(hosted.dir.glob("ladder-spit/private/replays/*/*.replay")))
+    log = until(lambda: sorted(hosted.dir.glob("ladder-spit/private/logs/cy/*.log")))[0]
+    game = int(waiting[0].stem)
+    for path in (
+        f"/ladder-spit/games/{game}",
+        f"/ladder-spit/games/{game}.replay",
+        f"/me/logs/ladder-spit/{log.stem}",
+    ):
+        assert hosted.ask(path, "cy").status == 404
+    assert hosted.ladder()["games"] == before
+
+    pitspit("disqualify", hosted.dir / "ladder-spit", "bo", "--reason", "It stalls.")
+    until(lambda: hosted.ranked().keys() == {"greedy", "ana", "cy"})
+    ratings = [row["rating"] for row in hosted.ladder()["standings"]]
+    assert ratings == sorted(ratings, reverse=True)
+    assert hosted.ask(f"/me/logs/ladder-spit/{log.stem}", "cy").status == 200

@@ -1,0 +1,144 @@
+"""A contest's limits, its deadline and its queue, on its real server with no checks or games behind it."""
+
+import threading
+import time
+from contextlib import closing
+
+import pytest
+import uvicorn
+
+from referee.checking.report import CheckReport
+from referee.hosting import people, uploads
+from referee.hosting.contest import Contest
+from referee.hosting.crew import share_cores
+from referee.hosting.opening import opened_contest
+from referee.packages.entry import Entry
+from referee.server.application import listen
+from referee.server.contest_app import contest_application
+from referee.service.tournament_file import read_by_game
+from referee.workers.cluster.access import ClusterAccess
+from tests.hosting.hosted import Client, until
+
+
+@pytest.fixture
+def served(tmp_path):
+    (file := tmp_path / "cup.toml").write_text(
+        'game = ["pits", "spit"]\n[contest]\nuploads_per_day = 4\nupload_mb = 2'
+    )
+    with (
+        listen(0) as listener,
+        opened_contest(read_by_game(file), tmp_path / "cup", "", None, ClusterAccess()) as contest,
+    ):
+        client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
+        client.contest, client.tokens = (
+            contest,
+            people.invite(contest.desk, ["ana", "bo", "cy"], replacing=True),
+        )
+        client.tokens["organiser"] = people.invite_organiser(contest.desk)
+        server = uvicorn.Server(
+            uvicorn.Config(contest_application(contest, print), log_config=None, ws="none")
+        )
+        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+        yield client
+        server.should_exit = True
+        thread.join()
+
+
+def check_next(contest, games=("pits", "spit")):
+    upload = uploads.take_for_a_check(contest.desk, 0)
+    entry = Entry(upload.entrant, "", "zip", upload.sha256, games) if games else None
+    uploads.conclude(contest.desk, upload, CheckReport(upload.entrant), "", entry)
+    return upload.entrant
+
+
+def refusal(answer):
+    return answer.status, answer.json["error"]
+
+
+def test_each_limit_is_named_and_a_refusal_costs_nothing(served):
+    assert refusal(served.upload("ana", "x", "bot.rar")) == (400, 'Send a zip or a .py file, not "bot.rar".')
+    assert refusal(served.upload("ana", "")) == (400, "The file is empty.")
+    unsent = served.ask("/api/uploads?name=big.zip", "ana", b"", Content_Length=str(3 << 20))
+    assert refusal(unsent) == (413, "The file is larger than the limit of 2 MiB.")
+    assert served.ask("/api/uploads?name=big.py", "ana", iter([b"x" * ((1 << 20) + 1)])).status == 413
+    assert [served.upload("ana", text).status for text in "abbcd"] == [201, 201, 200, 201, 429]
+    assert "3 uploads in the queue" in served.ask("/api/me", "ana").json["refusal"]
+    check_next(served.contest)
+    assert served.upload("ana", "d", "..%2F..%2F%1B.PY").json["file"] == r"\x1b.py"
+    check_next(served.contest)
+    assert refusal(served.upload("ana", "e"))[1].startswith(
+        "You have reached the limit of 4 uploads a day. Try again in 2"
+    )
+    assert served.ask("/me/appeals", "bo", {"text": "x" * 20_000}).status == 413
+    assert refusal(served.ask("/api/standings")) == (400, "Name the game, with ?game=pits or ?game=spit.")
+
+
+def test_the_queue_takes_the_entrants_in_turn(served):
+    for who, text in [("ana", "1"), ("ana", "2"), ("ana", "3"), ("bo", "4"), ("bo", "5"), ("cy", "6")]:
+        served.upload(who, text)
+    assert [check_next(served.contest) for _ in range(6)] == ["ana", "bo", "cy", "ana", "bo", "ana"]
+
+
+def test_the_last_good_upload_of_each_game_plays_unless_the_entrant_goes_back(served):
+    def playing():
+        return [upload["playing"] for upload in reversed(served.ask("/api/me", "ana").json["uploads"])]
+
+    for text, games in (("both", ("pits", "spit")), ("spit alone", ("spit",)), ("broken", ())):
+        served.upload("ana", text)
+        check_next(served.contest, games)
+    assert playing() == [["pits"], ["spit"], []]
+    assert [served.ask(f"/uploads/{number}/choose", "ana", {}).status for number in (3, 1)] == [409, 303]
+    assert playing() == [["pits", "spit"], [], []]
+
+
+def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
+    in_time, landed, receive = threading.Event(), threading.Event(), uploads.receive
+
+    def slow_disk(contest, entrant, *rest):
+        if entrant == "ana":
+            in_time.set()
+            landed.wait()
+        return receive(contest, entrant, *rest)
+
+    monkeypatch.setattr(uploads, "receive", slow_disk)
+    with (
+        closing(served.begin_upload("ana", b"early")) as early,
+        closing(served.begin_upload("bo", b"late")) as late,
+    ):
+        until(lambda: len(list(served.contest.folder.glob("private/scratch/*/upload"))) == 2)
+        early.send(b"y")
+        in_time.wait()
+        monkeypatch.setattr(Contest, "deadline", time.time())
+        late.send(b"e")
+        assert late.getresponse().status == 403 and not served.contest.is_closed()
+        landed.set()
+        assert early.getresponse().status == 201
+    until(served.contest.is_closed)
+    assert [upload.entrant for upload in uploads.queue(served.contest.desk)] == ["ana"]
+
+
+def test_a_failure_of_the_machine_is_no_verdict_and_only_the_organiser_can_give_an_upload_up(served):
+    desk = served.contest.desk
+    served.upload("ana", "1"), served.upload("bo", "2")
+    uploads.take_for_a_check(desk, 0)
+    uploads.put_back(desk, 0, "No space left on device: /somewhere")
+    assert check_next(served.contest) == "bo" and served.status_of("ana", 1) == "waiting"
+    assert "not held against it" in (own := served.ask("/uploads/1", "ana").text) and "/somewhere" not in own
+    assert "/somewhere" in served.ask("/organiser", "organiser").text
+    assert served.ask("/organiser/uploads/1", "organiser", {}).status == 303
+    assert served.status_of("ana", 1) == "failed" and uploads.queue(desk) == []
+
+
+@pytest.mark.parametrize(
+    ("cores", "has_cluster", "shares"),
+    [
+        ([3], False, ([3], [3])),
+        ([0, 1], False, ([0], [1])),
+        ([*range(8)], False, ([0, 1], [2, 3, 4, 5, 6, 7])),
+        ([0, 1], True, ([0, 1], [0, 1])),
+    ],
+)
+def test_builds_and_tables_share_no_core_unless_there_is_one_or_the_tables_are_elsewhere(
+    cores, has_cluster, shares
+):
+    assert share_cores(cores, has_cluster) == shares

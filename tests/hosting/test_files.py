@@ -1,0 +1,119 @@
+"""A contest's file, and its roster."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from referee.errors import InputError
+from referee.hosting.roster import read_roster
+from referee.service.tournament_file import read_by_game
+from tests.bots.bot_files import need_sandbox
+from tests.commands import pitspit, pitspit_json
+
+NAMES = ["Ana Núñez", "Doe, Jo"]
+
+
+@pytest.mark.parametrize(
+    "deadline",
+    [
+        "2027-07-01T17:00:00+02:00",
+        '"2027-07-01 17:00 +02:00"',
+        '"2027-07-01t15:00z"',
+        '"2027-07-01 17:00 europe/berlin"',
+        '"2027-07-01 15:00 UTC"',
+    ],
+)
+def test_a_deadline_in_any_spelling_that_names_its_zone(tmp_path, deadline):
+    (file := tmp_path / "cup.toml").write_text(f'game = ["Spit", "pits"]\n[Contest]\nDeadline = {deadline}')
+    found = [(each.settings.game, each.contest.deadline) for each in read_by_game(file)]
+    assert found == [(game, datetime(2027, 7, 1, 15, tzinfo=UTC)) for game in ("spit", "pits")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        *(
+            (f"[contest]\ndeadline = {typed}", "with its time zone")
+            for typed in (
+                "2027-07-01T17:00:00",
+                "2027-07-01",
+                '"01/07/2027 17:00 UTC"',
+                '"2027-07-01 17:00 EST"',
+                "1800000000",
+            )
+        ),
+        ('seed = "a long and secret phrase"', "takes no seed"),
+        ("no_sandbox = true", "need the sandbox"),
+        ("[contest]\nuploads_a_day = 3", "Did you mean uploads_per_day?"),
+        ('[build]\nhosts = ["https://x.example/"]', "each as NAME or NAME:PORT"),
+    ],
+)
+def test_a_file_that_cannot_be_hosted_says_why_and_leaves_nothing(tmp_path, lines, cause):
+    (tmp_path / "cup.toml").write_text(f'game = "spit"\n{lines}')
+    assert cause in pitspit("host", "cup.toml", "--dir", "cup", cwd=tmp_path, status=2).stderr
+    assert not (tmp_path / "cup").exists()
+
+
+def test_host_refuses_a_machine_with_no_sandbox_and_a_folder_of_other_things(tmp_path, monkeypatch):
+    need_sandbox()
+    (tmp_path / "cup.toml").write_text('game = "spit"')
+    flags = "host", "cup.toml", "--listen", 0, "--dir"
+    assert "neither a contest's folder nor empty" in pitspit(*flags, ".", cwd=tmp_path, status=2).stderr
+    monkeypatch.setattr("referee.hosting.opening.sandbox_problem", lambda: "It lacks bubblewrap.")
+    assert (
+        "without the sandbox. It lacks bubblewrap." in pitspit(*flags, "cup", cwd=tmp_path, status=2).stderr
+    )
+
+
+def test_a_contest_s_file_serves_check_but_not_run(tmp_path):
+    (tmp_path / "cup.toml").write_text(
+        'game = ["pits", "spit"]\nbots = ["greedy"]\n[rules]\nrounds = 1\nmax_layouts = 1'
+    )
+    (found,) = pitspit_json("check", "greedy", "--event", "cup.toml", cwd=tmp_path)["bots"]
+    assert [times["game"] for times in found["thinking"]] == ["pits", "spit"]
+    assert "game lists both" in pitspit("run", "cup.toml", cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'name,email\nAna Núñez,a@x\n"Doe, Jo",j@x\n'.encode(),
+        "Class 4b;;\r\n;;\r\nID;NAME ;Mail\r\n1; Ana\xa0Núñez ;a\r\n;;\r\n2;Doe, Jo;j\r\n".encode(
+            "utf-8-sig"
+        ),
+        "Team_Name\tGroup\nAna Núñez\t1\nDoe, Jo\t2".encode("utf-16"),
+        'sep=,\nFirst name,Last name\nAna,Núñez\n"Doe,",Jo\n'.encode(),
+        "Name\nAna Núñez\nDoe, Jo\n".encode(),
+        'Ana Núñez\n\n"Doe, Jo"\n'.encode(),
+    ],
+)
+def test_a_roster_as_spreadsheets_save_it(tmp_path, content):
+    (path := tmp_path / "class.csv").write_bytes(content)
+    assert read_roster(path) == NAMES
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"ana,a@x\nbo,b@x", "none is headed"),
+        (b"name\n", "no names"),
+        (b"name,mail\n,a@x\nbo,b", "entrant 1 has no name"),
+        (b"name\nN\xfa\xf1ez", "CSV UTF-8"),
+    ],
+)
+def test_a_roster_in_doubt_names_the_cause(tmp_path, content, cause):
+    (path := tmp_path / "class.csv").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_roster(path)
+
+
+def test_a_roster_again_invites_only_those_who_are_new_and_a_bad_one_nobody(tmp_path):
+    def invite(text, **expected):
+        (tmp_path / "class.csv").write_text(text)
+        return pitspit("invite", "cup", "--roster", "class.csv", cwd=tmp_path, **expected)
+
+    assert invite("name\nana\nbo").stdout.count("/signin#") == 2
+    assert "cy and CY could be taken for one another" in invite("name\ncy\nCY", status=2).stderr
+    assert "128 entrants" in invite("\n".join(f"e{number}" for number in range(127)), status=2).stderr
+    again = invite("name\nAna\nbo\ncy").stdout
+    assert again.count("/signin#") == 1 and "keep the tokens that they have: ana and bo." in again
