@@ -19,7 +19,7 @@ from referee.builds.build_step import Outcome, run_step
 from referee.builds.cache import cached, remove_tree
 from referee.builds.mirrors import behind_a_gateway, user_mirrors
 from referee.builds.requirements import local_path, prepare_requirements
-from referee.errors import BotFilesError, InputError
+from referee.errors import BotFilesError, InputError, MachineError
 from referee.files import file_sha256
 from referee.packages.command import Command
 from referee.packages.contents import REQUIREMENTS, shown
@@ -250,6 +250,8 @@ class _Builder:
         missing = _NOT_FOUND.findall(outcome.output)
         if outcome.status == _NOT_FOUND_STATUS and missing:
             raise BotFilesError(_missing_program(missing[-1], self.program), outcome.output)
+        if self.gateway and self.gateway.failure:
+            raise MachineError(f"A build failed, and no bot is to blame: {self.gateway.failure}.")
         if self.gateway and self.gateway.refused:
             refused = shown(", ".join(self.gateway.refused))
             hint += (

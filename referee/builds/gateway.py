@@ -19,7 +19,9 @@ from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from referee.builds.registries import is_registry
+from referee.errors import cause_of
 from referee.runtime.python_host import interpreter
+from referee.text import printable
 
 PORT = 3128
 ADDRESS = f"http://127.0.0.1:{PORT}"
@@ -54,6 +56,8 @@ class Gateway:
     stand_ins: Mapping[str, SplitResult]
     """Mirrors with their passwords, by the host and port that the build knows them as."""
     refused: list[str] = field(default_factory=list)
+    failure: str | None = None
+    """Why a registry or a mirror could not be reached, the last time."""
 
     @contextmanager
     def opened(self, argv: list[str]) -> Iterator[tuple[list[str], int]]:
@@ -106,8 +110,8 @@ class _Visit(BaseHTTPRequestHandler):
         with closing(_towards(target)) as link:
             try:
                 link.connect()
-            except OSError:
-                return self.send_error(502)
+            except OSError as error:
+                return self._fail(target, error)
             self.send_response(200)
             self.end_headers()
             _relay(self.connection, link.sock)
@@ -129,8 +133,8 @@ class _Visit(BaseHTTPRequestHandler):
         try:
             request = urllib.request.Request(origin + path, headers=headers, method=self.command)
             response = opener.open(request, timeout=_SILENCE_S)
-        except OSError:
-            return self.send_error(502)
+        except OSError as error:
+            return self._fail(mirror or target, getattr(error, "reason", error))
         with response:
             self.send_response(response.status)
             for name, value in response.headers.items():
@@ -143,6 +147,10 @@ class _Visit(BaseHTTPRequestHandler):
 
     def _refuse(self) -> None:
         self.send_error(403, "Not a package registry")
+
+    def _fail(self, target: SplitResult, error: OSError) -> None:
+        self.server.failure = f"{_origin(target)} cannot be reached ({printable(cause_of(error), 200)})"
+        self.send_error(502)
 
     def log_message(self, *_: Any) -> None:
         pass

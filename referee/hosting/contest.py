@@ -14,7 +14,8 @@ from referee.service.running import Means
 from referee.settings.values import Settings
 from referee.table.stage import Conditions
 
-Kind = Literal["ladder", "final"]
+Kind = Literal["final", "ladder"]
+KINDS: tuple[Kind, ...] = ("final", "ladder")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Contest:
         return self.terms.deadline.timestamp() if self.terms.deadline else math.inf
 
     def events(self, *kinds: Kind) -> list[Event]:
-        return [Event(kind, game) for kind in kinds or ("final", "ladder") for game in self.settings]
+        return [Event(kind, game) for kind in kinds or KINDS for game in self.settings]
 
     def folder_of(self, event: Event) -> Path:
         return self.folder / event.name

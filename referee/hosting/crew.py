@@ -20,10 +20,8 @@ import trio
 from referee.hosting.checker import keep_checking
 from referee.hosting.contest import Contest
 from referee.hosting.events import keep_playing
-from referee.results.remarks import leg_text
 from referee.runtime import linux
-from referee.service.progress import LegBegins, Note, Progress, Tell, warner
-from referee.text import counted
+from referee.service.progress import Note, Progress, Tell, warner
 from referee.workers.process import end_with_parent
 
 _CORES_A_CHECKER = 4
@@ -96,12 +94,8 @@ def _keep_one(orders: _Orders, stopping: threading.Event, tell: Tell) -> None:
 
 
 def _print(progress: Progress) -> None:
-    match progress:
-        case Note(text, is_warning) if not text.startswith("Preparing "):
-            print("warning: " * is_warning + text, flush=True)
-        case LegBegins(leg):
-            game, games = leg.plan.settings.game.title(), counted(leg.plan.games, "game")
-            print(f"{game}, leg {leg.plan.number}: {leg_text(leg)}; {games}.", flush=True)
+    if isinstance(progress, Note):
+        print("warning: " * progress.is_warning + progress.text, flush=True)
 
 
 async def _work(orders: _Orders) -> None:

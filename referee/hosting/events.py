@@ -14,18 +14,20 @@ from referee.files import sync
 from referee.formats.playoff import playoff_draw
 from referee.formats.round_robin import plan_event
 from referee.hosting import uploads
-from referee.hosting.contest import Contest, Event
+from referee.hosting.contest import KINDS, Contest, Event
 from referee.packages.entry import Entry
 from referee.results import layout
 from referee.results.database import Database
 from referee.results.folder import Busy, Results, create_results
 from referee.results.plan import Draw, new_secret
 from referee.results.record import EventRecord
+from referee.results.remarks import leg_text
 from referee.results.standings import tally, top_bots
 from referee.service.admission import fill_table
 from referee.service.extending import take_in, usual_playoff_deals
-from referee.service.progress import Tell, warner
+from referee.service.progress import LegBegins, Note, Progress, Tell, warner
 from referee.service.running import Run, running
+from referee.text import counted
 
 _POLL_S, _RETRY_S = 0.25, 15
 _LADDER_GAMES_A_TABLE = 4
@@ -37,49 +39,73 @@ def final_is_due(contest: Contest) -> bool:
 
 
 async def keep_playing(contest: Contest, use_every_core: Callable[[], None], tell: Tell) -> None:
-    """A ladder stands aside for the finals, and catches up after them."""
-    done_with: dict[Event, object] = {}
-    resting: dict[Event, float] = {}
+    """A ladder stands aside whenever a final has games to play, and catches up afterwards."""
+    finals, ladders = ([_Keeper(contest, event, tell) for event in contest.events(kind)] for kind in KINDS)
 
-    async def attend(event: Event) -> bool:
-        """Says whether there was anything to do."""
-        if time.monotonic() < resting.get(event, 0):
-            return False
-        try:
-            state = (entries := _entries(contest, event)), _links(contest, event)
-            if done_with.get(event) == state:
-                return False
-            head = await _advance(contest, event, entries, tell)
-            done_with[event] = state
-            contest.desk.set_fact(f"trouble {event.name}", None)
-            contest.desk.set_fact(f"settled {event.name}", head)
-        except Busy:  # a ruling from the command line is playing its fresh deals
-            resting[event] = time.monotonic() + 1
-        except (Error, OSError) as error:
-            resting[event] = time.monotonic() + _RETRY_S
-            warner(tell)(f"The {event.title} is held up, and is tried again. {cause_of(error)}")
-            contest.desk.set_fact(f"trouble {event.name}", cause_of(error))
-        return True
+    def finals_wait() -> bool:
+        return final_is_due(contest) and any(final.has_news() for final in finals)
 
     async def play_ladders() -> None:
         while True:
-            for event in contest.events("ladder"):
-                await attend(event)
             await trio.sleep(_POLL_S)
+            for ladder in ladders:
+                await ladder.attend()
 
-    with ungrouped():
-        async with trio.open_nursery() as nursery:
-            if not final_is_due(contest):
-                nursery.start_soon(play_ladders)
-            while not final_is_due(contest):
-                await trio.sleep(_POLL_S)
-            nursery.cancel_scope.cancel()
-    use_every_core()
     while True:
-        if not any([await attend(event) for event in contest.events("final")]):
-            for event in contest.events("ladder"):
-                await attend(event)
-        await trio.sleep(_POLL_S)
+        with ungrouped():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(play_ladders)
+                while not finals_wait():
+                    await trio.sleep(_POLL_S)
+                nursery.cancel_scope.cancel()
+        use_every_core()  # no build is to come
+        for final in finals:
+            await final.attend()
+
+
+class _Keeper:
+    """Of one event. It looks into it again only once its bots or its record have changed."""
+
+    def __init__(self, contest: Contest, event: Event, tell: Tell) -> None:
+        self._contest, self._event, self._tell = contest, event, tell
+        self._done_with: object = None
+        self._rested = 0.0
+
+    def has_news(self) -> bool:
+        try:
+            return time.monotonic() > self._rested and self._state() != self._done_with
+        except (Error, OSError):
+            return True
+
+    async def attend(self) -> None:
+        desk, event = self._contest.desk, self._event
+        if not self.has_news():
+            return
+        try:
+            entries, _ = state = self._state()
+            desk.set_fact(f"trouble {event.name}", None)
+            desk.set_fact(
+                f"settled {event.name}", await _advance(self._contest, event, entries, self._retell)
+            )
+            self._done_with = state
+        except Busy:  # a ruling from the command line is playing its fresh deals
+            self._rested = time.monotonic() + 1
+        except (Error, OSError) as error:
+            self._rested = time.monotonic() + _RETRY_S
+            warner(self._tell)(f"The {event.title} is held up, and is tried again. {cause_of(error)}")
+            desk.set_fact(f"trouble {event.name}", cause_of(error))
+
+    def _state(self) -> tuple[list[Entry], int]:
+        return _entries(self._contest, self._event), _links(self._contest, self._event)
+
+    def _retell(self, progress: Progress) -> None:
+        """A server's log has no use for each game."""
+        if isinstance(progress, LegBegins):
+            plan = progress.leg.plan
+            what = f"{leg_text(progress.leg)}; {counted(plan.games, 'game')}. Commitment: {plan.commitment}"
+            self._tell(Note(f"{self._event.title}, leg {plan.number}: {what}"))
+        elif isinstance(progress, Note) and progress.is_warning:
+            self._tell(progress)
 
 
 def _entries(contest: Contest, event: Event) -> list[Entry]:

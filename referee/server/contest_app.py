@@ -80,7 +80,8 @@ class _ContestServer:
         status, message = getattr(error, "status", 400), str(error)
         if isinstance(error, HTTPException):
             status, message = error.status_code, error.detail
-        elif not isinstance(error, InputError | ClientDisconnect):  # its words may name the organiser's paths
+        elif not isinstance(error, InputError | ClientDisconnect) or str(self._contest.folder) in message:
+            # Its words may name the organiser's paths.
             warner(self._tell)(cause_of(error))
             status, message = 503, "The server has failed, and has told the organiser. Try again later."
         if request.url.path.startswith("/api/"):

@@ -24,6 +24,7 @@ class Intake:
     def __init__(self, contest: Contest) -> None:
         self._contest = contest
         self._sending: Counter[str] = Counter()
+        self._one_at_a_time = asyncio.Lock()
         self._landing = 0
         """How many uploads have arrived in full, and are not yet at the desk."""
 
@@ -43,9 +44,10 @@ class Intake:
                 sha256 = await _save(request, arrival := Path(scratch, "upload"), most)
                 arrived, self._landing = time.time(), self._landing + 1
                 try:
-                    return await run_in_threadpool(
-                        uploads.receive, contest, entrant, name, arrival, sha256, arrived
-                    )
+                    async with self._one_at_a_time:  # or those waiting for the desk would hold every thread
+                        return await run_in_threadpool(
+                            uploads.receive, contest, entrant, name, arrival, sha256, arrived
+                        )
                 finally:
                     self._landing -= 1
         finally:

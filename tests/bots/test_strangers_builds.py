@@ -3,6 +3,7 @@
 import base64
 import os
 import shutil
+import socket
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ import pytest
 from referee.builds.build import build
 from referee.builds.mirrors import behind_a_gateway
 from referee.builds.registries import is_registry
-from referee.errors import BotFilesError
+from referee.errors import BotFilesError, MachineError
 from referee.packages.entry import kept_build_of
 from referee.rulings.records import ResourceLimits
 from referee.runtime import cgroup
@@ -150,6 +151,15 @@ def test_a_build_installs_from_a_mirror_whose_password_it_cannot_read(tmp_path, 
         and b"PIP_INDEX_URL=http://127.0.1.1:3128/simple" in seen
         and b"s3cret" not in seen
     )
+
+
+def test_a_mirror_that_is_down_is_the_machine_s_fault(tmp_path, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://me:{PASSWORD}@127.0.0.1:{deaf.getsockname()[1]}/simple")
+        monkeypatch.setenv("PIP_RETRIES", "0")
+        with pytest.raises(MachineError, match=r"no bot is to blame: http://127.0.0.1:\d+ cannot be reached"):
+            built(tmp_path, "true", {"requirements.txt": "tiny"}, network="registries")
 
 
 def test_no_tool_s_settings_carry_a_password_in(tmp_path, monkeypatch):
