@@ -1,6 +1,7 @@
 """One move in plain words: what the seat saw, could do and sent, its time, the ruling and the rule."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.protocol.messages import Cause, Ruling
@@ -12,6 +13,7 @@ from referee.replay.record import RunMode
 from referee.text import counted, duration, printable
 
 MAX_LISTED_MOVES = 40
+_move_text = lru_cache(maxsize=1 << 15)(str)  # a meld is slow to spell, and a site spells millions
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def _could(move: RuledMove) -> str:
     if move.turn is None:
         return ""
     legal = move.turn.legal
-    listed = [str(option) for option in legal[:MAX_LISTED_MOVES]]
+    listed = [_move_text(option) for option in legal[:MAX_LISTED_MOVES]]
     if more := len(legal) - len(listed):
         listed.append(f"and {more:,} more, which `replay explain --json` lists")
     return f"{counted(len(legal), 'legal move')}: {'; '.join(listed)}."

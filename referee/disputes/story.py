@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pitspit_sdk.protocol.messages import Ruling
 from referee.games.catalog import GUIDES
@@ -28,8 +29,7 @@ class Beat:
 
 def beats(history: AnyHistory, seat: int | None = None) -> Iterator[Beat]:
     """The whole story, or all that one seat knew. Every seat's view, in print or in a page, is made here."""
-    narrate = GUIDES[history.replay.game].narrate
-    time_us = 0
+    sentences, time_us = _sentences(history), 0
     forfeited = set()
     chosen = _chosen_unseen(history, seat)
     for index, event in enumerate(history.events):
@@ -45,7 +45,7 @@ def beats(history: AnyHistory, seat: int | None = None) -> Iterator[Beat]:
             time_us = max(time_us, getattr(move.turn, "time_us", 0))
         if move and chosen.get(move.events_before - 1) is move:
             move, aside = None, ""
-        yield Beat(index, True, number, time_us, actor, move, narrate(event, history.names), aside)
+        yield Beat(index, True, number, time_us, actor, move, sentences[index], aside)
         if seat in forfeited:
             return
         if early := chosen.get(index):
@@ -55,6 +55,11 @@ def beats(history: AnyHistory, seat: int | None = None) -> Iterator[Beat]:
             if seat in (None, unseen.seat):
                 time_us = max(time_us, settled_us)
                 yield Beat(index, False, number, time_us, unseen.seat, unseen, text, fault_text(unseen))
+
+
+@lru_cache(maxsize=1)  # a page tells one game in every view
+def _sentences(history: AnyHistory) -> list[str]:
+    return [GUIDES[history.replay.game].narrate(event, history.names) for event in history.events]
 
 
 def _chosen_unseen(history: AnyHistory, seat: int | None) -> dict[int, RuledMove]:

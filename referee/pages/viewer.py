@@ -65,7 +65,7 @@ def shared_viewer(game: str) -> str:
 
 def game_script(replay: Replay, links: ViewerLinks) -> str:
     """For `shared_viewer`. A page opened from disk may load a script, and no other file."""
-    packed = gzip.compress(_text(film(replay, Asides()) | {"links": asdict(links)}).encode(), mtime=0)
+    packed = gzip.compress(_text(film(replay, Asides()) | {"links": asdict(links)}).encode(), 7, mtime=0)
     return f'unpackFilm("{base64.b64encode(packed).decode()}");\n'
 
 
