@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from datetime import date
 from functools import cache
 from typing import Annotated, Any, TypeVar, cast, get_args
 
@@ -41,7 +42,8 @@ def validated(
     if not problem["loc"]:
         raise ValueError(problem["msg"].removeprefix("Value error, "))
     name = str(problem["loc"][0])
-    given = printable(repr(values[name]), 80) if name in values else None
+    spell = str if isinstance(values.get(name), date) else repr
+    given = printable(spell(values[name]), 80) if name in values else None
     raise BadValue((keys or {}).get(name, name), _expected(model, name), given)
 
 

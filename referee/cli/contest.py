@@ -6,6 +6,7 @@ import typer
 
 from referee.cli import options
 from referee.cli.calling import call
+from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.cli.standings_text import show_results, standings_table
 from referee.errors import InputError
 from referee.packages.params import parse_params
@@ -22,6 +23,7 @@ from referee.workers.cluster.access import ClusterAccess
 _WHY = "Why. It is published with the standings."
 
 
+@with_cluster_flags
 def extend(
     folder: options.Folder,
     bots: Annotated[
@@ -45,23 +47,18 @@ def extend(
     ] = False,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """It plays only what is missing. With no BOT and no --deals, it fills the holes that a disqualification
     left or, if there are none, plays as many deals again as the first leg had.
     """
-    means = Means(
-        jobs, ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess()), seed
-    )
+    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
     call(extend_event, folder, bots or [], parse_params(params), deals, no_sandbox, means)
     show_results(folder, as_json)
 
 
+@with_cluster_flags
 def playoff(
     folder: options.Folder,
     top: Annotated[
@@ -81,21 +78,16 @@ def playoff(
     ] = None,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """The order that it settles is wrong at most 5% of the time. Its games change no score."""
-    means = Means(
-        jobs, ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess()), seed
-    )
+    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
     call(play_off, folder, top, max_deals, means)
     show_results(folder, as_json)
 
 
+@with_cluster_flags
 def void(
     folder: options.Folder,
     games: Annotated[
@@ -115,11 +107,7 @@ def void(
     ] = False,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """Their deals stop counting, in all rotations, and fresh ones are played at the same tables."""
@@ -136,13 +124,12 @@ def void(
         return say(f"Without them, and before any fresh deal:\n\n{standings_table(standings)}{playoff}")
     if reason is None:
         raise InputError("Give the reason with --reason: it will be published.")
-    means = Means(
-        jobs, ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess()), seed
-    )
+    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
     call(rulings.void, folder, appeal, reason, means)
     show_results(folder, as_json)
 
 
+@with_cluster_flags
 def disqualify(
     folder: options.Folder,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The bot, as the standings name it.")],
@@ -152,17 +139,11 @@ def disqualify(
     ] = False,
     jobs: options.Jobs = None,
     seed: options.Seed = None,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """Its games stop counting for everyone, and those still to come are not played. Nothing is deleted."""
-    means = Means(
-        jobs, ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess()), seed
-    )
+    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
     if undo:
         call(rulings.reinstate, folder, name, reason, means)
     else:

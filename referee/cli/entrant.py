@@ -1,5 +1,6 @@
 """`check` and `submit`."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -70,7 +71,7 @@ def submit(
     token: Annotated[
         str | None,
         typer.Option(
-            "--token", metavar="TOKEN", envvar="PITSPIT_CONTEST_TOKEN", help="Yours, for a contest."
+            "--token", metavar="TOKEN", help="Yours, for a contest. [default: PITSPIT_CONTEST_TOKEN]"
         ),
     ] = None,
     name: Annotated[
@@ -97,7 +98,11 @@ def submit(
             raise InputError(
                 "A contest checks under its own settings, and gives the entry your name. Give only --token."
             )
-        raise typer.Exit(_show_sent(send_bot(bot, to, token, tell), as_json))
+        raise typer.Exit(
+            _show_sent(send_bot(bot, to, token or os.environ.get("PITSPIT_CONTEST_TOKEN"), tell), as_json)
+        )
+    if token is not None:
+        raise InputError("--token is for a contest, whose address in --to begins with http:// or https://.")
     receipt = run_until_stopped(
         submit_bot, checks_for(bot, events or [], overrides, {}, no_sandbox, False, tell), to, name, tell
     )

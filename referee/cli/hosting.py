@@ -11,6 +11,7 @@ import typer
 
 from referee.cli import options
 from referee.cli.calling import call
+from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.errors import InputError
 from referee.files import quoted_path
 from referee.hosting.crew import crew
@@ -26,6 +27,7 @@ from referee.workers.cluster.access import ClusterAccess
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
+@with_cluster_flags
 def host(
     file: Annotated[
         Path, typer.Argument(metavar="FILE.toml", help="The contest's file.", show_default=False)
@@ -40,11 +42,7 @@ def host(
     jobs: options.Jobs = None,
     overrides: options.Set = None,
     seed: Annotated[str | None, typer.Option(hidden=True)] = None,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """After any stop, the same command carries on. The least that a file holds:
@@ -58,14 +56,11 @@ def host(
     if seed is not None:
         raise InputError("A hosted contest takes no seed, since whoever learnt it would know every card.")
     name, port = _place(listen)
-    files, access = (
-        read_contest_file(file, overrides, tell := Reporter()),
-        ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure),
-    )
+    files = read_contest_file(file, overrides, tell := Reporter())
     with suppress(KeyboardInterrupt), application.listen(port, name, "--listen") as listener:
         shown = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
         address = f"http://{shown}:{listener.getsockname()[1]}"
-        with opened_contest(files, folder, address, jobs, access) as bare:
+        with opened_contest(files, folder, address, jobs, cluster) as bare:
             contest = call(with_standing_opponents, bare, files[0])
             if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
                 warn("Tokens and bots cross the network unencrypted. Put TLS in front: see docs/hosting.md.")

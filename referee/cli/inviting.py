@@ -30,7 +30,8 @@ def invite(
     if (names and roster) or not (names or roster or organiser):
         raise InputError("Name the entrants, or give a --roster. For your own token, give --organiser.")
     wanted, desk = read_roster(roster) if roster else names or [], Desk(folder)
-    tokens = people.invite(desk, wanted, replacing=roster is None)
+    before, tokens = people.entrants(desk), people.invite(desk, wanted, replacing=roster is None)
+    replaced = [name for name, token in tokens.items() if token and name in before]
     given = [{"name": name, **_access(desk, token)} for name, token in tokens.items() if token]
     kept, own = [name for name, token in tokens.items() if token is None], None
     if organiser:
@@ -38,9 +39,11 @@ def invite(
     if desk.fact("address") is None:
         note(f"Nothing has been hosted in {folder} yet, so the links suppose {people.USUAL_ADDRESS}.")
     if as_json:
-        return say_json({"entrants": given, "kept": kept, "organiser": own})
+        return say_json({"entrants": given, "kept": kept, "replaced": replaced, "organiser": own})
     if given:
         say(columns(["Name", "Token", "Sign-in link"], [list(row.values()) for row in given], left=range(3)))
+    if replaced:
+        say(wrapped(f"The old tokens of these no longer work: {listed(replaced)}."))
     if kept:
         say(wrapped(f"These keep the tokens that they have: {listed(kept)}."))
     if own:

@@ -46,18 +46,6 @@ InProcess = Annotated[
 ]
 
 
-Address = Annotated[
-    str | None,
-    typer.Option("--cluster", metavar="ADDRESS", help="Play on a Dask cluster, such as tls://HOST:8786."),
-]
-TlsCaFile = Annotated[Path | None, typer.Option(metavar="FILE", help="The cluster's certificate authority.")]
-TlsCert = Annotated[Path | None, typer.Option(metavar="FILE", help="Your certificate for the cluster.")]
-TlsKey = Annotated[Path | None, typer.Option(metavar="FILE", help="That certificate's key.")]
-Insecure = Annotated[
-    bool, typer.Option("--insecure-cluster", help="Let zips play on a cluster that has no TLS.")
-]
-
-
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A new folder for the results. [default: under results/]")
 ]

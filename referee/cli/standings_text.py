@@ -30,18 +30,18 @@ _WORDS = ("Bot", "Could be", "Author", "SHA-256")
 Cells = dict[str, Callable[[Standing], object]]
 
 
-def standings_text(standings: Standings, folder: str = "DIR") -> str:
+def standings_text(standings: Standings, folder: str | None = "DIR") -> str:
     record, played = standings.record, counted(standings.games, "game")
     if standings.games < standings.games_scheduled:
         played = f"{standings.games:,} of {standings.games_scheduled:,} games so far"
     legs = f" in {len(record.legs)} legs" * (len(record.legs) > 1)
     meaning = "the share of games won" if standings.top_score == 1 else "mean points a game"
     title = f"{record.name}, " * bool(record.name) + standings.game.title()
-    top, commands = remarks.top_text(standings, folder)
+    top, commands = remarks.top_text(standings, folder or "")
     parts = [
         wrapped(f"{title}: {played}{legs}. The score is {meaning}."),
         standings_table(standings),
-        "\n  ".join([wrapped(top), *commands]),
+        "\n  ".join([wrapped(top), *(commands if folder else ())]),
         _head_to_head(standings),
         "\n".join(map(wrapped, filter(None, _notes(standings)))),
     ]
@@ -140,7 +140,7 @@ def show_results(folder: Path, as_json: bool, *, with_places: bool = True) -> No
     record, digest = standings.record, standings.record.legs[0].digest
     if as_json:
         return say_json({**standings_json(standings), "digest": digest, "folder": str(reading.folder)})
-    say(standings_text(standings, quoted_path(reading.folder)))
+    say(standings_text(standings, quoted_path(reading.folder) if reading.has_private else None))
     if with_places:
         say(f"\nDigest:  {digest}" if digest and len(record.legs) == 1 else "")
         if record.is_over:

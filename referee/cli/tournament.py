@@ -8,6 +8,7 @@ import typer
 from pitspit_sdk.games.catalog import GAMES
 from referee.cli import options
 from referee.cli.calling import call
+from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.cli.forecast_text import show_forecast
 from referee.cli.standings_text import show_results
 from referee.errors import InputError
@@ -35,6 +36,7 @@ DryRun = Annotated[
 _DEMO_BOTS = ("lookahead", "greedy", "random")
 
 
+@with_cluster_flags
 def tournament(
     game: options.Game,
     bots: Annotated[
@@ -51,11 +53,7 @@ def tournament(
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
     in_process: options.InProcess = False,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """Every pair meets in Spit, and tables of five in Pits.
@@ -63,7 +61,7 @@ def tournament(
     Example: pitspit tournament spit mybot.py greedy random
     """
     settings = settings_from(game, overrides, Reporter())
-    access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess())
+    access = cluster.over(NO_CLUSTER)
     request = Request(
         settings,
         bots,
@@ -79,6 +77,7 @@ def tournament(
     _play_or_forecast(request, deals, out, dry_run, as_json)
 
 
+@with_cluster_flags
 def run(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="A tournament file.", show_default=False)],
     deals: options.Deals = None,
@@ -92,11 +91,7 @@ def run(
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
     in_process: options.InProcess = False,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """Flags override the file, and `--cluster none` plays here. The least that a file holds:
@@ -109,7 +104,7 @@ def run(
     if not event.bots:
         raise InputError(f'{file} names no bots. Above its first table, add: bots = ["entries", "greedy"]')
     warn_of_unused(event.unused_keys, event.settings.game, Reporter())
-    access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(event.cluster)
+    access = cluster.over(event.cluster)
     request = event.with_flags(
         seed=seed,
         no_sandbox=no_sandbox,
@@ -123,18 +118,15 @@ def run(
     _play_or_forecast(request, deals or event.deals, out or event.out, dry_run, as_json)
 
 
+@with_cluster_flags
 def resume(
     folder: options.Folder,
     jobs: options.Jobs = None,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """It plays the missing games, with the same bots."""
-    access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess())
+    access = cluster.over(NO_CLUSTER)
     call(resume_tournament, folder, Means(jobs, access))
     show_results(folder, as_json)
 

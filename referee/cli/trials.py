@@ -7,6 +7,7 @@ import typer
 
 from referee.cli import options
 from referee.cli.calling import call
+from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.cli.comparison_text import show_comparison
 from referee.cli.standings_text import show_results
 from referee.errors import InputError
@@ -25,6 +26,7 @@ EventFile = Annotated[
 ]
 
 
+@with_cluster_flags
 def compare(
     game: options.Game,
     new: Annotated[str, typer.Argument(metavar="NEW", help=f"The changed bot: {options.BOT_HELP}")],
@@ -53,15 +55,11 @@ def compare(
     params: options.Param = None,
     no_sandbox: options.NoSandbox = False,
     in_process: options.InProcess = False,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """Example: pitspit compare spit mybot.py mybot_old.py"""
-    access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess())
+    access = cluster.over(NO_CLUSTER)
     request = _conditions(game, events, overrides, no_sandbox).with_flags(
         bots=[new, old],
         seed=seed,
@@ -73,6 +71,7 @@ def compare(
     show_comparison(call(compare_bots, request, field or [], margin, max_deals, out), out, as_json)
 
 
+@with_cluster_flags
 def gauntlet(
     game: options.Game,
     bots: Annotated[list[str], typer.Argument(metavar="BOT", help=f"The candidates: {options.BOT_HELP}")],
@@ -86,18 +85,14 @@ def gauntlet(
     params: options.Param = None,
     no_sandbox: options.NoSandbox = False,
     in_process: options.InProcess = False,
-    cluster: options.Address = None,
-    tls_ca_file: options.TlsCaFile = None,
-    tls_cert: options.TlsCert = None,
-    tls_key: options.TlsKey = None,
-    insecure: options.Insecure = False,
+    cluster: ClusterAccess = NO_CLUSTER,
     as_json: options.Json = False,
 ) -> None:
     """Each plays the same deals in the same seats. Values separated by commas make a candidate each.
 
     Example: pitspit gauntlet pits mybot --param mybot.wild=0.2,0.5,0.8 --field greedy
     """
-    access = ClusterAccess(cluster, tls_ca_file, tls_cert, tls_key, insecure).over(ClusterAccess())
+    access = cluster.over(NO_CLUSTER)
     request = _conditions(game, events, overrides, no_sandbox).with_flags(
         bots=bots, seed=seed, in_process=in_process, jobs=jobs, cluster=access, params=parse_params(params)
     )

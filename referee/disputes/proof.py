@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from referee.errors import InputError
-from referee.files import read_limited, sha256_of
+from referee.files import hash_if_present, read_limited, sha256_of
 from referee.replay import file as replay_file
 from referee.results import layout
 from referee.results.chain import LegBegun, OrganiserRuling, PlayedAgain
@@ -68,6 +68,7 @@ def verify_folder(
             follows_the_rules(replay_file.read(paths[index]), paths[index], findings)
         findings.uncovered.append("everything but each replay by itself")
         return findings
+    before = _published_hashes(public)
     try:
         if (public / layout.CHAIN).exists():
             _compare(public, record := read_published(public), commitment, digest, head, findings)
@@ -79,7 +80,17 @@ def verify_folder(
                 _compare(public, read_first_release(public), commitment, digest, head, findings)
     except Broken as broken:
         findings.add(*broken.args)
+    if findings.problems and _published_hashes(public) != before:
+        raise InputError(
+            f"{public} got a leg or a ruling while it was being read. Try again, or verify a copy."
+        )
     return findings
+
+
+def _published_hashes(public: Path) -> list[str | None]:
+    return [
+        hash_if_present(path) for path in (public / layout.CHAIN, public / layout.STANDINGS) if path.is_file()
+    ]
 
 
 def _compare(

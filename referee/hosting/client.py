@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pydantic import BaseModel
 
@@ -20,6 +20,7 @@ from referee.packages.entry import package_path
 from referee.packages.gathering import gather, names_entries
 from referee.packages.manifest import MANIFEST
 from referee.packages.packing import Packed
+from referee.packages.submission import file_stem
 from referee.packages.unpacking import read_sizes
 from referee.service.progress import Note, Tell, warner
 from referee.text import counted, printable
@@ -56,7 +57,14 @@ def is_address(to: str) -> bool:
 
 
 def send_bot(spec: str, address: str, token: str | None, tell: Tell) -> Sent:
-    server = _Server(address, token, tell)
+    try:
+        return _send(spec, _Server(address, token, tell), tell)
+    except MachineError as error:
+        error.remedy = ""  # or the command would be printed again, with its token
+        raise
+
+
+def _send(spec: str, server: "_Server", tell: Tell) -> Sent:
     if names_entries(spec):
         raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
     with tempfile.TemporaryDirectory(prefix="pitspit-") as store:
@@ -69,14 +77,14 @@ def send_bot(spec: str, address: str, token: str | None, tell: Tell) -> Sent:
             raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
         package = package_path(Path(store), entry)
         tell(packed := field.packed.get(entry.sha256) or Packed(read_sizes(package), {}))
-        first = _upload(server, package)
+        first = _upload(server, package, entry.name)
     if first.sha256 != entry.sha256:
         raise MachineError("The server's receipt is for other bytes than were sent.")
     tell(Note(f"Received as upload {first.id}. The server checks it whether or not you wait."))
     return Sent(_verdict(server, first, tell), packed, f"{server.origin}/uploads/{first.id}", first.unchanged)
 
 
-def _upload(server: "_Server", package: Path) -> _Upload:
+def _upload(server: "_Server", package: Path, name: str) -> _Upload:
     # A server that refuses a file on its way may cut the line before its reason is read.
     me = validated(_Me, server.ask("/api/me"))
     if me.refusal:
@@ -84,7 +92,7 @@ def _upload(server: "_Server", package: Path) -> _Upload:
     if package.stat().st_size > me.upload_bytes:
         raise InputError(f"The zip is larger than this contest's limit of {me.upload_bytes // MIB} MiB.")
     with package.open("rb") as file:
-        return validated(_Upload, server.ask("/api/uploads?name=bot.zip", file))
+        return validated(_Upload, server.ask(f"/api/uploads?name={quote(file_stem(name))}.zip", file))
 
 
 def _verdict(server: "_Server", upload: _Upload, tell: Tell) -> CheckReport:

@@ -22,7 +22,7 @@ from referee.results.folder import Busy, Results, create_results
 from referee.results.plan import Draw, new_secret
 from referee.results.record import EventRecord
 from referee.results.remarks import leg_text
-from referee.results.standings import tally, top_bots
+from referee.results.standings import tally
 from referee.service.admission import fill_table
 from referee.service.extending import take_in, usual_playoff_deals
 from referee.service.progress import LegBegins, Note, Progress, Tell, warner
@@ -32,6 +32,7 @@ from referee.text import counted
 _POLL_S, _RETRY_S = 0.25, 15
 _LADDER_GAMES_A_TABLE = 4
 _PLAYOFF_DEALS_A_DEAL = 8
+_MOST_CONTENDERS = 8
 
 
 def final_is_due(contest: Contest) -> bool:
@@ -162,7 +163,10 @@ def _create(contest: Contest, event: Event, entries: Sequence[Entry]) -> None:
 
 def _playoff(contest: Contest, run: Run, record: EventRecord) -> Draw | None:
     standings, terms = tally(record, run.results.database.summaries()), contest.terms
-    top = len(top_bots([row for row in standings.rows if row.games], terms.playoff_top))
+    ranks = [row.rank for row in standings.rows if row.games and not row.house]
+    top = contenders(
+        ranks, terms.playoff_top, _MOST_CONTENDERS if record.event.seats == 2 else record.event.seats
+    )
     usual = contest.deals and _PLAYOFF_DEALS_A_DEAL * contest.deals
     with suppress(InputError):  # too few are left for a table
         if top > 1:
@@ -170,3 +174,11 @@ def _playoff(contest: Contest, run: Run, record: EventRecord) -> Draw | None:
                 standings, top, terms.playoff_deals or usual or usual_playoff_deals(standings.game)
             )
     return None
+
+
+def contenders(ranks: Sequence[int], wanted: int, most: int) -> int:
+    """How many play off. The cut never parts equals: it takes them all if there is room, or else none."""
+    if not (cut := ranks[:wanted][-1:]):
+        return 0
+    with_equals = sum(rank <= cut[0] for rank in ranks)
+    return with_equals if with_equals <= most else sum(rank < cut[0] for rank in ranks)

@@ -1,16 +1,18 @@
 """From a contest's file to a contest that is ready for uploads, at its first start or after any stop."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from pitspit_sdk.games.catalog import GAMES
 from referee.builds.cache import remove_tree
 from referee.errors import InputError
 from referee.files import locked, make_folder
 from referee.hosting import people, uploads
-from referee.hosting.contest import Contest
+from referee.hosting.contest import Contest, Event
 from referee.hosting.desk import Desk
 from referee.results import layout
 from referee.results.folder import Results
@@ -41,6 +43,8 @@ def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -
     if problem := sandbox_problem():
         raise InputError(f"A contest cannot be hosted without the sandbox. {problem}")
     event_name(first.contest.name or first.name)
+    if (deadline := first.contest.deadline) and deadline.timestamp() < time.time():
+        warner(tell)(f"The deadline, {deadline.isoformat()}, has passed, so no uploads are taken.")
     warn_of_unused(first.unused_keys, first.settings.game, tell)
     if os.geteuid() == 0:
         warner(tell)(
@@ -73,6 +77,7 @@ def opened_contest(
     )
     with locked(desk.private / layout.LOCK, refuse), desk.kept_open():
         _check_settings(contest)
+        _check_finals(contest)
         remove_tree(desk.private / "scratch")
         for needed in (desk.private / "scratch", uploads.uploads_folder(desk), contest.store):
             make_folder(needed)
@@ -109,3 +114,13 @@ def _check_settings(contest: Contest) -> None:
                     f"The {event.title} began with {key}={str(begun[key]).lower()}, which cannot change. "
                     "Put that back, or name another --dir."
                 )
+
+
+def _check_finals(contest: Contest) -> None:
+    for final in (Event("final", game) for game in GAMES):
+        if not contest.folder_of(final).exists():
+            continue
+        if final.game not in contest.settings:
+            raise InputError(f"The {final.title} has begun, so {final.game} cannot be dropped. Put it back.")
+        if contest.deadline > time.time():
+            raise InputError(f"The {final.title} has begun, so the deadline cannot be put off. Put it back.")

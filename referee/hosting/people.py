@@ -33,7 +33,11 @@ def invite(desk: Desk, typed: Sequence[str], *, replacing: bool) -> dict[str, st
         for name in map(_entrant_name, typed):
             if twin := next((other for other in tokens if appearance(other) == appearance(name)), None):
                 raise InputError(f"{twin} and {name} could be taken for one another. Give each its own name.")
-            name = known.get(appearance(name), name)
+            typed_name, name = name, known.get(appearance(name), name)
+            if replacing and name != typed_name:
+                raise InputError(
+                    f"{typed_name} could be taken for {name}, who is invited. For a new token, type {name}."
+                )
             tokens[name] = _new_token() if replacing or appearance(name) not in known else None
         check_room([*{*known.values(), *tokens}], desk.fact("standing") or [])
         fresh = [(name, _hash(token)) for name, token in tokens.items() if token]

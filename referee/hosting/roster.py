@@ -43,7 +43,7 @@ def read_roster(path: Path) -> list[str]:
 def _rows(text: str, separator: str) -> list[list[str]]:
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     cells = ([" ".join(cell.split()) for cell in row] for row in rows)
-    return [row for row in cells if re.search(r"[^,;\"]", "".join(row))]
+    return [row for row in cells if re.match(r"(?!```).*[^,;\"]", "".join(row))]
 
 
 def _under_a_heading(rows: list[list[str]]) -> tuple[int, list[str]] | None:

@@ -12,6 +12,7 @@ from referee.pages.rendering import fragment, page
 from referee.pages.report import Report, report_page
 from referee.pages.viewer import shared_viewer
 from referee.results import layout, overall
+from referee.results.remarks import game_remark
 
 INDEX = "index.html"
 
@@ -26,6 +27,7 @@ def event_files(report: Report, has_siblings: bool) -> Iterator[tuple[str, str]]
         )
         yield f"list/{chunk}.js", _call(rows)
     yield "list/filters.js", _call({"perPage": GAMES_PER_PAGE, "games": every_filter(standings.summaries)})
+    yield "list/remarks.js", _call({game: game_remark(standings, game) for game in standings.uncounted})
     for bot in standings.record.known:
         yield bot_page_name(bot), profile_page(report, profile(report, bot), SiteLinks("../", f"../{INDEX}"))
     yield INDEX, report_page(report, links)
@@ -48,5 +50,5 @@ def game_script_name(game: int) -> str:
 
 
 def _call(value: object) -> str:
-    """report-site.js defines the function."""
+    """The page that loads it defines the function."""
     return f"deliver({json.dumps(value, separators=(',', ':'))});\n"

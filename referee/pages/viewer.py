@@ -38,6 +38,8 @@ class ViewerLinks:
     download: str | None = None
     file_name: str = ""
     appeal: str | None = None
+    remark: str = ""
+    """On the game's standing in its event."""
 
     @classmethod
     def carrying(cls, replay: Path, back: str | None = None, back_label: str = "") -> Self:

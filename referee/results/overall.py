@@ -63,6 +63,8 @@ def doubts(event: Standings) -> Iterator[str]:
         yield "Some of its bots have no game that counts. `pitspit extend` plays their tables."
     elif not event.is_even:
         yield "Its tables are uneven, so its places may not be fair."
+    if event.record.event.trial:
+        yield "It is a gauntlet or a comparison, whose order may be no more than luck."
     if event.playoff is not None and not event.playoff.settled:
         yield "Its playoff is not settled, and counts by its order so far."
 

@@ -170,6 +170,13 @@ def uncounted_text(standings: Standings) -> str:
     return f"Games on record that count for no score: {listed(parts)}."
 
 
+def game_remark(standings: Standings, game: int) -> str:
+    """Empty for a game that counts."""
+    if (why := standings.uncounted.get(game)) is None:
+        return ""
+    return "Playoff" if why is Uncounted.PLAYOFF else f"Does not count: {UNCOUNTED_WORDS[why]}"
+
+
 def top_text(standings: Standings, folder: str) -> tuple[str, list[str]]:
     """How sure the top is, and the commands that would make it surer."""
     if standings.record.event.trial:

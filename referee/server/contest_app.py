@@ -108,9 +108,18 @@ class _ContestServer:
         champion = is_over and overall.champion_text(
             overall.overall([shown.report.standings for shown in finals])
         )
+        doubts = [
+            (shown.event, doubt) for shown in finals for doubt in overall.doubts(shown.report.standings)
+        ]
         waiting = len(uploads.queue(self._contest.desk))
         return self._view.page(
-            "home", visit.person, events=events, finals=finals, champion=champion, waiting=waiting
+            "home",
+            visit.person,
+            events=events,
+            finals=finals,
+            champion=champion,
+            doubts=doubts,
+            waiting=waiting,
         )
 
     def _standings(self, visit: Visit) -> Response:

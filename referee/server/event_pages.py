@@ -25,6 +25,7 @@ from referee.replay import file
 from referee.replay.record import Replay
 from referee.results.pairing import twin_of
 from referee.results.reading import Reading
+from referee.results.remarks import game_remark
 from referee.server.follower import Snapshot
 from referee.text import printable
 
@@ -75,7 +76,10 @@ class EventPages:
         with opened(path := self._replay_path(request, reading)) as replay:
             seats = self._own_seats(request, replay)
             links = ViewerLinks(
-                self._links.games(), download=self._links.replay(replay.place.game), file_name=path.name
+                self._links.games(),
+                download=self._links.replay(replay.place.game),
+                file_name=path.name,
+                remark=game_remark(reading.standings, replay.place.game),
             )
             if seats and self._appeals:
                 links = replace(links, appeal=f"{self._appeals}&game={replay.place.game}#appeals")

@@ -85,7 +85,7 @@ async def check_bots(checks: Sequence[Check], tell: Tell) -> list[CheckReport]:
 
 
 async def submit_bot(checks: Sequence[Check], to: str, name: str | None, tell: Tell) -> Receipt:
-    if re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:", to):
+    if re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:|[\w.-]+:\d+(/|$)", to):
         raise InputError(
             f"--to takes a folder on this machine, or a contest's http:// or https:// address. "
             f"{shown(to)} is neither, so nothing is sent."

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,13 +20,13 @@ from referee.pages.site import INDEX
 from referee.pages.viewer import ViewerLinks, viewer_page
 from referee.results.folder import Results
 from referee.results.reading import Reading
+from referee.results.remarks import game_remark
 from referee.service.admission import local_slots
 from referee.service.places import keep_private
 from referee.service.progress import Counting, Tell, warner
 from referee.workers.errand import run_errands
 
 _MOST_GAMES_WITH_FAULTS = 5
-_MARK = b"pitspit feedback"
 
 
 async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) -> dict[str, Path]:
@@ -39,9 +40,11 @@ async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) 
         warner(tell)(f"Leg {len(record.legs) + 1} is not over, and is left out.")
     entrants = [entry.name for entry in record.known.values() if not entry.house]
     names = [*entrants, *(name for name in left_out if name not in record.known)]
-    packs = dict(zip(names, _places(out, names), strict=True))
+    packs = dict(zip(names, _places(out, names, mark := _mark(reading)), strict=True))
     for name in names[len(entrants) :]:
-        _write_pack(packs[name], [(INDEX, left_out_page(reading.standings.title, left_out[name]).encode())])
+        _write_pack(
+            packs[name], mark, [(INDEX, left_out_page(reading.standings.title, left_out[name]).encode())]
+        )
     done = 0
 
     def count(written: int) -> None:
@@ -54,22 +57,27 @@ async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) 
     return packs
 
 
-def _places(out: Path, names: Iterable[str]) -> list[Path]:
+def _mark(reading: Reading) -> bytes:
+    """A zip's comment, by which it is known for this event's feedback."""
+    return f"pitspit feedback {reading.standings.record.event.commitment}".encode()
+
+
+def _places(out: Path, names: Iterable[str], mark: bytes) -> list[Path]:
     keep_private(out, "the entrants' notes and logs")
     if obstacle := obstacle_to(out):
         raise InputError(f"Cannot write the zips: {obstacle} is not a folder that you can write to.")
     places = [out / f"{stem}.zip" for stem in distinct_names([file_stem(name) for name in names])]
     for place in places:
-        if place.exists() and not _is_feedback(place):
-            raise InputError(f"{place} is no feedback, and would be lost. Name another folder with --out.")
+        if place.exists() and _comment_of(place) != mark:
+            raise InputError(f"{place} is no feedback of this event, and would be lost. Name another --out.")
     out.mkdir(parents=True, exist_ok=True)
     return places
 
 
-def _is_feedback(path: Path) -> bool:
+def _comment_of(path: Path) -> bytes:
     with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
-        return archive.comment == _MARK
-    return False
+        return archive.comment
+    return b""
 
 
 def _errand(reading: Reading, report: Report, own: Profile, pack: Path) -> partial[int]:
@@ -80,26 +88,43 @@ def _errand(reading: Reading, report: Report, own: Profile, pack: Path) -> parti
     logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, own.entry.name, legs)}
     index = profile_page(report, own, PackLinks(held), list(logs))
     return partial(
-        _pack, pack, own.entry.name, index, {game: reading.replay_path(game) for game in held}, logs
+        _pack,
+        pack,
+        _mark(reading),
+        own.entry.name,
+        index,
+        {game: (reading.replay_path(game), game_remark(reading.standings, game)) for game in held},
+        logs,
     )
 
 
-def _pack(pack: Path, bot: str, index: str, games: Mapping[int, Path], logs: Mapping[str, Path]) -> int:
+def _pack(
+    pack: Path,
+    mark: bytes,
+    bot: str,
+    index: str,
+    games: Mapping[int, tuple[Path, str]],
+    logs: Mapping[str, Path],
+) -> int:
     def files() -> Iterator[tuple[str, bytes]]:
         yield INDEX, index.encode()
-        for game, path in games.items():
+        for game, (path, remark) in games.items():
             with opened(path) as replay:
                 asides = read_asides(path, replay, replay.seats_of(bot))
-                page = viewer_page(replay, ViewerLinks.carrying(path, f"../{INDEX}", "Your feedback"), asides)
+                page = viewer_page(
+                    replay,
+                    replace(ViewerLinks.carrying(path, f"../{INDEX}", "Your feedback"), remark=remark),
+                    asides,
+                )
             yield f"games/{game}.html", page.encode()
         yield from ((name, log.read_bytes()) for name, log in logs.items())
 
-    _write_pack(pack, files())
+    _write_pack(pack, mark, files())
     return 1
 
 
-def _write_pack(pack: Path, files: Iterable[tuple[str, bytes]]) -> None:
+def _write_pack(pack: Path, mark: bytes, files: Iterable[tuple[str, bytes]]) -> None:
     with replacing(pack) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.comment = _MARK
+        archive.comment = mark
         for name, content in files:
             archive.writestr(name, content)

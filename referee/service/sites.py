@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,10 +23,11 @@ from referee.service.progress import Counting, Tell, warner
 from referee.workers.errand import run_errands
 
 LEDGER = "pitspit-site.txt"
-"""It lists the events' folders. Nothing else in the site's folder is ever changed, but for its index."""
+"""It lists the events' folders, and the files that were written. No other file is ever removed."""
 _GAMES_AN_ERRAND = 20
 _GAMES_READ_IN_SILENCE = 500
-_FOLDER_NAME = re.compile(r"[a-z0-9_][a-z0-9_-]*")
+_LEDGER_LINE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)*")
+_MAX_LEDGER_BYTES = 256 << 20
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Site:
 
 async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell: Tell) -> Site:
     overall.check_count(folders)
-    earlier = _earlier_events(out)
+    earlier = _read_ledger(out)
     built = Site(out / site.INDEX, _by_folder_name(_read_finished(folders, tell)))
     _claim(out, built.events, earlier)
     reports: dict[str, Report] = {}
@@ -61,14 +61,13 @@ async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell:
         for file, text in site.event_files(reports[name], has_siblings=len(built.events) > 1):
             built.put(out / name / file, text.encode())
     built.put(built.index, site.front_page(reports).encode())
-    for name in earlier | built.events.keys():
-        stale = [path for path in (out / name).rglob("*") if not path.is_dir() and path not in built.kept]
-        built.removed += len(stale)
-        for path in stale:
-            path.unlink()
-        if name not in built.events:
-            shutil.rmtree(out / name, ignore_errors=True)
-    _list_events(out, set(built.events))
+    for stale in (out / name for name in earlier if out / name not in built.kept and (out / name).is_file()):
+        stale.unlink()
+        built.removed += 1
+        with suppress(OSError):
+            os.removedirs(stale.parent)
+    folders_left = {name for name in earlier if (out / name).is_dir()} | built.events.keys()
+    _write_ledger(out, folders_left | {path.relative_to(out).as_posix() for path in built.kept})
     return built
 
 
@@ -106,7 +105,7 @@ def _by_folder_name(readings: Sequence[Reading]) -> dict[str, Reading]:
     return named
 
 
-def _earlier_events(out: Path) -> set[str]:
+def _read_ledger(out: Path) -> set[str]:
     """Raises InputError unless a site may be written there."""
     if obstacle := obstacle_to(out):
         raise InputError(f"Cannot write the site: {obstacle} is not a folder that you can write to.")
@@ -116,7 +115,10 @@ def _earlier_events(out: Path) -> set[str]:
     if not (out / LEDGER).exists():
         return set()
     return set(
-        filter(_FOLDER_NAME.fullmatch, read_limited(out / LEDGER, 1 << 20).decode(errors="replace").split())
+        filter(
+            _LEDGER_LINE.fullmatch,
+            read_limited(out / LEDGER, _MAX_LEDGER_BYTES).decode(errors="replace").split(),
+        )
     )
 
 
@@ -126,16 +128,16 @@ def _claim(out: Path, events: Mapping[str, Reading], earlier: set[str]) -> None:
         raise InputError(
             f"{taken[0]} is in the way, and is no part of a site that pitspit wrote. Name another --out."
         )
-    for name in earlier:
+    for name in (name for name in earlier if "/" not in name):
         if (out / name / layout.PRIVATE).exists() or any(
             reading.public.resolve().is_relative_to((out / name).resolve()) for reading in events.values()
         ):
             raise InputError(f"{out / name} holds results, which a site would replace. Name another --out.")
     make_folder(out)
-    _list_events(out, earlier | events.keys())
+    _write_ledger(out, earlier | events.keys())
 
 
-def _list_events(out: Path, names: set[str]) -> None:
+def _write_ledger(out: Path, names: set[str]) -> None:
     if hash_if_present(out / LEDGER) != sha256_of(
         content := "".join(f"{n}\n" for n in sorted(names)).encode()
     ):

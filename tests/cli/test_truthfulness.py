@@ -48,7 +48,9 @@ def test_a_flag_that_is_given_twice_gets_a_warning():
     assert errors == "warning: --deals is given more than once, and only the last counts.\n"
 
 
-@pytest.mark.parametrize("address", ["http://contest.invalid/up", "s3://bucket", "me@host.invalid:entries"])
+@pytest.mark.parametrize(
+    "address", ["http://contest.invalid/up", "s3://bucket", "host.invalid:8000", "me@host.invalid:entries"]
+)
 def test_submit_does_not_take_an_address_for_a_folder(tmp_path, address):
     assert "nothing is sent" in pitspit("submit", "greedy", "--to", address, status=2).stderr
     assert list(tmp_path.iterdir()) == []

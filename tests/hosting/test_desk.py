@@ -11,6 +11,7 @@ from referee.checking.report import CheckReport
 from referee.hosting import people, uploads
 from referee.hosting.contest import Contest
 from referee.hosting.crew import share_cores
+from referee.hosting.events import contenders
 from referee.hosting.opening import opened_contest
 from referee.packages.entry import Entry
 from referee.server.application import listen
@@ -142,3 +143,18 @@ def test_builds_and_tables_share_no_core_unless_there_is_one_or_the_tables_are_e
     cores, has_cluster, shares
 ):
     assert share_cores(cores, has_cluster) == shares
+
+
+@pytest.mark.parametrize(
+    ("ranks", "wanted", "count"),
+    [
+        ([1, 2, 3, 4], 3, 3),
+        ([1, 2, 3, 3, 5], 3, 4),
+        ([1, 2, *[3] * 4], 3, 2),
+        ([1] * 6, 3, 0),
+        ([1, 2], 3, 2),
+        ([1, 2], 0, 0),
+    ],
+)
+def test_a_playoff_s_cut_never_parts_equals(ranks, wanted, count):
+    assert contenders(ranks, wanted, most=5) == count

@@ -83,7 +83,7 @@ def test_a_contest_s_file_serves_check_but_not_run(tmp_path):
         ),
         "Team_Name\tGroup\nAna Núñez\t1\nDoe, Jo\t2".encode("utf-16"),
         'sep=,\nFirst name,Last name\nAna,Núñez\n"Doe,",Jo\n'.encode(),
-        "Name\nAna Núñez\nDoe, Jo\n".encode(),
+        "```csv\nName\nAna Núñez\nDoe, Jo\n```".encode(),
         'Ana Núñez\n\n"Doe, Jo"\n'.encode(),
     ],
 )

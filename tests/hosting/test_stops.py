@@ -8,7 +8,7 @@ import pytest
 
 from referee.results.folder import Results
 from tests.commands import pitspit, pitspit_json
-from tests.hosting.hosted import PAST, hosting, until
+from tests.hosting.hosted import FUTURE, PAST, hosting, until
 
 pytestmark = pytest.mark.slow
 # It says which build it is.
@@ -81,3 +81,11 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
     assert final["commitment"] == results.event.commitment and set(final["playoff"]["order"]) == {"ana", "bo"}
     assert {row["bot"]: row["sha256"] for row in final["standings"]}["ana"] == receipt["sha256"]
     pitspit("publish", *events[:2], "--out", tmp_path / "site")
+    for change, cause in [
+        ({"deadline": FUTURE}, "cannot be put off"),
+        ({"game": '"spit"'}, "pits cannot be dropped"),
+    ]:
+        (tmp_path / "cup.toml").write_text(hosted.file.format(**hosted.terms | change))
+        assert (
+            cause in pitspit("host", "cup.toml", "--dir", "cup", "--listen", 0, cwd=tmp_path, status=2).stderr
+        )

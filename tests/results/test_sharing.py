@@ -7,6 +7,8 @@ import zipfile
 import pytest
 
 import pitspit as api
+from referee.disputes.proof import verify_folder
+from referee.errors import InputError
 from referee.formats.extension import extension
 from referee.results.chain import LegBegun
 from referee.results.event import new_leg
@@ -102,14 +104,18 @@ def test_a_site_replaces_nothing_but_its_own_files(cup, tmp_path):
     assert "same event" in pitspit("publish", "cup", "cup/public", "--out", "site", status=2).stderr
     pitspit("publish", "cup", "--out", "site")
     assert "holds results" in pitspit("publish", "site/cup", "--out", "site", status=2).stderr
+    write_files(tmp_path, {"site/cup/bots/mine.html": "mine"})
+    assert pitspit_json("publish", "cup", "--out", "site")["removed"] == 0
     cup.rename("Spring Cup")
     assert pitspit_json("publish", "Spring Cup", "--out", "site")["removed"] > 24
     assert sorted(path.name for path in (tmp_path / "site").iterdir()) == [
         "CNAME",
+        "cup",
         "index.html",
         "pitspit-site.txt",
         "spring-cup",
     ]
+    assert [path.name for path in tmp_path.glob("site/cup/**/*")] == ["bots", "mine.html"]
 
 
 def test_an_event_in_its_first_leg_is_left_out(cup, tmp_path):
@@ -188,3 +194,14 @@ def test_feedback_replaces_only_feedback_and_stays_out_of_public(cup, tmp_path):
     assert "would publish" in pitspit("feedback", "cup", "--out", "cup/public/packs", status=2).stderr
     for _ in range(2):
         assert "Wrote 4 zips to packs." in pitspit("feedback", "cup", "--out", "packs").stdout
+    pitspit("tournament", "spit", "greedy", "random", "--deals", 1, "--in-process", "--out", "other")
+    assert "no feedback of this event" in pitspit("feedback", "other", "--out", "packs", status=2).stderr
+
+
+def test_a_folder_that_grows_while_it_is_verified_is_not_called_false(cup):
+    def extend_meanwhile(games):
+        pitspit("extend", cup, "--deals", 1)
+        return games
+
+    with pytest.raises(InputError, match="while it was being read"):
+        verify_folder(cup, None, None, track=extend_meanwhile)

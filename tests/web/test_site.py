@@ -38,6 +38,7 @@ def folder(tmp_path_factory):
         (folder / f"{game}-files").mkdir()
         play_event(folder / f"{game}-files", game).rename(folder / game)
     pitspit("extend", "spit", "--deals", 3, cwd=folder)
+    pitspit("void", "pits", 0, "--reason", "A stall.", cwd=folder)
     pitspit("publish", "pits", "spit", "--out", "www/some where/deep", cwd=folder)
     return folder
 
@@ -132,6 +133,7 @@ def test_a_site_of_one_event_opens_at_its_report(page, folder):
     expect(page.locator(".chosen").first).to_contain_text("greedy")
     page.locator("#games .open").first.click()
     expect(page.locator("h1")).to_contain_text("Game 0 · Pits: ")
+    expect(page.locator("#remark")).to_have_text("Does not count: void")
     page.goto((folder / "one/pits/viewer.html").as_uri() + "?game=<b>")
     expect(page.locator("h1")).to_have_text("This site has no game <b>.")
 

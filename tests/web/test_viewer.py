@@ -239,6 +239,10 @@ def test_a_link_to_a_hidden_or_missing_move_says_so(page, watch):
         expect(page.locator("#notice")).to_contain_text(notice)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#notice")).to_be_empty()
+    page.evaluate(f"follow('#move={wait.number}')")
+    for _ in range(3):
+        page.keyboard.press("v")
+    expect_move(page, wait.number)
 
 
 def test_the_end_the_rounds_the_keys_and_the_links(page, watch):

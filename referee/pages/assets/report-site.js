@@ -52,7 +52,7 @@ async function showGames() {
   const page = Math.max(1, Math.min(pages, parseInt(fields.get("page")) || 1));
   const rows = await Promise.all(matches.slice((page - 1) * perPage, page * perPage).map((match) => rowOf(match, perPage, bot)));
   if (search !== location.search) return;
-  const none = Object.assign(document.createElement("li"), { className: "muted", textContent: "No game passes this filter." });
+  const none = Object.assign(document.createElement("li"), { className: "muted", textContent: Object.hasOwn(games, bot) ? "No game passes this filter." : `No bot "${bot}" has played.` });
   document.querySelector("#games ol").replaceChildren(...(rows.length ? rows : [none]));
   showPages(fields, matches.length, page, pages);
 }

@@ -50,7 +50,8 @@ function copyAddress(address) {
   shown.before(document.execCommand("copy") ? "Copied: " : "Copy this: ");
 }
 
-function showLinks({ back, back_label, download, file_name, appeal }) {
+function showLinks({ back, back_label, download, file_name, appeal, remark }) {
+  if (remark) byId("remark").textContent = remark;
   if (appeal) filled(byId("appeal"), { href: appeal }, []).hidden = false;
   if (back) filled(byId("list"), { href: back }, [`‹ ${back_label}`]).hidden = false;
   if (download) filled(byId("download"), { href: download, download: file_name }, []).hidden = false;

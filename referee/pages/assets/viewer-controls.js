@@ -5,6 +5,7 @@ const GLIDE_MS = 320;
 const ADDRESS_DELAY_MS = 150;
 
 let playback, table, timeline, panel;
+let lastChange = {};
 let drawnState = null;
 let addressTimer = null;
 
@@ -63,9 +64,12 @@ function setView(chosen) {
 }
 
 function changeView(place) {
-  const [step, wasPlaying] = [view.steps[playback.index], playback.playing];
+  const [shown, wasPlaying] = [view.steps[playback.index], playback.playing];
+  // Going through the views comes back to the step that it began at, though some of them lack it.
+  const step = shown === lastChange.arrival ? lastChange.step : shown;
   setView(film.views[place % film.views.length]);
   playback.goTo((counterpart(step, view) ?? latestBefore(step, view)).index);
+  lastChange = { step, arrival: view.steps[playback.index] };
   if (wasPlaying && playback.index < playback.last) playback.toggle();
 }
 

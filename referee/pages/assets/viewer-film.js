@@ -79,5 +79,7 @@ function loadFilm() {
   const padded = (number, width) => String(Math.floor(number)).padStart(width, "0");
   const script = html("script", { src: `games/${padded(game / 1000, 3)}/${padded(game, 6)}.js` });
   script.addEventListener("error", missing);
-  document.body.append(script);
+  // A ruling changes this one small script, and no game's own.
+  window.deliver = (remarks) => showLinks({ remark: remarks[Number(game)] });
+  document.body.append(script, html("script", { src: "list/remarks.js" }));
 }
