@@ -37,7 +37,7 @@ _COMMANDS = {
     "overall": ("results", "Name a champion over several events."),
     "serve": ("serve", "Show a tournament's report and games in a browser."),
     "publish": ("sharing", "Write a static site with the standings and every game."),
-    "feedback": ("sharing", "Write a zip for each entrant, with their faults, games and logs."),
+    "feedback": ("sharing", "Write each entrant a zip of their faults, games and logs."),
     "host": ("hosting", "Host a contest: uploads, a ladder, appeals and a final."),
     "invite": ("inviting", "Give a contest's entrants their tokens and sign-in links."),
     "new": ("new", "Start a bot of your own."),

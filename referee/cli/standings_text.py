@@ -37,11 +37,11 @@ def standings_text(standings: Standings, folder: str | None = "DIR") -> str:
     legs = f" in {len(record.legs)} legs" * (len(record.legs) > 1)
     meaning = "the share of games won" if standings.top_score == 1 else "mean points a game"
     title = f"{record.name}, " * bool(record.name) + standings.game.title()
-    top, commands = remarks.top_text(standings, folder or "")
+    top, commands = remarks.top_text(standings, folder)
     parts = [
         wrapped(f"{title}: {played}{legs}. The score is {meaning}."),
         standings_table(standings),
-        "\n  ".join([wrapped(top), *(commands if folder else ())]),
+        "\n  ".join([wrapped(top), *commands]),
         _head_to_head(standings),
         "\n".join(map(wrapped, filter(None, _notes(standings)))),
     ]

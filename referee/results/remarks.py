@@ -177,8 +177,8 @@ def game_remark(standings: Standings, game: int) -> str:
     return "Playoff" if why is Uncounted.PLAYOFF else f"Does not count: {UNCOUNTED_WORDS[why]}"
 
 
-def top_text(standings: Standings, folder: str) -> tuple[str, list[str]]:
-    """How sure the top is, and the commands that would make it surer."""
+def top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
+    """How sure the top is and, for a reader who has its folder, the commands that would make it surer."""
     if standings.record.event.trial:
         return verdict_text(standings.comparison) if standings.comparison else "", []
     if (playoff := standings.playoff) is not None:
@@ -193,12 +193,16 @@ def top_text(standings: Standings, folder: str) -> tuple[str, list[str]]:
             return f"Playoff: {order}. Not settled, and it cannot be: they beat one another in a circle.", []
         pairs = listed([" against ".join(duel.bots) for duel in playoff.duels if not duel.winner], 3)
         more = f"pitspit playoff {folder} --top {len(playoff.order)} --max-deals {2 * playoff.max_deals}"
-        return f"Playoff: {order}. Not settled after {deals}: {pairs}.", [more] * standings.record.is_over
+        return f"Playoff: {order}. Not settled after {deals}: {pairs}.", [more] * bool(
+            folder and standings.record.is_over
+        )
     top = [row for row in standings.rows if row.bot in top_bots(standings.rows, 2) and row.games]
     more_deals = standings.deals_to_settle
     if not standings.record.is_over or len(top) < 2 or (more_deals is None and top[0].rank != top[1].rank):
         return "", []
     names, playoff_command = f"{top[0].bot} and {top[1].bot}", f"pitspit playoff {folder} --top 2"
+    if folder is None:
+        return f"{names} are too close to tell.", []
     if more_deals is None or standings.games * (1 + more_deals / standings.record.deals) > MAX_GAMES:
         return f"{names} are too even for more deals to be likely to part them. A playoff may:", [
             playoff_command

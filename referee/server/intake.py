@@ -42,7 +42,9 @@ class Intake:
         try:
             with tempfile.TemporaryDirectory(dir=contest.desk.private / "scratch") as scratch:
                 sha256 = await _save(request, arrival := Path(scratch, "upload"), most)
-                arrived, self._landing = time.time(), self._landing + 1
+                if (arrived := time.time()) > contest.deadline:
+                    raise Refusal(403, f"{uploads.DEADLINE_PASSED} The last of the file came too late.")
+                self._landing += 1
                 try:
                     async with self._one_at_a_time:  # or those waiting for the desk would hold every thread
                         return await run_in_threadpool(

@@ -18,7 +18,7 @@ from referee.server.application import listen
 from referee.server.contest_app import contest_application
 from referee.service.tournament_file import read_by_game
 from referee.workers.cluster.access import ClusterAccess
-from tests.hosting.hosted import Client, until
+from tests.hosting.hosted import PATIENCE_S, Client, until
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
     def slow_disk(contest, entrant, *rest):
         if entrant == "ana":
             in_time.set()
-            landed.wait()
+            landed.wait(PATIENCE_S)
         return receive(contest, entrant, *rest)
 
     monkeypatch.setattr(uploads, "receive", slow_disk)
@@ -108,7 +108,7 @@ def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
     ):
         until(lambda: len(list(served.contest.folder.glob("private/scratch/*/upload"))) == 2)
         early.send(b"y")
-        in_time.wait()
+        assert in_time.wait(PATIENCE_S)
         monkeypatch.setattr(Contest, "deadline", time.time())
         late.send(b"e")
         assert late.getresponse().status == 403 and not served.contest.is_closed()
