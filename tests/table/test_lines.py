@@ -32,6 +32,7 @@ from tests.simulate import key_of
 
 PAGE = text_of(ROOT / "docs/json-lines.md")
 BLOCKS = dict(FENCED.findall(PAGE))
+PARAMETER = "é"
 MOVES = {"Meld", "Pass", "Choice", "Play", "Shift", "Wait", "Slap"}
 
 
@@ -42,7 +43,7 @@ def messages():
     for number, rules in enumerate([pits.Rules(rounds=3), spit.Rules(max_layouts=4)] * 4):
         umpire, sent = Umpire(key_of(number), rules, TimeLimits()), []
         seats = range(game_for(rules).seats)
-        sent += [("start", replace(umpire.start_notice(seat), params={"é": "1"})) for seat in seats]
+        sent += [("start", replace(umpire.start_notice(seat), params={PARAMETER: "1"})) for seat in seats]
         while (question := umpire.next_question()) is not None:
             turn = question.turn
             sent.append(("question", question.number, turn))
@@ -112,7 +113,7 @@ def words_in(value):
 def test_the_page_has_every_key_and_kind():
     words = {word for _, line in messages() for word in words_in(json.loads(line))}
     assert {"forfeit", "fault", "slap", "transfer"} <= words
-    assert [word for word in words if f"`{word}`" not in PAGE] == []
+    assert [word for word in words - {PARAMETER} if f"`{word}`" not in PAGE] == []
 
 
 def test_the_longest_line_is_within_what_the_page_says_and_reaches_a_slow_reader(tmp_path):

@@ -13,7 +13,6 @@ import trio
 import referee
 from referee.errors import InputError
 from referee.files import file_sha256
-from referee.packages.entry import Entry
 from referee.replay.file import read
 from referee.replay.retrace import verify
 from referee.results.folder import Results
@@ -166,11 +165,11 @@ def test_addresses_are_completed_or_refused():
 
 
 def test_a_worker_keeps_no_package_that_differs_from_its_hash(tmp_path):
-    worker, entry = SimpleNamespace(local_directory=tmp_path), Entry("bot", "", "zip", "0" * 64, ())
-    node.receive(entry, "ticket", b"damaged", worker)
+    worker, package = SimpleNamespace(local_directory=tmp_path), ("bot.zip", "0" * 64)
+    node.receive(*package, "ticket", b"damaged", worker)
     with pytest.raises(OSError, match="hash"):
-        node.receive(entry, "ticket", b"", worker)
-    assert not node.has_package(entry, worker)
+        node.receive(*package, "ticket", b"", worker)
+    assert not node.has_file(*package, worker)
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
 
 
