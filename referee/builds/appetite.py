@@ -1,5 +1,6 @@
 """Holding a build to its limits of memory, processes and disk."""
 
+import errno
 import os
 import stat
 import time
@@ -18,6 +19,7 @@ _OUR_PROCESSES = 4  # the shell's watcher, and the sandbox's
 _LEAST_BYTES_A_FILE = 4096
 # Measuring the disk is slow, so each time is followed by a rest this many times as long.
 _REST_FACTOR, _LEAST_REST_S = 10, 0.25
+_HIDING = "made a folder that is locked, or nested too deep, so that it cannot be held to build.disk_mb"
 
 
 def build_limits(options: BuildOptions) -> ResourceLimits:
@@ -33,6 +35,7 @@ class Appetite:
         )
         self._slot, self._disk_mb = slot, options.disk_mb
         self._rested = time.monotonic() + _LEAST_REST_S
+        self._was_hidden = False
 
     def excess(self, has_ended: bool = False) -> str | None:
         """What it has done, to follow "The build"."""
@@ -42,17 +45,26 @@ class Appetite:
             return f"{breach.detail}, under build.{'memory_mb' if 'memory' in breach.cause else 'processes'}"
         if (started := time.monotonic()) < self._rested and not has_ended:
             return None
-        used = sum(map(_room_of, _files(self._slot, [] if has_ended else self._tree.pids)))
+        used = _room_used(self._slot, [] if has_ended else self._tree.pids)
         self._rested = (now := time.monotonic()) + max(_LEAST_REST_S, _REST_FACTOR * (now - started))
+        was_hidden, self._was_hidden = self._was_hidden, used is None
+        if used is None:  # a tool may lock a folder for a moment
+            return _HIDING if was_hidden or has_ended else None
         if used > self._disk_mb << 20:
             return f"used more than its limit of {self._disk_mb:,} MiB of disk, under build.disk_mb"
         return None
 
 
-def _files(slot: Path, pids: Iterable[int]) -> Iterable[os.stat_result]:
-    """Each once, with those that are removed but still open."""
-    found = (*(status for _, status in walk(slot)), *_removed_but_open(pids))
-    return {(status.st_dev, status.st_ino): status for status in found}.values()
+def _room_used(slot: Path, pids: Iterable[int]) -> int | None:
+    """By each file once, with those that are removed but still open. None if some cannot be seen."""
+    try:
+        found = [status for _, status in walk(slot, FileNotFoundError, NotADirectoryError)]
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP):
+            return None
+        raise
+    found += _removed_but_open(pids)
+    return sum({(status.st_dev, status.st_ino): _room_of(status) for status in found}.values())
 
 
 def _removed_but_open(pids: Iterable[int]) -> Iterator[os.stat_result]:

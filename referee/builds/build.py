@@ -5,7 +5,6 @@ import platform
 import re
 import shlex
 import shutil
-import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -265,10 +264,6 @@ class _Builder:
         with self.gateway.opened(argv) if self.gateway else nullcontext((argv, None)) as (command, channel):
             launch = replace(self._launch(command), passed=() if channel is None else (channel,))
             outcome = run_step(launch, self.program.slot, self.options, self.deadline)
-        # A bot that locked its folders would make the sandbox fail, which counts as the machine's fault.
-        for folder in (self.program.slot / name for name in ("bot", "env", "home", "tmp")):
-            if folder.is_dir() and not folder.is_symlink():
-                folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
         if outcome.excess:
             raise BotFilesError(f"The build {outcome.excess}.", outcome.output)
         return outcome

@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import stat
 import subprocess
 import time
 import uuid
@@ -82,8 +83,16 @@ def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float)
         raise MachineError(
             f"The sandbox for a build failed to start ({printable(''.join(lines[-1:]), 300)})."
         )
+    _unlock(slot)
     excess = excess or appetite.excess(has_ended=True)
     return Outcome(status, excess, printable_lines("\n".join(lines[-MAX_OUTPUT_LINES:])))
+
+
+def _unlock(slot: Path) -> None:
+    """A bot that locked its folders would make the sandbox fail, which counts as the machine's fault."""
+    for folder in (slot / name for name in ("bot", "env", "home", "tmp")):
+        if folder.is_dir() and not folder.is_symlink():
+            folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
 
 
 def _read_more(pipe: int, tail: bytearray, wait_s: float) -> int | None:

@@ -76,9 +76,8 @@ def _fill(slot: Path, make: Callable[[Path], None], changeable: tuple[str, ...])
             if (is_full or said_so) and room < _AMPLE_BYTES:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
             raise
-        files = (
-            (name, not status.st_size) for name, status in walk(slot) if not stat.S_ISDIR(status.st_mode)
-        )
+        found = walk(slot, OSError)
+        files = ((name, not status.st_size) for name, status in found if not stat.S_ISDIR(status.st_mode))
         lasting = (file for file in files if not file[0].startswith(changeable))
         write_whole(slot / _STAMP, json.dumps([time.time(), list(islice(lasting, _MOST_LISTED))]).encode())
     except BaseException:
@@ -86,14 +85,14 @@ def _fill(slot: Path, make: Callable[[Path], None], changeable: tuple[str, ...])
         raise
 
 
-def walk(slot: Path) -> Iterator[tuple[str, os.stat_result]]:
+def walk(slot: Path, *ignored: type[OSError]) -> Iterator[tuple[str, os.stat_result]]:
     """Its files and folders. Python's walk recurses, and a build's folders may be of any depth."""
     folders = [""]
     while folders:
         folder = folders.pop()
-        with suppress(OSError), os.scandir(f"{slot}/{folder}") as listing:
+        with suppress(*ignored), os.scandir(f"{slot}/{folder}") as listing:
             for item in listing:
-                with suppress(OSError):
+                with suppress(*ignored):
                     yield folder + item.name, item.stat(follow_symlinks=False)
                     if item.is_dir(follow_symlinks=False):
                         folders.append(f"{folder}{item.name}/")

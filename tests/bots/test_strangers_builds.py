@@ -5,13 +5,16 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
+from referee.builds.appetite import Appetite
 from referee.builds.build import build
 from referee.builds.mirrors import behind_a_gateway
 from referee.builds.registries import is_registry
@@ -27,6 +30,7 @@ from tests.needs import need
 
 SANDBOX = Confinement(sandbox=True)
 PASSWORD = "s3cret,word"
+NESTING = 'python -c "import os; [(os.mkdir(n), os.chdir(n)) for n in [str(7**200)] * 30]"'
 # It notes how each address answers: directly, through the proxy, and through a tunnel.
 VISITOR = """
 import http.client, os, socket, sys, urllib.parse
@@ -100,15 +104,31 @@ def server(folder, password=None):
             {"disk_mb": 4},
             "of disk",
         ),
+        (NESTING, {"disk_mb": 64}, "nested too deep"),
+        (f"{NESTING}; sleep 60", {"disk_mb": 64}, "nested too deep"),
         ("for n in $(seq 20); do sleep 60 & done; wait", {"processes": 8}, "limit of 8 processes"),
     ],
-    ids=["memory", "one file", "many files", "removed files", "processes"],
+    ids=["memory", "one file", "many files", "removed files", "deep", "deep and on", "processes"],
 )
 def test_a_greedy_build_is_stopped_and_told_which_limit_it_broke(
     tmp_path, confinement, command, options, words
 ):
     with pytest.raises(BotFilesError, match=f"{words}.*build.{next(iter(options))}"):
         built(tmp_path, command, confinement=confinement, **options)
+
+
+def test_a_build_cannot_hide_files_in_a_locked_folder():
+    own = os.geteuid()
+    os.seteuid(own or 65534)  # no folder is locked to root
+    try:
+        with tempfile.TemporaryDirectory(dir="/tmp") as slot:
+            (locked := Path(slot, "locked")).mkdir()
+            appetite = Appetite(os.getpid(), Path(slot), BuildOptions())
+            assert appetite.excess(has_ended=True) is None
+            locked.chmod(0)
+            assert "a folder that is locked" in appetite.excess(has_ended=True)
+    finally:
+        os.seteuid(own)
 
 
 @pytest.mark.parametrize(
