@@ -28,6 +28,16 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)
 
 
+def nearest_key(key: str, known: Sequence[str]) -> str | None:
+    """As `nearest`, for keys such as limits.memory_mb. The name counts first, and then its table."""
+    table, _, name = key.rpartition(".")
+    parts = [(*other.rpartition(".")[::2], other) for other in known]
+    meant = nearest(name, [own_name for _, own_name, _ in parts])
+    if not (by_table := {own_table: other for own_table, own_name, other in parts if own_name == meant}):
+        return nearest(key, known)
+    return by_table[nearest(table, by_table) or next(iter(by_table))]
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known word, to append to an error, or nothing."""
     return f" Did you mean {close}?" if (close := nearest(word, known)) else ""

@@ -19,7 +19,7 @@ from referee.service.contest_terms import ContestTerms
 from referee.service.progress import Tell, warner
 from referee.settings.resolving import game_named, parse_overrides, resolve, unused_keys
 from referee.settings.values import MAX_JOBS, all_keys
-from referee.text import nearest, printable
+from referee.text import nearest_key, printable
 from referee.typed import MAX_TOML_BYTES, parse_toml
 from referee.validation import BadValue, Count, Words, validated
 from referee.workers.cluster.access import ClusterAccess, full_address
@@ -166,10 +166,8 @@ def _unknown(key: str, known: Sequence[str]) -> str:
     if inside := [other for other in known if other.startswith(f"{key}.")]:
         example = inside[0].partition(".")[2]
         return f"{key} is a table. Write [{key}] on a line of its own, then keys such as {example}."
-    by_name = {other.rpartition(".")[2]: other for other in known}
-    name = nearest(key.rpartition(".")[2], by_name)
     problem = f'There is no key "{printable(key, 80)}".'
-    if (meant := by_name[name] if name else nearest(key, known)) is None:
+    if (meant := nearest_key(key, known)) is None:
         table = key.rpartition(".")[0]
         neighbours = [other for other in known if other.rpartition(".")[0] == table]
         tables = dict.fromkeys(f"[{other.split('.')[0]}]" for other in known if "." in other)

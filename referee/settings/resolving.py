@@ -7,7 +7,7 @@ from typing import Any
 from pitspit_sdk.games.catalog import GAMES
 from referee.errors import InputError
 from referee.settings.values import Settings, all_keys, setting_groups, setting_keys
-from referee.text import printable, suggestion
+from referee.text import nearest_key, printable
 from referee.validation import validated
 
 
@@ -44,8 +44,7 @@ def resolve(
     values = {**(base or {}), **parse_overrides(overrides)}
     for key in values:
         if key not in (known := all_keys()):
-            same_name = [other for other in known if other.partition(".")[2] == key.rpartition(".")[2]]
-            hint = f" Did you mean {same_name[0]}?" if same_name else suggestion(key, known)
+            hint = (meant := nearest_key(key, known)) and f" Did you mean {meant}?"
             listing = " The settings are " + ", ".join(setting_keys(game)) + "."
             raise InputError(f'There is no setting "{printable(key, 80)}".{hint or listing}')
     # Another game's settings have no effect, but a wrong value is still an error.

@@ -217,11 +217,12 @@ def test_a_person_beside_an_in_process_bot_leaves_the_replays_in_the_results(tmp
 
 def test_an_error_about_a_public_folder_names_it_as_it_was_typed(played, tmp_path):
     shutil.copytree(played / "public", tmp_path / "site/public")
-    for command in ("standings", "resume", "serve"):
-        errors = pitspit(command, "site/public", status=2, cwd=tmp_path).stderr
+    for command in ("resume", "extend", "feedback --out packs"):
+        errors = pitspit(*command.split(), "site/public", status=2, cwd=tmp_path).stderr
         assert (
             errors.startswith("error: site/public is not") and "pitspit replay verify site/public" in errors
         )
+    assert pitspit_json("standings", "site/public", cwd=tmp_path)["games"] == 10
     assert pitspit_json("standings", ".", cwd=played / "public")["games"] == 10
 
 
