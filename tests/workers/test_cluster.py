@@ -96,6 +96,23 @@ def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [("compare", ("--max-deals", 4)), ("gauntlet", ("--field", "rival=greedy", "--deals", 4))],
+)
+def test_a_trial_on_a_cluster_plays_the_same_games_and_brings_back_the_notes(dask, tmp_path, command, flags):
+    noting = TALKER.replace("return turn", "self.note(self.params['word'])\n        return turn")
+    bot = write_files(tmp_path / "noting", {"bot.py": noting})
+    arguments = command, "spit", bot, "random", *flags, "--param", "noting.word=hello", *REPEATABLE
+    here = pitspit_json(*arguments, "--out", tmp_path / "here")
+    there = pitspit_json(*arguments, "--out", tmp_path / "there", "--cluster", dask.address)
+    assert outcomes(tmp_path / "there") == outcomes(tmp_path / "here")
+    first = min((tmp_path / "there/public").rglob("*.replay"))
+    assert "hello" in pitspit("replay", "show", first, "--notes").stdout
+    assert pitspit_json("replay", "verify", tmp_path / "there")["games"] == here["games"] == there["games"]
+
+
+@pytest.mark.slow
 def test_a_contest_s_cluster_plays_the_build_that_was_checked(dask, tmp_path):
     with hosting(tmp_path, "--cluster", dask.address, "--insecure-cluster") as hosted:
         hosted.invite("ana")
