@@ -200,7 +200,10 @@ def top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
     more_deals = standings.deals_to_settle
     if not standings.record.is_over or len(top) < 2 or (more_deals is None and top[0].rank != top[1].rank):
         return "", []
-    names, playoff_command = f"{top[0].bot} and {top[1].bot}", f"pitspit playoff {folder} --top 2"
+    level = [row for row in standings.rows if row.rank == top[0].rank and row.games and not row.house]
+    leaders, seats = [row.bot for row in max(top, level, key=len)], standings.record.event.seats
+    names = listed(leaders, _BOTS_NAMED)
+    playoff_command = f"pitspit playoff {folder} --top {len(leaders[:seats] if seats > 2 else leaders)}"
     if folder is None:
         return f"{names} are too close to tell.", []
     if more_deals is None or standings.games * (1 + more_deals / standings.record.deals) > MAX_GAMES:
@@ -209,7 +212,7 @@ def top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
         ]
     return (
         f"{names} are too close to tell. About {more_deals:,} more deals a table would settle it, if the gap "
-        "holds; or let just those two play on:",
+        "holds; or let just those play on:",
         [f"pitspit extend {folder} --deals {more_deals}", playoff_command],
     )
 
