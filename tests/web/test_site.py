@@ -13,7 +13,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from referee.pages.listing import GameFilter, list_games
 from referee.results.reading import read_folder
-from tests.commands import pitspit
+from tests.commands import pitspit, pitspit_json
 from tests.needs import need
 from tests.web.looking import check_on_every_screen
 from tests.web.test_report import SHOWN_NAME, play_event
@@ -66,6 +66,15 @@ def firefox():
     options.set_preference("network.dns.disabled", True)  # or it would call home
     with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
         yield browser
+
+
+def test_the_front_page_has_the_figures_of_overall_with_its_last_tie_break(page, folder):
+    page.goto((folder / "www/some where/deep/index.html").as_uri())
+    rows = pitspit_json("overall", folder / "pits", folder / "spit")["standings"]
+    expect(page.locator("#overall td.score")).to_have_text([f"{row['points']:.3f}" for row in rows])
+    expect(page.locator("#overall td:last-child")).to_have_text(
+        [f"{row['head_to_head']:.1%}" for row in rows]
+    )
 
 
 def test_in_chromium_a_reader_goes_from_the_front_page_to_a_fault_and_plays_its_game(page, address):
