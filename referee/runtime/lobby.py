@@ -69,9 +69,9 @@ class Lobby:
             leaving.append(self._waiting.pop(next(iter(self._waiting))))
         await _close(leaving)
 
-    async def close(self) -> None:
+    async def close(self, gently: bool) -> None:
         waiting, self._waiting = self._waiting, {}
-        await _close(waiting.values())
+        await _close(waiting.values(), gently)
 
     def _resident_bytes(self) -> int:
         return sum(process.connection.tree.resident_bytes for process in self._waiting.values())
@@ -82,8 +82,8 @@ def _may_wait(process: _Process) -> bool:
     return tree.breach is None and tree.resident_bytes < half_its_limit and len(process.keys) < MOST_GAMES
 
 
-async def _close(processes: Iterable[_Process]) -> None:
+async def _close(processes: Iterable[_Process], gently: bool = True) -> None:
     with ungrouped():
         async with trio.open_nursery() as nursery:
             for process in processes:
-                nursery.start_soon(process.connection.close, True)
+                nursery.start_soon(process.connection.close, gently)

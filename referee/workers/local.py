@@ -41,7 +41,7 @@ class LocalVenue:
         with trio.CancelScope(shield=True):
             async with trio.open_nursery() as nursery:
                 while self._idle:
-                    nursery.start_soon(self._idle.pop().stop)
+                    nursery.start_soon(self._idle.pop().dismiss)
             if self._guests is not None:
                 await close_all(self._guests.players.values(), gently=error is None)
 

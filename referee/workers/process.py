@@ -3,7 +3,8 @@
     python -m referee.workers.process CHANNEL
 
 CHANNEL is the descriptor of a socket. In come jobs, each with its stage and programs; out goes each result
-as it comes, then None, or a MachineError. It ends when its standard input closes.
+as it comes, then None, or a MachineError. When the socket closes, it lets its bots exit, and ends. When its
+standard input closes, it is interrupted, whatever it is doing.
 """
 
 import os
@@ -43,16 +44,18 @@ async def _serve(channel: Connection) -> None:
     watch = Watch()
     linux.pin(os.getpid(), watch.core)
     lobby = Lobby(watch)
-    while True:
-        try:
+    try:
+        while True:
             job, stage, programs = channel.recv()  # it may block, since nothing else has work to do
-        except (KeyboardInterrupt, EOFError):
-            return await lobby.close()
-        try:
-            await job.run(Table(stage, programs, watch, lobby=lobby), channel.send)
-            channel.send(None)
-        except (Error, OSError) as error:
-            channel.send(MachineError(cause_of(error).rstrip(".") + "."))
+            try:
+                await job.run(Table(stage, programs, watch, lobby=lobby), channel.send)
+                channel.send(None)
+            except (Error, OSError) as error:
+                channel.send(MachineError(cause_of(error).rstrip(".") + "."))
+    except EOFError:
+        await lobby.close(gently=True)
+    finally:
+        await lobby.close(gently=False)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ from referee.workers.process import PARTING_S
 
 # Long enough for a debugger or a checkpoint to look at it.
 MOST_STOPPED_S = 30
+# More than the waits for a bot to exit and for its launcher.
+_DISMISSAL_S = 15
 
 
 class WorkerDied(MachineError):
@@ -79,6 +81,13 @@ class Worker:
             )
         except (EOFError, OSError):
             raise WorkerDied("A worker process died.") from None
+
+    async def dismiss(self) -> None:
+        """End one that has no job. Its waiting bots exit first, so their logs are whole on return."""
+        self._channel.close()
+        with trio.move_on_after(_DISMISSAL_S):
+            await self._process.wait()
+        await self.stop()
 
     async def stop(self) -> None:
         """It gets a moment in which to end its bots. Else their launchers end them."""

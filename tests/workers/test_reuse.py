@@ -74,6 +74,26 @@ def test_a_process_serves_one_name_and_no_key_twice_and_each_batch_has_its_log(t
     assert sum(log.read_text().count("goodbye") for log in out.glob("private/logs/*/*.log")) == 8
 
 
+HELD_UP = """import time
+from multiprocessing.connection import Connection
+
+def send(self, message, usual=Connection.send):
+    usual(self, message)
+    time.sleep(1 if message is None else 0)
+
+Connection.send = send
+"""
+
+
+def test_logs_are_whole_at_the_end_though_the_worker_is_held_up_after_its_last_job(tmp_path):
+    bot, out = teller(tmp_path, before="print('chatter ' * 10_000, file=sys.stderr)"), tmp_path / "out"
+    env = {"PYTHONPATH": str(write_files(tmp_path / "site", {"sitecustomize.py": HELD_UP}))}
+    flags = "--deals", 1, *SHORT, "--set", "limits.log_kb=16", "--jobs", 1, "--out", out
+    pitspit("tournament", "spit", f"a={bot}", f"b={bot}", *flags, env=env)
+    logs = [log.read_text() for log in out.glob("private/logs/*/*.log")]
+    assert [("was cut at 16 KiB" in log, log.count("goodbye")) for log in logs] == [(True, 1)] * 4
+
+
 def test_in_compare_where_tables_share_their_deals(tmp_path):
     bot, out = teller(tmp_path), tmp_path / "out"
     flags = "--set", "rules.rounds=1", "--max-deals", 2, "--jobs", 1, "--out", out
