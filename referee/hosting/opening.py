@@ -16,10 +16,11 @@ from referee.hosting.contest import Contest, Event
 from referee.hosting.desk import Desk
 from referee.results import layout
 from referee.results.folder import Results
+from referee.runtime.cgroup import control_group_status
 from referee.runtime.sandbox import sandbox_problem
 from referee.service.admission import Request, gather_field, paths_to_hide, require_all, warn_of_unused
 from referee.service.lineup import assemble
-from referee.service.progress import Tell, warner
+from referee.service.progress import Note, Tell, warner
 from referee.service.running import Means
 from referee.service.tournament_file import TournamentFile, read_by_game
 from referee.service.tournaments import event_name
@@ -51,6 +52,7 @@ def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -
             "You are root, and so is every entrant's bot to the kernel: it can read all the files that its "
             "sandbox shows, and nothing stops a runaway fork at once. Host as an ordinary user."
         )
+    tell(Note(control_group_status()))
     return files
 
 

@@ -2,8 +2,11 @@
 
 import os
 
-from referee.runtime.cgroup import Group
+from referee.runtime.cgroup import Group, new_group
 from referee.runtime.seccomp import call_filter
+
+# Fails as bubblewrap does when it cannot start, so that the failure is reported in the same way.
+_FAIL = 'echo "$0" >&2; exit 1'
 
 
 class SandboxStart:
@@ -17,15 +20,22 @@ class SandboxStart:
         self._handed = {"--json-status-fd": writer}
         self.command, self.passed = command, list[int]()
         """The command must inherit these descriptors."""
+        self._group: Group | None = None
         if not self._is_sandbox:
             return
         if program := call_filter():
             self._handed["--seccomp"], feeder = os.pipe()
             os.write(feeder, program)
             os.close(feeder)
-        self._group, self.passed = Group(memory_mb, tasks), list(self._handed.values())
+        self.passed = list(self._handed.values())
         options = [word for option, descriptor in self._handed.items() for word in (option, str(descriptor))]
-        self.command = self._group.holding([command[0], *options, *command[1:]])
+        self.command = [command[0], *options, *command[1:]]
+        try:
+            self._group = new_group(memory_mb, tasks)
+        except OSError as error:
+            self.command = ["/bin/sh", "-c", _FAIL, f"cannot create a control group: {error}"]
+        if self._group is not None:
+            self.command = self._group.holding(self.command)
 
     def end(self, status: int | None) -> bool:
         """Call it once, when the command has ended. Says whether the sandbox never started.
@@ -41,6 +51,6 @@ class SandboxStart:
             reports = b""
         finally:
             os.close(self._reports)
-        if self._is_sandbox:
+        if self._group is not None:
             self._group.remove()
         return self._is_sandbox and status == 1 and b'"exit-code"' not in reports

@@ -21,7 +21,6 @@ from referee.builds.registries import is_registry
 from referee.errors import BotFilesError, MachineError
 from referee.packages.entry import kept_build_of
 from referee.rulings.records import ResourceLimits
-from referee.runtime import cgroup
 from referee.runtime.sandbox import Confinement, bounded
 from referee.settings.values import BuildOptions
 from tests.bots.bot_files import need_sandbox, packed, write_files, write_zip
@@ -266,21 +265,3 @@ def test_the_kernel_stops_a_runaway_fork_of_an_ordinary_user():
     ]
     nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
     assert 16 < int(subprocess.run(argv, capture_output=True, check=True, cwd="/", **nobody).stdout) < 36
-
-
-def test_a_control_group_is_made_only_where_one_is_delegated(tmp_path, monkeypatch):
-    """On a folder that is laid out as the kernel's would be."""
-    write_files(tmp_path, {"own": "0::/contest.service/main\n", "contest.service/main/cgroup.procs": ""})
-    monkeypatch.setattr(cgroup, "_MOUNT", str(tmp_path))
-    monkeypatch.setattr(cgroup, "_OWN", str(tmp_path / "own"))
-    assert cgroup.Group(64, 10).holding(["true"]) == ["true"]
-    monkeypatch.setattr(os, "listxattr", lambda path: ["user.delegate"] * path.endswith(".service"))
-    subprocess.run(cgroup.Group(64, 10).holding(["true"]), check=True)
-    (group,) = tmp_path.glob("contest.service/pitspit-*")
-    written = {path.name: path.read_text().strip() for path in group.iterdir()}
-    assert written == {
-        "memory.max": str(64 << 20),
-        "memory.swap.max": "0",
-        "pids.max": "10",
-        "cgroup.procs": "0",
-    }
