@@ -14,6 +14,7 @@ from referee.hosting.contest import Contest
 from referee.hosting.desk import Desk
 from referee.packages.contents import MIB
 from referee.packages.entry import Entry
+from referee.packages.unpacking import MAX_ZIP_BYTES
 from referee.text import counted, printable
 from referee.validation import validated
 
@@ -63,9 +64,15 @@ def file_of(desk: Desk, sha256: str, file_name: str) -> Path:
 
 
 def most_bytes(contest: Contest, file_name: str) -> int:
+    """Return how many bytes may be sent for this file. Raises Refusal for a file of the wrong kind."""
     if (suffix := Path(file_name).suffix.lower()) not in (".zip", ".py"):
         raise Refusal(400, f'Send a zip or a .py file, not "{printable(file_name, 80)}".')
     return contest.terms.upload_mb * MIB if suffix == ".zip" else MAX_SCRIPT_BYTES
+
+
+def most_decompressed_bytes(file_name: str) -> int:
+    """Return how large a file that was sent compressed may be after it is decompressed."""
+    return MAX_ZIP_BYTES if Path(file_name).suffix.lower() == ".zip" else MAX_SCRIPT_BYTES
 
 
 def too_large(most: int) -> Refusal:

@@ -48,6 +48,7 @@ class EntrantRoutes:
                 "games": list(self._contest.settings),
                 "deadline": terms.deadline and terms.deadline.isoformat(),
                 "upload_bytes": uploads.most_bytes(self._contest, "bot.zip"),
+                "upload_encodings": ["gzip"],
                 "uploads_per_day": terms.uploads_per_day,
                 "refusal": refusal and str(refusal),
                 "uploads": [_listed(upload, playing) for upload in own],

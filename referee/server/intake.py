@@ -4,9 +4,12 @@ import asyncio
 import hashlib
 import tempfile
 import time
+import zlib
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -15,9 +18,13 @@ from referee.errors import MachineError
 from referee.hosting import uploads
 from referee.hosting.contest import Contest
 from referee.hosting.uploads import Refusal, Upload
+from referee.packages.contents import MIB
+from referee.text import printable
 
 _SILENCE_S = 60
 _POLL_S = 0.1
+_GZIP_FORMAT = 16 + zlib.MAX_WBITS
+_CHUNK_BYTES = 256 * 1024
 
 
 class Intake:
@@ -25,6 +32,7 @@ class Intake:
         self._contest = contest
         self._sending: Counter[str] = Counter()
         self._one_at_a_time = asyncio.Lock()
+        self._decompressing = asyncio.Lock()
         self._landing = 0
         """How many uploads have arrived in full, and are not yet at the desk."""
 
@@ -32,6 +40,7 @@ class Intake:
         """Gives it once it is on the disk, with whether it is new. Raises Refusal."""
         contest, name = self._contest, request.query_params.get("name", "bot.zip")
         most = uploads.most_bytes(contest, name)
+        is_compressed = _is_compressed(request)
         if int(request.headers.get("Content-Length", 0)) > most:
             raise uploads.too_large(most)
         if refusal := await run_in_threadpool(uploads.refusal_for, contest, entrant, time.time()):
@@ -46,6 +55,9 @@ class Intake:
                     raise Refusal(403, f"{uploads.DEADLINE_PASSED} The last of the file came too late.")
                 self._landing += 1
                 try:
+                    if is_compressed:
+                        async with self._decompressing:  # so that it takes only one core from the games
+                            sha256 = await run_in_threadpool(_decompress, arrival, name)
                     async with self._one_at_a_time:  # or those waiting for the desk would hold every thread
                         return await run_in_threadpool(
                             uploads.receive, contest, entrant, name, arrival, sha256, arrived
@@ -82,3 +94,55 @@ async def _save(request: Request, path: Path, most: int) -> str:
         if not file.tell():
             raise Refusal(400, "The file is empty.")
     return digest.hexdigest()
+
+
+def _is_compressed(request: Request) -> bool:
+    """Say whether the body is compressed with gzip. Raises Refusal for any other compression."""
+    encoding = request.headers.get("Content-Encoding", "identity").lower()
+    if encoding not in ("gzip", "identity"):
+        raise Refusal(
+            415, f'The encoding "{printable(encoding, 40)}" is not supported. Use gzip, or no encoding.'
+        )
+    return encoding == "gzip"
+
+
+def _decompress(path: Path, file_name: str) -> str:
+    """Replace a gzip file with its content, and return the content's SHA-256. Raises Refusal."""
+    most = uploads.most_decompressed_bytes(file_name)
+    digest = hashlib.sha256()
+    decompressed = path.with_name("decompressed")
+    with path.open("rb") as source, decompressed.open("wb") as target:
+        for chunk in _gzip_chunks(source):
+            if target.tell() + len(chunk) > most:
+                raise Refusal(
+                    413,
+                    f"After it is decompressed, the file is larger than the limit of {most // MIB} MiB. "
+                    "Make the bot smaller.",
+                )
+            target.write(chunk)
+            digest.update(chunk)
+        if not target.tell():
+            raise Refusal(400, "The file is empty.")
+    decompressed.replace(path)
+    return digest.hexdigest()
+
+
+def _gzip_chunks(source: BinaryIO) -> Iterator[bytes]:
+    """Yield the content of one gzip stream in small pieces. Raises Refusal if it is damaged.
+
+    The gzip module is not used, because it reads padding and a header's file name one byte at a time.
+    A body that held nothing else would keep it busy for a long time.
+    """
+    damaged = Refusal(400, "The file is not one complete gzip stream. Send it again.")
+    stream = zlib.decompressobj(_GZIP_FORMAT)
+    while not stream.eof:
+        compressed = stream.unconsumed_tail or source.read(_CHUNK_BYTES)
+        try:
+            chunk = stream.decompress(compressed, _CHUNK_BYTES)
+        except zlib.error:
+            raise damaged from None
+        if not compressed and not chunk:
+            raise damaged
+        yield chunk
+    if stream.unused_data or source.read(1):
+        raise damaged

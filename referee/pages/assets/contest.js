@@ -22,6 +22,15 @@ function say(text) {
   document.body.append(Object.assign(document.createElement("p"), { id: "sending", role: "alert", textContent: text }));
 }
 
+// The contest answers in JSON. A proxy in front of it answers with an HTML page of its own.
+async function answerOf(response) {
+  if (response.headers.get("Content-Type")?.startsWith("application/json")) return response.json();
+  if (response.status === 413) {
+    return { error: "The file is too large for the web server in front of this contest. Make it smaller, or ask the organiser to raise that server's limit." };
+  }
+  return { error: `The contest did not answer (status ${response.status}). Wait a moment, then send the file again.` };
+}
+
 async function send(files) {
   const [file] = files;
   const { most } = document.getElementById("drop").dataset;
@@ -29,7 +38,8 @@ async function send(files) {
   if (file.size > most * 2 ** 20) return say(`The file is larger than the limit of ${most} MiB.`);
   say(`Sending ${file.name}…`);
   try {
-    const answer = await (await fetch(`/api/uploads?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file })).json();
+    const response = await fetch(`/api/uploads?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
+    const answer = await answerOf(response);
     if (answer.error) say(answer.error);
     else location.assign(`/uploads/${answer.id}`);
   } catch {
