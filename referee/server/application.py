@@ -5,10 +5,12 @@ import socket
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.datastructures import URL, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.errors import InputError, cause_of
 from referee.pages.links import ServedLinks
@@ -32,7 +34,7 @@ def listen(port: int, host: str = HOST, flag: str = "--port") -> socket.socket:
     """Port 0 is any free one. Raises InputError."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=1024)
+        listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, UnicodeError, TypeError) as error:
         known = {errno.EADDRINUSE: "is taken", errno.EACCES: "is reserved for root"}
         problem = (
@@ -41,12 +43,15 @@ def listen(port: int, host: str = HOST, flag: str = "--port") -> socket.socket:
         raise InputError(
             f"Port {port} {problem}. Name another with {flag}; port 0 is any free one."
         ) from None
+    # Connections inherit this. Without it, a small body waits 40 ms for the headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serve(app: Starlette, listener: socket.socket) -> None:
     """Runs until a signal. Ctrl-C raises KeyboardInterrupt."""
     config = uvicorn.Config(
-        app,
+        _with_relative_redirects(app),
         headers=_HEADERS,
         log_level="error",
         ws="none",
@@ -55,6 +60,26 @@ def serve(app: Starlette, listener: socket.socket) -> None:
         timeout_graceful_shutdown=5,
     )
     uvicorn.Server(config).run([listener])
+
+
+def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
+    """Wrap an application so that its redirects name only a path.
+
+    Starlette adds or removes a final slash by redirecting to a full address that begins with http://.
+    Behind a proxy with TLS, that address is wrong.
+    """
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_relative(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if "Location" in headers:
+                    headers["Location"] = str(URL(headers["Location"]).replace(scheme="", netloc=""))
+            await send(message)
+
+        await app(scope, receive, send_relative)
+
+    return wrapped
 
 
 def application(follower: Follower, notes: bool) -> Starlette:

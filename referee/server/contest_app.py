@@ -1,7 +1,8 @@
 """`host`: every route of a contest, and to whom it is open."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import traceback
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -13,6 +14,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from referee.errors import Error, InputError, cause_of
+from referee.files import sha256_of
 from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Event
 from referee.hosting.uploads import Refusal
@@ -22,6 +24,7 @@ from referee.results.standings_formats import standings_json
 from referee.server.access import Doorkeeper, Open, Visit
 from referee.server.contest_view import ContestView, links_of
 from referee.server.entrant_routes import EntrantRoutes
+from referee.server.etags import respond_if_changed
 from referee.server.event_pages import EventPages
 from referee.server.intake import Intake
 from referee.server.organiser_routes import OrganiserRoutes
@@ -57,7 +60,7 @@ class _ContestServer:
             ("POST /organiser/uploads/{number}", Open.TO_THE_ORGANISER, organiser.give_up),
         ]
         routes = [
-            Route(path, self._door.guarded(to, answer), methods=[method])
+            Route(path, self._door.guarded(to, partial(_answer_with_etag, answer)), methods=[method])
             for line, to, answer in table
             for method, path in [line.split()]
         ]
@@ -72,6 +75,8 @@ class _ContestServer:
         tasks = [
             asyncio.create_task(work) for work in (self._intake.close_at_the_deadline(), self._read_ahead())
         ]
+        for task in tasks:
+            task.add_done_callback(_print_failure)
         yield
         for task in tasks:
             task.cancel()
@@ -153,6 +158,21 @@ class _ContestServer:
 
     def _own_seats(self, request: Request, replay: Replay) -> list[int]:
         return replay.seats_of(self._door.person(request) or "")
+
+
+def _print_failure(task: asyncio.Task[None]) -> None:
+    """Print the traceback of a background task that failed. Nothing awaits it, so nothing else would."""
+    if not task.cancelled() and task.exception() is not None:
+        traceback.print_exception(task.exception())
+
+
+def _answer_with_etag(answer: Callable[[Visit], Response], visit: Visit) -> Response:
+    """Call `answer`, and send status 304 in place of a page that the browser already has."""
+    response = answer(visit)
+    if visit.request.method == "POST" or response.status_code != 200:
+        return response
+    version = sha256_of(bytes(response.body))[:16]
+    return respond_if_changed(visit.request, version, lambda: response)
 
 
 def contest_application(contest: Contest, tell: Tell) -> Starlette:

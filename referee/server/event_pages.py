@@ -26,6 +26,7 @@ from referee.replay.record import Replay
 from referee.results.pairing import twin_of
 from referee.results.reading import Reading
 from referee.results.remarks import game_remark
+from referee.server.etags import respond_if_changed
 from referee.server.follower import Snapshot
 from referee.text import printable
 
@@ -57,19 +58,29 @@ class EventPages:
             choice = read_choice(request.query_params, snapshot.report.standings.record.known)
         except InputError as error:
             raise HTTPException(400, str(error)) from None
-        tag = f'"{snapshot.version}"'
-        if request.headers.get("If-None-Match") == tag:
-            return Response(status_code=304, headers={"ETag": tag})
-        if (last := self._last_report)[0] != (tag, choice):  # many readers ask for the same one
-            last = self._last_report = (tag, choice), report_page(snapshot.report, self._links, choice)
-        return HTMLResponse(last[1], headers={"ETag": tag})
+
+        def render() -> Response:
+            wanted = snapshot.version, choice
+            rendered, text = self._last_report
+            if rendered != wanted:  # many readers ask for the same one
+                text = report_page(snapshot.report, self._links, choice)
+                self._last_report = wanted, text
+            return HTMLResponse(text)
+
+        return respond_if_changed(request, snapshot.version, render)
 
     def _bot(self, request: Request) -> Response:
-        report, wanted = self._latest().report, f"bots/{request.path_params['page']}"
-        for bot in report.standings.record.known:
-            if bot_page_name(bot) == wanted:
-                return HTMLResponse(profile_page(report, profile(report, bot), self._links))
-        raise HTTPException(404, f"This event has no such bot. The bots are listed at {self._links.home}")
+        snapshot = self._latest()
+        report = snapshot.report
+        bots_by_page = {bot_page_name(bot): bot for bot in report.standings.record.known}
+        bot = bots_by_page.get(f"bots/{request.path_params['page']}")
+        if bot is None:
+            raise HTTPException(404, f"This event has no such bot. The bots are listed at {self._links.home}")
+
+        def render() -> Response:
+            return HTMLResponse(profile_page(report, profile(report, bot), self._links))
+
+        return respond_if_changed(request, snapshot.version, render)
 
     def _viewer(self, request: Request) -> Response:
         reading = self._latest().reading

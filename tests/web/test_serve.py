@@ -235,10 +235,12 @@ def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tm
             page.close()
 
 
-def test_an_unchanged_page_is_not_sent_again(address):
-    tag = fetch(address, "/").getheader("ETag")
-    assert fetch(address, "/", If_None_Match=tag).status == 304
-    assert fetch(address, "/", If_None_Match='"older"').status == 200
+@pytest.mark.parametrize("path", ["/", "/bots/greedy.html"])
+def test_an_unchanged_page_is_not_sent_again(address, path):
+    tag = fetch(address, path).getheader("ETag")
+    assert fetch(address, path, If_None_Match=tag).status == 304
+    assert fetch(address, path, If_None_Match=tag.removeprefix("W/")).status == 304
+    assert fetch(address, path, If_None_Match='"older"').status == 200
 
 
 def test_only_reading_is_allowed_and_only_by_a_loopback_name(address):
