@@ -63,7 +63,7 @@ def host(
         with opened_contest(files, folder, address, jobs, cluster) as bare:
             contest = call(with_standing_opponents, bare, files[0])
             if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
-                warn("Tokens and bots cross the network unencrypted. Put TLS in front: see docs/hosting.md.")
+                warn("Tokens and bots cross the network unencrypted. To add TLS, see docs/deploying.md.")
             if as_json:
                 say_json({"address": f"{address}/", "folder": str(folder)})
                 sys.stdout.flush()
