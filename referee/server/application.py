@@ -1,6 +1,8 @@
 """`serve`: one event's pages, read-only, on loopback."""
 
+import asyncio
 import errno
+import logging
 import socket
 
 import uvicorn
@@ -17,7 +19,7 @@ from referee.pages.links import ServedLinks
 from referee.replay.record import Replay
 from referee.server.event_pages import EventPages
 from referee.server.follower import Follower
-from referee.text import printable
+from referee.text import printable, printable_lines
 
 HOST = "127.0.0.1"
 # Each page carries the rest of its policy itself.
@@ -50,9 +52,11 @@ def listen(port: int, host: str = HOST, flag: str = "--port") -> socket.socket:
 
 def serve(app: Starlette, listener: socket.socket) -> None:
     """Runs until a signal. Ctrl-C raises KeyboardInterrupt."""
+    _print_logged_errors()
     config = uvicorn.Config(
         _with_relative_redirects(app),
         headers=_HEADERS,
+        log_config=None,
         log_level="error",
         ws="none",
         proxy_headers=False,
@@ -60,6 +64,28 @@ def serve(app: Starlette, listener: socket.socket) -> None:
         timeout_graceful_shutdown=5,
     )
     uvicorn.Server(config).run([listener])
+
+
+class _PrintableFormatter(logging.Formatter):
+    """Escapes control characters, because an exception's message can hold text that a visitor sent."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))
+
+
+def _print_logged_errors() -> None:
+    """Print logged errors on standard error. uvicorn logs the traceback of each bug in a route."""
+    handler = logging.StreamHandler()
+    handler.setLevel(logging.ERROR)
+    handler.setFormatter(_PrintableFormatter("error: %(message)s"))
+    handler.addFilter(_is_not_a_cancellation)
+    logging.getLogger().addHandler(handler)
+    logging.disable(logging.NOTSET)  # every command starts with logging turned off
+
+
+def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
+    """Return False for the traceback of a request that was cancelled because the server is stopping."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
