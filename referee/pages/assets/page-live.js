@@ -2,6 +2,7 @@
 
 const POLL_MS = 2000;
 const ANSWER_MS = 8000;
+const MAX_PROBLEM_LENGTH = 500;
 // Rows under a pointer that has moved this lately stay where they are. One left on a projector holds nothing.
 const HOLD_MS = 10_000;
 const main = document.querySelector("main");
@@ -33,6 +34,13 @@ function copy(node, fresh, mayHold) {
   return have.slice(0, want.length).map((child, index) => copy(child, want[index], mayHold)).every(Boolean);
 }
 
+// pitspit explains an error in plain text. A proxy in front of it sends a whole HTML page, which is not shown.
+function problemOf(response, text) {
+  if (response.headers.get("Content-Type")?.startsWith("text/plain")) return text.slice(0, MAX_PROBLEM_LENGTH);
+  if (response.status === 429) return "The server is getting too many requests from your network.";
+  return `The server is not available (status ${response.status}).`;
+}
+
 // Gives what went wrong, or nothing.
 async function update(signal) {
   const { search, pathname } = location;
@@ -41,8 +49,10 @@ async function update(signal) {
   const response = await fetch(pathname + search, { headers, signal, cache: "no-store" });
   const text = await response.text();
   if (response.status === 304) return "";
-  if (!response.ok) return text;
+  if (!response.ok) return problemOf(response, text);
   const page = new DOMParser().parseFromString(text, "text/html");
+  // Every live page has this banner. A network's sign-in page does not.
+  if (!page.getElementById("trouble")) return "Another page came in its place. Reload to see it.";
   document.dispatchEvent(new CustomEvent("fetched", { detail: page }));
   const isWhole = copy(main, page.querySelector("main"), isSame && performance.now() - pointedAt < HOLD_MS);
   document.title = page.title;
