@@ -23,6 +23,7 @@ def test_help_loads_no_slow_library():
         "pydantic",
         "jinja2",
         "starlette",
+        "urllib3",
         "google.protobuf",
         "distributed",
     }
