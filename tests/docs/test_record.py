@@ -5,10 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 
 import pytest
 
-from referee.packages.entry import EntryKind
+from referee.packages.entry import Entry, EntryKind
 from tests.bots.bot_files import need_sandbox
 from tests.commands import pitspit
 from tests.docs.pages import ROOT, text_of
@@ -225,8 +226,10 @@ def test_the_keys_of_leg_json_are_the_documented_ones(event):
 def test_the_keys_of_an_entry_are_the_documented_ones(gauntlet):
     documented = rows_in(RECORD, "An entry")
     with_params, without_params = read_json(gauntlet / "event.json")["entries"][:2]
-    assert with_params.keys() == documented.keys()
-    assert without_params.keys() == documented.keys() - {"params"}
+    always = {key for key, text in documented.items() if not text.startswith(" Only if")}
+    assert without_params.keys() == always
+    assert with_params.keys() == always | {"params"}
+    assert documented.keys() == {field.name for field in fields(Entry)}
     assert words_in_code(documented["kind"]) == set(EntryKind)
 
 

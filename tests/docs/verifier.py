@@ -17,6 +17,7 @@ from pitspit_sdk._wire.replay_pb2 import Replay
 SEATS = {"pits": 5, "spit": 2}
 REASONS = ("void", "disqualified", "replaced", "playoff", "incomplete")
 FIRST_LEG_BATCH = 50
+VERSION_KEYS = ("name", "author", "kind", "sha256", "games", "house", "params")
 
 
 def sha256(content):
@@ -25,6 +26,10 @@ def sha256(content):
 
 def replay_path(number):
     return f"replays/{number // 1000:03}/{number:06}.replay"
+
+
+def version_of(entry):
+    return [entry.get(key) for key in VERSION_KEYS]
 
 
 def seating(listed, deal, rotation):
@@ -196,9 +201,10 @@ class Record:
         if leg.playoff:
             return
         entrants = [entry["name"] for entry in self.roster if not entry["house"]]
+        versions = [version_of(entry) for entry in self.roster]
         for position, entry in enumerate(leg.plan["entries"]):
             name = entry["name"]
-            if entry not in self.roster:
+            if version_of(entry) not in versions:
                 self.started_in[name] = leg.number
                 self.arrivals[leg.number]["new_versions" if name in entrants else "newcomers"].append(name)
             self.last_entry[name] = entry
