@@ -30,10 +30,17 @@ from referee.runtime.python_host import hides_a_module, host_paths
 from referee.runtime.sandbox import Confinement, Sandbox, bounded
 from referee.runtime.toolchains import install_hint
 from referee.settings.values import BuildOptions
+from referee.text import printable
 
 _LAYOUT_VERSION = 1
 _NOT_FOUND_STATUS = 127
 _NOT_FOUND = re.compile(r"([\w+.-]+): (?:command )?not found$", re.MULTILINE)
+# What tools print when they ignore the proxy.
+_NO_NETWORK = re.compile(
+    r"UnknownHost|name resolution|(not|unable to) resolve host|network is unreachable|EAI_AGAIN|ENOTFOUND",
+    re.IGNORECASE,
+)
+_MOST_REFUSED_CHARACTERS = 400
 _A_PYTHON = re.compile(r"(py|python[\d.]*)(\.exe)?")
 # Downloads and compilers' caches go with the build's /tmp: they are large, and play needs none of them.
 _SCRATCH = {"GOCACHE": "/tmp/go-build", "GOMODCACHE": "/tmp/go-mod", "npm_config_cache": "/tmp/npm"}
@@ -249,23 +256,43 @@ class _Builder:
         missing = _NOT_FOUND.findall(outcome.output)
         if outcome.status == _NOT_FOUND_STATUS and missing:
             raise BotFilesError(_missing_program(missing[-1], self.program), outcome.output)
+        self._raise_if_network_failed()
+        hint += self._network_hint(outcome.output)
+        raise BotFilesError(f"{what} failed with exit status {outcome.status}.{hint}", outcome.output)
+
+    def _raise_if_network_failed(self) -> None:
         if self.gateway and self.gateway.failure:
             raise MachineError(f"A build failed, and no bot is to blame: {self.gateway.failure}.")
-        if self.gateway and self.gateway.refused:
-            refused = shown(", ".join(self.gateway.refused))
-            hint += (
-                f" It asked for {refused}, which is no registry: only the organiser can add to build.hosts."
+
+    def _network_hint(self, output: str) -> str:
+        """Say how build.network may have caused a failure, or nothing."""
+        if self.has_network:
+            return ""
+        if self.gateway is None:
+            return " It had no network, under build.network."
+        if self.gateway.refused:
+            refused = printable(", ".join(self.gateway.refused), _MOST_REFUSED_CHARACTERS)
+            return (
+                f" It asked for {refused}, which is not a known package registry. "
+                "If the build needs it, ask the organiser to add it to build.hosts."
             )
-        elif not self.has_network and not self.gateway:
-            hint += " It had no network, under build.network."
-        raise BotFilesError(f"{what} failed with exit status {outcome.status}.{hint}", outcome.output)
+        if _NO_NETWORK.search(output):
+            return (
+                " It seems to have tried the network directly. A build must use the proxy in https_proxy, "
+                "which reaches only the package registries and the hosts in the organiser's build.hosts."
+            )
+        return ""
 
     def _run(self, argv: list[str]) -> Outcome:
         with self.gateway.opened(argv) if self.gateway else nullcontext((argv, None)) as (command, channel):
             launch = replace(self._launch(command), passed=() if channel is None else (channel,))
             outcome = run_step(launch, self.program.slot, self.options, self.deadline)
         if outcome.excess:
-            raise BotFilesError(f"The build {outcome.excess}.", outcome.output)
+            hint = ""
+            if time.monotonic() > self.deadline:  # a tool may retry a download until its time is over
+                self._raise_if_network_failed()
+                hint = self._network_hint(outcome.output)
+            raise BotFilesError(f"The build {outcome.excess}.{hint}", outcome.output)
         return outcome
 
     def _launch(self, argv: list[str]) -> Launch:

@@ -2,6 +2,9 @@
 
 It is our own because it must listen inside the build's network, and add a mirror's password, which the build
 may not see, to requests that go on over TLS. All that it is sent is a stranger's.
+
+The organiser chose the mirrors and build.hosts, so they may be anywhere. Nobody chose the registries that the
+tools name, so they must not be on this machine or its local network.
 """
 
 import base64
@@ -12,12 +15,13 @@ import socket
 import threading
 import urllib.request
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from referee.builds import addresses
 from referee.builds.registries import is_registry
 from referee.errors import cause_of
 from referee.runtime.python_host import interpreter
@@ -28,6 +32,7 @@ ADDRESS = f"http://127.0.0.1:{PORT}"
 _MOST_CONNECTIONS = 128
 _MOST_REFUSALS_KEPT = 5
 _SILENCE_S = 300
+_USUAL_PORTS = {"http": 80, "https": 443}
 _PASSED_ON = ("accept", "accept-encoding", "range", "user-agent")
 _PASSED_BACK = (
     "content-type",
@@ -52,7 +57,7 @@ os.execv("/bin/sh", ["sh", "-c", 'exec "$@"', "sh", *sys.argv[2:]])
 @dataclass
 class Gateway:
     hosts: Collection[str]
-    """Besides the registries: each a name, with a port if that is not the usual one."""
+    """Those that the organiser chose: each a name, with a port if that is not the usual one."""
     stand_ins: Mapping[str, SplitResult]
     """Mirrors with their passwords, by the host and port that the build knows them as."""
     refused: list[str] = field(default_factory=list)
@@ -70,14 +75,14 @@ class Gateway:
                 theirs.fileno(),
             )
 
-    def admits(self, target: SplitResult) -> bool:
-        host, usual = (target.hostname or ""), {"http": 80, "https": 443}.get(target.scheme)
-        names = [f"{host}:{target.port or usual}", *[host] * (target.port in (None, usual))]
-        if usual and (any(name in self.hosts for name in names) or is_registry(names[-1])):
-            return True
-        if names[-1] not in self.refused and len(self.refused) < _MOST_REFUSALS_KEPT:
-            self.refused.append(names[-1])
-        return False
+    def is_chosen(self, target: SplitResult) -> bool:
+        """Whether the organiser named this host and port, as a mirror or in build.hosts."""
+        return _short_name(target) in self.hosts or _full_name(target) in self.hosts
+
+    def note_refusal(self, target: SplitResult) -> None:
+        name = _short_name(target)
+        if name not in self.refused and len(self.refused) < _MOST_REFUSALS_KEPT:
+            self.refused.append(name)
 
     def _serve(self, channel: socket.socket) -> None:
         """Until the channel's other end is closed."""
@@ -105,16 +110,19 @@ class _Visit(BaseHTTPRequestHandler):
     timeout, rbufsize = _SILENCE_S, 0  # a buffer would swallow the start of a tunnel's bytes
 
     def do_CONNECT(self) -> None:
-        if not self.server.admits(target := urlsplit(f"https://{self.path}")):
-            return self._refuse()
-        with closing(_towards(target)) as link:
-            try:
-                link.connect()
-            except OSError as error:
-                return self._fail(target, error)
+        target = urlsplit(f"https://{self.path}")
+        is_chosen = self.server.is_chosen(target)
+        try:
+            is_allowed = is_chosen or is_registry(_short_name(target))
+            remote = _connect(target, may_be_local=is_chosen) if is_allowed else None
+        except OSError as error:
+            return self._fail(target, error)
+        if remote is None:
+            return self._refuse(target)
+        with remote:
             self.send_response(200)
             self.end_headers()
-            _relay(self.connection, link.sock)
+            _relay(self.connection, remote)
 
     def do_GET(self) -> None:
         target = urlsplit(
@@ -123,8 +131,10 @@ class _Visit(BaseHTTPRequestHandler):
         headers = {name: value for name, value in self.headers.items() if name.lower() in _PASSED_ON}
         if mirror := self.server.stand_ins.get(target.netloc):
             headers |= _login("Authorization", mirror)
-        elif target.scheme != "http" or not self.server.admits(target):
-            return self._refuse()
+        elif target.scheme != "http":
+            return self._refuse(target)
+        elif not self.server.is_chosen(target):
+            return self._redirect_to_tls(target)
         origin = _origin(mirror or target)
         path = target._replace(scheme="", netloc="", fragment="", path="/" + target.path.lstrip("/")).geturl()
         opener = urllib.request.OpenerDirector()  # with no handler that follows a redirect
@@ -145,8 +155,21 @@ class _Visit(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
-    def _refuse(self) -> None:
-        self.send_error(403, "Not a package registry")
+    def _redirect_to_tls(self, target: SplitResult) -> None:
+        """Send a request for a registry on to its https address. Only a tunnel checks where a name leads."""
+        try:
+            is_allowed = is_registry(_short_name(target))
+        except OSError as error:
+            return self._fail(target, error)
+        if not is_allowed:
+            return self._refuse(target)
+        self.send_response(301)
+        self.send_header("Location", target._replace(scheme="https", netloc=_short_name(target)).geturl())
+        self.end_headers()
+
+    def _refuse(self, target: SplitResult) -> None:
+        self.server.note_refusal(target)
+        self.send_error(403, "Not a package registry, and not in build.hosts")
 
     def _fail(self, target: SplitResult, error: OSError) -> None:
         self.server.failure = f"{_origin(target)} cannot be reached ({printable(cause_of(error), 200)})"
@@ -156,8 +179,28 @@ class _Visit(BaseHTTPRequestHandler):
         pass
 
 
+def _host(address: SplitResult) -> str:
+    """Return the host as a URL spells it, with an IPv6 address in brackets."""
+    host = address.hostname or ""
+    return f"[{host}]" if ":" in host else host
+
+
+def _port(address: SplitResult) -> int:
+    return address.port or _USUAL_PORTS.get(address.scheme, 0)
+
+
+def _full_name(address: SplitResult) -> str:
+    return f"{_host(address)}:{_port(address)}"
+
+
+def _short_name(address: SplitResult) -> str:
+    """Return the host, with its port only if that is not the usual one."""
+    return _host(address) if _port(address) == _USUAL_PORTS.get(address.scheme) else _full_name(address)
+
+
 def _origin(address: SplitResult) -> str:
-    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+    """Return the scheme, host and port. They are written anew, so that we connect to what was checked."""
+    return f"{address.scheme}://{_short_name(address)}"
 
 
 def _login(header: str, address: SplitResult) -> dict[str, str]:
@@ -165,15 +208,40 @@ def _login(header: str, address: SplitResult) -> dict[str, str]:
     return {header: f"Basic {base64.b64encode(pair.encode()).decode()}"} if "@" in address.netloc else {}
 
 
-def _towards(target: SplitResult) -> http.client.HTTPConnection:
-    """Through the organiser's own proxy, if there is one."""
-    host, port, proxy = target.hostname or "", target.port or 443, urllib.request.getproxies().get("https")
-    if proxy is None or urllib.request.proxy_bypass(host):
-        return http.client.HTTPConnection(host, port, timeout=_SILENCE_S)
+def _connect(target: SplitResult, may_be_local: bool) -> socket.socket:
+    """Connect to the target, through the organiser's own proxy if there is one. Raises OSError."""
+    host, port = target.hostname or "", _port(target)
+    proxy = urllib.request.getproxies().get("https")
+    if proxy is not None and not urllib.request.proxy_bypass(host):
+        if not may_be_local:
+            with suppress(socket.gaierror):  # on some networks only the proxy can look up outside names
+                _require_public(addresses.resolve(host, port))
+        return _tunnel(proxy, host, port)
+    found = addresses.resolve(host, port)
+    if not may_be_local:
+        _require_public(found)
+    # Connect to the addresses that were checked. A second look-up of the name could give others.
+    for address in found[:-1]:
+        with suppress(OSError):
+            return socket.create_connection((address, port), _SILENCE_S)
+    return socket.create_connection((found[-1], port), _SILENCE_S)
+
+
+def _require_public(found: list[str]) -> None:
+    for address in found:
+        if addresses.is_local(address):
+            raise PermissionError(
+                f"its address {address} is on this machine or its local network; "
+                "if builds may use it, add the host to build.hosts"
+            )
+
+
+def _tunnel(proxy: str, host: str, port: int) -> socket.socket:
     upstream = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
     link = http.client.HTTPConnection(upstream.hostname or "", upstream.port, timeout=_SILENCE_S)
     link.set_tunnel(host, port, _login("Proxy-Authorization", upstream))
-    return link
+    link.connect()
+    return link.sock
 
 
 def _relay(one: socket.socket, other: socket.socket) -> None:

@@ -44,6 +44,8 @@ _A_PROXY = re.compile(r"(?!go).*proxy", re.IGNORECASE)
 _ORIGIN = re.compile(r"(https?)://([^\s/\"<>]*@)?([\w.:\[\]-]+)", re.IGNORECASE)
 _LOOPBACK = re.compile(r"localhost\b|127\.")
 _SYSTEM_MAVEN = Path("/etc/maven/settings.xml")
+_MAVEN_MIRROR_PARTS = ("id", "url", "mirrorOf", "layout", "mirrorOfLayouts", "blocked")
+_NO_ADDRESS = "blocked:/"  # Maven insists that a mirror has a url
 _RESOLVER_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf")
 
 KeyT = TypeVar("KeyT")
@@ -217,7 +219,21 @@ def _maven_settings(path: Path, proxy: str | None) -> tuple[str, list[str]]:
             f"<proxy><id>{each}</id><protocol>{each}</protocol>{place}</proxy>" for each in ("http", "https")
         )
         kept.append(ElementTree.fromstring(f"<proxies>{''.join(both)}</proxies>"))
+    for mirror in kept.findall("mirrors/*"):
+        _drop_unused_addresses(mirror)
     urls = kept.findall("mirrors/mirror/url")
     for url in urls:
         url.text = _with_home((url.text or "").strip())
     return ElementTree.tostring(kept, encoding="unicode"), [url.text for url in urls if url.text]
+
+
+def _drop_unused_addresses(mirror: ElementTree.Element) -> None:
+    """Leave a Maven mirror no address but one that it downloads from, since a build may reach any that stays.
+
+    Maven's stock settings block http with a mirror at 0.0.0.0. People also copy it without <blocked>.
+    """
+    mirror[:] = [part for part in mirror if part.tag in _MAVEN_MIRROR_PARTS]
+    is_blocked = mirror.findtext("blocked", "").strip().lower() == "true"
+    for url in mirror.findall("url"):
+        if is_blocked or re.fullmatch(r"https?://0\.0\.0\.0(/.*)?", (url.text or "").strip()):
+            url.text = _NO_ADDRESS

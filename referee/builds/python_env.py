@@ -73,7 +73,7 @@ def lead_to_this_python(folder: Path, last_on_path: Path | None) -> None:
                 return path.parent.is_dir()
         return False
 
-    paths = [*package_folders(), *_pip_wheel(), *filter(None, [last_on_path])]
+    paths = [*package_folders(), *pip_wheel(), *filter(None, [last_on_path])]
     if cleared(settings := folder / "pyvenv.cfg"):
         settings.write_text(f"home = {interpreter().parent}\ninclude-system-site-packages = false\n")
     if cleared(listing := _own_packages(folder) / _PATH_FILE):
@@ -91,14 +91,14 @@ def has_own_packages(folder: Path) -> bool:
 
 
 def has_pip() -> bool:
-    return importlib.util.find_spec("pip") is not None or bool(_pip_wheel())
+    return importlib.util.find_spec("pip") is not None or bool(pip_wheel())
 
 
 def _own_packages(folder: Path) -> Path:
     return Path(sysconfig.get_path("purelib", "posix_venv", {"base": str(folder)}))
 
 
-def _pip_wheel() -> list[Path]:
+def pip_wheel() -> list[Path]:
     """The pip that comes with Python, for a referee installed without one, as by uv or pipx."""
     if importlib.util.find_spec("pip") is not None:
         return []

@@ -138,7 +138,7 @@ def test_a_closed_build_reaches_only_the_hosts_that_the_organiser_added(tmp_path
         command = f"python visit.py {added} {other}"
         program = built(tmp_path, command, {"visit.py": VISITOR}, network=network, hosts=(added,))
         assert (program.folder / "seen").read_text().splitlines() == seen and asked == []
-        hint = f"asked for {other}, which is no registry" if network == "registries" else "had no network"
+        hint = f"asked for {other}, which is not a known" if network == "registries" else "had no network"
         with pytest.raises(BotFilesError, match=hint):
             built(
                 tmp_path / "again",
