@@ -6,6 +6,7 @@ This is the hot path of Pits. Hands share most of their parts, so the melds of o
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations
+from typing import Any
 
 from pitspit_sdk.games.cards import ACE, DECK_WITH_JOKERS, Card
 from pitspit_sdk.games.pits.melds import LONGEST_RUN, SHORTEST_RUN, Meld, build, strength
@@ -25,6 +26,10 @@ class Lister:
         self._ranked = lru_cache(_CACHE_SIZE)(self._rank)
         self._sets = lru_cache(_CACHE_SIZE)(self._find_sets)
         self._singles = {card: self._rank((card,), 1, 1) for card in DECK_WITH_JOKERS}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle and copy only the rules. The caches cannot be pickled, and all games share them."""
+        return lister_for, (self._rules,)
 
     def melds(self, hand: Sequence[Card], top: Meld | None) -> list[Meld]:
         """The melds of a sorted hand that beat `top`, or all of them for a lead."""

@@ -17,6 +17,10 @@ class Pass(Move):
     def __str__(self) -> str:
         return "pass"
 
+    def __reduce__(self) -> str | tuple[type, tuple[()]]:
+        """Pickle and copy PASS by its name, so that `move is PASS` stays true in a copy of a game."""
+        return "PASS" if self is PASS else (type(self), ())
+
 
 PASS = Pass()
 

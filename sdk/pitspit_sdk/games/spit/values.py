@@ -36,6 +36,10 @@ class Wait(Move):
     def __str__(self) -> str:
         return "wait"
 
+    def __reduce__(self) -> str | tuple[type, tuple[()]]:
+        """Pickle and copy WAIT by its name, so that `move is WAIT` stays true in a copy of a game."""
+        return "WAIT" if self is WAIT else (type(self), ())
+
 
 WAIT = Wait()
 
