@@ -4,24 +4,38 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import logger, spaces
+from numpy.typing import NDArray
 from pettingzoo import AECEnv
+from pettingzoo.utils.env_logger import EnvLogger
 
 from pitspit.training import encode
 from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import IllegalMove
 from pitspit_sdk.games.options import Options
+from referee.errors import InputError
 from referee.games.catalog import GUIDES
+from referee.text import printable
 
 # Above any score or count that the settings allow.
 _HIGHEST = {"observation": 1000, "moves": 127, "action_mask": 1}
+_RENDER_MODES = ("human", "ansi")
 
 
 class Environment(AECEnv):  # type: ignore[misc]
-    def __init__(self, rules: Options) -> None:
+    def __init__(self, rules: Options, render_mode: str | None) -> None:
+        super().__init__()
+        if render_mode is not None and render_mode not in _RENDER_MODES:
+            given = printable(repr(render_mode), 40)
+            raise InputError(f'render_mode must be "ansi", "human" or None, not {given}.')
         self.game = game_for(rules).new(0, rules)
-        self.metadata = {"name": f"{self.game.name}_v0", "render_modes": ["ansi"], "is_parallelizable": False}
-        self.render_mode = "ansi"
+        self.metadata = {
+            "name": f"{self.game.name}_v0",
+            "render_modes": list(_RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.render_mode = render_mode
         self.possible_agents = [f"seat_{seat}" for seat in range(self.game.seats)]
         sample, self._seeds = encode(self.game.turn(0)), Random()
         self.observation_spaces = {
@@ -34,6 +48,8 @@ class Environment(AECEnv):  # type: ignore[misc]
             for agent in self.possible_agents
         }
         self.action_spaces = {agent: spaces.Discrete(len(sample["moves"])) for agent in self.possible_agents}
+        self.state_space = spaces.Box(0, _HIGHEST["observation"], self.state().shape, np.float32)
+        self._was_reset = False
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -57,32 +73,53 @@ class Environment(AECEnv):  # type: ignore[misc]
         )
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._scores = [0.0] * self.game.seats
+        self._was_reset = True
         self._after_a_move()
 
     def observe(self, agent: str) -> dict[str, Any]:
         return encode(self.game.turn(self.possible_agents.index(agent)))
 
+    def state(self) -> NDArray[np.float32]:
+        """Return the `observation` arrays of all agents, joined in the order of their seats."""
+        return np.concatenate([self.observe(agent)["observation"] for agent in self.possible_agents])
+
     def step(self, action: int | None) -> None:
+        if not self._was_reset:
+            EnvLogger.error_step_before_reset()
+        if not self.agents:
+            EnvLogger.warn_step_after_terminated_truncated()
+            return
         agent = self.agent_selection
-        if self.terminations[agent]:
+        if self.terminations[agent] or self.truncations[agent]:  # only a wrapper truncates
             self._was_dead_step(action)
             return
-        legal = self.game.legal(seat := self.possible_agents.index(agent))
+        seat = self.possible_agents.index(agent)
+        legal = self.game.legal(seat)
         if action is None or action not in range(len(legal)):
             raise IllegalMove(f"{agent} chose {action}, but its mask allows 0 to {len(legal) - 1}")
         self._cumulative_rewards[agent] = 0.0
         self.game.answer(seat, legal[int(action)])
         self._after_a_move()
 
-    def render(self) -> str:
-        """The table as the seat to move sees it."""
+    def render(self) -> str | None:
+        """Show the table as text. The mode "ansi" returns the text, and the mode "human" prints it."""
+        if self.render_mode is None:
+            logger.warn('render() shows nothing, because render_mode is None. Choose "ansi" or "human".')
+            return None
+        if self.render_mode == "human":
+            print(self._table_text())
+            return None
+        return self._table_text()
+
+    def close(self) -> None:
+        """Do nothing: the environment has no window, file or process to close."""
+
+    def _table_text(self) -> str:
+        """Describe the table as the seat to move sees it."""
         if self.game.result is not None:
             return f"The game is over: {self.game.result.reason}."
         turn = self.game.turn(self.game.asking[0])
         return "\n".join(GUIDES[self.game.name].table_lines(turn, self.possible_agents))
-
-    def close(self) -> None:
-        """It holds nothing to release."""
 
     def _after_a_move(self) -> None:
         game = self.game
@@ -92,3 +129,5 @@ class Environment(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(self.agents, game.result is not None)
         self.agent_selection = self.agents[game.asking[0] if game.asking else 0]
+        if self.render_mode == "human":
+            self.render()

@@ -100,7 +100,9 @@ def compare(
     )
 
 
-def env(game: str, *, settings: Mapping[str, Any] | None = None) -> "Environment":
+def env(
+    game: str, *, settings: Mapping[str, Any] | None = None, render_mode: str | None = "ansi"
+) -> "Environment":
     """The game as a PettingZoo AEC environment. It needs the extra `train`."""
     rules = _settings(game, settings).rules
     try:
@@ -110,7 +112,7 @@ def env(game: str, *, settings: Mapping[str, Any] | None = None) -> "Environment
             f"Training needs PettingZoo, and {error.name} is not installed. "
             'In the folder of pitspit, run: pip install ".[train]"'
         ) from None
-    return Environment(rules)
+    return Environment(rules, render_mode)
 
 
 def _settings(game: str, settings: Mapping[str, Any] | None) -> Settings:

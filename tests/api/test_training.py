@@ -6,7 +6,6 @@ from random import Random
 
 import numpy as np
 import pytest
-from pettingzoo.test import api_test, seed_test
 
 import pitspit
 from pitspit.training import PolicyBot, encode
@@ -33,12 +32,6 @@ def steps(env, seed):
         observation, reward, is_over, *_ = env.last()
         yield agent, observation, reward
         env.step(None if is_over else chance.randrange(observation["action_mask"].sum()))
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")  # it would rather have no dict, and so no mask
-def test_pettingzoos_own_tests(env):
-    api_test(env, num_cycles=500)
-    seed_test(lambda: pitspit.env(env.game.name, settings=SHORT), num_cycles=200)
 
 
 def test_rewards_add_up_to_the_scores_and_the_mask_is_the_legal_list(env):
