@@ -11,6 +11,7 @@ import trio
 
 from pitspit_sdk.protocol.messages import Cause, GameStart
 from referee.checking import report as steps
+from referee.checking.one_game import TAKE_IT_OUT
 from referee.checking.report import CheckReport, CheckStep, thinking_of
 from referee.checking.sheet import Sheet
 from referee.checking.sparring import Examinee, GameStopped, Opponent
@@ -79,7 +80,7 @@ class _Check:
             if sheet.mark_greeting(greeting.failure, greeting.measured_us):
                 await self._play_drills(player, sheet)
             elif plays_only_others and not required:
-                sheet.steps[steps.GREETS].detail += f" Play it, or take it out of games in {MANIFEST}."
+                sheet.steps[steps.GREETS].detail += f" {TAKE_IT_OUT}"
             elif self._never_connected(greeting.failure):
                 sheet.steps[steps.STARTS].detail += " A Python bot's last line must be like run(MyBot())."
             await player.close(gently=True)

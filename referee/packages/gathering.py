@@ -1,6 +1,7 @@
 """From BOTs as the user typed them to entries: each with its own name and its files frozen in a zip."""
 
 import os
+import posixpath
 import shutil
 import uuid
 from collections import defaultdict
@@ -21,7 +22,7 @@ from referee.packages.manifest import MANIFEST, NoManifest, find_manifest
 from referee.packages.names import clean_name, distinct_names
 from referee.packages.omissions import some_of, uninstalled_packages, unpacked_neighbours
 from referee.packages.packing import Packed, pack
-from referee.packages.unpacking import check_zip_size, read_manifest
+from referee.packages.unpacking import check_zip_size, read_manifest, read_sizes
 from referee.text import printable, suggestion
 
 BUILT_IN = ("random", "greedy", "lookahead")
@@ -100,14 +101,16 @@ def names_entries(spec: str) -> bool:
 
 
 def is_entries_folder(path: Path) -> bool:
-    """Whether this is a folder of zips, and not a bot's own folder."""
+    """Return whether this is clearly a folder of zips, and not a bot's own folder."""
     if not os.path.isdir(path):
         return False
     listed = _listed(path)
     zips = list(filter(_is_zip, listed))
     if not zips or find_manifest([item.name for item in listed]) is not None:
         return False
-    return not (any(map(_is_script, listed)) and all(map(_is_data, zips)))
+    if any(map(_is_script, listed)) and all(map(_is_data, zips)):
+        return False
+    return _script_also_in_a_zip(listed) is None
 
 
 def _sources(spec: str | Bot, base: Path, notes: list[str]) -> list[_Source]:
@@ -194,6 +197,30 @@ def _is_data(archive: Path) -> bool:
     return False
 
 
+def _script_also_in_a_zip(listed: list[Path]) -> tuple[Path, Path] | None:
+    """Find a script in a folder's listing, and a zipped bot beside it that has a script of the same name."""
+    scripts = {path.name.casefold(): path for path in listed if _is_script(path)}
+    if not scripts:
+        return None
+    for archive in filter(_is_zip, listed):
+        for name in _main_file_names(archive):
+            if name.casefold() in scripts:
+                return scripts[name.casefold()], archive
+    return None
+
+
+def _main_file_names(archive: Path) -> list[str]:
+    """List the script that a zipped bot runs, and the files at its top. A zip that cannot play has none."""
+    try:
+        script = read_manifest(archive).run.script
+        names = [path for path in read_sizes(archive) if "/" not in path]
+    except (BotFilesError, OSError):
+        return []
+    if script is not None:
+        names.insert(0, posixpath.basename(script))
+    return names
+
+
 def _holds_manifest(folder: Path) -> bool:
     return os.path.isfile(folder / MANIFEST)
 
@@ -204,6 +231,15 @@ def _check_bot_folder(folder: Path, notes: list[str]) -> None:
         raise InputError(f"The folder {shown(folder)} is empty. {_WHAT_A_BOT_IS}")
     if find_manifest([path.name for path in listed]) is not None:
         return
+    duplicate = _script_also_in_a_zip(listed)
+    if duplicate is not None:
+        script, archive = duplicate
+        raise InputError(
+            f"The folder {shown(folder)} has {shown(script.name)}, and {shown(archive.name)} in that folder "
+            "has a script of the same name. It is not clear which one should play. "
+            f"To use the folder as one bot, move the zip out of it. To use the zip, name {shown(archive)}. "
+            f"To use the folder as a folder of entries, move {shown(script.name)} out of it."
+        )
     if any(map(_is_zip, listed)):
         notes.append(f"{shown(folder)} is taken for one bot, since no zip in it holds one.")
     elif inner := [path for path in listed if _holds_manifest(path)]:

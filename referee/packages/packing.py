@@ -46,6 +46,7 @@ def pack(source: Path, package: Path, *, skip: Iterable[Path] = ()) -> Packed:
         if source.is_dir():
             selection = _Selection(source.resolve(), _folder_manifest(source), skipped)
             selection.add_folder(PurePosixPath())
+            _refuse_an_inner_copy(selection)
             made = {}
         else:
             script = source.resolve()
@@ -188,6 +189,24 @@ class _Selection:
 
     def _is_file(self, path: str | PurePosixPath) -> bool:
         return os.path.isfile(self.root / path)
+
+
+def _refuse_an_inner_copy(selection: _Selection) -> None:
+    """Refuse a folder with no bot.toml if a folder inside it has one, and a script of the same name.
+
+    A zip's bot is the folder with the topmost bot.toml, so the inner copy would play instead of the script.
+    """
+    manifests = sorted(path for path in selection.sizes if path.name.lower() == MANIFEST)
+    script = selection.manifest.run.script
+    if script is None or any(len(path.parts) == 1 for path in manifests):
+        return
+    for manifest in manifests:
+        if manifest.parent / script in selection.sizes:
+            raise BotFilesError(
+                f"There is {shown(script)} at the top of the folder, and another in {shown(manifest.parent)} "
+                f"with a {MANIFEST}. It is not clear which one should play. To use the one at the top, "
+                f"put a {MANIFEST} beside it. To use the other, name its folder."
+            )
 
 
 def _matches(path: PurePosixPath, pattern: str) -> bool:

@@ -20,7 +20,7 @@ from referee.service.progress import Note, Tell, warner
 from referee.settings.resolving import parse_overrides, resolve, unused_keys
 from referee.settings.values import Settings
 from referee.table.stage import Conditions
-from referee.text import counted, listed, printable
+from referee.text import counted, listed, printable, suggestion
 from referee.workers.cluster.access import ClusterAccess
 from referee.workers.venue import Warn
 
@@ -66,7 +66,24 @@ def gather_field(request: Request, store: Path, tell: Tell) -> Field:
         raise InputError(
             f'--param names "{printable(bot, 80)}", and there is no such bot. The bots are {known}.'
         )
+    for entry in field.entries:
+        _warn_of_unknown_params(entry, request.params.get(entry.name, {}), warner(tell))
     return replace(field, entries=[with_params(e, request.params.get(e.name, {})) for e in field.entries])
+
+
+def _warn_of_unknown_params(entry: Entry, given: Params, warn: Warn) -> None:
+    """Warn of each given key that the bot's [params] lacks. A bot with no [params] may read any key."""
+    if not entry.params:
+        return
+    known = list(entry.params)
+    for key in given:
+        if key in known:
+            continue
+        advice = suggestion(key, known) or f" Its keys are {listed(known)}."
+        warn(
+            f'{entry.name} has no "{key}" under [params] in its {MANIFEST}, so it may ignore that parameter.'
+            f"{advice}"
+        )
 
 
 def with_params(entry: Entry, params: Params) -> Entry:

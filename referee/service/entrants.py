@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.checking.examination import Examination
+from referee.checking.one_game import add_one_game_advice
 from referee.checking.report import CheckReport, unbuilt
 from referee.errors import InputError
 from referee.packages.contents import shown
@@ -124,8 +125,11 @@ async def examine(lineup: Lineup, games: Sequence[Settings], tell: Tell) -> list
     reports = [unbuilt(absent, entries.get(absent.name), games) for absent in lineup.field.left_out]
     for entry in lineup.field.entries:
         tell(Note(f"Checking {entry.name} ..."))
-        promised = not entry.is_guest and read_manifest(package_path(lineup.stage.store, entry)).lists_games
-        reports.append(report := await lineup.result_of(Examination((entry,), tuple(games), promised)))
+        package = package_path(lineup.stage.store, entry)
+        promised = not entry.is_guest and read_manifest(package).lists_games
+        report = await lineup.result_of(Examination((entry,), tuple(games), promised))
+        add_one_game_advice(report, entry, package)
+        reports.append(report)
         checked = {step.game for step in report.steps}
         for game in (each.game.title() for each in games if each.game not in checked):
             tell(Note(f"{entry.name} does not play {game}, so {game} is not checked."))
