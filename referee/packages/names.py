@@ -53,6 +53,11 @@ def appearance(name: str) -> str:
     return unicodedata.normalize("NFKD", name).casefold().translate(_LOOKALIKES)
 
 
+def is_reserved_on_windows(file_name: str) -> bool:
+    """Say whether Windows takes this file name for a device, as it does "aux" and "CON.html"."""
+    return re.match(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", file_name, re.IGNORECASE) is not None
+
+
 def plain_name(name: str) -> str:
     """For a path or an address: in ASCII, and another for every name."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]

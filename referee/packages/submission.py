@@ -10,7 +10,7 @@ from referee.errors import BotFilesError, InputError
 from referee.files import file_sha256, locked, obstacle_to, write_whole
 from referee.packages.contents import shown
 from referee.packages.manifest import MANIFEST, find_manifest
-from referee.packages.names import appearance, clean_name
+from referee.packages.names import appearance, clean_name, is_reserved_on_windows
 from referee.packages.unpacking import read_manifest
 from referee.text import printable
 
@@ -18,7 +18,6 @@ REPLACED = "replaced"
 _MAX_STEM_BYTES = 200
 # Entries travel, so a name must also suit Windows and macOS.
 _UNSAFE = re.compile(r'[/\\:*?"<>|]')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def file_stem(name: str) -> str:
     """A name that is safe for a file, and is neither hidden nor taken for a flag."""
     stem = _UNSAFE.sub("_", clean_name(name)).encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
     stem = stem.lstrip(".- ").rstrip(". ") or "unnamed"
-    return f"_{stem}" if _DEVICE.match(stem) else stem
+    return f"_{stem}" if is_reserved_on_windows(stem) else stem
 
 
 def check_folder(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Where a page's links lead. The templates are the same for report.html, a server, a site and a zip."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 from referee.packages.names import plain_name
@@ -57,9 +57,11 @@ class SiteLinks(Links):
     """From the page to its event's folder."""
     home: str = "index.html"
     above: str | None = None
+    renamed_pages: Mapping[str, str] = field(default_factory=dict)
+    """The paths of the bots' pages that cannot have their usual names, by bot."""
 
     def bot(self, name: str) -> str:
-        return self.root + bot_page_name(name)
+        return self.root + self.renamed_pages.get(name, bot_page_name(name))
 
     def replay(self, game: int) -> str:
         return self.root + layout.replay_name(game)

@@ -11,8 +11,9 @@ from pathlib import Path
 from referee.disputes.opening import opened
 from referee.errors import InputError
 from referee.files import hash_if_present, make_folder, obstacle_to, read_limited, sha256_of, write_whole
+from referee.packages.names import is_reserved_on_windows
 from referee.pages import site
-from referee.pages.links import SiteLinks
+from referee.pages.links import SiteLinks, bot_page_name
 from referee.pages.report import Report, read_report
 from referee.pages.viewer import ViewerLinks, game_script, shared_viewer
 from referee.replay import file as replay_file
@@ -24,9 +25,11 @@ from referee.workers.errand import run_errands
 
 LEDGER = "pitspit-site.txt"
 """It lists the events' folders, and the files that were written. No other file is ever removed."""
+_NO_JEKYLL = ".nojekyll"
+"""Without this file, GitHub Pages leaves out every name that begins with "_". It is never removed."""
 _GAMES_AN_ERRAND = 20
 _GAMES_READ_IN_SILENCE = 500
-_LEDGER_LINE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)*")
+_LEDGER_LINE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)*(/\.gitattributes)?")
 _MAX_LEDGER_BYTES = 256 << 20
 
 
@@ -50,7 +53,7 @@ class Site:
 async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell: Tell) -> Site:
     overall.check_count(folders)
     earlier = _read_ledger(out)
-    built = Site(out / site.INDEX, _by_folder_name(_read_finished(folders, tell)))
+    built = Site(out / site.INDEX, _by_folder_name(_read_finished(folders, tell), out, earlier))
     _claim(out, built.events, earlier)
     reports: dict[str, Report] = {}
     for name, reading in built.events.items():
@@ -60,7 +63,10 @@ async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell:
         reports[name] = read_report(reading)
         for file, text in site.event_files(reports[name], has_siblings=len(built.events) > 1):
             built.put(out / name / file, text.encode())
+        _keep_published_addresses(built, reports[name], out / name, earlier, tell)
     built.put(built.index, site.front_page(reports).encode())
+    if not os.path.lexists(out / _NO_JEKYLL):
+        write_whole(out / _NO_JEKYLL, b"")
     for stale in (out / name for name in earlier if out / name not in built.kept and (out / name).is_file()):
         stale.unlink()
         built.removed += 1
@@ -69,6 +75,23 @@ async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell:
     folders_left = {name for name in earlier if (out / name).is_dir()} | built.events.keys()
     _write_ledger(out, folders_left | {path.relative_to(out).as_posix() for path in built.kept})
     return built
+
+
+def _keep_published_addresses(
+    built: Site, report: Report, folder: Path, earlier: set[str], tell: Tell
+) -> None:
+    """Keep up to date any page that the site already has under a name that Windows cannot store, and warn."""
+    kept = [folder] if is_reserved_on_windows(folder.name) else []
+    for bot, renamed in site.renamed_pages(report).items():
+        usual = bot_page_name(bot)
+        if f"{folder.name}/{usual}" in earlier and (folder / usual).is_file():
+            built.put(folder / usual, (folder / renamed).read_bytes())
+            kept.append(folder / usual)
+    for path in kept:
+        warner(tell)(
+            f"{path} cannot be cloned on Windows because of its name. It is kept so that links to it work. "
+            "To give it another name, delete it and publish again."
+        )
 
 
 def _read_finished(folders: Sequence[Path], tell: Tell) -> list[Reading]:
@@ -93,13 +116,16 @@ def _read_finished(folders: Sequence[Path], tell: Tell) -> list[Reading]:
     return readings
 
 
-def _by_folder_name(readings: Sequence[Reading]) -> dict[str, Reading]:
+def _by_folder_name(readings: Sequence[Reading], out: Path, earlier: set[str]) -> dict[str, Reading]:
     """Addresses must outlast a new leg, so each is named after its results folder."""
     named: dict[str, Reading] = {}
     for reading in readings:
         public = Path(os.path.abspath(reading.public))
         own = (public.parent if public.name == layout.PUBLIC else public).name
         stem = "-".join(re.findall(r"[a-z0-9_]+", own.lower()))[:60] or reading.standings.game
+        is_published = stem in earlier and (out / stem).is_dir()
+        if is_reserved_on_windows(stem) and not is_published:
+            stem += "_"
         names = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(readings) + 1))
         named[next(name for name in names if name not in named)] = reading
     return named

@@ -109,6 +109,7 @@ def test_a_site_replaces_nothing_but_its_own_files(cup, tmp_path):
     cup.rename("Spring Cup")
     assert pitspit_json("publish", "Spring Cup", "--out", "site")["removed"] > 24
     assert sorted(path.name for path in (tmp_path / "site").iterdir()) == [
+        ".nojekyll",
         "CNAME",
         "cup",
         "index.html",

@@ -1,6 +1,6 @@
 // A site's list of games. pages/site.py has rendered every row, and listed the games that pass each filter.
 
-const { root } = form.dataset;
+const { root, version } = form.dataset;
 const loaded = new Map();
 
 // Each script under list/ calls this.
@@ -8,9 +8,10 @@ function deliver(value) {
   document.currentScript.delivered = value;
 }
 
+// Loads a script once for this page. The time in its address keeps a cache from giving an older publication's.
 function load(name) {
   const fetched = (resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: `${root}list/${name}.js` });
+    const script = Object.assign(document.createElement("script"), { src: `${root}list/${name}.js?at=${Date.now()}` });
     script.onload = () => resolve(script.delivered);
     script.onerror = () => reject(loaded.delete(name));
     document.head.append(script);
@@ -62,4 +63,16 @@ function refresh() {
   showGames().then(() => complain(""), () => complain("A part of the list of games could not be loaded."));
 }
 
+// This page itself may have come from the cache. A reload asks the web host for it again.
+async function reloadIfOutdated() {
+  loaded.delete("version");
+  if ((await load("version").catch(() => version)) === version) return;
+  const wasReloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (!wasReloaded) return location.reload();
+  // Reloading did not help, and must not go on for ever. The list of games at least can be current.
+  loaded.clear();
+  refresh();
+}
+
+addEventListener("pageshow", reloadIfOutdated);
 if (location.search) refresh();
