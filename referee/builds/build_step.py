@@ -16,8 +16,9 @@ import psutil
 from referee.builds.appetite import Appetite, build_limits
 from referee.builds.cache import heed_cancellation
 from referee.errors import MachineError
+from referee.runtime.process_state import after_reset
 from referee.runtime.program import Launch
-from referee.runtime.sandbox import kernel_bounds
+from referee.runtime.sandbox import kernel_bounds, require_standard_limits
 from referee.runtime.sandbox_start import SandboxStart
 from referee.settings.values import BuildOptions
 from referee.text import printable, printable_lines
@@ -43,9 +44,11 @@ class Outcome:
 def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float) -> Outcome:
     """Run a command until it ends, or until `deadline` by time.monotonic."""
     mark = uuid.uuid4().hex
-    tail, sandbox = bytearray(), SandboxStart(launch.argv, *kernel_bounds(build_limits(options)))
+    require_standard_limits(options.processes)
+    tail = bytearray()
+    sandbox = SandboxStart(launch.argv, kernel_bounds(build_limits(options)))
     with subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHED, "sh", *sandbox.command],
+        after_reset(["/bin/sh", "-c", _WATCHED, "sh", *sandbox.command]),
         env={**launch.env, _MARK: mark},
         cwd=launch.cwd,
         stdin=subprocess.PIPE,

@@ -40,6 +40,8 @@ def take_over_process(outlives_terminal: bool) -> None:
         )
         for number, usual in ((1, sys.stdout), (2, sys.stderr))
     )
+    # If our parent ignored this signal, every child of ours would seem to exit with status 0.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     for number in _STOPS:
         if signal.getsignal(number) is signal.SIG_DFL:  # nohup has its own plans
             signal.signal(

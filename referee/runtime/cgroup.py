@@ -51,6 +51,11 @@ def control_group_problem() -> str | None:
     return None
 
 
+def is_delegated() -> bool:
+    """Whether this process is in a systemd unit that has Delegate=yes."""
+    return _delegated_unit() is not None
+
+
 class Group:
     def __init__(self, parent: str, memory_mb: int, tasks: int) -> None:
         """Create the group. Raises OSError if it cannot be given its limits."""
@@ -92,7 +97,7 @@ def new_group(memory_mb: int, tasks: int) -> Group | None:
 
 def _prepared_unit() -> str:
     """Return the folder of our systemd unit's group, after making it ready to hold groups with limits."""
-    unit = _delegated_unit()
+    unit = _writable_unit()
     try:
         if not _missing_controllers(f"{unit}/cgroup.subtree_control"):
             return unit
@@ -109,33 +114,34 @@ def _prepared_unit() -> str:
     return unit
 
 
-def _delegated_unit() -> str:
-    """Return the folder of the delegated group that this process is in, directly or in a subgroup."""
+def _writable_unit() -> str:
+    """Return the folder of our systemd unit's group, if it is ours to change."""
     if not os.path.exists(f"{_MOUNT}/cgroup.controllers"):
         raise _UnavailableError(
             "this machine does not use version 2 of Linux's control groups",
             "To stop a bot that takes too much memory at once, use a machine that does",
         )
-    own = ""
+    unit = _delegated_unit()
+    if unit is None:
+        raise _UnavailableError(
+            "pitspit was not started as a systemd system service with Delegate=yes",
+            "To stop a bot that takes too much memory at once, start it that way",
+        )
+    if not os.access(unit, os.W_OK):
+        raise _refused(f"{unit} is read-only")
+    return unit
+
+
+def _delegated_unit() -> str | None:
+    """Return the folder of the delegated group that this process is in, directly or in a subgroup."""
     with suppress(OSError):
         own = _read(_OWN).partition("0::")[2].strip()
-    for group in (own, os.path.dirname(own)):
-        # The name rules out the top group of a container, which is not ours to rearrange.
-        if group.endswith((".service", ".scope")) and _is_delegated(_MOUNT + group):
-            if not os.access(_MOUNT + group, os.W_OK):
-                raise _refused(f"{_MOUNT}{group} is read-only")
-            return _MOUNT + group
-    raise _UnavailableError(
-        "pitspit was not started as a systemd system service with Delegate=yes",
-        "To stop a bot that takes too much memory at once, start it that way",
-    )
-
-
-def _is_delegated(folder: str) -> bool:
-    try:
-        return not _DELEGATION_MARKS.isdisjoint(os.listxattr(folder))
-    except OSError:
-        return False
+        for group in (own, os.path.dirname(own)):
+            # The name rules out the top group of a container, which is not ours to rearrange.
+            is_unit = group.endswith((".service", ".scope"))
+            if is_unit and _DELEGATION_MARKS.intersection(os.listxattr(_MOUNT + group)):
+                return _MOUNT + group
+    return None
 
 
 def _missing_controllers(path: str) -> list[str]:

@@ -19,7 +19,7 @@ from contextlib import suppress
 if __name__ == "__main__":
     sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
 
-from referee.runtime import linux
+from referee.runtime import linux, process_state
 from referee.runtime.log import CappedLog
 from referee.runtime.sandbox_start import SandboxStart
 
@@ -52,8 +52,7 @@ def _start(command: list[str], passed: list[int], output: int) -> tuple[int, boo
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(output, 1)
         os.dup2(output, 2)
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
+        process_state.reset()
         os.execvp(command[0], command)
     except OSError as error:
         os.write(output, f"[pitspit: cannot run {command[0]}: {error.strerror}]\n".encode(errors="replace"))
@@ -110,6 +109,7 @@ def main() -> None:
     log_path, replay_name, log_bytes, core, socket_path, pipes, memory_mb, tasks, *command = sys.argv[1:]
     bots_pipes = _renumbered([int(descriptor) for descriptor in pipes.split()])
     log = CappedLog(log_path, int(log_bytes), replay_name)
+    process_state.unblock_signals()  # with SIGCHLD blocked, it would never hear that the bot has ended
     linux.adopt_orphans()
     linux.pin(os.getpid(), int(core) if core else None)
     wakeups, wake = os.pipe()
@@ -119,7 +119,7 @@ def main() -> None:
         signal.signal(number, lambda *_: None)
     output, bot_output = os.pipe()
 
-    sandbox = SandboxStart(command, int(memory_mb), int(tasks))
+    sandbox = SandboxStart(command, (int(memory_mb), int(tasks)))
     bot, ran = _start(sandbox.command, sandbox.passed + bots_pipes, bot_output)
     for descriptor in bots_pipes:
         os.close(descriptor)

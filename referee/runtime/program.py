@@ -12,7 +12,14 @@ from pathlib import Path
 from referee.packages.command import Command
 from referee.rulings.records import ResourceLimits
 from referee.runtime.python_host import PYTHON_VARIABLES, hides_a_module, host_paths, loader_variables
-from referee.runtime.sandbox import USER_ID, Confinement, Sandbox, bounded
+from referee.runtime.sandbox import (
+    USER_ID,
+    Confinement,
+    Sandbox,
+    bounded,
+    kernel_bounds,
+    require_standard_limits,
+)
 
 INSIDE = Path("/sandbox")
 OWN_FOLDERS = ("bot", "env", "home")
@@ -72,6 +79,9 @@ class Program:
         """How to start the bot. `confinement.sandbox` must be what it was for the build."""
         if confinement.sandbox != self.sandboxed:
             raise ValueError("A bot is built once for the sandbox and once for running without it.")
+        limits = limits or ResourceLimits()
+        _, tasks = kernel_bounds(limits)
+        require_standard_limits(tasks)
         safe_path = self.run.script and hides_a_module(self.run.script)
         variables = {"PYTHONSAFEPATH": "1", **variables} if safe_path else variables
         argv = [*_ON_ITS_PIPES, *self.run.argv] if self.stdio else self.run.argv
@@ -81,7 +91,7 @@ class Program:
         readable = self.own_mounts() | self.fixed_mounts()
         if socket_folder is not None:
             readable[socket_folder] = socket_folder
-        argv = bounded(argv, limits or ResourceLimits())
+        argv = bounded(argv, limits)
         argv = sandbox.command(argv, INSIDE / "bot", readable=readable, writable={}, network=False)
         return Launch(argv, {**self.environment(sandbox), **variables}, self.slot)
 

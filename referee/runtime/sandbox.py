@@ -20,6 +20,8 @@ from pathlib import Path
 from referee.errors import InputError, MachineError
 from referee.files import cache_folder
 from referee.rulings.records import ResourceLimits
+from referee.runtime.process_state import limits_problem
+from referee.runtime.sandbox_start import SandboxStart
 from referee.runtime.toolchains import toolchain_paths, toolchain_variables
 from referee.text import printable
 
@@ -76,17 +78,26 @@ def kernel_bounds(limits: ResourceLimits) -> tuple[int, int]:
     return 2 * limits.memory_mb + (TMP_BYTES + SHM_BYTES >> 20), limits.threads + limits.processes + 16
 
 
+def require_standard_limits(tasks: int) -> None:
+    """Raise MachineError if a program with this many processes and threads cannot have its usual rlimits."""
+    problem = limits_problem(tasks)
+    if problem is not None:
+        raise MachineError(problem)
+
+
 def bounded(argv: list[str], limits: ResourceLimits, file_bytes: int | None = None) -> list[str]:
     """For inside a sandbox. Only there, and from Linux 5.14, are its threads counted by themselves."""
     release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
-    bounds = [f"--nproc={_allowed(resource.RLIMIT_NPROC, kernel_bounds(limits)[1])}"] * (release >= (5, 14))
-    bounds += [f"--fsize={_allowed(resource.RLIMIT_FSIZE, file_bytes)}"] if file_bytes else []
+    bounds = []
+    if release >= (5, 14):
+        _, tasks = kernel_bounds(limits)
+        most = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+        if most != resource.RLIM_INFINITY:  # a build's many threads may be more than a small machine allows
+            tasks = min(tasks, most)
+        bounds.append(f"--nproc={tasks}")
+    if file_bytes:
+        bounds.append(f"--fsize={file_bytes}")
     return [_PRLIMIT, *bounds, "--", *argv] if bounds and os.path.exists(_PRLIMIT) else argv
-
-
-def _allowed(kind: int, wanted: int) -> int:
-    most = resource.getrlimit(kind)[1]
-    return wanted if most == resource.RLIM_INFINITY else min(wanted, most)
 
 
 class Sandbox:
@@ -196,17 +207,16 @@ def _probe() -> _Bubblewrap | str:
         return "The sandbox needs bubblewrap: install it (Debian and Ubuntu: apt install bubblewrap)."
     strict = (os.path.abspath(program), *_ISOLATION.split())
     sandbox, complaint = Sandbox(Confinement(sandbox=True)), ""
+    inside = bounded(["/bin/sh", "-c", ":"], ResourceLimits())
     # --disable-userns came with bubblewrap 0.8 and fails in some containers; --size came with 0.7.
     for candidate in (
         _Bubblewrap((*strict, "--disable-userns"), can_bound_tmp=True),
         _Bubblewrap(strict, can_bound_tmp=True),
         _Bubblewrap(strict, can_bound_tmp=False),
     ):
-        argv = sandbox.command(
-            ["/bin/sh", "-c", ":"], Path("/"), readable={}, writable={}, network=False, on_trial=candidate
-        )
+        argv = sandbox.command(inside, Path("/"), readable={}, writable={}, network=False, on_trial=candidate)
         try:
-            tried = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, env={})
+            tried = _run_trial(argv)
         except (OSError, subprocess.TimeoutExpired) as error:
             complaint = type(error).__name__
             break
@@ -216,8 +226,29 @@ def _probe() -> _Bubblewrap | str:
     return f"bubblewrap cannot make a sandbox here ({printable(complaint, 200)}). {_advice(complaint)}"
 
 
+def _run_trial(argv: list[str]) -> subprocess.CompletedProcess[bytes]:
+    """Start a sandbox as a bot's is started. A control group is left out, since a sandbox needs none."""
+    start = SandboxStart(argv, group_limits=None)
+    try:
+        return subprocess.run(
+            start.command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=30,
+            env={},
+            pass_fds=start.passed,
+        )
+    finally:
+        start.end(None)
+
+
 def _advice(complaint: str) -> str:
     """bubblewrap knows only that it was refused, so the machine is asked by what."""
+    if "seccomp" in complaint.lower():
+        return (
+            "It needs seccomp filters, which this kernel or emulator does not have: "
+            "see docs/sandbox.md#no-seccomp."
+        )
     if _DENIED.search(complaint):
         # A container first: it shows its host's switch too, and its own denial comes before that one.
         if any(map(os.path.exists, _CONTAINER_MARKS)):

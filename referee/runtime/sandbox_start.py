@@ -12,8 +12,8 @@ _FAIL = 'echo "$0" >&2; exit 1'
 class SandboxStart:
     """A command that is no sandbox is left as it is."""
 
-    def __init__(self, command: list[str], memory_mb: int, tasks: int) -> None:
-        """The last two are what a control group would allow."""
+    def __init__(self, command: list[str], group_limits: tuple[int, int] | None) -> None:
+        """`group_limits` is the MiB and the threads that its control group allows, or None for no group."""
         self._is_sandbox = os.path.basename(command[0]) == "bwrap"
         self._reports, writer = os.pipe()  # only the first can be 3, which a build's shell takes
         os.set_blocking(self._reports, False)
@@ -30,8 +30,10 @@ class SandboxStart:
         self.passed = list(self._handed.values())
         options = [word for option, descriptor in self._handed.items() for word in (option, str(descriptor))]
         self.command = [command[0], *options, *command[1:]]
+        if group_limits is None:
+            return
         try:
-            self._group = new_group(memory_mb, tasks)
+            self._group = new_group(*group_limits)
         except OSError as error:
             self.command = ["/bin/sh", "-c", _FAIL, f"cannot create a control group: {error}"]
         if self._group is not None:

@@ -14,6 +14,8 @@ from referee.packages.contents import REQUIREMENTS
 from referee.packages.entry import Entry, EntryKind, package_path
 from referee.packages.gathering import Field
 from referee.packages.unpacking import read_manifest, read_sizes
+from referee.runtime import cgroup
+from referee.runtime.sandbox import kernel_bounds, require_standard_limits
 from referee.service.admission import Request, choose_conditions, gather_field, local_slots
 from referee.service.progress import AwaitingBot, Note, Tell, warner
 from referee.table.stage import Stage
@@ -61,6 +63,10 @@ async def assemble(
             field = source(await trio.to_thread.run_sync(gather_field, request, store, tell), store)
             conditions = choose_conditions(request, field.entries, Path(name), warner(tell))
             stage = Stage(conditions, store, Path(name, "logs"))
+            if conditions.sandbox and request.cluster.address is None:
+                _warn_of_failed_control_group(warner(tell))
+        if request.cluster.address is None:
+            _require_process_limits(field, stage)
         async with _venue(request, field, stage, tell) as venue:
             admitted, left_out = [], list(field.left_out)
             for entry in field.entries:
@@ -74,6 +80,21 @@ async def assemble(
                 _warn_of_builds([e for e in admitted if e.kind == EntryKind.ZIP], stage, venue, warner(tell))
             final = replace(field, entries=admitted, left_out=left_out)
             yield Lineup(final, field.entries, stage, venue, warner(tell))
+
+
+def _warn_of_failed_control_group(warn: Warn) -> None:
+    """Warn a user whose systemd unit asks for a control group, if none is in force."""
+    problem = cgroup.control_group_problem() if cgroup.is_delegated() else None
+    if problem is not None:
+        warn(problem)
+
+
+def _require_process_limits(field: Field, stage: Stage) -> None:
+    """Stop before any game if the bots' processes could not have their usual resource limits."""
+    only_guests = bool(field.entries) and all(entry.is_guest for entry in field.entries)
+    if not only_guests and not stage.conditions.in_process:
+        _, tasks = kernel_bounds(stage.conditions.settings.limits)
+        require_standard_limits(tasks)
 
 
 def _warn_of_builds(zips: Iterable[Entry], stage: Stage, venue: Venue, warn: Warn) -> None:

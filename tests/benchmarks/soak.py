@@ -14,7 +14,7 @@ MOST_GROWTH = 1.15
 
 
 def soak(scratch):
-    few_descriptors = ["sh", "-c", 'ulimit -n 256 && exec "$@"', "sh"]
+    few_descriptors = ["sh", "-c", 'ulimit -S -n 256 && exec "$@"', "sh"]
     bots = instant_bots(scratch, "spit")
     run = Tournament(
         scratch, "spit", bots, "--deals", GAMES // 2, "--set", "rules.max_layouts=2", prefix=few_descriptors

@@ -13,6 +13,7 @@ from referee.hosting.opening import read_contest_file
 from referee.runtime import cgroup
 from referee.runtime.sandbox import Confinement
 from tests.bots.bot_files import need_sandbox, packed, write_files
+from tests.commands import pitspit
 
 UNIT = "system.slice/contest.service"
 
@@ -132,3 +133,11 @@ def test_host_says_at_its_start_whether_a_group_is_in_force(kernel, tmp_path):
     notes = []
     read_contest_file(tmp_path / "cup.toml", None, notes.append)
     assert any(note.text.startswith("A control group is in force") for note in notes)
+
+
+@pytest.mark.parametrize("marks", [["user.delegate"], []], ids=["delegated", "not delegated"])
+def test_a_game_warns_only_if_its_unit_asked_for_a_group(kernel, marks, tmp_path):
+    need_sandbox()
+    kernel.marks, kernel.refused = marks, "cgroup.subtree_control"
+    done = pitspit("play", "spit", "greedy", "random", "--in-process", "--no-clock", cwd=tmp_path)
+    assert ("warning: No control group is in force" in done.stderr) == bool(marks)

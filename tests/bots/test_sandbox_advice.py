@@ -1,17 +1,21 @@
 """What a user is told when bubblewrap is refused."""
 
+import os
 import re
+import shutil
 
 import pytest
 
 from referee.runtime import sandbox
-from tests.bots.bot_files import write_files
+from tests.bots.bot_files import need_sandbox, write_files
+from tests.commands import pitspit
 from tests.docs.pages import ROOT
 from tests.docs.test_pages import anchors
 
 UID_MAP = "bwrap: setting up uid map: Permission denied"
 LOOPBACK = "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"
 NAMESPACE = "bwrap: No permissions to creating new namespace"
+SECCOMP = "bwrap: prctl(PR_SET_SECCOMP): Operation not permitted"
 
 
 @pytest.mark.parametrize(
@@ -22,6 +26,7 @@ NAMESPACE = "bwrap: No permissions to creating new namespace"
         (NAMESPACE, {"container": ""}, "docker"),
         (NAMESPACE, {"container": "", "apparmor": "1\n"}, "docker"),
         (NAMESPACE, {"apparmor": "0\n"}, "where-bubblewrap-is-refused"),
+        (SECCOMP, {"container": ""}, "no-seccomp"),
         (NAMESPACE, {}, "where-bubblewrap-is-refused"),
         ("bwrap: Unknown option", {"container": "", "apparmor": "1\n"}, "where-bubblewrap-is-refused"),
     ],
@@ -37,3 +42,17 @@ def test_a_refusal_leads_to_the_recipe_for_the_machine(complaint, machine, recip
     assert complaint in problem and "\n" not in problem
     assert re.findall(r"docs/sandbox\.md#([\w-]+)", problem) == [recipe]
     assert recipe in anchors(ROOT / "docs/sandbox.md")
+
+
+@pytest.mark.parametrize("needed", ["--seccomp", "--json-status-fd", "/usr/bin/prlimit"])
+def test_the_probe_tries_all_that_a_bots_sandbox_needs(needed, tmp_path):
+    need_sandbox()
+    script = f"""#!/bin/sh
+case " $* " in *" {needed} "*) echo "bwrap: no {needed}" >&2; exit 1;; esac
+exec {shutil.which("bwrap")} "$@"
+"""
+    write_files(tmp_path, {"tools/bwrap": script})
+    (tmp_path / "tools/bwrap").chmod(0o755)
+    path = {"PATH": f"{tmp_path}/tools:{os.environ['PATH']}"}
+    done = pitspit("play", "spit", "greedy", "random", "--set", "rules.max_layouts=1", cwd=tmp_path, env=path)
+    assert "Your bots run with no sandbox" in done.stderr and f"no {needed}" in done.stderr

@@ -109,7 +109,7 @@ def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path, unbroken):
     out = tmp_path / "out"
 
     def no_file_may_grow():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
 
     done = subprocess.run(
         [*COMMAND, *map(str, EVENT), "--out", out],
