@@ -210,7 +210,8 @@ def _login(header: str, address: SplitResult) -> dict[str, str]:
 
 def _connect(target: SplitResult, may_be_local: bool) -> socket.socket:
     """Connect to the target, through the organiser's own proxy if there is one. Raises OSError."""
-    host, port = target.hostname or "", _port(target)
+    host = target.hostname or ""
+    port = _port(target)
     proxy = urllib.request.getproxies().get("https")
     if proxy is not None and not urllib.request.proxy_bypass(host):
         if not may_be_local:

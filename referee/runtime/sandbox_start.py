@@ -18,7 +18,8 @@ class SandboxStart:
         self._reports, writer = os.pipe()  # only the first can be 3, which a build's shell takes
         os.set_blocking(self._reports, False)
         self._handed = {"--json-status-fd": writer}
-        self.command, self.passed = command, list[int]()
+        self.command = command
+        self.passed: list[int] = []
         """The command must inherit these descriptors."""
         self._group: Group | None = None
         if not self._is_sandbox:

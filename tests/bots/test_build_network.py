@@ -49,7 +49,9 @@ class Network:
     """Answers look-ups from `answers`, in turn. Notes each connection, and sends nothing anywhere."""
 
     def __init__(self):
-        self.answers, self.connections, self.down = [], [], set()
+        self.answers = []
+        self.connections = []
+        self.down = set()
 
     def resolve(self, host, port):
         if not self.answers:

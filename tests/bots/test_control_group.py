@@ -43,7 +43,8 @@ class Kernel:
                 self.make_folder(Path(path, "cgroup.procs"))  # a shell cannot write to a folder
 
     def write(self, name, value):
-        path, processes = Path(name), self.unit / "cgroup.procs"
+        path = Path(name)
+        processes = self.unit / "cgroup.procs"
         if path.name == self.refused:
             raise OSError(errno.EACCES, "Permission denied", name)
         if path.name == "cgroup.subtree_control":
