@@ -50,6 +50,13 @@ static int spit_cost(cJSON *view, cJSON *move, cJSON *rules) {
   return -10 - own;
 }
 
+// Use rand() for all random choices, so that a game can be repeated.
+// The seed is too large for an int, so read it from valuedouble and not with number().
+static void seed_random(cJSON *start) {
+  long long seed = (long long)get(start, "seed")->valuedouble;
+  srand(seed % INT_MAX);
+}
+
 static int cheapest(cJSON *start, cJSON *view, cJSON *legal) {
   int best = 0, least = INT_MAX, place = 0;
   for (cJSON *move = legal->child; move; move = move->next, place++) {
@@ -68,6 +75,7 @@ int main(void) {
     if (is(message, "type", "game_start")) {
       cJSON_Delete(start);
       start = cJSON_Duplicate(message, 1);
+      seed_random(start);
       puts("{\"ready\": true}");
     } else if (is(message, "type", "question")) {
       int move = cheapest(start, get(message, "view"), get(message, "legal"));

@@ -9,6 +9,8 @@ while (Console.ReadLine() is string line) // Console.WriteLine flushes by itself
     {
         case "game_start":
             start = message;
+            long seed = (long)start["seed"]; // it is too large for an int
+            Dice.Random = new Random((int)(seed % int.MaxValue));
             WarmUp();
             Console.WriteLine("""{"ready": true}""");
             break;
@@ -70,3 +72,9 @@ static void WarmUp() => Answer(JsonNode.Parse("""
     {"question_id": 0, "view": {"mine": {"stocks": [{"top": "Ac", "size": 1}]}},
      "legal": [{"type": "play", "card": "Kc", "stock": 0}]}
     """), "spit", JsonNode.Parse("""{"ace_wraps": true}"""));
+
+static class Dice
+{
+    // Use Dice.Random for all random choices, so that a game can be repeated. Each game seeds it again.
+    public static Random Random = new(0);
+}

@@ -9,6 +9,7 @@ import (
 )
 
 // chooseMove returns one of question.Legal. game has your seat, your seed and the rules.
+// game.Seed is too large for an int32. For random choices, use rand.NewSource(int64(game.Seed)).
 func chooseMove(game *pb.GameStart, question *pb.Question) *pb.Move {
 	cost := func(move *pb.Move) int {
 		if view := question.GetPits(); view != nil {

@@ -5,6 +5,7 @@ import Control.Monad (foldM_)
 import Data.Aeson
 import Data.Aeson.Types (parseEither)
 import qualified Data.ByteString.Lazy.Char8 as Bytes
+import Data.Int (Int64)
 import Data.List (elemIndex, (\\))
 import Data.Maybe (fromJust, mapMaybe)
 import System.IO
@@ -16,6 +17,10 @@ value ! key = either error id (parseEither (withObject "an object" (.: key)) val
 
 kind :: Value -> String
 kind = (! "type")
+
+-- The seed in a game_start. Base all random choices on it, so that a game can be repeated. It needs 64 bits.
+seedOf :: Value -> Int64
+seedOf start = start ! "seed"
 
 rankAmong :: String -> Card -> Int
 rankAmong ranks card = fromJust (elemIndex (head card) ranks)

@@ -7,7 +7,10 @@ const rank = (card) => Math.floor(card / 10);
 const isWild = (card) => rank(card) === 2 || rank(card) > 14;
 const worth = (card) => (isWild(card) ? 15 : rank(card));
 
-/** Returns one of question.legal. `game` is the GameStart, with your seat, your seed and the rules. */
+/**
+ * Returns one of question.legal. `game` is the GameStart, with your seat, your seed and the rules.
+ * game.seed is an exact Number of up to 53 bits. Operators such as | and >>> keep only 32 of them.
+ */
 export function chooseMove(game, question) {
   const costs = question.legal.map((move) =>
     question.pits ? pitsCost(question.pits, move) : spitCost(game.spit, question.spit, move),

@@ -52,6 +52,9 @@ for line in io.lines() do
   local message = json.decode(line)
   if message.type == "game_start" then
     start = message
+    -- Use math.random for all random choices, so that a game can be repeated.
+    local seed = math.floor(start.seed) -- cjson reads every number as a float
+    math.randomseed(seed)
     say({ ready = true })
   elseif message.type == "question" then
     local best, least = nil, math.huge

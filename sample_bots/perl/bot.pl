@@ -48,6 +48,9 @@ while (my $line = <STDIN>) {
     my $message = decode_json $line;
     if ($message->{type} eq 'game_start') {
         ($rules, $cost) = ($message->{rules}, $message->{game} eq 'pits' ? \&pits_cost : \&spit_cost);
+        # Use rand for all random choices, so that a game can be repeated.
+        my $seed = $message->{seed};
+        srand $seed;
         print qq({"ready": true}\n);
     } elsif ($message->{type} eq 'question') {
         my @costs = map { $cost->($message->{view}, $_) } @{ $message->{legal} };

@@ -45,6 +45,9 @@ while (($line = fgets(STDIN)) !== false) {
     $message = json_decode($line);
     if ($message->type === 'game_start') {
         $start = $message;
+        // Use mt_rand for all random choices, so that a game can be repeated. mt_srand takes only 32 bits.
+        $seed = $start->seed;
+        mt_srand($seed % 2147483647);
         echo json_encode(['ready' => true]) . "\n";
     } elseif ($message->type === 'question') {
         $cost = $start->game === 'pits' ? 'pits_cost' : 'spit_cost';

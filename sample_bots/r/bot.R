@@ -45,6 +45,9 @@ input <- file("stdin", "r")
 while (length(line <- readLines(input, n = 1)) > 0) {
   received <- jsonlite::parse_json(line)
   if (received$type == "game_start") {
+    # Seed R's random choices, so that a game can be repeated. The whole seed is too large for set.seed.
+    seed <- received$seed
+    set.seed(seed %% .Machine$integer.max)
     rules <- received$rules
     cost <- if (received$game == "pits") pits_cost else spit_cost
     cat('{"ready": true}\n')

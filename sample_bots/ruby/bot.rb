@@ -48,6 +48,9 @@ $stdin.each_line do |line|
   case message[:type]
   when "game_start"
     start = message
+    # Use rand for all random choices, so that a game can be repeated.
+    seed = start[:seed]
+    srand(seed)
     puts({ ready: true }.to_json)
   when "question"
     view = message[:view]

@@ -4,6 +4,7 @@ use crate::pb::{GameStart, Move, PitsPhase, PitsView, Question, SpitRules, SpitV
 use crate::pb::{game_start::Rules, r#move::Kind, question::View};
 
 /// Returns one of `question.legal`. `game` has your seat, your seed and the rules.
+/// `game.seed` is too large for a `u32`. Keep it in a `u64`.
 pub fn choose_move<'q>(game: &GameStart, question: &'q Question) -> Option<&'q Move> {
     question
         .legal

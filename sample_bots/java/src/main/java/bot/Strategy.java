@@ -7,7 +7,10 @@ import pitspit.v1.*;
 
 /** The strategy: give each legal move a cost, and make the first of the cheapest. */
 final class Strategy {
-  /** Returns one of the question's legal moves. The game has your seat, your seed and the rules. */
+  /**
+   * Returns one of the question's legal moves. The game has your seat, your seed and the rules.
+   * game.getSeed() is too large for an int. Keep it in a long, or give it to java.util.Random.
+   */
   Move chooseMove(GameStart game, Question question) {
     Comparator<Move> byCost =
         question.hasPits()
