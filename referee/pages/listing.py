@@ -30,6 +30,16 @@ class GameFilter:
         """Those that the filters are about. With a bot chosen, only its own."""
         return [fault for fault in game.faults if self.bot in ("", fault.bot) and self._is_of_kind(fault)]
 
+    def fault_groups(self, game: GameSummary) -> list[list[FaultSummary]]:
+        """Group `faults_in(game)` by bot, ruling and cause. A row shows the first fault of every group.
+
+        A site has one row for each game, whatever the filter, so a row must leave out no kind of fault.
+        """
+        groups: dict[tuple[str, str, str], list[FaultSummary]] = defaultdict(list)
+        for fault in self.faults_in(game):
+            groups[fault.bot, fault.ruling, fault.cause].append(fault)
+        return list(groups.values())
+
     def admits(self, game: GameSummary) -> bool:
         if self.fault:
             return bool(game.faults and self.faults_in(game))
