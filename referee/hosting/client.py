@@ -118,7 +118,8 @@ def _verdict(server: ContestConnection, upload: _Upload, tell: Tell) -> CheckRep
             tell(Note(f"Waiting behind {counted(ahead := upload.ahead, 'upload')} ..."))
         time.sleep(_POLL_S * (1 + min(upload.ahead, 9)))
         try:
-            upload, heard = validated(_Upload, server.get(f"/api/uploads/{upload.id}")), time.monotonic()
+            upload = validated(_Upload, server.get(f"/api/uploads/{upload.id}"))
+            heard = time.monotonic()
         except MachineError as error:  # it may be starting again
             if time.monotonic() > heard + _ABSENCE_S:
                 raise MachineError(f"{error} Upload {upload.id} stands, and will be checked.") from None

@@ -109,7 +109,8 @@ class ContestConnection:
 
     def _unexpected_answer(self, response: urllib3.BaseHTTPResponse) -> Error:
         """Explain an answer that the contest did not write. It usually comes from a proxy."""
-        origin, status = shown(self.origin), response.status
+        origin = shown(self.origin)
+        status = response.status
         location = response.get_redirect_location()
         if location:
             return InputError(

@@ -23,7 +23,9 @@ class OrdinaryUser:
     """
 
     def __init__(self, home):
-        self.home, self.uid, self._prefix = home, os.getuid(), []
+        self.home = home
+        self.uid = os.getuid()
+        self._prefix = []
         if self.uid == 0:
             can_unshare = subprocess.run(["unshare", "--mount", "true"]).returncode == 0
             need(can_unshare, "a private mount namespace")

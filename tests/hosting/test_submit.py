@@ -46,7 +46,8 @@ class StandIn(BaseHTTPRequestHandler):
 @contextmanager
 def answering(*answers):
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.answers, server.requests = list(answers), []
+        server.answers = list(answers)
+        server.requests = []
         server.address = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
