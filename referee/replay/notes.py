@@ -1,4 +1,4 @@
-"""The notes that bots gave with their answers in one game. They lie apart from its public replay."""
+"""The notes and prints that came with the bots' answers in one game. They are kept apart from its replay."""
 
 import json
 from collections import Counter
@@ -24,5 +24,12 @@ def notes_of(entries: Sequence[RuledReply]) -> dict[int, str]:
     return notes
 
 
-def encode_notes(notes: Mapping[int, str], replay: bytes) -> bytes:
-    return json.dumps({"replay_sha256": sha256_of(replay), "notes": notes}, indent=0).encode()
+def prints_of(entries: Sequence[RuledReply]) -> dict[int, str]:
+    """Return what was printed for each move, by the move's number."""
+    printed = enumerate((entry.reply.printed for entry in entries), start=1)
+    return {move: text for move, text in printed if text and not text.isspace()}
+
+
+def encode_notes(notes: Mapping[int, str], prints: Mapping[int, str], replay: bytes) -> bytes:
+    document = {"replay_sha256": sha256_of(replay), "notes": notes, "prints": prints}
+    return json.dumps(document, indent=0).encode()

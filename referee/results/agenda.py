@@ -61,10 +61,10 @@ class Agenda:
 
     def _store(self, played: Played) -> None:
         summary = played.summary
-        if played.notes:
+        if played.notes or played.prints:
             notes = self._results.private / layout.notes_name(summary.game)
             make_folder(notes.parent)
-            write_whole(notes, encode_notes(played.notes, played.replay))
+            write_whole(notes, encode_notes(played.notes, played.prints, played.replay))
         write_new(self._results.new_replay_path(self.plan, summary.game), played.replay)
         self._results.database.add_game(summary, sha256_of(played.replay))
         self._played[summary.game] = summary

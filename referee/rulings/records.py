@@ -46,6 +46,8 @@ class Reply:
     strays: int = 0
     note: str = field(default="", compare=False)
     """The bot's own. It bears on no ruling, and goes into no replay."""
+    printed: str = field(default="", compare=False)
+    """What the bot printed since its last reply. Like the note, it goes into no replay."""
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -19,7 +20,7 @@ from referee.rulings.records import Failure, ResourceLimits
 from referee.runtime import launcher
 from referee.runtime.line_link import LineLink
 from referee.runtime.link import Link
-from referee.runtime.log import log_tail
+from referee.runtime.log import LogFollower, log_tail
 from referee.runtime.program import Program
 from referee.runtime.sandbox import Confinement, kernel_bounds
 from referee.runtime.watch import Tree, Watch
@@ -44,6 +45,10 @@ class Connection:
 
     async def begin_game(self, replay_name: str, log: Path | None = None) -> None:
         """What the bot prints from now on belongs to this game, and to this log if one is given."""
+
+    async def read_prints(self) -> str:
+        """Return what the bot has printed in this game since the last call."""
+        return ""
 
     def begin_turn(self) -> None:
         """The bot is about to be asked something."""
@@ -90,9 +95,19 @@ class ProcessPlan:
 
 class ProcessConnection(Connection):
     def __init__(
-        self, link: Link, process: trio.Process, tree: Tree, watch: Watch, folder: Path | None, log: Path
+        self,
+        link: Link,
+        process: trio.Process,
+        tree: Tree,
+        watch: Watch,
+        folder: Path | None,
+        log: Path,
+        follower: LogFollower,
+        prints_pipe: int,
     ) -> None:
+        """`prints_pipe` is the pipe that the launcher reads the bot's prints from. It is only polled here."""
         super().__init__(link)
+        assert process.stdout is not None
         self._process = process
         self.tree = tree
         self._watch = watch
@@ -100,13 +115,26 @@ class ProcessConnection(Connection):
         self._status: int | None = None
         self._report = b""
         """What the launcher has printed of the bot's end."""
+        self._unanswered_orders = 0
+        self._heard_of_prints = False
+        """Whether the launcher's last word was PRINTED, which it says only once between two orders."""
+        self._follower = follower
+        self._prints_pipe = prints_pipe
+        # The launcher says PRINTED before it empties the pipe. So in this order, one poll misses no print.
+        self._print_signs = select.poll()
+        self._print_signs.register(prints_pipe, select.POLLIN)
+        self._print_signs.register(process.stdout.fileno(), select.POLLIN)
         watch.add(tree)
 
     @classmethod
     async def open(cls, plan: ProcessPlan, watch: Watch) -> "ProcessConnection":
         log, log_bytes = plan.log.absolute(), plan.limits.log_kb * 1024
         link: Link
-        with ExitStack() as undoing:
+        follower = LogFollower(log, plan.replay_name)
+        with ExitStack() as undoing, ExitStack() as closing:
+            prints_pipe, bots_prints = os.pipe()
+            undoing.callback(os.close, prints_pipe)
+            closing.callback(os.close, bots_prints)
             if plan.program.stdio:
                 link = lines = LineLink(log, log_bytes, plan.replay_name)
                 folder, pipes, variables = None, lines.bots_ends, {}
@@ -118,6 +146,7 @@ class ProcessConnection(Connection):
                 link = stream = GrpcLink(str(folder / "socket"), plan.game)
                 variables = {"PITSPIT_ADDRESS": stream.address, "PITSPIT_TOKEN": stream.token}
             undoing.callback(link.close)
+            pipes = [*pipes, prints_pipe, bots_prints]
             launch = plan.program.launch(plan.confinement, folder, variables, plan.limits)
             core, socket = "" if watch.core is None else watch.core, folder / "socket" if folder else ""
             arguments = (
@@ -146,17 +175,25 @@ class ProcessConnection(Connection):
         if isinstance(link, LineLink):
             link.release_bots_ends()
         helpers = _SANDBOX_PROCESSES if plan.confinement.sandbox else 0
-        return cls(link, process, Tree(process.pid, plan.limits, helpers, watch.core), watch, folder, log)
+        tree = Tree(process.pid, plan.limits, helpers, watch.core)
+        return cls(link, process, tree, watch, folder, log, follower, prints_pipe)
 
     async def begin_game(self, replay_name: str, log: Path | None = None) -> None:
-        assert self._process.stdin is not None
         self._log = log.absolute() if log else self._log
         self.link.end_game()
-        with suppress(trio.BrokenResourceError):  # it has ended, which its next turn will show
-            await self._process.stdin.send_all(os.fsencode(f"{self._log}\0{replay_name}\0"))
-            with trio.move_on_after(EXIT_WAIT_S):
-                await self._hear_launcher()
+        await self._order(os.fsencode(f"{self._log}\0{replay_name}\0"))
         self.link.begin_game(self._log, replay_name)
+        self._follower = LogFollower(self._log, replay_name)
+
+    async def read_prints(self) -> str:
+        link_has_prints = self.link.take_print_flag()
+        launcher_has_prints = self._heard_of_prints or self._print_signs.poll(0)
+        # A launcher that has missed an order is not waited for again until the next game.
+        if launcher_has_prints and not self._unanswered_orders:
+            await self._order(launcher.FLUSH)
+        elif not link_has_prints:
+            return ""
+        return self._follower.read_new()
 
     def begin_turn(self) -> None:
         self._watch.glance()
@@ -204,6 +241,7 @@ class ProcessConnection(Connection):
                     self._process.kill()
                     await self._process.wait()
                 await self._process.stdout.aclose()
+                os.close(self._prints_pipe)
                 self.link.close()
                 if self._folder is not None:
                     shutil.rmtree(self._folder, ignore_errors=True)
@@ -219,11 +257,23 @@ class ProcessConnection(Connection):
             self._watch.look()
         return False
 
+    async def _order(self, order: bytes) -> None:
+        """Send the launcher an order, and wait until it has been carried out."""
+        assert self._process.stdin is not None
+        with suppress(trio.BrokenResourceError):  # it has ended, which its next turn will show
+            await self._process.stdin.send_all(order)
+            self._unanswered_orders += 1
+            with trio.move_on_after(EXIT_WAIT_S):
+                while self._unanswered_orders and await self._hear_launcher():
+                    pass
+
     async def _hear_launcher(self) -> bool:
         """False once it has ended."""
         assert self._process.stdout is not None
         printed = await self._process.stdout.receive_some()
-        self._report += printed.replace(launcher.NOTED, b"")
+        self._heard_of_prints = printed.endswith(launcher.PRINTED)
+        self._unanswered_orders -= printed.count(launcher.NOTED)
+        self._report += printed.replace(launcher.NOTED, b"").replace(launcher.PRINTED, b"")
         return bool(printed)
 
     async def _read_status(self) -> None:

@@ -2,11 +2,16 @@
 
     python -I -S launcher.py LOG REPLAY LOG_BYTES CORE SOCKET PIPES MEMORY_MB TASKS COMMAND...
 
-PIPES is empty, or two descriptors that the command gets as 3 and 4. Standard input is a pipe from the
-referee, which names the LOG and REPLAY of each further game, each ending in a null, and is answered NOTED.
-When it closes, however the referee ended, the bot and all its descendants are killed. If the bot ends first,
-its exit status is printed, or NEVER_STARTED. This is a process apart because forking one that has loaded
-grpcio is unsafe, and because it must outlive `kill -9` of the referee.
+PIPES ends with the descriptors of both ends of the pipe for the bot's prints. Before those it may have two
+that the command gets as 3 and 4.
+
+Standard input is a pipe of orders from the referee. An order is the LOG and REPLAY of a further game, each
+ending in a null, or FLUSH. It is answered NOTED once all that the bot printed before it is in the log. The
+launcher says PRINTED before it takes the first print after each order.
+
+When standard input closes, however the referee ended, the bot and all its descendants are killed. If the bot
+ends first, its exit status is printed, or NEVER_STARTED. This is a process apart because forking one that has
+loaded grpcio is unsafe, and because it must outlive `kill -9` of the referee.
 """
 
 import fcntl
@@ -24,7 +29,8 @@ from referee.runtime.log import CappedLog
 from referee.runtime.sandbox_start import SandboxStart
 
 _CHUNK_BYTES = 1 << 16
-NEVER_STARTED, NOTED = b"!", b"."
+NEVER_STARTED, NOTED, PRINTED = b"!", b".", b"p"
+FLUSH = b"\0\0"
 
 
 def _renumbered(descriptors: list[int]) -> list[int]:
@@ -55,26 +61,36 @@ def _start(command: list[str], passed: list[int], output: int) -> tuple[int, boo
         process_state.reset()
         os.execvp(command[0], command)
     except OSError as error:
-        os.write(output, f"[pitspit: cannot run {command[0]}: {error.strerror}]\n".encode(errors="replace"))
+        os.write(output, f"Cannot run {command[0]}: {error.strerror}\n".encode(errors="replace"))
     finally:
         os.write(failure, NEVER_STARTED)
         os._exit(1)
 
 
+def _report(word: bytes) -> None:
+    with suppress(OSError):
+        os.write(1, word)
+
+
 def _supervise(bot: int, output: int, wakeups: int, log: CappedLog) -> int | None:
     """The bot's exit status, or None if the referee let go first."""
     order = b""
+    has_reported_print = False
     while True:
         readable = select.select([0, output, wakeups], [], [])[0]
         if output in readable:
+            if not has_reported_print:
+                _report(PRINTED)
+                has_reported_print = True
             log.write(os.read(output, _CHUNK_BYTES))
         if 0 in readable and (more := os.read(0, _CHUNK_BYTES)):
             order += more
             while order.count(b"\0") >= 2:
                 path, replay_name, order = order.split(b"\0", 2)
-                log.begin_game(os.fsdecode(path), replay_name.decode())
-                with suppress(OSError):
-                    os.write(1, NOTED)
+                if path:
+                    log.begin_game(os.fsdecode(path), replay_name.decode())
+                _report(NOTED)
+                has_reported_print = False
             continue
         if wakeups in readable:
             if signal.SIGTERM in os.read(wakeups, _CHUNK_BYTES):
@@ -107,7 +123,9 @@ def _kill_descendants(bot: int) -> None:
 
 def main() -> None:
     log_path, replay_name, log_bytes, core, socket_path, pipes, memory_mb, tasks, *command = sys.argv[1:]
-    bots_pipes = _renumbered([int(descriptor) for descriptor in pipes.split()])
+    *bots_pipes, output, bot_output = _renumbered([int(descriptor) for descriptor in pipes.split()])
+    for descriptor in (output, bot_output):
+        os.set_inheritable(descriptor, False)
     log = CappedLog(log_path, int(log_bytes), replay_name)
     process_state.unblock_signals()  # with SIGCHLD blocked, it would never hear that the bot has ended
     linux.adopt_orphans()
@@ -117,7 +135,6 @@ def main() -> None:
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
-    output, bot_output = os.pipe()
 
     sandbox = SandboxStart(command, (int(memory_mb), int(tasks)))
     bot, ran = _start(sandbox.command, sandbox.passed + bots_pipes, bot_output)

@@ -96,9 +96,9 @@ class LineLink(Link):
         ):
             return turn.legal[int(place)]
         shown = "That" if isinstance(place, list | dict) else json.dumps(place)[:80]
-        self._log.write(
-            f"[pitspit: {shown} is no place in legal, which has {counted(len(turn.legal), 'move')}. "
-            f"Answer with a number from 0 to {len(turn.legal) - 1}.]\n".encode()
+        self._log.write_notice(
+            f"{shown} is no place in legal, which has {counted(len(turn.legal), 'move')}. "
+            f"Answer with a number from 0 to {len(turn.legal) - 1}."
         )
         return read_listed_move(b"")
 
@@ -109,8 +109,15 @@ class LineLink(Link):
             return cut_note(note if isinstance(note, str) else json.dumps(note))
         return "…"
 
+    def take_print_flag(self) -> bool:
+        has_new_text, self._log.has_new_text = self._log.has_new_text, False
+        return has_new_text
+
     def end_game(self) -> None:
         self._read()
+        if self._line:  # a print with no line break belongs to this game, and not to the next
+            self._log.write(self._line)
+        self._line, self._line_is_too_long = b"", False
 
     def begin_game(self, log: Path, replay_name: str) -> None:
         self._log.begin_game(str(log), replay_name)

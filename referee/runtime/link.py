@@ -65,6 +65,10 @@ class Link(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def take_print_flag(self) -> bool:
+        """Say whether the link itself has written to the bot's log since the last call."""
+        return False
+
     def end_game(self) -> None:  # noqa: B027
         """Log what the bot has printed so far."""
 

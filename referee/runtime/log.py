@@ -1,11 +1,21 @@
-"""A bot's log. Past its limit only the end is kept, since that is where a traceback is."""
+"""A bot's log. Past its limit only the end is kept, since that is where a traceback is.
+
+The referee's own lines start with "[pitspit:". Where a bot prints that text, the log has a backslash before
+the colon. So nothing that a bot prints can be read as a line of the referee's.
+"""
 
 import fcntl
 import os
 
 TAIL_BYTES = 4096
+# The most of one bot's prints in one game that is shown with the game.
+MAX_PRINTS = 256 * 1024
 _SHOWN_LINES = 15
+_PREFIX, _ESCAPED_PREFIX = b"[pitspit:", b"[pitspit\\:"
 _GAME, _CUT = "[pitspit: the game", "[pitspit: this log was cut at"
+_TOO_MANY_PRINTS = (
+    f"\n[pitspit: this game's prints are over {MAX_PRINTS // 1024} KiB. The rest are only in the log.]\n"
+)
 
 
 class CappedLog:
@@ -16,6 +26,8 @@ class CappedLog:
 
     def __init__(self, path: str, limit_bytes: int, replay_name: str = "") -> None:
         self.path = path
+        self.has_new_text = False
+        """Set by each write. Whoever reads the new text clears it."""
         self._limit_bytes = limit_bytes
         self._tail = self._tails_mark = b""
         self._overflow = 0
@@ -27,14 +39,18 @@ class CappedLog:
         self.path, self._mark, self._unmarked_size = path, _mark_of(replay_name), size_of(path)
 
     def write(self, output: bytes) -> None:
-        room = 0 if self._overflow else max(0, self._limit_bytes - TAIL_BYTES - size_of(self.path))
-        kept, rest = output[:room], output[room:]
-        if kept:
-            self._append(kept, self._mark)
-        if rest:
-            earlier = self._tail if self._tails_mark == self._mark else b""
-            self._tail, self._tails_mark = (earlier + rest[-TAIL_BYTES:])[-TAIL_BYTES:], self._mark
-            self._overflow += len(rest)
+        """Add what the bot printed."""
+        output = _escaped(output)
+        room = self._room()
+        self._add(output[:room], output[room:])
+
+    def write_notice(self, text: str) -> None:
+        """Add a line of the referee's own. The limit never splits it, so a bot cannot supply its end."""
+        line = _PREFIX + b" " + _escaped(text.encode()) + b"]\n"
+        if len(line) <= self._room():
+            self._add(line, b"")
+        else:
+            self._add(b"", line)
 
     def close(self) -> None:
         if left_out := self._overflow - len(self._tail):
@@ -43,20 +59,82 @@ class CappedLog:
             self._append(self._tails_mark.replace(b"begins]", b"goes on]") + self._tail)
         self._tail, self._overflow = b"", 0
 
+    def _room(self) -> int:
+        if self._overflow:
+            return 0
+        return max(0, self._limit_bytes - TAIL_BYTES - size_of(self.path))
+
+    def _add(self, kept: bytes, overflow: bytes) -> None:
+        """Write `kept` to the file, and hold the end of `overflow` until the log is closed."""
+        if kept:
+            self._append(kept, self._mark)
+            self.has_new_text = True
+        if overflow:
+            earlier = self._tail if self._tails_mark == self._mark else b""
+            later = _escaped_after(earlier, overflow)
+            self._tail = (earlier + later[-TAIL_BYTES:])[-TAIL_BYTES:]
+            self._tails_mark = self._mark
+            self._overflow += len(later)
+
     def _append(self, output: bytes, mark: bytes = b"") -> None:
         try:
             with open(self.path, "a+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)  # whoever writes first in a game writes its mark
-                if mark and (size := file.seek(0, os.SEEK_END)) == self._unmarked_size:
-                    in_a_line = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
-                    output = b"\n" * bool(in_a_line) + mark + output
-                file.write(output)
+                size = file.seek(0, os.SEEK_END)
+                ending = os.pread(file.fileno(), len(_PREFIX), max(0, size - len(_PREFIX)))
+                if mark and size == self._unmarked_size:
+                    if ending and not ending.endswith(b"\n"):
+                        file.write(b"\n")
+                    file.write(mark + output)
+                else:
+                    file.write(_escaped_after(ending, output))
         except OSError:
             return
 
 
+def _escaped(output: bytes) -> bytes:
+    return output.replace(_PREFIX, _ESCAPED_PREFIX)
+
+
+def _escaped_after(earlier: bytes, output: bytes) -> bytes:
+    """Return `output`, escaped where it would complete a prefix that starts in `earlier`."""
+    most = len(_PREFIX) - 1  # so neither side of the join holds a whole prefix
+    ending = earlier[-most:]
+    joined = _escaped(ending + output[:most])
+    return joined[len(ending) :] + output[most:]
+
+
 def _mark_of(replay_name: str) -> bytes:
     return f"{_GAME} {replay_name} begins]\n".encode() if replay_name else b""
+
+
+class LogFollower:
+    """Reads what is added to a log from now on, during one game, up to MAX_PRINTS bytes."""
+
+    def __init__(self, path: str | os.PathLike[str], replay_name: str) -> None:
+        self._path = path
+        self._replay_name = replay_name
+        self._position = size_of(path)
+        self._stop = self._position + MAX_PRINTS
+
+    def read_new(self) -> str:
+        """Return the text that was added since the last call, without the game's marks."""
+        room = self._stop - self._position
+        if room < 0:
+            return ""
+        try:
+            with open(self._path, "rb") as file:
+                file.seek(self._position)
+                added = file.read(room + 1)
+        except OSError:
+            return ""
+        self._position += len(added)
+        text = added[:room].decode(errors="replace")
+        # When a full log is closed, it gets its last lines, which may be those of an earlier game.
+        unmarked, is_marked, _ = text.partition(f"{_GAME} ")
+        if is_marked:
+            text = unmarked.removesuffix("\n") + (printed_in(text, self._replay_name) or "")
+        return text + _TOO_MANY_PRINTS if len(added) > room else text
 
 
 def printed_in(log: str, replay_name: str) -> str | None:

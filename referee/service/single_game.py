@@ -37,8 +37,10 @@ class SingleGame:
             if log:
                 kept = write_numbered(layout.log_beside(out, seat), log)
                 tell(Note(f"What {entry.name} printed is in {kept}"))
-        if self.played.notes:
-            write_whole(layout.notes_beside(out), encode_notes(self.played.notes, self.played.replay))
+        played = self.played
+        if played.notes or played.prints:
+            write_whole(layout.notes_beside(out), encode_notes(played.notes, played.prints, played.replay))
+        if played.notes:
             tell(Note("The bots left notes. To see them, add --notes to show, explain or view."))
         return out
 

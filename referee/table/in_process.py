@@ -17,16 +17,16 @@ from typing import Any, ClassVar, cast
 from pitspit_sdk import Bot
 from pitspit_sdk.protocol import calling
 from pitspit_sdk.protocol.messages import GameStart
-from referee.rulings.records import Reply
+from referee.rulings.records import Question, Reply
 from referee.runtime.connection import ProcessPlan
-from referee.runtime.log import CappedLog
+from referee.runtime.log import CappedLog, LogFollower
 from referee.runtime.program import Program
 from referee.runtime.python_host import hides_a_module
 from referee.table.instance import InstancePlayer
 
 _SHARED = (
-    b"[pitspit: with --in-process a bot shares its process, and has no real standard streams. "
-    b"If it plays without that flag, that is why.]\n"
+    "with --in-process a bot shares its process, and has no real standard streams. "
+    "If it plays without that flag, that is why."
 )
 
 
@@ -109,22 +109,33 @@ class ScriptPlayer(InstancePlayer):
         super().__init__(None)
         self._program = plan.program
         self._log = CappedLog(str(plan.log.absolute()), plan.limits.log_kb * 1024)
+        self._follower = LogFollower(self._log.path, "")
         self._globals: _Globals | None = None
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
         self._log.begin_game(self._log.path, self.replay_name)
+        self._follower = LogFollower(self._log.path, self.replay_name)
         if self._globals is None:
             self._put_in_force(None)
             self._globals = _Globals(self._program, self._log)
             self._call(self._load, self._globals.main)
-        return await super().begin(game_id, start)
+        return self._with_prints(await super().begin(game_id, start))
+
+    async def ask(self, question: Question) -> Reply:
+        return self._with_prints(await super().ask(question))
 
     async def dismiss(self) -> None:
         self._put_in_force(None)
         if self._failure is not None:
-            self._log.write(_SHARED)
+            self._log.write_notice(_SHARED)
         self._bot, self._failure, self._globals = None, None, None
         self._log.close()
+
+    def _with_prints(self, reply: Reply) -> Reply:
+        if self._log.has_new_text:
+            self._log.has_new_text = False
+            reply.printed = self._follower.read_new()
+        return reply
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         if ScriptPlayer._in_force is not self._globals:

@@ -162,6 +162,7 @@ class RemotePlayer(Player):
         connection.end_turn(was_slow=reply.measured_us > _SLOW_US or not question_id)
         if (breach := connection.broken_limit()) is not None:
             reply.move, reply.failure = None, breach
+        reply.printed = await connection.read_prints()
         return reply
 
 

@@ -9,7 +9,7 @@ import trio
 
 from pitspit_sdk.games import chance
 from referee.replay.file import encode
-from referee.replay.notes import notes_of
+from referee.replay.notes import notes_of, prints_of
 from referee.replay.record import Load, Place, Replay, RunMode, Seat
 from referee.replay.summary import GameSummary, summarise
 from referee.rulings.umpire import Umpire
@@ -131,7 +131,7 @@ class Batch(Job):
         summary = summarise(replay, umpire)
         asked = [name for name in summary.forfeiters if not self.withdraws(name, fixture)]
         tails = {name: log_tail(table.log(name, self.name)) for name in asked}
-        return Played(encode(replay), summary, tails, notes_of(umpire.entries))
+        return Played(encode(replay), summary, tails, notes_of(umpire.entries), prints_of(umpire.entries))
 
 
 @dataclass(frozen=True)
@@ -141,3 +141,5 @@ class Played:
     log_tails: dict[str, str]
     """By name, for the bots that forfeited. For the terminal only."""
     notes: dict[int, str] = field(default_factory=dict)
+    prints: dict[int, str] = field(default_factory=dict)
+    """Both are by move."""
