@@ -20,6 +20,7 @@ from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.protocol.messages import MAX_NOTE, cut_note
 from pitspit_sdk.protocol.moves import read_listed_move
 from referee.errors import ungrouped
+from referee.runtime.line_replies import is_answer, reply_among_prints, whole_line_reply
 from referee.runtime.lines import JSON_LINES
 from referee.runtime.link import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Link
 from referee.runtime.log import CappedLog
@@ -31,12 +32,18 @@ _LAST_CHUNKS = 16
 _LONG_NOTE = re.compile(
     rb'("note"\s*:\s*"(?:[^"\\\n]|\\u.{4}|\\[^u]){%d})(?:[^"\\\n]++|\\.)*+' % (4 * MAX_NOTE + 4)
 )
-_decode = json.JSONDecoder().decode
+# Twice the usual time for a move. A bot that has printed a copy of its reply before gets the longer wait.
+_FIRST_WAIT_US, _LONGER_WAIT_US = 2_000_000, 20_000_000
+_SHARED_LINE = (
+    "a print shared its line with a reply. The reply counts. End each print with a line break, or print to "
+    "standard error."
+)
 
 
 class LineLink(Link):
     has_hello = False
     dialect = JSON_LINES
+    own_line_wait_us = _FIRST_WAIT_US
 
     def __init__(self, log: Path, log_bytes: int, replay_name: str = "") -> None:
         self._log = CappedLog(str(log), log_bytes, replay_name)
@@ -48,7 +55,8 @@ class LineLink(Link):
         self._poller = select.poll()
         self._poller.register(self._output, select.POLLIN)
         self._unsent = b""
-        self._replies: deque[dict[str, Any]] = deque()
+        self._replies: deque[tuple[dict[str, Any], bool]] = deque()
+        """Each with whether it shared its line."""
         self._line = b""
         self._line_is_too_long = self._is_broken = self._is_ended = False
         self._printed_since_send = False
@@ -78,14 +86,17 @@ class LineLink(Link):
                 with trio.move_on_after(left_s):
                     await trio.lowlevel.wait_readable(self._output)
             self._read()
-        return Arrival(time.monotonic(), self._replies.popleft() if self._replies else CLOSED)
+        if not self._replies:
+            return Arrival(time.monotonic(), CLOSED)
+        reply, shares_line = self._replies.popleft()
+        return Arrival(time.monotonic(), reply, shares_line)
 
     def is_reply(self, message: dict[str, Any], wanted: str, game_id: int, question_id: int) -> bool:
         if self._unsent:  # it cannot have read the question
             return False
         if wanted == "ready":
-            return not _is_answer(message)
-        return _is_answer(message) and message["question_id"] in (question_id, str(question_id))
+            return not is_answer(message)
+        return is_answer(message) and message["question_id"] in (question_id, str(question_id))
 
     def move_in(self, answer: dict[str, Any], turn: Turn) -> Move:
         # Some languages have no integers, and print 2 as 2.0.
@@ -108,6 +119,16 @@ class LineLink(Link):
         with suppress(RecursionError):
             return cut_note(note if isinstance(note, str) else json.dumps(note))
         return "…"
+
+    def settle_shared_line(self, was_reply: bool) -> None:
+        if not self.own_line_wait_us:
+            return
+        # The wait is not charged to the bot, so it may run out only once for each process.
+        if was_reply:
+            self.own_line_wait_us = 0
+            self._log.write_notice(_SHARED_LINE)
+        else:
+            self.own_line_wait_us = _LONGER_WAIT_US
 
     def take_print_flag(self) -> bool:
         has_new_text, self._log.has_new_text = self._log.has_new_text, False
@@ -183,27 +204,18 @@ class LineLink(Link):
         *lines, self._line = unread.split(b"\n")
         printed: list[bytes] = []
         for line in lines:
-            if not self._line_is_too_long and (reply := _reply_in(line)) is not None:
-                self._replies.append(reply)
-            else:
-                printed += line, b"\n"
+            reply = None if self._line_is_too_long else whole_line_reply(line)
             self._line_is_too_long = False
-        if len(self._line) > MAX_MESSAGE_BYTES:
-            printed.append(self._line)
-            self._line, self._line_is_too_long = b"", True
+            if reply is not None:
+                self._replies.append((reply, False))
+                continue
+            printed += line, b"\n"
+            reply = reply_among_prints(line)
+            if reply is not None:
+                self._replies.append((reply, True))
+        if len(self._line) > MAX_MESSAGE_BYTES:  # keep its end, where a reply may have begun
+            printed.append(self._line[:-MAX_MESSAGE_BYTES])
+            self._line, self._line_is_too_long = self._line[-MAX_MESSAGE_BYTES:], True
         if printed:
             self._printed_since_send = True
             self._log.write(b"".join(printed))
-
-
-def _reply_in(line: bytes) -> dict[str, Any] | None:
-    if b"{" in line and len(line) <= MAX_MESSAGE_BYTES:
-        with suppress(ValueError, RecursionError):
-            found = _decode(line.decode(errors="replace").removeprefix("\ufeff"))
-            if isinstance(found, dict) and (_is_answer(found) or found.get("ready") is True):
-                return found
-    return None
-
-
-def _is_answer(found: dict[str, Any]) -> bool:
-    return "question_id" in found and "move" in found

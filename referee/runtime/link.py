@@ -21,6 +21,8 @@ class Arrival:
     at: float
     content: Any
     """A Failure, or a message for the link's own `is_reply` and `move_in`."""
+    shares_line: bool = False
+    """Whether other text was on its line. Then it may be only a print that quotes a reply."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Link(ABC):
     """Without one, the bot's first `ready` is its greeting."""
     games: tuple[str, ...] = ()
     """Those that the bot named in a hello."""
+    own_line_wait_us = 0
+    """After a reply that shares its line, how long to wait for one on a line of its own."""
 
     @abstractmethod
     def send(self, wire: bytes) -> None:
@@ -64,6 +68,9 @@ class Link(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def settle_shared_line(self, was_reply: bool) -> None:  # noqa: B027
+        """Record whether the last shared line turned out to be the bot's reply, or only a print."""
 
     def take_print_flag(self) -> bool:
         """Say whether the link itself has written to the bot's log since the last call."""

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from referee.replay.record import RunMode
@@ -16,6 +17,15 @@ from referee.text import duration
 
 _SLOW_US = 10_000
 _FLOOD = Failure(Cause.FLOOD, "flooded its stream with messages that answer no open question")
+
+
+@dataclass(frozen=True)
+class _SharedLine:
+    """A reply that shared its line with a print, and its times. It counts if no other reply follows."""
+
+    message: Any
+    measured_us: int
+    charged_us: int
 
 
 class RemotePlayer(Player):
@@ -136,7 +146,11 @@ class RemotePlayer(Player):
         if wire is not None:
             link.send(wire)
         at_once = True
+        accepted: Any = None
+        shared: _SharedLine | None = None
         while reply.failure is None and not stopwatch.expired:
+            if shared and stopwatch.charged_us >= shared.charged_us + link.own_line_wait_us:
+                break
             arrival = await link.receive(STEP_S, at_once=at_once)
             if arrival is None:
                 at_once = False
@@ -152,14 +166,23 @@ class RemotePlayer(Player):
             if isinstance(message, Failure):
                 reply.failure = await connection.explain(message)
             elif link.is_reply(message, wanted, connection.game_id, question_id):
-                if question is not None:
-                    reply.move, reply.note = link.move_in(message, question.turn), link.note_in(message)
-                break
-            else:
+                if not arrival.shares_line:
+                    accepted = message
+                    break
+                shared = _SharedLine(message, stopwatch.measured_us, stopwatch.charged_us)
+            elif not arrival.shares_line:
                 reply.strays += 1
                 reply.failure = _FLOOD if reply.strays > strays_allowed else None
         reply.measured_us, reply.charged_us = stopwatch.measured_us, stopwatch.charged_us
-        connection.end_turn(was_slow=reply.measured_us > _SLOW_US or not question_id)
+        was_slow = reply.measured_us > _SLOW_US or not question_id
+        if shared and reply.failure is None:
+            link.settle_shared_line(was_reply=accepted is None)
+            if accepted is None:
+                accepted = shared.message
+                reply.measured_us, reply.charged_us = shared.measured_us, shared.charged_us
+        if question is not None and accepted is not None:
+            reply.move, reply.note = link.move_in(accepted, question.turn), link.note_in(accepted)
+        connection.end_turn(was_slow)
         if (breach := connection.broken_limit()) is not None:
             reply.move, reply.failure = None, breach
         reply.printed = await connection.read_prints()
