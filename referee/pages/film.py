@@ -64,6 +64,8 @@ def _moves(
             times = {"stamp": sum(times.values()), **times}
             facts["Stamp"] = _shortened(facts["Stamp"], {key: duration(us) for key, us in times.items()})
         own = {"question": move.entry.question_id, "note": asides.notes.get(move.number, "")}
+        if move.number in asides.move_prints:
+            own["printed"] = asides.move_prints[move.number]
         rows.append({**facts, **flight, **own, "seen": seen, "fault": move.incident is not None})
     return columns(rows, ("question", "seen", "asked"))
 
@@ -90,7 +92,11 @@ def _view(
         kind = type_name(event_type) if beat.public else "unseen"
         told = kind, beat.event, beat.round, beat.time_us, beat.seat, beat.text
         step = {"beat": shared.setdefault(told, len(shared)), "moved": bool(beat.move), "aside": beat.aside}
-        steps.append(step | _from_above(history, beat.move) if seat is None else step)
+        if seat is None:
+            step |= _from_above(history, beat.move)
+        elif _shows_a_lost_race(history, beat):
+            step["lostRace"] = True
+        steps.append(step)
     is_whole = reaches_the_end(history, story)
     view: dict[str, Any] = {
         "seat": seat,
@@ -104,6 +110,14 @@ def _view(
         summary = overview(history)
         view |= {"losses": losses_table(history, summary), "slaps": [vars(slap) for slap in summary.slaps]}
     return view
+
+
+def _shows_a_lost_race(history: AnyHistory, beat: Beat) -> bool:
+    """Say whether a seat's step is a race that it lost, or a rival's card that it saw come too late."""
+    move = history.by_event.get(beat.event) if beat.public else beat.move
+    if move is None or move not in history.race_of:
+        return False
+    return history.race_of[move].loser is move
 
 
 def _from_above(history: AnyHistory, move: RuledMove | None) -> dict[str, Any]:

@@ -28,6 +28,7 @@ class Twin:
 
     parting: Parting
     note: str
+    printed: str
     link: str
 
 

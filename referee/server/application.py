@@ -109,10 +109,10 @@ def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
 
 
 def application(follower: Follower, notes: bool) -> Starlette:
-    def own_seats(request: Request, replay: Replay) -> range:
-        """A trial is its author's own, and shows notes in any case."""
-        is_trial = follower.latest().report.standings.record.event.trial is not None
-        return range(len(replay.seats) if notes or is_trial else 0)
+    def own_seats(request: Request, replay: Replay) -> list[int]:
+        """Return the seats whose notes are shown: all with --notes, or else those of a trial's candidates."""
+        candidates = follower.latest().report.standings.record.event.candidates
+        return [number for number, seat in enumerate(replay.seats) if notes or seat.name in candidates]
 
     return Starlette(
         routes=EventPages(follower.latest, ServedLinks(), own_seats).routes(),

@@ -95,7 +95,7 @@ class EventPages:
             if seats and self._appeals:
                 links = replace(links, appeal=f"{self._appeals}&game={replay.place.game}#appeals")
             asides = read_asides(path, replay, seats) if seats else None
-            return HTMLResponse(viewer_page(replay, links, asides, self._twin(reading, replay)))
+            return HTMLResponse(viewer_page(replay, links, asides, self._twin(request, reading, replay)))
 
     def _download(self, request: Request) -> Response:
         path = self._replay_path(request, self._latest().reading)
@@ -116,10 +116,12 @@ class EventPages:
             404, f"No game {printable(typed, 40)} has been played. The games are listed at {self._links.home}"
         )
 
-    def _twin(self, reading: Reading, replay: Replay) -> Twin | None:
+    def _twin(self, request: Request, reading: Reading, replay: Replay) -> Twin | None:
         game = twin_of(reading.standings.record.event, replay.place.game)
         if game is None or not (path := reading.replay_path(game)).is_file():
             return None
         if (parted := parting(replay, other := file.read(path))) is None:
             return None
-        return Twin(parted, read_asides(path, other).notes.get(parted.move, ""), self._links.game(game) or "")
+        asides = read_asides(path, other, self._own_seats(request, other))
+        note, printed = asides.notes.get(parted.move, ""), asides.move_prints.get(parted.move, "")
+        return Twin(parted, note, printed, self._links.game(game) or "")

@@ -2,9 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.bots.bot_files import write_files
-from tests.commands import pitspit_json
+from tests.commands import pitspit, pitspit_json
 from tests.web.looking import PHONE, fits_its_width
-from tests.web.test_serve import PATIENCE_MS, serving
+from tests.web.test_serve import PATIENCE_MS, fetch, serving
 
 pytestmark = pytest.mark.slow
 BOT = """
@@ -43,8 +43,27 @@ def test_from_a_verdict_of_worse_one_click_reaches_the_parting_with_both_notes(p
         own, other = page.locator("#parting blockquote").all_text_contents()
         assert own.startswith("<b>Random</b> likes ") and other.startswith("<b>Greedy</b> likes ")
         expect(page.locator("#parting")).to_contain_text(f"new chose {own.partition(' likes ')[2]}")
+        expect(page.locator("#parting .printed")).to_have_text(["Random prints", "Greedy prints"])
+        expect(page.locator("#marks .difference")).to_have_attribute("x1", page.input_value("#scrub"))
+        expect(page.locator("#lanes .difference")).to_have_count(1 if game == "spit" else 0)
+        page.keyboard.press("End")
+        page.get_by_role("button", name="First difference").click()
+        expect(page.locator("#goto")).to_have_value(str(worst["move"]))
+        assert fits_its_width(page)
         page.get_by_role("link", name=f"In game {worst['twin']}").click()
         expect(page.locator("#parting blockquote")).to_have_text([other, own], timeout=PATIENCE_MS)
         page.get_by_role("button", name="Prints").click()
         expect(page.locator("#panel")).to_contain_text("Greedy prints")
         page.close()
+
+
+def test_the_fields_notes_and_prints_are_shown_only_on_request(tmp_path):
+    bots = {"new.py": "Random", "old.py": "Greedy", "rival.py": "Lookahead"}
+    write_files(tmp_path, {file: BOT.format(base) for file, base in bots.items()})
+    flags = "--in-process", "--set", "rules.rounds=1", "--field", "rival.py", "--max-deals", 2, "--out", "out"
+    pitspit("compare", "pits", "new.py", "old.py", *flags, cwd=tmp_path)
+    for serve_flags, shows_field in (([], False), (["--notes"], True)):
+        with serving(tmp_path / "out", *serve_flags) as address:
+            text = fetch(address, "/games/0").body.decode()
+        assert "Random prints" in text and "Random\\u003c/b> likes" in text
+        assert ("Lookahead" in text) == shows_field

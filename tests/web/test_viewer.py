@@ -5,16 +5,17 @@ from playwright.sync_api import expect
 
 from pitspit_sdk import spit
 from pitspit_sdk.protocol.messages import Cause
+from referee.disputes.asides import Asides
 from referee.disputes.explain import explain
 from referee.disputes.opening import history_of
 from referee.disputes.story import beats
 from referee.games.plain import plain
-from referee.pages.viewer import viewer_page
+from referee.pages.viewer import ViewerLinks, viewer_page
 from referee.rulings.records import Failure
 from referee.text import printable
-from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
+from tests.disputes.games import CRASH, HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
-from tests.web.looking import PHONE, SIDEWAYS
+from tests.web.looking import DESKTOP, PHONE, SIDEWAYS, fits_its_width
 
 pytestmark = pytest.mark.slow
 PITS, SPIT = faulty_pits(), faulty_spit()
@@ -23,9 +24,9 @@ FACE_UP = "cards => cards.map(card => card.dataset.card)"
 
 @pytest.fixture
 def watch(page, tmp_path):
-    def open_replay(replay, link="", seat=None):
+    def open_replay(replay, link="", seat=None, **options):
         file = tmp_path / "game.html"
-        file.write_text(viewer_page(replay, seat=seat), encoding="utf-8")
+        file.write_text(viewer_page(replay, seat=seat, **options), encoding="utf-8")
         page.clock.install()
         page.goto(file.as_uri() + link)
         # From here the page's time moves only when a test moves it.
@@ -314,3 +315,105 @@ def test_on_a_phone_the_table_is_large_and_a_race_s_margin_is_on_the_screen(page
     bar.dispatch_event("pointerdown")
     page.dispatch_event("#lanes", "pointercancel")
     expect_move(page, race.loser.number)
+
+
+@pytest.mark.parametrize(("control", "value"), [("#view", "0"), ("#speed", "2")])
+def test_after_a_choice_in_a_menu_the_keys_move_through_the_game(page, watch, control, value):
+    watch(PITS, "#move=10")
+    page.select_option(control, value)
+    step = int(page.input_value("#scrub"))
+    for key, expected in (("ArrowLeft", step - 1), ("ArrowRight", step), ("Home", 0)):
+        page.press(control, key)
+        expect(page.locator("#scrub")).to_have_value(str(expected))
+        expect(page.locator(control)).to_have_value(value)
+    page.press(control, " ")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Pause")
+
+
+def test_the_move_box_keeps_the_arrows_only_while_a_number_is_being_typed(page, watch):
+    watch(PITS)
+    page.focus("#goto")
+    for key in ("2", "ArrowLeft", "1", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#panel h2")).to_contain_text("Move 12:")
+    step = int(page.input_value("#scrub"))
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#scrub")).to_have_value(str(step - 1))
+    page.press("#goto", "f")
+    expect_move(page, 54)
+
+
+def test_a_print_is_beside_its_move_as_text_and_only_in_its_seats_view(page, watch):
+    printed = "<b>weighing</b>\n"
+    seat = PITS.entries[2].seat
+    watch(PITS, "#move=3", asides=Asides(prints={seat: f"start\n{printed}"}, move_prints={3: printed}))
+    for tab in ("move", "story"):
+        page.click(f"[data-tab={tab}]")
+        assert page.locator("#panel .printed").all_text_contents() == [printed]
+    expect(page.locator(".line[aria-current] + .printed")).to_be_visible()
+    page.select_option("#view", str((seat + 1) % 5))
+    expect(page.locator("#panel .printed")).to_have_count(0)
+    page.select_option("#view", str(seat))
+    page.click("[data-tab=prints]")
+    expect(page.locator("#panel blockquote")).to_have_text(f"start\n{printed}")
+
+
+@pytest.mark.parametrize("only_seat", [None, 1])
+def test_next_race_in_a_seats_view_visits_the_races_that_it_saw(page, watch, only_seat):
+    replay = rough_spit(3, [0, 20_000, 600_000], slap="race")
+    races = history_of(replay).races
+    lost = [race.loser.entry.question_id for race in races if race.loser.seat == 1]
+    won = [race for race in races if race.loser.seat == 0 and race.loser.fate.outcome == "too_late"]
+    assert lost and won and len(lost) + len(won) < len(races)
+    watch(replay, "#seat=1", seat=only_seat)
+    expect(page.locator("#next-race")).to_be_enabled()
+    expect(page.locator("#marks .race, #marks .fault")).not_to_have_count(0)
+    visited = {}
+    for _ in range(len(races)):
+        page.keyboard.press("r")
+        visited[page.input_value("#scrub")] = page.input_value("#goto"), page.inner_text("#sentence")
+    assert sorted(int(question) for question, _ in visited.values() if question) == sorted(lost)
+    rivals = [sentence for question, sentence in visited.values() if not question]
+    assert len(rivals) == len(won) and all("bot0 is too late" in sentence for sentence in rivals)
+
+
+def edges(page, selector):
+    return page.locator(selector).evaluate("element => element.getBoundingClientRect().toJSON()")
+
+
+def assert_whole_table_shows(page, beside):
+    """The table is on the screen at a useful size, with all its piles, and `beside` covers none of it."""
+    felt, other = edges(page, "#felt"), edges(page, beside)
+    assert felt["top"] >= 0 and felt["bottom"] <= page.viewport_size["height"] and felt["height"] > 250
+    assert other["top"] >= felt["bottom"] or other["left"] >= felt["right"]
+    page.wait_for_function(
+        """() => [...document.querySelectorAll(".slot")].every((slot) => {
+            const [box, felt] = [slot, byId("felt")].map((element) => element.getBoundingClientRect());
+            return box.top >= felt.top && box.bottom <= felt.bottom;
+        })"""
+    )
+    assert fits_its_width(page)
+
+
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE, SIDEWAYS], ids=["desktop", "phone", "sideways"])
+def test_neither_the_result_nor_a_long_remark_hides_the_table(page, tmp_path, screen):
+    reasons = ["<b>Stalled</b>. " + "The machine stood still. " * 19, "W" * 500, "word " * 99 + "end"]
+    remark = "Does not count: void. The organiser's reasons: " + ", ".join(reasons)
+    file = tmp_path / "game.html"
+    file.write_text(viewer_page(faulty_spit(crash=CRASH), ViewerLinks(remark=remark)), encoding="utf-8")
+    page.set_viewport_size(screen)
+    page.goto(file.as_uri())
+    page.keyboard.press("End")
+    expect(page.locator("#over")).to_have_text("Game over: bot1 wins.")
+    assert_whole_table_shows(page, "#over")
+    assert_whole_table_shows(page, "#remark")
+
+    assert page.text_content("#remark") == remark and page.locator("b").count() == 0
+    if screen is not DESKTOP:
+        page.get_by_role("button", name="Does not count: void. Read why").click()
+    expect(page.locator("#remark")).to_be_in_viewport()
+    assert page.locator("#remark").evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert page.locator("#remark").evaluate(
+        "box => (box.scrollTo(0, box.scrollHeight), box.scrollTop + box.clientHeight >= box.scrollHeight - 1)"
+    )
+    expect(page.locator("#remark")).to_have_css("overflow-y", "auto")

@@ -25,6 +25,21 @@ form.addEventListener("click", (event) => {
   event.preventDefault();
   choose(link.search);
 });
+// A link to a game takes the filter and page with it, for the viewer's "All games". It is set as the link is used,
+// because rows are replaced all the time.
+function carryChoice(event) {
+  const link = event.target.closest?.("#games .open, #games .rulings a");
+  if (!link) return;
+  const url = new URL(link.href);
+  for (const name of ["bot", "fault", "page"]) {
+    const value = new URLSearchParams(location.search).get(name);
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  link.href = url;
+}
+
+for (const type of ["pointerdown", "click", "auxclick", "contextmenu"]) addEventListener(type, carryChoice);
 // A browser puts back what a form held, which after Back is the filter that led away from this address.
 form.autocomplete = "off";
 addEventListener("popstate", () => refresh());

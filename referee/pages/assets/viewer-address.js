@@ -1,5 +1,7 @@
 // The part of the address after "#". docs/disputes.md lists its forms.
 
+const SHORT_REMARK = 120;
+
 function linkTo(step) {
   const number = numberOf(step);
   if (view.seat === null) return number ? `#move=${number}` : `#step=${step.index}`;
@@ -50,9 +52,29 @@ function copyAddress(address) {
   shown.before(document.execCommand("copy") ? "Copied: " : "Copy this: ");
 }
 
+// Adds the filter and page of the list of games, which report-filter.js put in this page's address.
+function withListChoice(address) {
+  const fields = [...new URLSearchParams(location.search)].filter(([name]) => ["bot", "fault", "page"].includes(name));
+  if (!fields.length) return address;
+  const url = new URL(address, location.href);
+  for (const [name, value] of fields) url.searchParams.set(name, value);
+  return url.href;
+}
+
+// On a phone a long remark goes below the table, and its first sentence stays above as a button that leads to it.
+function showRemark(remark) {
+  const [element, button] = [byId("remark"), byId("to-remark")];
+  element.textContent = remark;
+  if (remark.length <= SHORT_REMARK) return;
+  element.classList.add("long");
+  button.textContent = `${remark.split(". ")[0].slice(0, SHORT_REMARK)}. Read why`;
+  button.hidden = false;
+  button.addEventListener("click", () => element.scrollIntoView());
+}
+
 function showLinks({ back, back_label, download, file_name, appeal, remark }) {
-  if (remark) byId("remark").textContent = remark;
+  if (remark) showRemark(remark);
   if (appeal) filled(byId("appeal"), { href: appeal }, []).hidden = false;
-  if (back) filled(byId("list"), { href: back }, [`‹ ${back_label}`]).hidden = false;
+  if (back) filled(byId("list"), { href: withListChoice(back) }, [`‹ ${back_label}`]).hidden = false;
   if (download) filled(byId("download"), { href: download, download: file_name }, []).hidden = false;
 }

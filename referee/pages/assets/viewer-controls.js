@@ -54,12 +54,18 @@ function setView(chosen) {
   byId("unit").textContent = view.seat === null ? "Move" : "Question";
   byId("next-fault").disabled = !view.steps.some(isFault);
   byId("next-race").disabled = !view.steps.some(isRace);
+  view.difference = firstDifference();
+  byId("difference").disabled = !view.difference;
   byId("scrub").max = playback.last;
   byId("marks").setAttribute("viewBox", `0 0 ${Math.max(1, playback.last)} 1`);
   const marks = view.steps.flatMap((step, x) => {
     const kind = isFault(step) ? "fault" : isRace(step) ? "race" : startsRound(step) ? "round" : null;
     return kind ? [svg("line", { class: kind, x1: x, x2: x, y1: kind === "race" ? 0.5 : 0, y2: 1 })] : [];
   });
+  if (view.difference) {
+    const x = view.difference.index;
+    marks.push(svg("line", { class: "difference", x1: x, x2: x, y1: 0.5, y2: 0.501 }));
+  }
   byId("marks").replaceChildren(...marks);
 }
 
@@ -98,6 +104,7 @@ const COMMANDS = [
   ["F", null, () => playback.seek(-1, isFault, true), "Shift+F", "Previous fault"],
   ["r", "next-race", () => playback.seek(1, isRace, true), "R", "Next race"],
   ["R", null, () => playback.seek(-1, isRace, true), "Shift+R", "Previous race"],
+  ["d", "difference", () => view.difference && playback.goTo(view.difference.index), "D", "First difference"],
   ["-", null, () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) - 1]), "-", "Slower"],
   ["+", null, () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) + 1]), "+", "Faster"],
   ["v", null, () => changeView(film.views.indexOf(view) + 1), "V", "Next view"],
@@ -108,12 +115,27 @@ function meaningOf(command) {
   return command.meaning.replace("round", film.roundWord);
 }
 
+// Whether the focused control needs a key that is also a command. The menus and the box keep Up and Down, which are none.
+function isForControl({ key, target }) {
+  if (target.matches("button")) return key === " ";
+  const isBeingTyped = target.id === "goto" && target.value !== String(numberOf(view.steps[playback.index]) ?? "");
+  return isBeingTyped && ["ArrowLeft", "ArrowRight", "Home", "End"].includes(key);
+}
+
 function onKey(event) {
+  if (event.key === "Enter" && event.target.id === "goto") return event.target.blur();
   const command = COMMANDS.find(({ key }) => key === event.key);
-  const typing = event.target.matches("select, #goto") || (event.key === " " && event.target.matches("button"));
-  if (!command || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!command || isForControl(event) || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
+  // Some browsers change a focused menu even when the key's default action is prevented.
+  if (event.target.matches("select, #goto")) event.target.blur();
   command.run();
+}
+
+function fitTable() {
+  table.stage.fit();
+  table.draw(view.steps[playback.index], playback.time);
+  draw();
 }
 
 function listen() {
@@ -133,11 +155,9 @@ function listen() {
   addEventListener("click", onLinkClick);
   addEventListener("keydown", onKey);
   addEventListener("hashchange", () => follow(location.hash));
-  addEventListener("resize", () => {
-    table.stage.fit();
-    table.draw(view.steps[playback.index], playback.time);
-    draw();
-  });
+  addEventListener("resize", fitTable);
+  // The table also changes size when the result or a remark appears. A fit may change it again, so it waits a frame.
+  new ResizeObserver(() => requestAnimationFrame(fitTable)).observe(byId("felt"));
 }
 
 function start(packed) {
@@ -149,6 +169,7 @@ function start(packed) {
   byId("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
   byId("round-word").textContent = capitalised(film.roundWord);
   byId("next-race").hidden = !GAME.hasClock;
+  byId("difference").hidden = !film.twin;
   playback = new Playback(draw);
   timeline = GAME.hasClock ? new Timeline((index) => playback.goTo(index)) : null;
   table = new GAME.Table();

@@ -57,6 +57,12 @@ function counterpart(step, target) {
   return target.steps.find(isSameMove) ?? target.steps.find(isSameEvent);
 }
 
+// In a comparison, the step of this view at which the two games first differ, if it has one.
+function firstDifference() {
+  const step = film.twin && film.views[0].steps.find(({ number }) => number === film.twin.parting.move);
+  return step && counterpart(step, view);
+}
+
 function latestBefore(step, target) {
   return target.steps.findLast((other) => other.event <= step.event && other.time <= step.time) ?? target.steps[0];
 }

@@ -27,6 +27,15 @@ function lineLink(step, content) {
   return html("a", { class: "line", href: linkTo(step), "data-step": step.index }, number, content);
 }
 
+// What a bot printed for one move. A long one scrolls, so it can take the focus.
+function printout(text) {
+  return text ? [html("pre", { class: "printed", tabindex: 0 }, text)] : [];
+}
+
+function noteAndPrints(move) {
+  return [...quotation(move?.note), ...printout(move?.printed)];
+}
+
 // A bot's own words, set apart so that they cannot pass for the referee's.
 function quotation(text) {
   return text ? [html("blockquote", {}, text)] : [];
@@ -37,15 +46,16 @@ function stepsKnownAt(step) {
   return view.seat === null ? view.steps : view.steps.slice(0, step.index + 1);
 }
 
-function partingPanel({ parting, note, link }, own) {
-  const other = html("a", { href: `${link}#move=${parting.move}` }, `In game ${parting.twin}`);
+function partingPanel(twin, own) {
+  const { parting, link } = twin;
+  const other = html("a", { href: withListChoice(`${link}#move=${parting.move}`) }, `In game ${parting.twin}`);
   return html(
     "div",
     { class: "verdict", id: "parting" },
     paragraph(`The two games part here: ${parting.here}.`),
-    ...quotation(own),
+    ...noteAndPrints(own),
     paragraph(other, `, ${parting.there}.`),
-    ...quotation(note),
+    ...noteAndPrints(twin),
   );
 }
 
@@ -54,7 +64,7 @@ function explanation(step) {
   const where = move.question ? `question ${move.question}, ${film.roundWord} ${step.round}` : "before play";
   const parts = [html("h2", {}, `${number ? `Move ${number}: ` : ""}${film.names[seat]} (seat ${seat}), ${where}`)];
   const isParting = number && number === film.twin?.parting.move;
-  parts.push(...(isParting ? [partingPanel(film.twin, move.note)] : quotation(move.note)));
+  parts.push(...(isParting ? [partingPanel(film.twin, move)] : noteAndPrints(move)));
   if (move.fault) parts.push(html("p", { class: "verdict fault" }, step.aside));
   if (step.verdict) parts.push(html("p", { class: "verdict" }, step.verdict), textTable(step.raceTable));
   const withRace = ([label, text]) => [label, label === "Rule" && raceRules ? `${text} ${raceRules}` : text];
@@ -72,7 +82,7 @@ function movePanel(step) {
 
 function storyPanel(here) {
   const steps = stepsKnownAt(here).filter((step) => step.round === here.round);
-  return [html("h2", {}, roundName(here)), ...steps.flatMap((step) => [lineLink(step, sentence(step)), ...quotation(step.move?.note)])];
+  return [html("h2", {}, roundName(here)), ...steps.flatMap((step) => [lineLink(step, sentence(step)), ...noteAndPrints(step.move)])];
 }
 
 function gamePanel(here) {
@@ -97,7 +107,8 @@ function printsPanel() {
 }
 
 function keysPanel() {
-  const useful = COMMANDS.filter(({ meaning }) => GAME.hasClock || !meaning.includes("race"));
+  const isUseless = ({ key, meaning }) => (key === "d" && !film.twin) || (meaning.includes("race") && !GAME.hasClock);
+  const useful = COMMANDS.filter((command) => !isUseless(command));
   return [html("h2", {}, "Keys"), definitions(useful.map((command) => [html("kbd", {}, command.label), meaningOf(command)]))];
 }
 

@@ -65,6 +65,7 @@ class Timeline {
     const words = flight.type === "shift" ? `shift ${flight.card}` : (flight.card ?? flight.type);
     const middle = { x: x((reaching + end) / 2), y: lane.y + lane.height / 2 };
     const looks = ["flight", outcome === "landed" ? "" : "lost", flight.asked > time ? "coming" : ""];
+    if (index === view.difference?.index) looks.push("difference");
     const bar = svg(
       "g",
       { class: looks.join(" "), "data-step": index },

@@ -1,0 +1,49 @@
+"""The viewer's "All games" goes back to the filter and the page that the game was opened from."""
+
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from referee.pages.listing import GAMES_PER_PAGE
+from tests.commands import pitspit
+from tests.web.test_serve import PATIENCE_MS, serving
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("listed")
+    flags = "--deals", GAMES_PER_PAGE // 2 + 1, "--set", "rules.max_layouts=1", "--in-process", "--out", "cup"
+    pitspit("tournament", "spit", "greedy", "random", *flags, cwd=folder)
+    pitspit("publish", "cup", "--out", "site", cwd=folder)
+    return folder
+
+
+def there_and_back(page, address):
+    page.goto(address)
+    page.select_option("[name=bot]", "greedy")
+    next_page = page.get_by_role("link", name="Next", exact=True)
+    expect(next_page).to_have_attribute("href", re.compile("bot=greedy"), timeout=PATIENCE_MS)
+    next_page.click()
+    for open_game in (lambda link: link.click(), lambda link: link.press("Enter")):
+        expect(page.locator("#matches")).to_contain_text("page 2 of 2", timeout=PATIENCE_MS)
+        open_game(page.locator("#games .open").first)
+        expect(page.locator("#title")).to_contain_text(f"Game {GAMES_PER_PAGE}", timeout=PATIENCE_MS)
+        page.keyboard.press("End")
+        page.reload()
+        page.get_by_role("link", name="All games").click()
+        expect(page.locator("[name=bot]")).to_have_value("greedy", timeout=PATIENCE_MS)
+        assert parse_qs(urlsplit(page.url).query) == {"bot": ["greedy"], "page": ["2"]}
+    page.close()
+
+
+def test_when_served(page, folder):
+    with serving(folder / "cup") as address:
+        there_and_back(page, address)
+
+
+def test_on_a_site(page, folder):
+    there_and_back(page, (folder / "site/index.html").as_uri())
