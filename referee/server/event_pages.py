@@ -123,5 +123,6 @@ class EventPages:
         if (parted := parting(replay, other := file.read(path))) is None:
             return None
         asides = read_asides(path, other, self._own_seats(request, other))
-        note, printed = asides.notes.get(parted.move, ""), asides.move_prints.get(parted.move, "")
+        note = asides.notes.get(parted.move, "")
+        printed = asides.move_prints.get(parted.move, "")
         return Twin(parted, note, printed, self._links.game(game) or "")

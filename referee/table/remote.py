@@ -181,7 +181,8 @@ class RemotePlayer(Player):
                 accepted = shared.message
                 reply.measured_us, reply.charged_us = shared.measured_us, shared.charged_us
         if question is not None and accepted is not None:
-            reply.move, reply.note = link.move_in(accepted, question.turn), link.note_in(accepted)
+            reply.move = link.move_in(accepted, question.turn)
+            reply.note = link.note_in(accepted)
         connection.end_turn(was_slow)
         if (breach := connection.broken_limit()) is not None:
             reply.move, reply.failure = None, breach

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from referee.pages.listing import GAMES_PER_PAGE
 from tests.commands import pitspit
+from tests.hosting.hosted import hosting, until
 from tests.web.test_serve import PATIENCE_MS, serving
 
 pytestmark = pytest.mark.slow
@@ -47,3 +48,15 @@ def test_when_served(page, folder):
 
 def test_on_a_site(page, folder):
     there_and_back(page, (folder / "site/index.html").as_uri())
+
+
+def test_in_a_hosted_contest(page, tmp_path):
+    with hosting(tmp_path) as hosted:
+        hosted.invite("ana")
+        hosted.enter("ana")
+        until(lambda: "ana" in hosted.ranked())
+        page.goto(f"{hosted.address}/ladder-spit/?bot=ana&page=1#games")
+        page.locator("#games .open").first.click()
+        page.get_by_role("link", name="All games").click(timeout=PATIENCE_MS)
+        expect(page).to_have_url(f"{hosted.address}/ladder-spit/?bot=ana&page=1#games", timeout=PATIENCE_MS)
+        page.close()
