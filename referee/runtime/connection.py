@@ -107,7 +107,7 @@ class ProcessConnection(Connection):
     ) -> None:
         """`prints_pipe` is the pipe that the launcher reads the bot's prints from. It is only polled here."""
         super().__init__(link)
-        assert process.stdout is not None
+        assert isinstance(process.stdout, trio.lowlevel.FdStream)
         self._process = process
         self.tree = tree
         self._watch = watch
