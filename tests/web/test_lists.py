@@ -142,6 +142,16 @@ def test_each_figure_against_a_rival_is_nearest_to_that_rivals_name(page, site):
         assert rows.evaluate_all(NEAREST_NAMES) == list(range(6)), screen
 
 
+def test_a_name_that_the_viewer_cuts_ends_with_an_ellipsis(page, site):
+    page.set_viewport_size(PHONE)
+    page.goto((site / "pits/index.html").as_uri())
+    page.locator("#games .open").first.click()
+    name = page.locator(".plate .name", has_text=WIDE)
+    expect(name).to_have_css("-webkit-line-clamp", "2", timeout=PATIENCE_MS)
+    assert name.evaluate("name => name.scrollHeight > name.clientHeight") and fits_its_width(page)
+    expect(page.locator("select", has_text=WIDE)).to_have_css("text-overflow", "ellipsis")
+
+
 def check_filtered_rows(page, address):
     for query in ("fault=crash", "fault=forfeits", "fault=any", "bot=crasher&fault=any"):
         page.goto(f"{address}?{query}")
