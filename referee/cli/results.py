@@ -10,6 +10,7 @@ from referee.cli.standings_text import show_results
 from referee.errors import InputError
 from referee.results import overall as rule
 from referee.results.reading import read_folder
+from referee.results.remarks import playoff_text
 from referee.results.standings_formats import standings_csv
 from referee.terminal.output import columns, say, say_json, wrapped
 from referee.text import nth, percent
@@ -42,7 +43,8 @@ def overall(
         for folder, event in zip(folders, events, strict=True)
         for doubt in rule.doubts(event)
     ]
-    first = [row.bot for row in rows if row.rank == 1]
+    first = rule.champions(rows)
+    champion_doubts = rule.champion_doubts(events, rows)
     if as_json:
         described = [
             {"folder": str(folder), "name": event.record.name, "game": event.game, "head": event.record.head}
@@ -54,10 +56,10 @@ def overall(
                 "champion": champion,
                 "standings": list(map(asdict, rows)),
                 "events": described,
-                "warnings": warnings,
+                "warnings": [*champion_doubts, *warnings],
             }
         )
-    say(wrapped(rule.champion_text(rows)))
+    say(wrapped(" ".join([rule.champion_text(rows), *champion_doubts])))
     games = [event.game.title() for event in events]
     titles = (
         games if len(set(games)) == len(games) else [f"Event {number}" for number in range(1, len(games) + 1)]
@@ -75,5 +77,7 @@ def overall(
     say(f"\n{columns(['#', 'Bot', 'Points', *titles, 'Above rivals'], cells, left=(1,))}\n")
     for title, folder, event in zip(titles, folders, events, strict=True):
         say(wrapped(f"{title}: {folder}" + f" ({event.record.name})" * bool(event.record.name)))
+        if event.playoff is not None:
+            say(wrapped(playoff_text(event.playoff)))
     for warning in warnings:
         say(wrapped(f"Warning: {warning}"))

@@ -42,6 +42,7 @@ def standings_text(standings: Standings, folder: str | None = "DIR") -> str:
         wrapped(f"{title}: {played}{legs}. The score is {meaning}."),
         standings_table(standings),
         "\n  ".join([wrapped(top), *commands]),
+        _playoff_tally(standings),
         _head_to_head(standings),
         "\n".join(map(wrapped, filter(None, _notes(standings)))),
     ]
@@ -68,7 +69,7 @@ def standings_table(standings: Standings) -> str:
     cells: Cells = {
         "#": lambda row: row.rank,
         "Move": remarks.move_text,
-        "Bot": lambda row: row.bot + " (house)" * row.house,
+        "Bot": lambda row: _name_and_role(standings, row),
         "Games": lambda row: f"{row.games:,}",
         "Score": lambda row: score(row.score),
         "95% interval": lambda row: f"{score(row.low)} to {score(row.high)}",
@@ -91,6 +92,26 @@ def standings_table(standings: Standings) -> str:
         apart = _fitted(standings, {"Bot": cells["Bot"], **origins}, ["Author"])
         return f"{_fitted(standings, cells, _DISPENSABLE)}\n\n{apart}"
     return _fitted(standings, cells, _DISPENSABLE)
+
+
+def _name_and_role(standings: Standings, row: Standing) -> str:
+    if row.house:
+        return f"{row.bot} (house)"
+    if row.bot in standings.opponents:
+        return f"{row.bot} (opponent)"
+    return row.bot
+
+
+def _playoff_tally(standings: Standings) -> str:
+    """Return a line for each pair of the playoff, or nothing if there is no playoff."""
+    if standings.playoff is None:
+        return ""
+    lines = []
+    for duel in standings.playoff.duels:
+        one, other = duel.bots
+        games = f"won {duel.wins:,}, lost {duel.losses:,}, tied {duel.ties:,}"
+        lines.append(wrapped(f"{one} against {other}: {games}; {remarks.duel_verdict(duel)}."))
+    return "\n".join(lines)
 
 
 def _fitted(standings: Standings, cells: Cells, dispensable: Sequence[str]) -> str:

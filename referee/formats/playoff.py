@@ -1,11 +1,12 @@
 """A playoff's next leg: every deal up to the cap is fixed at once, and a table stops when it is decided."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 from referee.errors import InputError
-from referee.results.plan import Draw, check_size
+from referee.results.plan import MOST_ENTRANTS, Draw, check_size
 from referee.results.playoff import Playoff
-from referee.results.standings import Standings, top_bots
+from referee.results.standings import Standings
 from referee.stats.sequential import DEFAULT_ERROR
 from referee.text import counted
 
@@ -13,18 +14,54 @@ from referee.text import counted
 _DEALS_PER_BATCH = 12
 
 
-def playoff_draw(standings: Standings, top: int, max_deals: int) -> Draw | None:
-    """None if it is decided, or has had that many deals."""
-    record, seats = standings.record, standings.record.event.seats
-    if len(contenders := top_bots([row for row in standings.rows if row.games], top)) < top:
+def playoff_size(ranks: Sequence[int], wanted: int, most: int) -> int:
+    """Return how many bots play off, given their ranks, best first.
+
+    Bots with equal scores are never parted. At the cut they all join if there is room, or else none does.
+    """
+    top_ranks = ranks[:wanted]
+    if not top_ranks:
+        return 0
+    with_equals = sum(rank <= top_ranks[-1] for rank in ranks)
+    if with_equals <= most:
+        return with_equals
+    return sum(rank < top_ranks[-1] for rank in ranks)
+
+
+def choose_contenders(standings: Standings, top: int) -> list[str]:
+    """Choose the bots for a playoff of the `top` best. Equal scores at the cut can change their number."""
+    rows = standings.entrants()
+    if len(rows) < top:
         raise InputError(
-            f"A playoff of the top {top} needs as many bots with games that count, house bots apart, and "
-            f"there {'is' if len(contenders) == 1 else 'are'} {len(contenders)}."
+            f"A playoff of the top {top} needs {top} entrants with games that count, and "
+            f"there {'is' if len(rows) == 1 else 'are'} {len(rows)}."
         )
-    seated = [
-        *contenders,
-        *[row.bot for row in standings.rows if row.bot not in contenders][: max(0, seats - top)],
-    ]
+    seats = standings.record.event.seats
+    most = MOST_ENTRANTS if seats == 2 else max(seats, top)
+    size = playoff_size([row.rank for row in rows], top, most)
+    if size < 2:
+        level = [row for row in rows if row.rank == rows[top - 1].rank]
+        raise InputError(
+            f"{len(level)} bots have the same score at the cut, and the playoff's table has only {seats} "
+            "seats. Play more deals to part them, with: pitspit extend"
+        )
+    return [row.bot for row in rows[:size]]
+
+
+def playoff_draw(standings: Standings, top: int, max_deals: int) -> Draw | None:
+    """Plan the deals that the playoff still needs. Return None if it is decided, or has had that many."""
+    record = standings.record
+    seats = record.event.seats
+    contenders = set(choose_contenders(standings, top))
+    # Equal scores go in the order of the roster, so that a bot's name has no effect on the seating.
+    ranks = {row.bot: row.rank for row in standings.rows}
+    by_score = sorted((entry.name for entry in record.active), key=ranks.__getitem__)
+    seated = [bot for bot in by_score if bot in contenders]
+    playoff = Playoff(record, tuple(seated), DEFAULT_ERROR, standings.summaries)
+    others = [bot for bot in by_score if bot not in contenders]
+    seated += others[: max(0, seats - len(contenders))]
+    if playoff.is_finished(max_deals):
+        return None
     if len(seated) < seats:
         raise InputError(
             f"A table has {seats} seats, and only {counted(len(seated), 'bot')} can play. "
@@ -32,9 +69,9 @@ def playoff_draw(standings: Standings, top: int, max_deals: int) -> Draw | None:
         )
     tables = list(combinations(range(len(seated)), seats))
     check_size(len(tables) * max_deals * seats)
-    playoff = Playoff(record, contenders, DEFAULT_ERROR, standings.summaries)
     lacking = {table: playoff.lacking([seated[index] for index in table], max_deals) for table in tables}
-    if not (wanted := {table: slots for table, slots in lacking.items() if slots}):
+    wanted = {table: slots for table, slots in lacking.items() if slots}
+    if not wanted:
         return None
     return Draw(
         entries=tuple(record.known[name] for name in seated),

@@ -31,6 +31,8 @@ class Entry:
     games: tuple[str, ...]
     house: bool = False
     params: Mapping[str, str] = field(default_factory=dict, hash=False)
+    opponent: bool = field(default=False, compare=False)
+    """Whether it is one of the organiser's own opponents. Marking a bot so does not make it a new version."""
 
     @property
     def is_guest(self) -> bool:

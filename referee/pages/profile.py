@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from heapq import nsmallest
 
 from referee.packages.entry import Entry, LeftOut
-from referee.pages.links import Links
+from referee.pages.links import Links, ServedLinks
 from referee.pages.listing import GameFilter
 from referee.pages.rendering import page
 from referee.pages.report import Report
 from referee.pages.report_faults import FaultCount, count_faults
 from referee.replay.summary import FaultSummary, GameSummary
-from referee.results.standings import Standing
+from referee.results.record import Uncounted
+from referee.results.remarks import entrant_place
+from referee.results.standings import Standing, Standings
 
 MOST_FAULTS_LISTED = 100
 _WORST_GAMES = 5
@@ -27,6 +29,12 @@ class Profile:
     faults: list[tuple[int, FaultSummary]]
     """The latest, each with its game."""
     worst: list[GameSummary]
+    is_contender: bool
+    """Whether a playoff decides its place."""
+    playoff_losses: list[GameSummary]
+    """The first few playoff games in which another contender finished above it."""
+    entrant_place: str | None
+    """Its place among the entrants alone, as text, if that differs from its place among all bots."""
 
 
 def profile(report: Report, bot: str) -> Profile:
@@ -48,14 +56,34 @@ def profile(report: Report, bot: str) -> Profile:
         [count for count in count_faults(games) if count.bot == bot],
         faults[:MOST_FAULTS_LISTED],
         nsmallest(_WORST_GAMES, lost, key=merit),
+        standings.playoff is not None and bot in standings.playoff.places,
+        _playoff_losses(standings, bot, games)[:_WORST_GAMES],
+        entrant_place(standings, bot),
     )
+
+
+def _playoff_losses(standings: Standings, bot: str, games: Sequence[GameSummary]) -> list[GameSummary]:
+    contenders = standings.playoff.order if standings.playoff else []
+    if bot not in contenders:
+        return []
+    losses = []
+    for game in games:
+        if standings.uncounted.get(game.game) is not Uncounted.PLAYOFF:
+            continue
+        places = {seat.bot: seat.place for seat in game.seats if seat.bot in contenders}
+        if places[bot] > min(places.values()):
+            losses.append(game)
+    return losses
 
 
 def profile_page(report: Report, own: Profile, links: Links, logs: Sequence[str] | None = None) -> str:
     """With `logs`, which are paths beside the page, it is the entrant's own."""
     standings = report.standings
+    is_served = isinstance(links, ServedLinks)
     return page(
         "bot.html",
+        ["page-live.js"] if is_served else [],
+        is_served=is_served,
         report=report,
         standings=standings,
         own=own,

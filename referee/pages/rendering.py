@@ -25,7 +25,8 @@ def page(
     **values: Any,
 ) -> str:
     """A served page may ask its server. Any other with a script may load scripts from beside it."""
-    style, script = "".join(map(asset, ("theme.css", "report.css", *styles))), "\n".join(map(asset, scripts))
+    style = "".join(map(asset, ("theme.css", "report.css", "playoff.css", *styles)))
+    script = "\n".join(map(asset, scripts))
     script = script and f'"use strict";\n{asset("page.js")}\n{script}'
     rules = policy(style, script, own_scripts=not is_served, own_server=is_served)
     return fragment(template, policy=rules, style=Markup(style), script=Markup(script), **values)

@@ -69,12 +69,18 @@ def front_page(reports: Mapping[str, Report]) -> str:
     if len(reports) == 1:
         ((folder, report),) = reports.items()
         return report_page(report, event_links(report, f"{folder}/"))
-    rows = overall.overall([report.standings for report in reports.values()])
+    standings = [report.standings for report in reports.values()]
+    rows = overall.overall(standings)
     events = [
         (report, event_links(report, f"{folder}/", f"{folder}/{INDEX}")) for folder, report in reports.items()
     ]
     return page(
-        "front.html", rows=rows, events=events, champion=overall.champion_text(rows), doubts=overall.doubts
+        "front.html",
+        rows=rows,
+        events=events,
+        champion=overall.champion_text(rows),
+        champion_doubts=overall.champion_doubts(standings, rows),
+        doubts=overall.doubts,
     )
 
 

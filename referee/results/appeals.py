@@ -6,8 +6,20 @@ from pitspit_sdk.protocol.messages import Cause
 from referee.errors import InputError
 from referee.replay.summary import GameSummary
 from referee.results.record import Uncounted
-from referee.results.remarks import UNCOUNTED_WORDS
 from referee.results.standings import Standings
+
+_WHY_NOT_COUNTED = {
+    Uncounted.VOID: "its deal is void",
+    Uncounted.DISQUALIFIED: "one of its bots is disqualified",
+    Uncounted.REPLACED: "one of its bots was replaced by a newer version or another bot",
+    Uncounted.INCOMPLETE: "not all the games of its deal were played",
+}
+
+
+def why_it_no_longer_counts(standings: Standings, game: int) -> str | None:
+    """Return a clause to follow "because", or None for a game that counts for a score or a playoff."""
+    why = standings.uncounted.get(game)
+    return _WHY_NOT_COUNTED.get(why) if why else None
 
 
 def games_with_fault(standings: Standings, bot: str, cause: Cause) -> list[int]:
@@ -38,8 +50,8 @@ def games_to_void(standings: Standings, appealed: Collection[int]) -> list[int]:
 
 
 def _obstacle(standings: Standings, game: int) -> str | None:
-    if (why := standings.uncounted.get(game)) is not None and why is not Uncounted.PLAYOFF:
-        return f"counts for nothing already, as one {UNCOUNTED_WORDS[why]}"
+    if why := why_it_no_longer_counts(standings, game):
+        return f"no longer counts, because {why}"
     if standings.record.leg_of(game) is standings.record.open_leg:
         return "is in a leg that is not over. Finish that first, with: pitspit resume"
     return None

@@ -107,6 +107,10 @@ class Database:
     def chain_lines(self) -> list[bytes]:
         return [line for (line,) in self._rows("SELECT CAST(line AS BLOB) FROM links ORDER BY number")]
 
+    def last_chain_line(self) -> bytes:
+        query = "SELECT CAST(line AS BLOB) FROM links ORDER BY number DESC LIMIT 1"
+        return bytes(self._rows(query)[0][0])
+
     def leg_documents(self) -> list[bytes]:
         """Of the legs after the first."""
         return [text for (text,) in self._rows("SELECT CAST(document AS BLOB) FROM legs ORDER BY number")]

@@ -20,6 +20,7 @@ LEG_VERSION = 2
 MAX_LEG_BYTES = 16 << 20
 # These concern the organiser's machine, and no result.
 _PRIVATE_GROUPS = ("sandbox.", "build.")
+_OPTIONAL_KEYS = ("params", "opponent", "trial")
 
 DocumentT = TypeVar("DocumentT")
 
@@ -122,11 +123,13 @@ def read_leg(content: bytes, name: str, event: LegPlan) -> LegPlan:
 
 def _text(document: _EventDocument | _LegDocument) -> bytes:
     """An event that has no use for the later keys stays as format 1 had it, and so does its commitment."""
-    keys = asdict(
-        document, dict_factory=lambda pairs: {k: v for k, v in pairs if v or k not in ("params", "trial")}
-    )
+    keys = asdict(document, dict_factory=_without_unused_keys)
     lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in keys.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def _without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in pairs if value or key not in _OPTIONAL_KEYS}
 
 
 def _parsed(content: bytes, name: str, kind: type[DocumentT], known_version: int) -> DocumentT:

@@ -6,10 +6,12 @@ from fractions import Fraction
 from pathlib import Path
 
 from referee.errors import InputError
+from referee.results.playoff import playoff_legs
 from referee.results.standings import Standings
 from referee.text import listed
 
 MOST_EVENTS = 100
+_RIVALS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def check_distinct(folders: Sequence[Path], events: Sequence[Standings]) -> None
 
 
 def overall(events: Sequence[Standings]) -> list[OverallStanding]:
-    places = [_places(event) for event in events]
+    places = [event.entrant_places() for event in events]
     bots = sorted(set().union(*places))
     merit = {bot: _merit(bot, events, places) for bot in bots}
     return [
@@ -50,29 +52,85 @@ def overall(events: Sequence[Standings]) -> list[OverallStanding]:
     ]
 
 
+def champions(rows: Sequence[OverallStanding]) -> list[str]:
+    """List the bots in first place."""
+    return [row.bot for row in rows if row.rank == 1]
+
+
 def champion_text(rows: Sequence[OverallStanding]) -> str:
-    if not (first := [row.bot for row in rows if row.rank == 1]):
-        return "No bot has a game that counts."
+    first = champions(rows)
+    if not first:
+        return "There is no champion, because no entrant has a game that counts."
     return f"{'Champion' if len(first) == 1 else 'Joint champions'}: {listed(first)}."
 
 
+def champion_doubts(events: Sequence[Standings], rows: Sequence[OverallStanding]) -> list[str]:
+    """Return the sentences that must go with `champion_text`, so that it claims no more than is known."""
+    first = champions(rows)
+    if not first:
+        return []
+    if len(first) > 1:
+        return [f"{listed(first)} are exactly level, so they share first place."]
+    champion = rows[0]
+    if len(rows) == 1:
+        return [f"{champion.bot} is the only entrant with games that count."]
+    sentences = []
+    level = [row.bot for row in rows[1:] if row.points == champion.points]
+    if level:
+        sentences.append(f"{champion.bot} has the same points as {listed(level)}, and wins on a tie-break.")
+    places = [event.entrant_places() for event in events]
+    close = [row.bot for row in rows[1:] if not _is_surely_ahead(champion.bot, row.bot, events, places)]
+    if close:
+        rivals = listed(close, _RIVALS_NAMED)
+        sentences.append(f"The lead of {champion.bot} over {rivals} is too close to tell. It may be luck.")
+    return sentences
+
+
 def doubts(event: Standings) -> Iterator[str]:
+    """Yield what a reader should know before trusting the places of one event."""
     if not event.record.is_over:
         yield "It is not over, so its places may change."
     elif not all(row.games for row in event.rows):
-        yield "Some of its bots have no game that counts. `pitspit extend` plays their tables."
+        yield "Some of its bots have no game that counts, so they have no place."
     elif not event.is_even:
         yield "Its tables are uneven, so its places may not be fair."
     if event.record.event.trial:
         yield "It is a gauntlet or a comparison, whose order may be no more than luck."
-    if event.playoff is not None and not event.playoff.settled:
-        yield "Its playoff is not settled, and counts by its order so far."
+    if event.playoff is None:
+        if playoff_legs(event.record):
+            yield "Its playoff no longer stands, so its places go by score."
+    elif not event.playoff.finished:
+        yield "Its playoff is not finished, and counts by its order so far."
+    elif not event.playoff.settled:
+        yield "Its playoff is finished, but some of its bots were too close to tell apart."
+    for bot in event.former_leaders:
+        yield f"{bot} was in first place, and was then disqualified."
 
 
-def _places(event: Standings) -> dict[str, int]:
-    """House bots take none."""
-    placed = {row.bot: place for place, row in event.placed() if row.games and not row.house}
-    return {bot: 1 + sum(other < place for other in placed.values()) for bot, place in placed.items()}
+def _is_surely_ahead(
+    champion: str, rival: str, events: Sequence[Standings], places_by_event: Sequence[dict[str, int]]
+) -> bool:
+    """Say whether the champion would keep more points if every doubtful place went to the rival."""
+    least_lead = Fraction()
+    for event, places in zip(events, places_by_event, strict=True):
+        count = len(places)
+        # A bot that is not in the event earns nothing, as if it were placed after the last one.
+        worst = _place_range(event, places, champion)[1] if champion in places else count + 1
+        best = _place_range(event, places, rival)[0] if rival in places else count + 1
+        lead = best - worst
+        if champion in places and rival in places and event.is_surely_above(champion, rival):
+            lead = max(lead, 1)
+        if count:
+            least_lead += Fraction(lead, count)
+    return least_lead > 0
+
+
+def _place_range(event: Standings, places: dict[str, int], bot: str) -> tuple[int, int]:
+    """Return the best and the worst place among the entrants that the games leave open for a bot."""
+    others = [other for other in places if other != bot]
+    best = 1 + sum(event.is_surely_above(other, bot) for other in others)
+    worst = len(places) - sum(event.is_surely_above(bot, other) for other in others)
+    return min(best, places[bot]), max(worst, places[bot])
 
 
 def _merit(

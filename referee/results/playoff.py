@@ -3,113 +3,142 @@
 A pair's sample is the share of a deal's games in which one finished above the other. Deals count in the order
 of their slots, so nothing depends on which game ends first. A later playoff goes on from each pair's deals so
 far, so that asking again gives no second chance.
+
+Results belong to pairs, and not to legs. The playoff that stands is worked out from the scores and from the
+pairs that have met. So a ruling about one contender leaves the results between the others as they are.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
 
 from referee.replay.summary import GameSummary
 from referee.results.plan import MAX_GAMES, LegPlan, PlayoffTerms
-from referee.results.record import EventRecord
+from referee.results.record import EventRecord, Leg
 from referee.stats.sequential import SequentialTest, Verdict
 
 # A playoff never calls two bots the same.
 _NO_MARGIN = 1e-9
+# Shares are rounded to this many digits, so that a rounding error never parts two level bots.
+_SHARE_DIGITS = 9
 
 Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Duel:
+    """The result between two contenders. The share and the counts of games are those of the first bot."""
+
     bots: Pair
     deals: int
     share: float
-    """Of the first."""
     winner: str | None
+    wins: int
+    losses: int
+    ties: int
 
 
 @dataclass(frozen=True)
 class PlayoffResult:
+    """The order of the contenders, and the results behind it. docs/results.md describes each field."""
+
     settled: bool
+    finished: bool
     order: list[str]
+    places: dict[str, int]
     error_rate: float
     max_deals: int
     duels: list[Duel]
 
 
-def contenders_of(plan: LegPlan) -> frozenset[str]:
-    return frozenset(entry.name for entry in plan.entries[: plan.playoff.top if plan.playoff else 0])
-
-
-def last_playoff(record: EventRecord) -> LegPlan | None:
-    return next((leg.plan for leg in reversed(record.legs) if leg.plan.playoff), None)
-
-
 class Playoff:
+    """The tests between some contenders, fed with every playoff deal that still counts."""
+
     reason = "the playoff was decided"
 
     def __init__(
         self, record: EventRecord, contenders: Sequence[str], error: float, games: Iterable[GameSummary]
     ) -> None:
-        self.contenders, self.terms = contenders, PlayoffTerms(len(contenders), error)
+        self.contenders = contenders
+        self.terms = PlayoffTerms(len(contenders), error)
         self._seats = record.event.seats
         self._tests = {
             pair: SequentialTest(_NO_MARGIN, error / comb(len(contenders), 2), MAX_GAMES)
             for pair in combinations(contenders, 2)
         }
+        self._outcomes: dict[Pair, Counter[float]] = defaultdict(Counter)
+        """How many games gave the pair's first bot a win (1), a tie (0.5) or a loss (0)."""
         self._deals: dict[Pair, dict[int, int]] = defaultdict(dict)
         """By slot."""
         self._tables: dict[int, frozenset[str]] = {}
         """The contenders, by deal."""
         self._places: dict[int, list[dict[str, int]]] = defaultdict(list)
-        self.has_tables = False
         for plan, table in record.standing_tables(playoff=True):
-            seated = contenders_of(plan).intersection(plan.names(table))
-            self.has_tables |= contenders_of(plan) == set(contenders)
+            seated = _contenders_at(plan, table)
             for slot, deal in plan.deals_at(table):
                 self._tables[deal] = seated
-                for pair, _ in self._undecided(seated) if deal not in record.lost else ():
+                if deal in record.lost:
+                    continue
+                for pair, _ in self._undecided(seated):
                     self._deals[pair].setdefault(slot, deal)
         for game in games:
             self.add(game)
 
     def add(self, game: GameSummary) -> None:
-        if (seated := self._tables.get(deal := game.game // self._seats)) is None:
+        """Take a finished game, and test every deal that it completes."""
+        deal = game.game // self._seats
+        if deal not in self._tables:
             return
         self._places[deal].append({seat.bot: seat.place for seat in game.seats})
-        for (one, other), test in self._undecided(seated):
-            while (
-                test.verdict is None and len(games := self._games_in((one, other), test.deals)) == self._seats
-            ):
-                above = (0.5 if at[one] == at[other] else at[one] < at[other] for at in games)
-                test.add(sum(above) / self._seats)
+        for pair, test in self._undecided(self._tables[deal]):
+            while test.verdict is None:
+                games = self._games_in(pair, test.deals)
+                if len(games) != self._seats:
+                    break
+                outcomes = [_outcome(places[pair[0]], places[pair[1]]) for places in games]
+                self._outcomes[pair].update(outcomes)
+                test.add(sum(outcomes) / self._seats)
 
     def is_decided(self, table: Collection[str]) -> bool:
+        """Say whether every pair of contenders at this table has a winner."""
         return not self._undecided(table)
 
+    def is_finished(self, max_deals: int) -> bool:
+        """Say whether every pair has a winner, or has played that many deals."""
+        return all(test.deals >= max_deals for _, test in self._undecided(self.contenders))
+
     def lacking(self, table: Collection[str], max_deals: int) -> list[int]:
-        """The slots that this table may still need."""
+        """List the slots that this table may still need."""
         filled = [self._deals[pair] for pair, _ in self._undecided(table)]
         return [slot for slot in range(max_deals) if not all(slot in own for own in filled)]
 
-    def result(self, max_deals: int) -> PlayoffResult:
-        """The order goes by duels won, then by duels led, then by the sum of shares, then as it was given."""
-        duels, merit = [], {bot: [0.0, 0.0, 0.0] for bot in self.contenders}
-        for (one, other), test in self._tests.items():
-            winner = (
-                one if test.verdict is Verdict.BETTER else other if test.verdict is Verdict.WORSE else None
-            )
-            duels.append(Duel((one, other), test.deals, test.mean, winner))
-            for bot, lead in ((one, test.mean - 0.5), (other, 0.5 - test.mean)):
-                merit[bot][0] += 0 if winner is None else 1 if winner == bot else -1
-                merit[bot][1] += (lead > 0) - (lead < 0)
-                merit[bot][2] += lead
+    def duels(self) -> list[Duel]:
+        """List the result of each pair."""
+        duels = []
+        for pair, test in self._tests.items():
+            winners: dict[Verdict | None, str] = {Verdict.BETTER: pair[0], Verdict.WORSE: pair[1]}
+            outcomes = self._outcomes[pair]
+            counts = outcomes[1], outcomes[0], outcomes[0.5]
+            duels.append(Duel(pair, test.deals, test.mean, winners.get(test.verdict), *counts))
+        return duels
+
+    def result(self, max_deals: int, ranks: Mapping[str, int]) -> PlayoffResult:
+        """Put the contenders in order. `ranks` are by score, and break a tie in the playoff."""
+        duels = self.duels()
+        merit = {bot: (*_merit(bot, duels), -ranks[bot]) for bot in self.contenders}
         order = sorted(self.contenders, key=merit.__getitem__, reverse=True)
-        settled = all(duel.winner == min(duel.bots, key=order.index) for duel in duels)
-        return PlayoffResult(settled, order, self.terms.error, max_deals, duels)
+        places = {bot: 1 + sum(other > merit[bot] for other in merit.values()) for bot in order}
+        return PlayoffResult(
+            settled=all(_agrees_with(duel, places) for duel in duels),
+            finished=self.is_finished(max_deals),
+            order=order,
+            places=places,
+            error_rate=self.terms.error,
+            max_deals=max_deals,
+            duels=duels,
+        )
 
     def _games_in(self, pair: Pair, slot: int) -> list[dict[str, int]]:
         return self._places.get(self._deals[pair].get(slot, -1), [])
@@ -119,7 +148,96 @@ class Playoff:
         return [(pair, self._tests[pair]) for pair in pairs if self._tests[pair].verdict is None]
 
 
+def contenders_of(plan: LegPlan) -> list[str]:
+    """List the contenders of a playoff's leg. Any other leg has none."""
+    if plan.playoff is None:
+        return []
+    return [entry.name for entry in plan.entries[: plan.playoff.top]]
+
+
 def playoff_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> Playoff | None:
+    """Return the playoff that decides when this leg stops, or None if the leg is no playoff."""
     if plan.playoff is None:
         return None
-    return Playoff(record, [e.name for e in plan.entries[: plan.playoff.top]], plan.playoff.error, games)
+    return Playoff(record, contenders_of(plan), plan.playoff.error, games)
+
+
+def playoff_legs(record: EventRecord) -> list[Leg]:
+    """List the legs that are playoffs, the latest first."""
+    return [leg for leg in reversed(record.legs) if leg.plan.playoff]
+
+
+def standing_playoff(
+    record: EventRecord, ranks: Mapping[str, int], games: Iterable[GameSummary]
+) -> PlayoffResult | None:
+    """Return the playoff that decides the top places, if there is one.
+
+    `ranks` holds the rank by score of each bot that may contend, best first. The playoff is that of the
+    largest group at the top in which every pair has met. The group never parts bots with equal scores.
+    """
+    legs = playoff_legs(record)
+    bots = list(ranks)
+    pairs_met = _pairs_met(record)
+    for size in range(min(_size_asked_for(record), len(bots)), 1, -1):
+        group = bots[:size]
+        parts_equals = size < len(bots) and ranks[bots[size]] == ranks[group[-1]]
+        if parts_equals or not pairs_met.issuperset(map(frozenset, combinations(group, 2))):
+            continue
+        own_legs = [leg for leg in legs if set(group) <= set(contenders_of(leg.plan))]
+        plan = (own_legs or legs)[0].plan
+        assert plan.playoff is not None
+        return Playoff(record, group, plan.playoff.error, games).result(plan.deals, ranks)
+    return None
+
+
+def _size_asked_for(record: EventRecord) -> int:
+    """Return how many contenders the latest playoff had.
+
+    A playoff that was drawn while a bot was wrongly disqualified does not replace the one before it.
+    """
+    size = 0
+    for leg in playoff_legs(record):
+        size = max(size, len(contenders_of(leg.plan)))
+        if leg.disqualified.issubset(record.out):
+            break
+    return size
+
+
+def _pairs_met(record: EventRecord) -> set[frozenset[str]]:
+    """Find the pairs of contenders that share a playoff table which still counts."""
+    pairs: set[frozenset[str]] = set()
+    for plan, table in record.standing_tables(playoff=True):
+        pairs.update(map(frozenset, combinations(_contenders_at(plan, table), 2)))
+    return pairs
+
+
+def _contenders_at(plan: LegPlan, table: int) -> frozenset[str]:
+    return frozenset(contenders_of(plan)).intersection(plan.names(table))
+
+
+def _outcome(own_place: int, other_place: int) -> float:
+    if own_place == other_place:
+        return 0.5
+    return 1 if own_place < other_place else 0
+
+
+def _merit(bot: str, duels: Iterable[Duel]) -> tuple[int, int, float]:
+    """Return a bot's pairs won less those lost, its pairs led less those trailed, and its total lead."""
+    won, led, total_lead = 0, 0, 0.0
+    for duel in duels:
+        if bot not in duel.bots:
+            continue
+        lead = duel.share - 0.5 if bot == duel.bots[0] else 0.5 - duel.share
+        if duel.winner is not None:
+            won += 1 if duel.winner == bot else -1
+        if duel.wins != duel.losses:
+            led += 1 if lead > 0 else -1
+        total_lead += lead
+    return won, led, round(total_lead, _SHARE_DIGITS)
+
+
+def _agrees_with(duel: Duel, places: Mapping[str, int]) -> bool:
+    """Say whether the pair has a winner, and that bot is placed above the other."""
+    if duel.winner is None:
+        return False
+    return places[duel.winner] < max(places[bot] for bot in duel.bots)

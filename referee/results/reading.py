@@ -1,7 +1,7 @@
 """An event as it stands, read from its whole folder or from public/ alone."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -43,10 +43,11 @@ class Reading:
         return cls(results.folder, results.public, standings, conditions.in_process, conditions.sandbox, True)
 
     @classmethod
-    def finished_part(cls, results: Results) -> Self:
+    def finished_part(cls, results: Results, opponents: Collection[str] = ()) -> Self:
         """What entrants may see. The games of a leg in play show the cards of deals still to play."""
         record, summaries = results.read()
-        standings = tally(record.published(), summaries if record.legs[0].digest else [], results.absent)
+        games = summaries if record.legs[0].digest else []
+        standings = tally(record.published(), games, results.absent, opponents)
         return replace(cls.of(results, standings), hides_open_leg=True)
 
     def shows(self, game: int) -> bool:

@@ -41,6 +41,8 @@ class Uncounted(StrEnum):
 class Leg:
     plan: LegPlan
     at: str | None
+    disqualified: frozenset[str]
+    """The bots that were disqualified when it was drawn."""
     newcomers: list[str] = field(default_factory=list)
     new_versions: list[str] = field(default_factory=list)
     more_deals: int = 0
@@ -74,11 +76,12 @@ class EventRecord:
         """The last version of every bot that has been in the roster."""
         self.out: dict[str, Disqualification] = {}
         self.returned: set[str] = set()
-        """Bots whose disqualification was undone since the roster was last drawn."""
+        """Bots that were disqualified when the roster was last drawn, and have been let back in since."""
         self.history: list[Leg | OrganiserRuling] = []
         self.played_again: list[PlayedAgain] = []
         self.lost: dict[int, Uncounted] = {}
         """The deals that are void or incomplete."""
+        self._void_reasons: dict[int, list[str]] = {}
         self._spared: set[str] = set()
         self._since: dict[str, int] = {}
         self._places: dict[str, int] = {}
@@ -121,6 +124,15 @@ class EventRecord:
     def spared(self) -> list[str]:
         """Disqualified bots whose games in the first leg count for the others."""
         return sorted(self._spared)
+
+    def before(self, ruling: OrganiserRuling) -> "EventRecord":
+        """Return the record as it was just before this ruling."""
+        index = next(index for index, link in enumerate(self.chain.links) if link is ruling)
+        return self.as_of(index)
+
+    def void_reasons(self, game: int) -> list[str]:
+        """List the organiser's reasons for making this game void, in the order of the rulings."""
+        return self._void_reasons.get(game, [])
 
     def plus(self, link: Link) -> "EventRecord":
         return EventRecord(self.chain.plus(link), self._plans)
@@ -210,7 +222,8 @@ class EventRecord:
         due = len(self.legs) + 1, self.legs[-1].plan.numbers.stop if self.legs else 0
         if (plan.number, plan.first_game, plan.previous) != (*due, self.chain.first(index).head):
             raise ValueError(f"leg {due[0]} was drawn for another record")
-        self.legs.append(leg := Leg(plan, link.at))
+        leg = Leg(plan, link.at, frozenset(self.out))
+        self.legs.append(leg)
         self.history.append(leg)
         self._first_games.append(plan.first_game)
         if plan.playoff:
@@ -262,7 +275,9 @@ class EventRecord:
             raise ValueError(f"it lets {printable(bot, 80)} back in, which was not disqualified")
         self.history.append(ruling)
         self._spared.discard(bot)
-        self.returned.add(bot)
+        last_scoring_leg = next(leg for leg in reversed(self.legs) if not leg.plan.playoff)
+        if bot in last_scoring_leg.disqualified:
+            self.returned.add(bot)
         if bot not in self.known or self.roster[own := self._places[bot]].name == bot:
             return
         house = [place for place, entry in enumerate(self.roster) if entry.house]
@@ -274,4 +289,5 @@ class EventRecord:
             if (leg := self.leg_of(game)) is None or leg.digest is None:
                 raise ValueError(f"it voids game {game}, which is in no finished leg")
             self.lost[game // leg.plan.seats] = Uncounted.VOID
+            self._void_reasons.setdefault(game, []).append(ruling.reason)
         self.history.append(ruling)

@@ -1,14 +1,14 @@
 """What is said beside the standings, in the terminal, the report and the JSON alike."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from referee.results.chain import Disqualification, OrganiserRuling, Undoing
 from referee.results.comparison import Comparison
 from referee.results.plan import MAX_GAMES
-from referee.results.playoff import last_playoff
+from referee.results.playoff import Duel, PlayoffResult, playoff_legs
 from referee.results.record import Leg, Uncounted
-from referee.results.standings import Standing, Standings, top_bots
+from referee.results.standings import Standing, Standings
 from referee.stats.intervals import Gap
 from referee.stats.sequential import SequentialTest, Verdict
 from referee.text import counted, listed, nth, percent
@@ -66,8 +66,11 @@ def _schedule_warnings(standings: Standings) -> Iterator[str]:
             "The tables are uneven: the bots have not all met the same rivals equally often, so their scores "
             "cannot be compared exactly. The rating (Elo) allows for that."
         )
-    if last_playoff(record) and standings.playoff is None:
-        yield "The playoff no longer stands, since the top has changed or a bot in it is disqualified."
+    if playoff_legs(record) and standings.playoff is None:
+        yield (
+            "The playoff no longer stands, so the places go by score. Its bots are no longer the top ones, "
+            "or one of the bots at its table is disqualified or has a new version."
+        )
 
 
 def played_again_text(games: Collection[int]) -> str:
@@ -171,45 +174,106 @@ def uncounted_text(standings: Standings) -> str:
 
 
 def game_remark(standings: Standings, game: int) -> str:
-    """Empty for a game that counts."""
-    if (why := standings.uncounted.get(game)) is None:
+    """Say why a game counts for no score, with the organiser's reasons. Empty for a game that counts."""
+    label = game_label(standings, game)
+    reasons = [" ".join(reason.split()) for reason in standings.record.void_reasons(game)]
+    if not reasons:
+        return label
+    quoted = listed([f"“{reason}”" for reason in reasons])
+    return f"{label}. The organiser's {'reason' if len(reasons) == 1 else 'reasons'}: {quoted}"
+
+
+def game_label(standings: Standings, game: int) -> str:
+    """Say in a few words why a game counts for no score. Empty for a game that counts."""
+    why = standings.uncounted.get(game)
+    if why is None:
         return ""
     return "Playoff" if why is Uncounted.PLAYOFF else f"Does not count: {UNCOUNTED_WORDS[why]}"
 
 
+def place_text(place: int, places: Iterable[int]) -> str:
+    """Spell a place, such as "2nd", or "joint 2nd" if `places` holds it more than once."""
+    return f"joint {nth(place)}" if list(places).count(place) > 1 else nth(place)
+
+
+def place_in(standings: Standings, bot: str) -> str:
+    """Spell a bot's place among all the bots of an event."""
+    places = {row.bot: place for place, row in standings.placed() if row.games}
+    return place_text(places[bot], places.values())
+
+
+def entrant_place(standings: Standings, bot: str) -> str | None:
+    """Spell an entrant's place among the entrants, if the organiser's bots make it differ from `place_in`."""
+    places = standings.entrant_places()
+    if bot not in places:
+        return None
+    text = place_text(places[bot], places.values())
+    return None if text == place_in(standings, bot) else text
+
+
+def playoff_text(playoff: PlayoffResult) -> str:
+    """Give a playoff's order, and say how sure it is."""
+    places = playoff.places
+    order = ", ".join(f"{place_text(place, places.values())} {bot}" for bot, place in places.items())
+    deals = counted(max(duel.deals for duel in playoff.duels), "deal")
+    undecided = listed([" against ".join(duel.bots) for duel in playoff.duels if not duel.winner], 3)
+    if playoff.settled:
+        state = f"Settled after {deals}, at an error rate of {playoff.error_rate:.0%}."
+    elif not undecided:
+        state = f"Finished after {deals}, with no clear order: the bots beat one another in a circle."
+    elif playoff.finished:
+        state = f"Finished after {deals}, which is its limit. Too close to tell: {undecided}."
+    else:
+        state = f"Not finished. Too close to tell after {deals}: {undecided}."
+    return f"Playoff: {order}. {state}"
+
+
+def duel_verdict(duel: Duel) -> str:
+    """Say what the games between two contenders show."""
+    if duel.winner is not None:
+        return f"{duel.winner} is stronger"
+    if not duel.deals:
+        return "not played yet"
+    if duel.wins == duel.losses:
+        return "exactly level"
+    leader = duel.bots[0] if duel.wins > duel.losses else duel.bots[1]
+    return f"{leader} leads, but it is too close to tell"
+
+
 def top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
-    """How sure the top is and, for a reader who has its folder, the commands that would make it surer."""
+    """Say how sure the top is. If `folder` is given, list the commands that would make it surer."""
     if standings.record.event.trial:
         return verdict_text(standings.comparison) if standings.comparison else "", []
-    if (playoff := standings.playoff) is not None:
-        order = ", ".join(f"{nth(place)} {bot}" for place, bot in enumerate(playoff.order, start=1))
-        deals = counted(max(duel.deals for duel in playoff.duels), "deal")
-        if playoff.settled:
-            return (
-                f"Playoff: {order}. Settled after {deals}, at an error rate of {playoff.error_rate:.0%}.",
-                [],
-            )
-        if all(duel.winner for duel in playoff.duels):
-            return f"Playoff: {order}. Not settled, and it cannot be: they beat one another in a circle.", []
-        pairs = listed([" against ".join(duel.bots) for duel in playoff.duels if not duel.winner], 3)
-        more = f"pitspit playoff {folder} --top {len(playoff.order)} --max-deals {2 * playoff.max_deals}"
-        return f"Playoff: {order}. Not settled after {deals}: {pairs}.", [more] * bool(
-            folder and standings.record.is_over
-        )
-    top = [row for row in standings.rows if row.bot in top_bots(standings.rows, 2) and row.games]
-    more_deals = standings.deals_to_settle
-    if not standings.record.is_over or len(top) < 2 or (more_deals is None and top[0].rank != top[1].rank):
+    playoff = standings.playoff
+    if playoff is None:
+        return _close_top_text(standings, folder)
+    commands = []
+    if folder and standings.record.is_over and not all(duel.winner for duel in playoff.duels):
+        top, cap = len(playoff.order), 2 * playoff.max_deals
+        commands.append(f"pitspit playoff {folder} --top {top} --max-deals {cap}")
+    return playoff_text(playoff), commands
+
+
+def _close_top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
+    """Do what `top_text` does, for an event with no playoff."""
+    rows = standings.entrants()
+    if not standings.record.is_over or len(rows) < 2:
         return "", []
-    level = [row for row in standings.rows if row.rank == top[0].rank and row.games and not row.house]
-    leaders, seats = [row.bot for row in max(top, level, key=len)], standings.record.event.seats
+    leaders = [row.bot for row in rows if row.rank <= rows[1].rank]
+    if all(standings.is_surely_above(leaders[0], other) for other in leaders[1:]):
+        return "", []
     names = listed(leaders, _BOTS_NAMED)
-    playoff_command = f"pitspit playoff {folder} --top {len(leaders[:seats] if seats > 2 else leaders)}"
     if folder is None:
         return f"{names} are too close to tell.", []
+    seats = standings.record.event.seats
+    if 2 < seats < len(leaders):
+        advice = "They do not all fit at the one table of a playoff, but more deals may part them:"
+        return f"{names} are too close to tell. {advice}", [f"pitspit extend {folder}"]
+    playoff_command = f"pitspit playoff {folder} --top {len(leaders)}"
+    more_deals = standings.deals_to_settle
     if more_deals is None or standings.games * (1 + more_deals / standings.record.deals) > MAX_GAMES:
-        return f"{names} are too even for more deals to be likely to part them. A playoff may:", [
-            playoff_command
-        ]
+        text = f"{names} are too even for more deals to be likely to part them. A playoff may:"
+        return text, [playoff_command]
     return (
         f"{names} are too close to tell. About {more_deals:,} more deals a table would settle it, if the gap "
         "holds; or let just those play on:",

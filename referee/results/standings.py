@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, permutations
 
 from pitspit_sdk.games.catalog import GAMES
@@ -13,7 +14,7 @@ from referee.results.chain import Disqualification, LegBegun, LegEnded
 from referee.results.comparison import Comparison, comparison_in
 from referee.results.pairing import like_games
 from referee.results.plan import DEALS_PER_CYCLE, LegPlan
-from referee.results.playoff import PlayoffResult, contenders_of, last_playoff, playoff_in
+from referee.results.playoff import PlayoffResult, standing_playoff
 from referee.results.record import EventRecord, Uncounted
 from referee.stats.intervals import Estimate, Gap, doubt_of_gap, paired_gap, steadiness, told_apart
 from referee.stats.ratings import ratings
@@ -58,7 +59,11 @@ class Standings:
     deals_to_settle: int | None
     """About how many more a table would tell the first two apart. None if that is done, or they are level."""
     playoff: PlayoffResult | None
-    """The last one, while its contenders are the top bots."""
+    """The playoff that decides the top places, if there is one."""
+    opponents: frozenset[str]
+    """The organiser's own opponents. Like house bots, they get a rank but cannot win."""
+    clear_leads: frozenset[tuple[str, str]]
+    """The pairs in which the first bot has the higher score, and the two can be told apart."""
     left_out: list[tuple[str, str]]
     """Names and reasons."""
     gaps: dict[str, Gap]
@@ -94,24 +99,67 @@ class Standings:
     def has_submissions(self) -> bool:
         return any(entry.kind == EntryKind.ZIP for entry in self.record.active)
 
+    def entrants(self) -> list[Standing]:
+        """List the rows of the bots that can win, by score: the entrants with a game that counts."""
+        return _entrants(self.rows, self.opponents)
+
     def games_lost_to(self, bot: str) -> int:
-        """How many stopped counting with this disqualified bot at the table."""
-        games = (game for game in self.summaries if self.uncounted.get(game.game) is Uncounted.DISQUALIFIED)
-        return sum(any(seat.bot == bot for seat in game.seats) for game in games)
+        """Count the games of a disqualified bot that counted until the ruling, and no longer do."""
+        before = self.record.before(self.record.out[bot])
+        _, uncounted_before = _sorted_out(before, self.summaries)
+        count = 0
+        for game in self.summaries:
+            if game.game in self.uncounted and game.game not in uncounted_before:
+                count += any(seat.bot == bot for seat in game.seats)
+        return count
 
     def placed(self) -> list[tuple[int, Standing]]:
-        """Each row with its place: a playoff's order first, then by score, and last those with no game."""
-        order, by_name = self.playoff.order if self.playoff else [], {row.bot: row for row in self.rows}
-        rest = sorted((row for row in self.rows if row.bot not in order), key=lambda row: not row.games)
-        return [(place, by_name[bot]) for place, bot in enumerate(order, start=1)] + [
-            (len(order) + 1 + sum(other.rank < row.rank for other in rest), row) for row in rest
-        ]
+        """List each row with its place: the playoff's bots, the others by score, then those with no game."""
+        playoff_places = self.playoff.places if self.playoff else {}
+        by_name = {row.bot: row for row in self.rows}
+        placed = [(place, by_name[bot]) for bot, place in playoff_places.items()]
+        rest = [row for row in self.rows if row.bot not in playoff_places]
+        for row in sorted(rest, key=lambda row: not row.games):
+            above = len(playoff_places) + sum(other.rank < row.rank for other in rest)
+            placed.append((above + 1, row))
+        return placed
+
+    def entrant_places(self) -> dict[str, int]:
+        """Return each entrant's place among the entrants alone, best first."""
+        entrants = {row.bot for row in self.entrants()}
+        places = {row.bot: place for place, row in self.placed() if row.bot in entrants}
+        return {bot: 1 + sum(other < place for other in places.values()) for bot, place in places.items()}
+
+    def is_surely_above(self, one: str, other: str) -> bool:
+        """Say whether one entrant is placed above another by more than luck would explain."""
+        if self.playoff is None or {one, other}.isdisjoint(self.playoff.places):
+            return (one, other) in self.clear_leads
+        for duel in self.playoff.duels:
+            if set(duel.bots) == {one, other}:
+                return duel.winner == one
+        return one in self.playoff.places
+
+    @cached_property
+    def former_leaders(self) -> list[str]:
+        """The disqualified bots that were in first place until their ruling."""
+        leaders = []
+        for bot, ruling in self.record.out.items():
+            before = tally(self.record.before(ruling), self.summaries, opponents=self.opponents)
+            if before.entrant_places().get(bot) == 1:
+                leaders.append(bot)
+        return leaders
 
 
 def tally(
-    record: EventRecord, summaries: Iterable[GameSummary], left_out: Sequence[tuple[str, str]] = ()
+    record: EventRecord,
+    summaries: Iterable[GameSummary],
+    left_out: Sequence[tuple[str, str]] = (),
+    opponents: Collection[str] = (),
 ) -> Standings:
-    """Games that are beyond the record's legs are passed over."""
+    """Work out the standings. Games that are beyond the record's legs are passed over.
+
+    `opponents` names the organiser's own opponents, for a record that is too old to mark them.
+    """
     event, seats, method = record.event, record.event.seats, method_of(record)
     entries = _ranked_entries(record)
     played, uncounted = _sorted_out(record, summaries)
@@ -139,8 +187,12 @@ def tally(
         return gap(one, other).is_clear if event.trial else told_apart(estimates[one], estimates[other])
 
     rated = zip(entries, strengths, strict=True)
-    rows = _rows(rated, games, estimates, are_apart, _previous_ranks(record, played))
+    rows, clear_leads = _rows(rated, games, estimates, are_apart, _previous_ranks(record, played))
     names = [row.bot for row in rows]
+    all_opponents = frozenset(
+        entry.name for entry in record.known.values() if entry.opponent or entry.name in opponents
+    )
+    entrants = _entrants(rows, all_opponents)
     meetings = {above[a, b] + above[b, a] for a, b in combinations(names, 2)}
     return Standings(
         record=record,
@@ -154,8 +206,10 @@ def tally(
         is_even=len({row.games for row in rows}) < 2 and (seats > 2 or len(meetings) < 2),
         deals_to_settle=None
         if event.trial
-        else _deals_to_settle([estimates[row.bot] for row in rows if not row.house], record.deals),
-        playoff=_standing_playoff(record, rows, played),
+        else _deals_to_settle([estimates[row.bot] for row in entrants], record.deals),
+        playoff=standing_playoff(record, {row.bot: row.rank for row in entrants}, played),
+        opponents=all_opponents,
+        clear_leads=clear_leads,
         left_out=[(bot, reason) for bot, reason in left_out if bot not in record.known],
         gaps={bot: gap(bot, names[0]) for bot in names[1:]} if event.trial else {},
         comparison=comparison_in(event, played),
@@ -190,8 +244,8 @@ def method_of(record: EventRecord) -> int:
     return 1 if is_old else 2
 
 
-def top_bots(rows: Iterable[Standing], count: int) -> list[str]:
-    return [row.bot for row in rows if not row.house][:count]
+def _entrants(rows: Iterable[Standing], opponents: Collection[str]) -> list[Standing]:
+    return [row for row in rows if row.games and not row.house and row.bot not in opponents]
 
 
 def _top_score(record: EventRecord) -> float:
@@ -230,7 +284,8 @@ def _rows(
     estimates: Mapping[str, Estimate],
     are_apart: Callable[[str, str], bool],
     previous_ranks: Mapping[str, int],
-) -> list[Standing]:
+) -> tuple[list[Standing], frozenset[tuple[str, str]]]:
+    """Return the rows, best first, and the pairs in which the first bot has a clear lead."""
     scores = {bot: _mean_score(own) for bot, own in games.items()}
     ranked = sorted(rated, key=lambda pair: (-scores[pair[0].name], pair[0].name))
     names = [entry.name for entry, _ in ranked]
@@ -264,7 +319,7 @@ def _rows(
                 previous_rank=previous_ranks.get(bot),
             )
         )
-    return rows
+    return rows, frozenset(clear)
 
 
 def _deals_to_settle(best_first: Sequence[Estimate], deals: int) -> int | None:
@@ -276,15 +331,6 @@ def _deals_to_settle(best_first: Sequence[Estimate], deals: int) -> int | None:
         return None
     more = deals * ((doubt_of_gap(first, second) / gap) ** 2 - 1)
     return DEALS_PER_CYCLE * max(1, math.ceil(more / DEALS_PER_CYCLE))
-
-
-def _standing_playoff(
-    record: EventRecord, rows: Sequence[Standing], summaries: Sequence[GameSummary]
-) -> PlayoffResult | None:
-    if (plan := last_playoff(record)) is None or (playoff := playoff_in(record, plan, summaries)) is None:
-        return None
-    stands = playoff.has_tables and set(top_bots(rows, playoff.terms.top)) == contenders_of(plan)
-    return playoff.result(plan.deals) if stands else None
 
 
 def _mean_score(games: Collection[SeatSummary]) -> float:

@@ -14,6 +14,8 @@ from referee.results.remarks import warnings
 from referee.results.standings import Standing, Standings
 from referee.text import printable
 
+# Folders that were published under rule 1 have no such key. rule_1.py says how it differed.
+RULE = 2
 _FORMULA_START = re.compile(r"(^|;)([\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
@@ -26,12 +28,14 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "commitment": record.event.commitment,
         "head": record.head,
         "method": standings.method,
+        "rule": RULE,
         "games": standings.games,
         "games_scheduled": standings.games_scheduled,
         "games_uncounted": {str(why): counts[why] for why in Uncounted},
         "questions": sum(seat.questions for summary in standings.summaries for seat in summary.seats),
         "standings": [asdict(row) for row in standings.rows],
         **({"playoff": _plain(standings.playoff)} if standings.playoff else {}),
+        **({"opponents": sorted(standings.opponents)} if standings.opponents else {}),
         **({"trial": _trial_json(standings)} if record.event.trial else {}),
         **({"params": params} if params else {}),
         "deals_to_settle": standings.deals_to_settle,

@@ -21,8 +21,9 @@ from referee.results.event import MAX_LEG_BYTES, read_event, read_leg
 from referee.results.layout import read_hashes
 from referee.results.plan import LegPlan
 from referee.results.record import EventRecord, Leg
+from referee.results.rule_1 import standings_json_by_rule_1
 from referee.results.standings import Standing, tally
-from referee.results.standings_formats import standings_csv, standings_json
+from referee.results.standings_formats import RULE, standings_csv, standings_json
 from referee.results.stopping import decider_in, reason_not_to_play
 from referee.results.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
 from referee.results.version_1.folder import check_withdrawals, verify_game
@@ -31,6 +32,8 @@ from referee.results.version_1.schedule import PlannedGame
 
 # Advice, and what is not in the record.
 _UNCHECKED = ("warnings", "deals_to_settle", "left_out")
+# These must be absent where the record does not give them.
+_OPTIONAL = ("playoff", "opponents", "params", "trial")
 
 
 class Broken(Exception):
@@ -148,14 +151,14 @@ def _check_unplayed(public: Path, at_its_end: EventRecord, leg: Leg, games: Sequ
 
 
 def _check_standings(public: Path, record: EventRecord, summaries: Sequence[GameSummary]) -> None:
-    path, expected = (
-        public / layout.STANDINGS,
-        {"playoff": None, "params": None, "trial": None, **standings_json(tally(record, summaries))},
-    )
+    path = public / layout.STANDINGS
+    standings = tally(record, summaries)
     try:
         published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
-        if published["method"] > expected["method"]:
-            raise Broken(path, "it names a method that this pitspit lacks: upgrade pitspit")
+        document = standings_json(standings) if "rule" in published else standings_json_by_rule_1(standings)
+        expected = dict.fromkeys(_OPTIONAL) | document
+        if published["method"] > expected["method"] or published.get("rule", 1) > RULE:
+            raise Broken(path, "it names a method or a rule that this pitspit lacks: upgrade pitspit")
         difference = first_difference(
             published, {k: v for k, v in expected.items() if k not in _UNCHECKED}, ""
         )

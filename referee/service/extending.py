@@ -9,7 +9,7 @@ import trio
 
 from referee.errors import BotFilesError, InputError
 from referee.formats.extension import extension
-from referee.formats.playoff import check_top, playoff_draw
+from referee.formats.playoff import check_top, choose_contenders, playoff_draw
 from referee.games.catalog import GUIDES
 from referee.packages.entry import Entry, EntryKind
 from referee.packages.gathering import Field
@@ -17,8 +17,9 @@ from referee.packages.names import appearance, unnumbered
 from referee.packages.params import ParamsByBot
 from referee.results.chain import LegEnded
 from referee.results.folder import keep_packages
+from referee.results.plan import Draw
 from referee.results.record import EventRecord
-from referee.results.standings import tally
+from referee.results.standings import Standings, tally
 from referee.service.admission import Request, gather_field, house_bot, paths_to_hide, playing, warn_of_zips
 from referee.service.lineup import assemble
 from referee.service.progress import Note, Tell, warner
@@ -74,11 +75,20 @@ async def play_off(folder: Path, top: int, max_deals: int | None, means: Means, 
         cap = max_deals or usual_playoff_deals(event.settings.game)
         await run.finish_open_leg()
         await run.play_what_is_owed()
+        _explain_the_cut(run.results.standings(), top, tell)
         await run.play_next_leg(
             lambda now: playoff_draw(tally(now, run.results.database.summaries()), top, cap)
         )
     if not run.legs_played:
         tell(Note("That playoff is decided, or has had its deals, so nothing was played."))
+
+
+def _explain_the_cut(standings: Standings, top: int, tell: Tell) -> None:
+    size = len(choose_contenders(standings, top))
+    if size > top:
+        tell(Note(f"Some bots have the same score at the cut. They all join, so {size} bots play off."))
+    elif size < top:
+        tell(Note(f"Too many bots have the same score at the cut, so only the top {size} play off."))
 
 
 def usual_playoff_deals(game: str) -> int:
@@ -92,7 +102,19 @@ async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
     arrivals = [entry for entry in entries if entry not in record.roster]
     keep_packages(_still_in(arrivals, record), store, run.results.stage.store)
     house = _house_bot(run, record)
-    await run.play_next_leg(lambda now: extension(now, house, _still_in(arrivals, now)))
+    opponents = {entry.name for entry in entries if entry.opponent}
+
+    def next_draw(now: EventRecord) -> Draw | None:
+        draw = extension(now, house, _still_in(arrivals, now))
+        return draw and _with_opponents_marked(draw, opponents)
+
+    await run.play_next_leg(next_draw)
+
+
+def _with_opponents_marked(draw: Draw, opponents: set[str]) -> Draw:
+    """Mark the opponents in the roster of a ladder that began before entries had that mark."""
+    entries = [replace(entry, opponent=True) if entry.name in opponents else entry for entry in draw.entries]
+    return replace(draw, entries=tuple(entries))
 
 
 def _house_bot(run: Run, record: EventRecord) -> Entry | None:

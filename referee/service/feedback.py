@@ -38,7 +38,7 @@ async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) 
     report, record = read_report(reading), reading.standings.record
     if record.sealed:
         warner(tell)(f"Leg {len(record.legs) + 1} is not over, and is left out.")
-    entrants = [entry.name for entry in record.known.values() if not entry.house]
+    entrants = [entry.name for entry in record.known.values() if not entry.house and not entry.opponent]
     names = [*entrants, *(name for name in left_out if name not in record.known)]
     packs = dict(zip(names, _places(out, names, mark := _mark(reading)), strict=True))
     for name in names[len(entrants) :]:
@@ -83,7 +83,7 @@ def _comment_of(path: Path) -> bytes:
 def _errand(reading: Reading, report: Report, own: Profile, pack: Path) -> partial[int]:
     first_of_cause = {fault.cause: game for game, fault in reversed(own.faults)}
     faulty = [*dict.fromkeys([*first_of_cause.values(), *(game for game, _ in own.faults)])]
-    held = [*faulty[:_MOST_GAMES_WITH_FAULTS], *(game.game for game in own.worst)]
+    held = [*faulty[:_MOST_GAMES_WITH_FAULTS], *(game.game for game in own.worst + own.playoff_losses)]
     legs = len(reading.standings.record.legs)
     logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, own.entry.name, legs)}
     index = profile_page(report, own, PackLinks(held), list(logs))

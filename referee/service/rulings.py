@@ -83,6 +83,20 @@ def declare_void(folder: Path, appeal: Appeal, reason: str, tell: Tell) -> bool:
     return _rule(folder, ruling)
 
 
+def uphold_appeal(folder: Path, game: int, reason: str, tell: Tell) -> None:
+    """Make a game's deal void. If it is void already, publish this reason beside the earlier ones."""
+
+    def another_reason(standings: Standings) -> OrganiserRuling | None:
+        if tidy_reason(reason) in standings.record.void_reasons(game):
+            return None
+        seats = standings.record.event.seats
+        games = tuple(each.game for each in standings.summaries if each.game // seats == game // seats)
+        return Void(games=games, reason=tidy_reason(reason), at=now())
+
+    declare_void(folder, Appeal([game]), reason, tell)
+    _rule(folder, another_reason)
+
+
 def try_void(folder: Path, appeal: Appeal, reason: str | None) -> tuple[Void, Standings]:
     """The ruling, and the standings without its games. Nothing is written."""
     with Results(folder) as results:

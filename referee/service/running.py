@@ -19,7 +19,7 @@ from referee.results.event import new_leg
 from referee.results.folder import Busy, Results
 from referee.results.mending import mend
 from referee.results.plan import Draw, new_secret
-from referee.results.playoff import last_playoff
+from referee.results.playoff import playoff_legs
 from referee.results.record import EventRecord, Leg
 from referee.results.standings import tally
 from referee.service.admission import Request, require_all
@@ -118,7 +118,7 @@ class Run:
                 return head
 
     def _rest_of_playoff(self, record: EventRecord) -> Draw | None:
-        if last_playoff(record) is None:
+        if not playoff_legs(record):
             return None
         standings = tally(record, self.results.database.summaries())
         if (playoff := standings.playoff) is None:

@@ -54,11 +54,18 @@ def test_a_void_deal_reopens_it_until_a_fresh_one_takes_its_place():
     assert event.playoff(2) == 2 and event.standings.playoff.settled
 
 
-@pytest.mark.parametrize(("game", "bots", "top"), [("spit", "abc", 3), ("pits", "abcdef", 5)])
-def test_the_advice_names_every_leader_and_as_many_play_off_as_can(game, bots, top):
+@pytest.mark.parametrize(
+    ("game", "bots", "words", "command"),
+    [
+        ("spit", "abc", "too even", "pitspit playoff cup --top 3"),
+        ("pits", "abcde", "too even", "pitspit playoff cup --top 5"),
+        ("pits", "abcdef", "too close", "pitspit extend cup"),  # only a name could choose five of these
+    ],
+)
+def test_the_advice_names_every_leader_and_they_play_off_if_all_fit(game, bots, words, command):
     text, commands = top_text(MadeUp(event_of(game, bots, 2), lambda *_: 0.5).standings, "cup")
-    assert text.startswith(f"{', '.join(bots[:-1])} and {bots[-1]} are too even")
-    assert commands == [f"pitspit playoff cup --top {top}"]
+    assert text.startswith(f"{', '.join(bots[:-1])} and {bots[-1]} are {words}")
+    assert commands == [command]
 
 
 def test_bots_that_beat_one_another_in_a_circle_are_not_settled():
