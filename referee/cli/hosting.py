@@ -15,6 +15,8 @@ from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.errors import InputError
 from referee.files import quoted_path
 from referee.hosting.crew import crew
+from referee.hosting.deadline import release_final
+from referee.hosting.notices import Notices
 from referee.hosting.opening import opened_contest, read_contest_file, with_standing_opponents
 from referee.hosting.people import USUAL_ADDRESS
 from referee.server import application
@@ -39,6 +41,9 @@ def host(
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Where to listen.")
     ] = USUAL_ADDRESS.removeprefix("http://"),
+    start_final: Annotated[
+        bool, typer.Option("--start-final", help="Start a final that is held because the server was down.")
+    ] = False,
     jobs: options.Jobs = None,
     overrides: options.Set = None,
     seed: Annotated[str | None, typer.Option(hidden=True)] = None,
@@ -56,12 +61,15 @@ def host(
     if seed is not None:
         raise InputError("A hosted contest takes no seed, since whoever learnt it would know every card.")
     name, port = _place(listen)
-    files = read_contest_file(file, overrides, tell := Reporter())
+    tell = Reporter()
+    contest_file = read_contest_file(file, overrides, tell)
     with suppress(KeyboardInterrupt), application.listen(port, name, "--listen") as listener:
         shown = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
         address = f"http://{shown}:{listener.getsockname()[1]}"
-        with opened_contest(files, folder, address, jobs, cluster) as bare:
-            contest = call(with_standing_opponents, bare, files[0])
+        with opened_contest(contest_file.by_game, folder, address, jobs, cluster) as bare:
+            if start_final:
+                release_final(bare.desk)
+            contest = call(with_standing_opponents, bare, contest_file.by_game[0])
             if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
                 warn("Tokens and bots cross the network unencrypted. To add TLS, see docs/deploying.md.")
             if as_json:
@@ -70,8 +78,9 @@ def host(
             else:
                 say(f"Hosting {contest.name} at {address}/ until Ctrl-C.")
                 say(f"For sign-in links, run: pitspit invite {quoted_path(folder)} NAME... --organiser")
-            with crew(contest, tell):
-                application.serve(contest_application(contest, tell), listener)
+            notices = Notices(tell)
+            with crew(contest, notices, tell):
+                application.serve(contest_application(contest, contest_file, notices, tell), listener)
 
 
 def _place(typed: str) -> tuple[str, int]:

@@ -8,13 +8,17 @@ from referee.errors import InputError
 from referee.hosting.contest import Contest, Event
 from referee.hosting.desk import Desk
 from referee.hosting.uploads import Refusal
-from referee.results.appeals import games_to_void
+from referee.results.appeals import why_it_no_longer_counts
+from referee.results.reading import read_folder
+from referee.results.record import Uncounted
 from referee.results.standings import Standings
 from referee.service import rulings
 from referee.service.progress import Tell
 from referee.text import printable_lines
 
 MOST_OPEN = 10
+Verdict = Literal["upheld", "rejected", "closed"]
+"""An appeal is closed, with no ruling, when its game no longer counts anyway."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Appeal:
     game: int
     text: str
     at: float
-    verdict: Literal["upheld", "rejected"] | None
+    verdict: Verdict | None
     reason: str | None
 
 
@@ -36,33 +40,78 @@ def appeals(desk: Desk, entrant: str | None = None) -> list[Appeal]:
 
 
 def lodge(desk: Desk, entrant: str, event: Event, standings: Standings, game: int, text: str) -> None:
-    """`standings` are those that the entrant can see. Raises InputError."""
-    if not 0 < len(text := text.strip()) <= rulings.MAX_REASON_LENGTH:
+    """Store an appeal. `standings` are those that the entrant can see. Raises InputError.
+
+    Sending the same appeal twice, as a double click does, is no error.
+    """
+    if not 0 < len(text.strip()) <= rulings.MAX_REASON_LENGTH:
         raise InputError(f"Say what went wrong, in 1 to {rulings.MAX_REASON_LENGTH} characters.")
+    text = printable_lines(text.strip())
     seats = (seat for summary in standings.summaries if summary.game == game for seat in summary.seats)
     if all(seat.bot != entrant for seat in seats):
-        raise Refusal(403, f"Your bot did not play game {game} of the {event.title}, or its leg is not over.")
-    games_to_void(standings, [game])  # which refuses one that counts for nothing
+        raise Refusal(
+            403,
+            f"Your bot did not play game {game} of the {event.title}, or that game is not published yet. "
+            "Check the game's number.",
+        )
     with desk.changing() as connection:
         own = appeals(desk, entrant)
-        if any((appeal.event, appeal.game) == (event.name, game) for appeal in own):
+        earlier = next((each for each in own if (each.event, each.game) == (event.name, game)), None)
+        # A closed appeal was never judged, and its game counts again if a disqualification is undone.
+        if earlier is not None and earlier.verdict != "closed":
+            if earlier.verdict is None and earlier.text == text:
+                return
             raise Refusal(409, "You have appealed against that game already.")
+        if why := why_it_no_longer_counts(standings, game):
+            raise InputError(f"Game {game} no longer counts, because {why}. It needs no appeal.")
         if sum(appeal.verdict is None for appeal in own) >= MOST_OPEN:
-            raise Refusal(429, f"You have {MOST_OPEN} open appeals, which is the limit.")
+            raise Refusal(
+                429, f"You have {MOST_OPEN} open appeals, which is the limit. Wait for an answer to one."
+            )
         connection.execute(
-            "INSERT INTO appeals (entrant, event, game, text, at) VALUES (?, ?, ?, ?, ?)",
-            (entrant, event.name, game, printable_lines(text), time.time()),
+            "REPLACE INTO appeals (entrant, event, game, text, at) VALUES (?, ?, ?, ?, ?)",
+            (entrant, event.name, game, text, time.time()),
         )
 
 
-def decide(contest: Contest, number: int, upheld: bool, reason: str, tell: Tell) -> None:
-    """If it is stopped between the ruling and the desk, the same call finishes it."""
+def decide(contest: Contest, number: int, verdict: Verdict, reason: str, tell: Tell) -> None:
+    """Answer an appeal. Raises InputError.
+
+    An appeal that is upheld after its game has stopped counting is closed instead. If that game is void, the
+    reason is published beside the earlier ones. The same call may be made twice: it then finishes what the
+    first call left undone.
+    """
     appeal = next((each for each in appeals(contest.desk) if each.id == number), None)
-    if appeal is None or appeal.verdict is not None:
-        raise Refusal(404, f"There is no open appeal {number}.")
-    reason = rulings.tidy_reason(reason.replace("\r\n", "\n"))
-    if upheld:
-        rulings.declare_void(contest.folder / appeal.event, rulings.Appeal([appeal.game]), reason, tell)
+    if appeal is None:
+        raise Refusal(404, f"There is no appeal {number}.")
+    if appeal.verdict is not None:
+        _check_same_answer(appeal, verdict, reason)
+        return
+    if verdict != "closed" or reason.strip():
+        reason = rulings.tidy_reason(reason)
+    if verdict != "rejected":
+        folder = contest.folder / appeal.event
+        standings = read_folder(folder).standings
+        why = why_it_no_longer_counts(standings, appeal.game)
+        is_void = standings.uncounted.get(appeal.game) is Uncounted.VOID
+        if verdict == "upheld" and (why is None or is_void):
+            rulings.uphold_appeal(folder, appeal.game, reason, tell)
+        elif why is None:
+            raise Refusal(409, f"Game {appeal.game} still counts. Uphold the appeal, or reject it.")
+        else:
+            verdict = "closed"
+            reason = f"The game no longer counts, because {why}. {reason}".strip()
     with contest.desk.changing() as connection:
         query = "UPDATE appeals SET verdict = ?, reason = ? WHERE id = ?"
-        connection.execute(query, ("upheld" if upheld else "rejected", reason, number))
+        connection.execute(query, (verdict, reason, number))
+
+
+def _check_same_answer(appeal: Appeal, verdict: Verdict, reason: str) -> None:
+    """Raise Refusal unless this is the answer that the appeal already has."""
+    reason = printable_lines(reason.strip())
+    if appeal.verdict == "closed":
+        is_same = verdict != "rejected" and (appeal.reason or "").endswith(reason)
+    else:
+        is_same = (appeal.verdict, appeal.reason) == (verdict, reason)
+    if not is_same:
+        raise Refusal(409, f"Appeal {appeal.id} was already {appeal.verdict}, so this answer was not saved.")

@@ -63,17 +63,20 @@ async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckRep
         sync(contest.store)
         return report, replace(entry, games=played)
     if not uploads.is_accepted(contest.desk, entry.sha256) and all(
-        entry.sha256 != standing.sha256 for standing in contest.standing
+        entry.sha256 != opponent.sha256 for opponent in contest.opponents
     ):
         kept_build_of(package_path(contest.store, entry)).unlink(missing_ok=True)
     return report, None
 
 
 def give_up(contest: Contest, upload: Upload) -> None:
-    """For the organiser, when an upload that cannot be checked holds up the final."""
+    """Fail an upload that cannot be checked, so that the final can start. A second call does nothing."""
+    step = CheckStep(BUILDS, None, "fail", "The server could not check it, and the organiser gave it up.")
+    report, _ = uploads.check_of(contest.desk, upload)
+    if report is not None and report.steps == [step]:
+        return
     if not (upload.is_unchecked and upload.trouble):
         raise uploads.Refusal(409, "Only an upload that could not be checked can be given up.")
-    step = CheckStep(BUILDS, None, "fail", "The server could not check it, and the organiser gave it up.")
     uploads.conclude(contest.desk, upload, CheckReport(upload.entrant, steps=[step]), "", None)
 
 

@@ -1,6 +1,5 @@
 """A contest's terms, and where its things lie."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,21 +38,26 @@ class Contest:
     desk: Desk
     name: str
     terms: ContestTerms
+    """As they were at the start. The deadline can change since, so take it from `stored_deadline`."""
     settings: Mapping[str, Settings]
     """By game."""
     deals: int | None
     """A table, in the final."""
     means: Means
     hidden: tuple[str, ...]
-    standing: Sequence[Entry] = ()
+    opponents: Sequence[Entry] = ()
+    """The organiser's own bots."""
 
     @property
     def store(self) -> Path:
         return self.desk.private / layout.BOTS
 
     @property
-    def deadline(self) -> float:
-        return self.terms.deadline.timestamp() if self.terms.deadline else math.inf
+    def opponent_names(self) -> list[str]:
+        return [entry.name for entry in self.opponents]
+
+    def opponents_in(self, game: str) -> list[Entry]:
+        return [entry for entry in self.opponents if game in entry.games]
 
     def events(self, *kinds: Kind) -> list[Event]:
         return [Event(kind, game) for kind in kinds or KINDS for game in self.settings]
@@ -64,6 +68,5 @@ class Contest:
     def conditions(self, game: str) -> Conditions:
         return Conditions(self.settings[game], sandbox=True, hidden=self.hidden)
 
-    def is_closed(self) -> bool:
-        """Whether the deadline has passed, and every upload that met it is at the desk."""
-        return bool(self.desk.fact("closed"))
+    def begun_finals(self) -> list[Event]:
+        return [final for final in self.events("final") if self.folder_of(final).exists()]

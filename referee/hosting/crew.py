@@ -2,10 +2,12 @@
 
     python -m referee.hosting.crew
 
-One reads its orders from standard input, and ends when that closes. Each line that it prints is passed on.
+One reads its orders from standard input, and ends when that closes. Each line that it prints is passed on:
+a line of JSON as a notice for the organiser, and any other line to the server's log.
 A checker has a core to itself, on which it builds and then checks; the games have the others.
 """
 
+import json
 import os
 import pickle
 import subprocess
@@ -17,15 +19,19 @@ from dataclasses import dataclass
 
 import trio
 
+from referee.errors import Error, cause_of
 from referee.hosting.checker import keep_checking
 from referee.hosting.contest import Contest
 from referee.hosting.events import keep_playing
+from referee.hosting.notices import Notices
 from referee.runtime import linux
 from referee.service.progress import Note, Progress, Tell, warner
 from referee.workers.process import end_with_parent
 
 _CORES_A_CHECKER = 4
 _RESTART_S = 2
+_RETRY_S = 15
+_NOTICE_START = '{"topic": '
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ def share_cores(cores: list[int], has_cluster: bool) -> tuple[list[int], list[in
 
 
 @contextmanager
-def crew(contest: Contest, tell: Tell) -> Iterator[None]:
+def crew(contest: Contest, notices: Notices, tell: Tell) -> Iterator[None]:
     """The caller's own process keeps to the checkers' cores, off those with a table's clocks."""
     own = linux.own_cores()
     cores = own[: linux.available_cores()]
@@ -52,7 +58,7 @@ def crew(contest: Contest, tell: Tell) -> Iterator[None]:
     orders = [_Orders(contest, playing, cores, None)]
     orders += [_Orders(contest, [core], cores, number) for number, core in enumerate(checking)]
     stopping = threading.Event()
-    keepers = [threading.Thread(target=_keep_one, args=(each, stopping, tell)) for each in orders]
+    keepers = [threading.Thread(target=_keep_one, args=(each, stopping, notices, tell)) for each in orders]
     try:
         for keeper in keepers:
             keeper.start()
@@ -65,10 +71,11 @@ def crew(contest: Contest, tell: Tell) -> Iterator[None]:
         linux.pin(os.getpid(), *own)
 
 
-def _keep_one(orders: _Orders, stopping: threading.Event, tell: Tell) -> None:
+def _keep_one(orders: _Orders, stopping: threading.Event, notices: Notices, tell: Tell) -> None:
     def pass_on(process: subprocess.Popen[bytes]) -> None:
         for line in process.stdout or ():
-            tell(Note(line.decode(errors="replace").rstrip()))
+            with suppress(OSError):  # the server's log may be on a full disk
+                _pass_on(line.decode(errors="replace").rstrip(), notices, tell)
 
     while not stopping.is_set():
         with (
@@ -95,15 +102,47 @@ def _keep_one(orders: _Orders, stopping: threading.Event, tell: Tell) -> None:
 
 def _print(progress: Progress) -> None:
     if isinstance(progress, Note):
-        print("warning: " * progress.is_warning + progress.text, flush=True)
+        prefix = "warning: " if progress.is_warning else ""
+        print(prefix + progress.text, flush=True)
+
+
+def _print_notice(topic: str, text: str | None) -> None:
+    print(json.dumps({"topic": topic, "text": text}), flush=True)
+
+
+def _pass_on(line: str, notices: Notices, tell: Tell) -> None:
+    """Handle a line that a child process printed."""
+    if line.startswith(_NOTICE_START):
+        with suppress(ValueError):
+            notice = json.loads(line)
+            return notices.set(notice["topic"], notice["text"])
+    tell(Note(line))
 
 
 async def _work(orders: _Orders) -> None:
+    """Check or play for ever. When the machine fails, as with a full disk, say so and try again."""
     linux.pin(os.getpid(), *orders.cores)
-    contest = orders.contest
-    if orders.checker is not None:
-        return await keep_checking(contest, orders.checker, _print)
-    await keep_playing(contest, lambda: linux.pin(os.getpid(), *orders.all_cores), _print)
+    if orders.checker is None:
+        topic, what = "player", "Playing games"
+    else:
+        topic, what = f"checker {orders.checker}", "Checking uploads"
+    while True:
+        _print_notice(topic, None)
+        try:
+            await _check_or_play(orders)
+        except (Error, OSError) as error:
+            _print_notice(topic, f"{what} is held up, and is tried again. {cause_of(error)}")
+        await trio.sleep(_RETRY_S)
+
+
+async def _check_or_play(orders: _Orders) -> None:
+    def use_every_core() -> None:
+        linux.pin(os.getpid(), *orders.all_cores)
+
+    if orders.checker is None:
+        await keep_playing(orders.contest, use_every_core, _print_notice, _print)
+    else:
+        await keep_checking(orders.contest, orders.checker, _print)
 
 
 if __name__ == "__main__":

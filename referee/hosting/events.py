@@ -4,30 +4,31 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import trio
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.errors import Error, InputError, cause_of, ungrouped
 from referee.files import sync
-from referee.formats.playoff import playoff_draw
+from referee.formats.playoff import playoff_draw, playoff_size
 from referee.formats.round_robin import plan_event
 from referee.hosting import uploads
-from referee.hosting.contest import KINDS, Contest, Event
+from referee.hosting.contest import Contest, Event
+from referee.hosting.notices import SetNotice
+from referee.hosting.phase import Phase, contest_phase, finalists, head_of, note_finished
 from referee.packages.entry import Entry
-from referee.results import layout
-from referee.results.database import Database
-from referee.results.folder import Busy, Results, create_results
+from referee.results.folder import Busy, create_results
 from referee.results.plan import Draw, new_secret
 from referee.results.record import EventRecord
 from referee.results.remarks import leg_text
 from referee.results.standings import tally
 from referee.service.admission import fill_table
 from referee.service.extending import take_in, usual_playoff_deals
-from referee.service.progress import LegBegins, Note, Progress, Tell, warner
+from referee.service.progress import LegBegins, Note, Progress, Tell
 from referee.service.running import Run, running
 from referee.text import counted
+from referee.workers.batch import Played
 
 _POLL_S, _RETRY_S = 0.25, 15
 _LADDER_GAMES_A_TABLE = 4
@@ -35,119 +36,121 @@ _PLAYOFF_DEALS_A_DEAL = 8
 _MOST_CONTENDERS = 8
 
 
-def final_is_due(contest: Contest) -> bool:
-    return contest.is_closed() and not uploads.queue(contest.desk)
+async def keep_playing(
+    contest: Contest, use_every_core: Callable[[], None], set_notice: SetNotice, tell: Tell
+) -> None:
+    """Play whatever is due, for ever. A ladder waits while a final has games to play."""
+    finals = [_EventRunner(contest, event, set_notice, tell) for event in contest.events("final")]
+    ladders = [_EventRunner(contest, event, set_notice, tell) for event in contest.events("ladder")]
 
-
-async def keep_playing(contest: Contest, use_every_core: Callable[[], None], tell: Tell) -> None:
-    """A ladder stands aside whenever a final has games to play, and catches up afterwards."""
-    finals, ladders = ([_Keeper(contest, event, tell) for event in contest.events(kind)] for kind in KINDS)
-
-    def finals_wait() -> bool:
-        return final_is_due(contest) and any(final.has_news() for final in finals)
+    def a_final_is_due() -> bool:
+        return contest_phase(contest) is Phase.FINAL and any(final.has_news() for final in finals)
 
     async def play_ladders() -> None:
         while True:
             await trio.sleep(_POLL_S)
             for ladder in ladders:
-                await ladder.attend()
+                await ladder.run_if_needed()
 
     while True:
         with ungrouped():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(play_ladders)
-                while not finals_wait():
+                while not a_final_is_due():
                     await trio.sleep(_POLL_S)
                 nursery.cancel_scope.cancel()
         use_every_core()  # no build is to come
         for final in finals:
-            await final.attend()
+            await final.run_if_needed()
 
 
-class _Keeper:
-    """Of one event. It looks into it again only once its bots or its record have changed."""
+class _EventRunner:
+    """Plays one ladder or final. It looks into the event again only once its bots or its record change."""
 
-    def __init__(self, contest: Contest, event: Event, tell: Tell) -> None:
-        self._contest, self._event, self._tell = contest, event, tell
-        self._done_with: object = None
-        self._rested = 0.0
+    def __init__(self, contest: Contest, event: Event, set_notice: SetNotice, tell: Tell) -> None:
+        self._contest = contest
+        self._event = event
+        self._set_notice = set_notice
+        self._tell = tell
+        self._finished_state: object = None
+        self._retry_at = 0.0
 
     def has_news(self) -> bool:
+        """Say whether the event may have games to play."""
         try:
-            return time.monotonic() > self._rested and self._state() != self._done_with
+            return time.monotonic() > self._retry_at and self._state() != self._finished_state
         except (Error, OSError):
             return True
 
-    async def attend(self) -> None:
-        desk, event = self._contest.desk, self._event
+    async def run_if_needed(self) -> None:
+        """Play the event's pending games. After a failure, tell the organiser and wait before a retry."""
+        contest, event = self._contest, self._event
         if not self.has_news():
             return
         try:
-            entries, _ = state = self._state()
-            desk.set_fact(f"trouble {event.name}", None)
-            desk.set_fact(
-                f"settled {event.name}", await _advance(self._contest, event, entries, self._retell)
-            )
-            self._done_with = state
+            entries, _ = self._state()
+            head = await _advance(contest, event, entries, self._on_progress)
+            if head is not None:
+                note_finished(contest, event, head)
         except Busy:  # a ruling from the command line is playing its fresh deals
-            self._rested = time.monotonic() + 1
+            self._retry_at = time.monotonic() + 1
         except (Error, OSError) as error:
-            self._rested = time.monotonic() + _RETRY_S
-            warner(self._tell)(f"The {event.title} is held up, and is tried again. {cause_of(error)}")
-            desk.set_fact(f"trouble {event.name}", cause_of(error))
+            self._retry_at = time.monotonic() + _RETRY_S
+            problem = f"The {event.title} is held up, and is tried again. {cause_of(error)}"
+            self._set_notice(event.name, problem)
+        else:
+            if head is not None or len(entries) < 2:
+                self._finished_state = entries, head
+            self._set_notice(event.name, None)
 
-    def _state(self) -> tuple[list[Entry], int]:
-        return _entries(self._contest, self._event), _links(self._contest, self._event)
+    def _state(self) -> tuple[list[Entry], str | None]:
+        return _entries(self._contest, self._event), head_of(self._contest, self._event)
 
-    def _retell(self, progress: Progress) -> None:
-        """A server's log has no use for each game."""
+    def _on_progress(self, progress: Progress) -> None:
+        """Pass on the start of each leg, and warnings. A server's log has no use for each game."""
         if isinstance(progress, LegBegins):
             plan = progress.leg.plan
             what = f"{leg_text(progress.leg)}; {counted(plan.games, 'game')}. Commitment: {plan.commitment}"
             self._tell(Note(f"{self._event.title}, leg {plan.number}: {what}"))
+        elif isinstance(progress, Played):
+            self._set_notice(self._event.name, None)  # games are being stored, so it is not held up
         elif isinstance(progress, Note) and progress.is_warning:
             self._tell(progress)
 
 
 def _entries(contest: Contest, event: Event) -> list[Entry]:
-    """Those that should be in it. A final's are fixed once it has begun."""
-    if event.kind == "final" and contest.folder_of(event).exists():
-        return []
-    chosen = uploads.chosen_entries(contest.desk, event.game)
-    standing = [entry for entry in contest.standing if event.game in entry.games]
+    """List the bots that the event should take in. A final takes none once it has begun."""
     if event.kind == "ladder":
-        return [*standing, *chosen]
-    if (ladder := contest.folder_of(Event("ladder", event.game))).exists():
-        with Results(ladder) as results:
-            out = results.record().out
-        chosen, standing = ([entry for entry in each if entry.name not in out] for each in (chosen, standing))
-    return [*chosen, *standing] if len(chosen) == 1 else chosen
+        return [*contest.opponents_in(event.game), *uploads.chosen_entries(contest.desk, event.game)]
+    if contest.folder_of(event).exists():
+        return []
+    return finalists(contest, event.game)
 
 
-def _links(contest: Contest, event: Event) -> int:
-    if not (folder := contest.folder_of(event)).exists():
-        return 0
-    with closing(Database(folder / layout.PRIVATE / layout.DATABASE, writable=False)) as database:
-        return database.link_count()
+async def _advance(contest: Contest, event: Event, entries: Sequence[Entry], tell: Tell) -> str | None:
+    """Create the event if it can begin, and play its pending games.
 
-
-async def _advance(contest: Contest, event: Event, entries: Sequence[Entry], tell: Tell) -> str:
-    """Gives its head, if it has begun."""
-    if not (folder := contest.folder_of(event)).exists():
-        if len(entries) < 2:
-            return "too few bots"
+    Returns a head at which nothing was left to play, or None if the event has not begun.
+    """
+    folder = contest.folder_of(event)
+    if not folder.exists() and len(entries) >= 2:
         _create(contest, event, entries)
+    if not folder.exists():
+        return None
     async with running(folder, contest.means, tell) as run:
-        await take_in(run, entries, contest.store)
-        if event.kind == "final":
+        while True:
+            head = run.results.record().head
+            await take_in(run, entries, contest.store)
             await run.play_what_is_owed()
-            await run.play_next_leg(lambda record: _playoff(contest, run, record))
-    with Results(folder) as results:
-        return results.record().head
+            if event.kind == "final":
+                await run.play_next_leg(lambda record: _playoff(contest, run, record))
+            # A ruling may have come during those games, and may make more of them due.
+            if run.results.record().head == head:
+                return head
 
 
 def _create(contest: Contest, event: Event, entries: Sequence[Entry]) -> None:
-    """The folder appears whole or not at all."""
+    """Make the event's folder, which appears whole or not at all."""
     conditions, deals = contest.conditions(event.game), contest.deals
     if event.kind == "ladder":
         few = math.ceil(_LADDER_GAMES_A_TABLE / GAMES[event.game].seats)
@@ -155,30 +158,30 @@ def _create(contest: Contest, event: Event, entries: Sequence[Entry]) -> None:
     plan = plan_event(
         conditions.settings, new_secret(None), fill_table(event.game, entries, contest.store), deals
     )
-    shutil.rmtree(scratch := contest.desk.private / "scratch" / event.name, ignore_errors=True)
+    scratch = contest.desk.private / "scratch" / event.name
+    shutil.rmtree(scratch, ignore_errors=True)
     create_results(scratch, plan, conditions, contest.store, [], f"{contest.name}: {event.title}")
-    scratch.rename(contest.folder_of(event))
-    sync(contest.folder)
+    # The deadline may have been put off meanwhile. It cannot change during this block.
+    with contest.desk.changing():
+        if event.kind == "ladder" or _is_final_due_with(contest, event, entries):
+            scratch.rename(contest.folder_of(event))
+            sync(contest.folder)
+
+
+def _is_final_due_with(contest: Contest, final: Event, entries: Sequence[Entry]) -> bool:
+    return contest_phase(contest) is Phase.FINAL and finalists(contest, final.game) == entries
 
 
 def _playoff(contest: Contest, run: Run, record: EventRecord) -> Draw | None:
-    standings, terms = tally(record, run.results.database.summaries()), contest.terms
-    ranks = [row.rank for row in standings.rows if row.games and not row.house]
-    top = contenders(
-        ranks, terms.playoff_top, _MOST_CONTENDERS if record.event.seats == 2 else record.event.seats
-    )
+    """Plan the final's playoff, or return None if it needs no games."""
+    standings = tally(record, run.results.database.summaries(), opponents=contest.opponent_names)
+    ranks = [row.rank for row in standings.entrants()]
+    most = _MOST_CONTENDERS if record.event.seats == 2 else record.event.seats
+    size = playoff_size(ranks, contest.terms.playoff_top, most)
+    if size < 2:
+        return None
     usual = contest.deals and _PLAYOFF_DEALS_A_DEAL * contest.deals
+    max_deals = contest.terms.playoff_deals or usual or usual_playoff_deals(standings.game)
     with suppress(InputError):  # too few are left for a table
-        if top > 1:
-            return playoff_draw(
-                standings, top, terms.playoff_deals or usual or usual_playoff_deals(standings.game)
-            )
+        return playoff_draw(standings, size, max_deals)
     return None
-
-
-def contenders(ranks: Sequence[int], wanted: int, most: int) -> int:
-    """How many play off. The cut never parts equals: it takes them all if there is room, or else none."""
-    if not (cut := ranks[:wanted][-1:]):
-        return 0
-    with_equals = sum(rank <= cut[0] for rank in ranks)
-    return with_equals if with_equals <= most else sum(rank < cut[0] for rank in ranks)

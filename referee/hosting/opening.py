@@ -13,6 +13,8 @@ from referee.errors import InputError
 from referee.files import locked, make_folder
 from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Event
+from referee.hosting.contest_file import ContestFile
+from referee.hosting.deadline import set_deadline
 from referee.hosting.desk import Desk
 from referee.results import layout
 from referee.results.folder import Results
@@ -22,7 +24,7 @@ from referee.service.admission import Request, gather_field, paths_to_hide, requ
 from referee.service.lineup import assemble
 from referee.service.progress import Note, Tell, warner
 from referee.service.running import Means
-from referee.service.tournament_file import TournamentFile, read_by_game
+from referee.service.tournament_file import TournamentFile
 from referee.service.tournaments import event_name
 from referee.table.stage import Stage
 from referee.workers.cluster.access import ClusterAccess
@@ -35,9 +37,10 @@ _REFUSED = {
 }
 
 
-def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -> list[TournamentFile]:
-    """One for each game. Raises InputError for all that would keep it from being hosted."""
-    first, *_ = files = read_by_game(path, overrides, {"build.network": "registries"})
+def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -> ContestFile:
+    """Read a contest's file. Raises InputError for anything that would keep it from being hosted."""
+    file = ContestFile(path, overrides)
+    first = file.by_game[0]
     for key, why in _REFUSED.items():
         if getattr(first, key):
             raise InputError(f"{path}: a hosted contest takes no {key}, since {why}. Remove that line.")
@@ -53,7 +56,7 @@ def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -
             "sandbox shows, and nothing stops a runaway fork at once. Host as an ordinary user."
         )
     tell(Note(control_group_status()))
-    return files
+    return file
 
 
 @contextmanager
@@ -80,13 +83,12 @@ def opened_contest(
     with locked(desk.private / layout.LOCK, refuse), desk.kept_open():
         _check_settings(contest)
         _check_finals(contest)
+        set_deadline(contest, contest.terms.deadline)
         remove_tree(desk.private / "scratch")
         for needed in (desk.private / "scratch", uploads.uploads_folder(desk), contest.store):
             make_folder(needed)
         uploads.put_back(desk)
         desk.set_fact("address", (contest.terms.url or address).rstrip("/"))
-        # The server closes it again, unless the deadline was put off before any final began.
-        desk.set_fact("closed", any(contest.folder_of(event).exists() for event in contest.events("final")))
         yield contest
 
 
@@ -102,7 +104,7 @@ async def with_standing_opponents(contest: Contest, file: TournamentFile, tell: 
     async with assemble(Request(file.settings, ()), tell, (field, stage)) as lineup:
         require_all(lineup.field)
     contest.desk.set_fact("standing", names)
-    return replace(contest, standing=field.entries)
+    return replace(contest, opponents=[replace(entry, opponent=True) for entry in field.entries])
 
 
 def _check_settings(contest: Contest) -> None:
@@ -119,10 +121,7 @@ def _check_settings(contest: Contest) -> None:
 
 
 def _check_finals(contest: Contest) -> None:
-    for final in (Event("final", game) for game in GAMES):
-        if not contest.folder_of(final).exists():
-            continue
-        if final.game not in contest.settings:
-            raise InputError(f"The {final.title} has begun, so {final.game} cannot be dropped. Put it back.")
-        if contest.deadline > time.time():
-            raise InputError(f"The {final.title} has begun, so the deadline cannot be put off. Put it back.")
+    for game in GAMES:
+        final = Event("final", game)
+        if contest.folder_of(final).exists() and game not in contest.settings:
+            raise InputError(f"The {final.title} has begun, so {game} cannot be dropped. Put it back.")

@@ -4,24 +4,21 @@ import json
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from sqlite3 import Row
+from sqlite3 import Connection, Row
 from typing import Literal
 
 from referee.checking.report import CheckReport
 from referee.errors import InputError
-from referee.files import make_folder, sync
 from referee.hosting.contest import Contest
 from referee.hosting.desk import Desk
 from referee.packages.contents import MIB
 from referee.packages.entry import Entry
 from referee.packages.unpacking import MAX_ZIP_BYTES
-from referee.text import counted, printable
+from referee.text import printable
 from referee.validation import validated
 
 MOST_WAITING = 3
 MAX_SCRIPT_BYTES = MIB
-DEADLINE_PASSED = "The deadline has passed."
-_DAY_S = 24 * 3600
 _RETRY_S = 30
 _COLUMNS = "id, entrant, file_name, sha256, size, arrived, status, trouble, games"
 _UNCHECKED = "status IN ('waiting', 'checking')"
@@ -79,51 +76,22 @@ def too_large(most: int) -> Refusal:
     return Refusal(413, f"The file is larger than the limit of {most // MIB} MiB.")
 
 
-def refusal_for(contest: Contest, entrant: str, now: float) -> Refusal | None:
-    if now > contest.deadline or contest.is_closed():
-        return Refusal(403, f"{DEADLINE_PASSED} No more uploads are taken.")
-    own, allowed = uploads_of(contest.desk, entrant), contest.terms.uploads_per_day
-    if len(today := [upload.arrived for upload in own if upload.arrived > now - _DAY_S]) >= allowed:
-        hours, minutes = divmod(int(sorted(today)[-allowed] + _DAY_S - now) // 60 + 1, 60)
-        limit = counted(allowed, "upload")
-        return Refusal(
-            429, f"You have reached the limit of {limit} a day. Try again in {hours} h {minutes} min."
-        )
-    if sum(upload.is_unchecked for upload in own) >= MOST_WAITING:
-        return Refusal(
-            429, f"You have {MOST_WAITING} uploads in the queue, which is the limit. Wait for one."
-        )
-    return None
+def add(
+    connection: Connection, entrant: str, file_name: str, sha256: str, size: int, arrived: float
+) -> Upload:
+    """Put a new upload in the queue, as part of the caller's transaction."""
+    query = f"""INSERT INTO uploads (entrant, file_name, sha256, size, arrived, chosen, status)
+        VALUES (?, ?, ?, ?, ?, ?, 'waiting') RETURNING {_COLUMNS}"""
+    (row,) = connection.execute(query, (entrant, file_name, sha256, size, arrived, arrived))
+    return Upload(*row)
 
 
-def receive(
-    contest: Contest, entrant: str, file_name: str, arrival: Path, sha256: str, arrived: float
-) -> tuple[Upload, bool]:
-    """Moves the file in. Gives the upload, now on the disk, and whether it is new. Raises Refusal."""
-    desk, size = contest.desk, arrival.stat().st_size
-    sync(arrival)
-    with desk.changing() as connection:
-        if arrived <= contest.deadline and (same := _same_as_the_last(contest, entrant, sha256)):
-            return same, False
-        if refusal := refusal_for(contest, entrant, arrived):
-            raise refusal
-        make_folder((place := file_of(desk, sha256, file_name)).parent)
-        arrival.replace(place)
-        sync(place.parent)
-        shown = printable(Path(file_name).stem, 80) + place.suffix
-        query = f"""INSERT INTO uploads (entrant, file_name, sha256, size, arrived, chosen, status)
-            VALUES (?, ?, ?, ?, ?, ?, 'waiting') RETURNING {_COLUMNS}"""
-        (row,) = connection.execute(query, (entrant, shown, sha256, size, arrived, arrived))
-        return Upload(*row), True
-
-
-def _same_as_the_last(contest: Contest, entrant: str, sha256: str) -> Upload | None:
-    """If sending it again would change nothing."""
+def last_chosen(desk: Desk, entrant: str) -> Upload | None:
+    """Return the upload that the entrant last sent or went back to, apart from those that failed."""
     query = f"""SELECT {_COLUMNS} FROM uploads WHERE entrant = ? AND status != 'failed'
         ORDER BY chosen DESC LIMIT 1"""
-    return next(
-        (last for row in contest.desk.rows(query, entrant) if (last := Upload(*row)).sha256 == sha256), None
-    )
+    rows = desk.rows(query, entrant)
+    return Upload(*rows[0]) if rows else None
 
 
 def uploads_of(desk: Desk, entrant: str) -> list[Upload]:
@@ -206,15 +174,6 @@ def check_of(desk: Desk, upload: Upload) -> tuple[CheckReport | None, str]:
 
 def is_accepted(desk: Desk, package_sha256: str) -> bool:
     return bool(desk.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256))
-
-
-def choose(contest: Contest, upload: Upload) -> None:
-    if upload.status != "passed":
-        raise Refusal(409, "Only an upload that has passed its check can play.")
-    with contest.desk.changing() as connection:
-        if (now := time.time()) > contest.deadline or contest.is_closed():
-            raise Refusal(403, f"{DEADLINE_PASSED} Your choice stands.")
-        connection.execute("UPDATE uploads SET chosen = ? WHERE id = ?", (now, upload.id))
 
 
 def chosen_entries(desk: Desk, game: str) -> list[Entry]:

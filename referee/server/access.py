@@ -6,8 +6,10 @@ from enum import Enum, auto
 from urllib.parse import parse_qsl, urlsplit
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.files import sha256_of
 from referee.hosting import people
@@ -46,6 +48,16 @@ class Visit:
         return int(typed)
 
 
+def status_of(error: Exception) -> int:
+    """Return the HTTP status for a request that was refused with this error."""
+    return error.status if isinstance(error, Refusal) else 400
+
+
+def wants_a_page(request: Request) -> bool:
+    """Say whether the request comes from a browser that will show the answer."""
+    return "text/html" in request.headers.get("Accept", "")
+
+
 class Doorkeeper:
     def __init__(self, contest: Contest) -> None:
         self._contest = contest
@@ -53,9 +65,25 @@ class Doorkeeper:
         self._cookie = f"pitspit-{sha256_of(bytes(contest.folder))[:8]}"
 
     def person(self, request: Request) -> str | None:
-        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        token = bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie)
+        token = self._token(request)
         return people.holder_of(self._contest.desk, token) if token else None
+
+    def without_storing(self, app: ASGIApp) -> ASGIApp:
+        """Wrap `app`, so that a browser keeps no copy of what it was shown while it was signed in.
+
+        On a shared computer, the Back button would otherwise show those pages to the next user.
+        """
+
+        async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+            async def send_unstored(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+                await send(message)
+
+            is_signed_in = scope["type"] == "http" and self._token(Request(scope))
+            await app(scope, receive, send_unstored if is_signed_in else send)
+
+        return wrapped
 
     async def admit(self, request: Request, to: Open) -> str | None:
         """Raises Refusal."""
@@ -91,6 +119,10 @@ class Doorkeeper:
         lasts = _COOKIE_S if token else 0
         response.set_cookie(self._cookie, token or "", lasts, secure=is_secure, httponly=True, samesite="lax")
         return response
+
+    def _token(self, request: Request) -> str | None:
+        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
+        return bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie)
 
     def _is_from_another_site(self, request: Request) -> bool:
         """A browser sends one of the two headers with every form. Other programs have no cookie of ours."""

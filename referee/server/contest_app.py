@@ -9,6 +9,7 @@ from functools import partial
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -17,12 +18,16 @@ from referee.errors import Error, InputError, cause_of
 from referee.files import sha256_of
 from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Event
+from referee.hosting.contest_file import ContestFile
+from referee.hosting.notices import Notices
+from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import Refusal
 from referee.replay.record import Replay
-from referee.results import overall
 from referee.results.standings_formats import standings_json
-from referee.server.access import Doorkeeper, Open, Visit
+from referee.server.access import Doorkeeper, Open, Visit, status_of, wants_a_page
+from referee.server.contest_result import contest_result
 from referee.server.contest_view import ContestView, links_of
+from referee.server.deadline_watcher import DeadlineWatcher
 from referee.server.entrant_routes import EntrantRoutes
 from referee.server.etags import respond_if_changed
 from referee.server.event_pages import EventPages
@@ -34,13 +39,18 @@ _READ_AHEAD_S = 0.5
 
 
 class _ContestServer:
-    def __init__(self, contest: Contest, tell: Tell) -> None:
-        self._contest, self._tell = contest, tell
-        self._view, self._door, self._intake = ContestView(contest), Doorkeeper(contest), Intake(contest)
+    def __init__(self, contest: Contest, file: ContestFile, notices: Notices, tell: Tell) -> None:
+        self._contest = contest
+        self._tell = tell
+        self._view = ContestView(contest)
+        self.door = Doorkeeper(contest)
+        self._intake = Intake(contest)
+        self._deadline_watcher = DeadlineWatcher(contest, file, self._intake, notices, tell)
         self._entrants = EntrantRoutes(self._view)
+        self._organiser = OrganiserRoutes(self._view, notices, tell)
 
     def routes(self) -> list[Route]:
-        entrants, organiser = self._entrants, OrganiserRoutes(self._view, self._tell)
+        entrants, organiser = self._entrants, self._organiser
         table = [
             ("GET /", Open.TO_ALL, self._home),
             ("GET /api/standings", Open.TO_ALL, self._standings),
@@ -51,16 +61,21 @@ class _ContestServer:
             ("GET /api/me", Open.TO_ENTRANTS, entrants.me),
             ("GET /me/logs/{event}", Open.TO_ENTRANTS, entrants.logs),
             ("GET /me/logs/{event}/{log}", Open.TO_ENTRANTS, entrants.log),
-            ("POST /me/appeals", Open.TO_ENTRANTS, entrants.appeal),
+            ("POST /me/appeals", Open.TO_ENTRANTS, self._form(entrants.appeal, entrants.home)),
             ("POST /uploads/{number}/choose", Open.TO_ENTRANTS, entrants.choose),
             ("GET /uploads/{number}", Open.TO_BOTH, entrants.upload_page),
             ("GET /api/uploads/{number}", Open.TO_BOTH, entrants.upload),
             ("GET /organiser", Open.TO_THE_ORGANISER, organiser.home),
-            ("POST /organiser/appeals/{number}", Open.TO_THE_ORGANISER, organiser.decide),
+            (
+                "POST /organiser/appeals/{number}",
+                Open.TO_THE_ORGANISER,
+                self._form(organiser.decide, organiser.home),
+            ),
+            ("POST /organiser/final", Open.TO_THE_ORGANISER, organiser.start_final),
             ("POST /organiser/uploads/{number}", Open.TO_THE_ORGANISER, organiser.give_up),
         ]
         routes = [
-            Route(path, self._door.guarded(to, partial(_answer_with_etag, answer)), methods=[method])
+            Route(path, self.door.guarded(to, partial(_answer_with_etag, answer)), methods=[method])
             for line, to, answer in table
             for method, path in [line.split()]
         ]
@@ -72,9 +87,7 @@ class _ContestServer:
 
     @asynccontextmanager
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
-        tasks = [
-            asyncio.create_task(work) for work in (self._intake.close_at_the_deadline(), self._read_ahead())
-        ]
+        tasks = [asyncio.create_task(work) for work in (self._deadline_watcher.run(), self._read_ahead())]
         for task in tasks:
             task.add_done_callback(_print_failure)
         yield
@@ -82,19 +95,39 @@ class _ContestServer:
             task.cancel()
 
     def refuse(self, request: Request, error: Exception) -> Response:
-        status, message = getattr(error, "status", 400), str(error)
+        status, message = status_of(error), str(error)
         if isinstance(error, HTTPException):
             status, message = error.status_code, error.detail
-        elif not isinstance(error, InputError | ClientDisconnect) or str(self._contest.folder) in message:
-            # Its words may name the organiser's paths.
-            warner(self._tell)(cause_of(error))
+        elif not self._is_the_visitors_mistake(error):
+            with suppress(OSError):  # the log may be on a full disk
+                warner(self._tell)(cause_of(error))
             status, message = 503, "The server has failed, and has told the organiser. Try again later."
         if request.url.path.startswith("/api/"):
             return JSONResponse({"error": message}, status)
-        if "text/html" not in request.headers.get("Accept", "") or status == 503:
+        if not wants_a_page(request) or status == 503:
             return PlainTextResponse(message, status)
         template = "signin" if status == 401 else "refusal"
-        return self._view.page(template, self._door.person(request), status, live=False, message=message)
+        return self._view.page(template, self.door.person(request), status, live=False, message=message)
+
+    def _is_the_visitors_mistake(self, error: Exception) -> bool:
+        """Say whether the error's message is for the visitor. One that names the contest's folder is not."""
+        is_refusal = isinstance(error, InputError | ClientDisconnect)
+        return is_refusal and str(self._contest.folder) not in str(error)
+
+    def _form(
+        self, handle: Callable[[Visit], Response], show_again: Callable[[Visit, InputError], Response]
+    ) -> Callable[[Visit], Response]:
+        """Wrap a form's handler, so that a browser gets a refused form back with its text."""
+
+        def answer(visit: Visit) -> Response:
+            try:
+                return handle(visit)
+            except InputError as error:
+                if wants_a_page(visit.request) and self._is_the_visitors_mistake(error):
+                    return show_again(visit, error)
+                raise
+
+        return answer
 
     async def _read_ahead(self) -> None:
         """So that no reader waits while a large event is read."""
@@ -104,27 +137,15 @@ class _ContestServer:
             await asyncio.sleep(_READ_AHEAD_S)
 
     def _home(self, visit: Visit) -> Response:
+        phase = contest_phase(self._contest)  # first, so that the standings are at least as new
         events = self._view.begun()
-        finals = [shown for shown in events if shown.event.kind == "final"]
-        is_begun = all(
-            self._contest.desk.fact(f"settled {event.name}") for event in self._contest.events("final")
-        )
-        is_over = is_begun and all(shown.is_settled for shown in finals)
-        champion = is_over and overall.champion_text(
-            overall.overall([shown.report.standings for shown in finals])
-        )
-        doubts = [
-            (shown.event, doubt) for shown in finals for doubt in overall.doubts(shown.report.standings)
-        ]
-        waiting = len(uploads.queue(self._contest.desk))
         return self._view.page(
             "home",
             visit.person,
+            phase=phase,
             events=events,
-            finals=finals,
-            champion=champion,
-            doubts=doubts,
-            waiting=waiting,
+            result=contest_result(events) if phase is Phase.OVER else None,
+            waiting=len(uploads.queue(self._contest.desk)),
         )
 
     def _standings(self, visit: Visit) -> Response:
@@ -144,20 +165,20 @@ class _ContestServer:
                 401, "That token is not known here, or has been replaced. Ask the organiser for a new one."
             )
         onward = RedirectResponse("/organiser" if person == people.ORGANISER else "/me", 303)
-        return self._door.remember(visit.request, onward, token)
+        return self.door.remember(visit.request, onward, token)
 
     def _sign_out(self, visit: Visit) -> Response:
-        return self._door.remember(visit.request, RedirectResponse("/", 303), None)
+        return self.door.remember(visit.request, RedirectResponse("/", 303), None)
 
     async def _upload(self, request: Request) -> Response:
-        entrant = await self._door.admit(request, Open.TO_ENTRANTS)
+        entrant = await self.door.admit(request, Open.TO_ENTRANTS)
         assert entrant
         upload, is_new = await self._intake.take(request, entrant)
         receipt = await run_in_threadpool(self._entrants.upload_json, upload)
         return JSONResponse({**receipt, "unchanged": not is_new}, 201 if is_new else 200)
 
     def _own_seats(self, request: Request, replay: Replay) -> list[int]:
-        return replay.seats_of(self._door.person(request) or "")
+        return replay.seats_of(self.door.person(request) or "")
 
 
 def _print_failure(task: asyncio.Task[None]) -> None:
@@ -175,7 +196,11 @@ def _answer_with_etag(answer: Callable[[Visit], Response], visit: Visit) -> Resp
     return respond_if_changed(visit.request, version, lambda: response)
 
 
-def contest_application(contest: Contest, tell: Tell) -> Starlette:
-    server = _ContestServer(contest, tell)
-    refusals = dict.fromkeys((HTTPException, Error, OSError, ClientDisconnect), server.refuse)
-    return Starlette(routes=server.routes(), lifespan=server.lifespan, exception_handlers=refusals)
+def contest_application(contest: Contest, file: ContestFile, notices: Notices, tell: Tell) -> Starlette:
+    server = _ContestServer(contest, file, notices, tell)
+    return Starlette(
+        routes=server.routes(),
+        lifespan=server.lifespan,
+        middleware=[Middleware(server.door.without_storing)],
+        exception_handlers=dict.fromkeys((HTTPException, Error, OSError, ClientDisconnect), server.refuse),
+    )

@@ -1,7 +1,6 @@
 """A contest's events as anyone may see them, and the frame of its pages."""
 
 import threading
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,8 @@ from starlette.responses import HTMLResponse
 
 from referee.hosting import people
 from referee.hosting.contest import Contest, Event
+from referee.hosting.deadline import stored_deadline
+from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import Refusal
 from referee.pages.links import ServedLinks
 from referee.pages.rendering import page
@@ -23,8 +24,6 @@ class Shown:
     links: ServedLinks
     games_played: int
     """With those of a leg in play."""
-    is_settled: bool
-    """Whether nothing more is due in it."""
 
 
 def links_of(event: Event) -> ServedLinks:
@@ -44,7 +43,7 @@ class ContestView:
             raise Refusal(404, f"The {event.title} begins once {when}.")
         with self._starting[event]:
             if event not in self._followers:
-                self._followers[event] = HostedFollower(folder, event.kind)
+                self._followers[event] = HostedFollower(folder, event.kind, self.contest.opponent_names)
         return self._followers[event].latest()
 
     def begun(self) -> list[Shown]:
@@ -52,10 +51,7 @@ class ContestView:
         shown = []
         for event in (event for event in self.contest.events() if self.contest.folder_of(event).exists()):
             report = self.snapshot(event).report
-            is_settled = self.contest.desk.fact(f"settled {event.name}") == report.standings.record.head
-            shown.append(
-                Shown(event, report, links_of(event), self._followers[event].games_played, is_settled)
-            )
+            shown.append(Shown(event, report, links_of(event), self._followers[event].games_played))
         return shown
 
     def event_named(self, name: str) -> Event:
@@ -65,16 +61,25 @@ class ContestView:
         raise Refusal(404, "This contest has no such ladder or final.")
 
     def page(
-        self, template: str, person: str | None, status: int = 200, live: bool = True, **values: Any
+        self,
+        template: str,
+        person: str | None,
+        status: int = 200,
+        live: bool = True,
+        phase: Phase | None = None,
+        **values: Any,
     ) -> HTMLResponse:
+        """Render a page of the contest. `phase` is for a caller that has worked it out already."""
         contest = self.contest
+        phase = phase or contest_phase(contest)
         text = page(
             f"contest-{template}.html",
             ["contest.js", *["page-live.js"] * live],
             is_served=True,
             styles=["contest.css"],
             contest=contest,
-            is_open=time.time() <= contest.deadline and not contest.is_closed(),
+            phase=phase,
+            deadline=stored_deadline(contest.desk),
             entrant=person or None,
             is_organiser=person == people.ORGANISER,
             address=contest.desk.fact("address"),

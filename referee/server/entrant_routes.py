@@ -10,11 +10,12 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 
 from referee.disputes.asides import logs_of
 from referee.errors import InputError
-from referee.hosting import appeals, people, uploads
+from referee.hosting import appeals, people, receiving, uploads
 from referee.hosting.contest import Event
+from referee.hosting.deadline import stored_deadline
 from referee.hosting.uploads import Refusal, Upload
 from referee.pages.listing import NUMBER
-from referee.server.access import Visit
+from referee.server.access import Visit, status_of
 from referee.server.contest_view import ContestView
 from referee.text import printable_lines
 
@@ -25,28 +26,33 @@ class EntrantRoutes:
     def __init__(self, view: ContestView) -> None:
         self._view, self._contest, self._desk = view, view.contest, view.contest.desk
 
-    def home(self, visit: Visit) -> Response:
+    def home(self, visit: Visit, refused: InputError | None = None) -> Response:
+        """Show the entrant's page. After a refused appeal it shows why, and the form keeps its text."""
         return self._view.page(
             "entrant",
             visit.person,
+            status_of(refused) if refused else 200,
+            live=refused is None,
+            problem=refused and str(refused),
             uploads=uploads.uploads_of(self._desk, visit.entrant),
             playing=uploads.games_by_upload(self._contest),
-            refusal=uploads.refusal_for(self._contest, visit.entrant, time.time()),
+            refusal=receiving.refusal_for(self._contest, visit.entrant, time.time()),
             events=self._view.begun(),
             appeals=appeals.appeals(self._desk, visit.entrant),
-            asked=visit.request.query_params,
+            typed=visit.form or visit.request.query_params,
         )
 
     def me(self, visit: Visit) -> Response:
         terms, playing = self._contest.terms, uploads.games_by_upload(self._contest)
-        refusal = uploads.refusal_for(self._contest, visit.entrant, time.time())
+        refusal = receiving.refusal_for(self._contest, visit.entrant, time.time())
         own = uploads.uploads_of(self._desk, visit.entrant)
+        deadline = stored_deadline(self._desk).at
         return JSONResponse(
             {
                 "name": visit.entrant,
                 "contest": self._contest.name,
                 "games": list(self._contest.settings),
-                "deadline": terms.deadline and terms.deadline.isoformat(),
+                "deadline": deadline and deadline.isoformat(),
                 "upload_bytes": uploads.most_bytes(self._contest, "bot.zip"),
                 "upload_encodings": ["gzip"],
                 "uploads_per_day": terms.uploads_per_day,
@@ -69,19 +75,21 @@ class EntrantRoutes:
 
     def upload_page(self, visit: Visit) -> Response:
         report, log = uploads.check_of(self._desk, upload := self._own_upload(visit))
-        playing = uploads.games_by_upload(self._contest).get(upload.id, [])
+        playing = uploads.games_by_upload(self._contest)
+        own = uploads.uploads_of(self._desk, upload.entrant)
         return self._view.page(
             "upload",
             visit.person,
             upload=upload,
             report=report,
             log=log,
-            playing=playing,
+            playing=playing.get(upload.id, []),
+            versions_in_play=[(each, playing[each.id]) for each in own if each.id in playing],
             ahead=self._ahead_of(upload),
         )
 
     def choose(self, visit: Visit) -> Response:
-        uploads.choose(self._contest, self._own_upload(visit))
+        receiving.choose(self._contest, self._own_upload(visit))
         return RedirectResponse("/me", 303)
 
     def appeal(self, visit: Visit) -> Response:

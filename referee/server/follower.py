@@ -6,13 +6,13 @@ The database is open only while it is read, since a reader would keep a finished
 import hashlib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.errors import InputError
+from referee.errors import Error, InputError
 from referee.files import is_locked, quoted_path
 from referee.pages.report import Report, read_report
 from referee.results import layout
@@ -92,14 +92,24 @@ class Follower:
 
 
 class HostedFollower(Follower):
-    """It sees only finished legs. While one thread reads a large event, the others get the last reading."""
+    """It sees only finished legs.
 
-    def __init__(self, folder: Path, hosted_as: str) -> None:
-        self._hosted_as, self.games_played = hosted_as, 0
+    Readers get the last reading while another thread reads a large ladder, and while the folder cannot be
+    read, as when the disk is full. The playing process tells the organiser of such a failure.
+    """
+
+    def __init__(self, folder: Path, hosted_as: str, opponents: Collection[str]) -> None:
+        self._hosted_as = hosted_as
+        self._opponents = opponents
+        self.games_played = 0
         super().__init__(folder)
 
     def latest(self) -> Snapshot:
-        return self._snapshot if self._lock.locked() else super().latest()
+        if self._hosted_as == "ladder" and self._lock.locked():
+            return self._snapshot
+        with suppress(Error, OSError):
+            super().latest()
+        return self._snapshot
 
     def _progress(self) -> _Progress:
         progress = super()._progress()
@@ -108,7 +118,7 @@ class HostedFollower(Follower):
 
     def _reading(self, progress: _Progress) -> tuple[Reading, Report]:
         with Results(self.folder) as results:
-            reading = Reading.finished_part(results)
+            reading = Reading.finished_part(results, self._opponents)
         if self._hosted_as == "ladder":
             reading = replace(reading, standings=by_rating(reading.standings))
         return reading, replace(read_report(reading), hosted_as=self._hosted_as)

@@ -1,4 +1,4 @@
-"""Taking uploads in, and closing at the deadline. All of it runs on the server's one event loop."""
+"""Taking uploads in. All of it runs on the server's one event loop."""
 
 import asyncio
 import hashlib
@@ -7,22 +7,19 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
-from referee.errors import MachineError
-from referee.hosting import uploads
+from referee.hosting import receiving, uploads
 from referee.hosting.contest import Contest
 from referee.hosting.uploads import Refusal, Upload
 from referee.packages.contents import MIB
 from referee.text import printable
 
 _SILENCE_S = 60
-_POLL_S = 0.1
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _CHUNK_BYTES = 256 * 1024
 
@@ -43,7 +40,7 @@ class Intake:
         is_compressed = _is_compressed(request)
         if int(request.headers.get("Content-Length", 0)) > most:
             raise uploads.too_large(most)
-        if refusal := await run_in_threadpool(uploads.refusal_for, contest, entrant, time.time()):
+        if refusal := await run_in_threadpool(receiving.refusal_for, contest, entrant, time.time()):
             raise refusal
         if self._sending[entrant] >= uploads.MOST_WAITING:
             raise Refusal(429, f"You are sending {uploads.MOST_WAITING} files already. Wait for one.")
@@ -51,28 +48,26 @@ class Intake:
         try:
             with tempfile.TemporaryDirectory(dir=contest.desk.private / "scratch") as scratch:
                 sha256 = await _save(request, arrival := Path(scratch, "upload"), most)
-                if (arrived := time.time()) > contest.deadline:
-                    raise Refusal(403, f"{uploads.DEADLINE_PASSED} The last of the file came too late.")
+                arrived = time.time()
                 self._landing += 1
                 try:
+                    await run_in_threadpool(receiving.check_in_time, contest, arrived)
                     if is_compressed:
                         async with self._decompressing:  # so that it takes only one core from the games
                             sha256 = await run_in_threadpool(_decompress, arrival, name)
                     async with self._one_at_a_time:  # or those waiting for the desk would hold every thread
                         return await run_in_threadpool(
-                            uploads.receive, contest, entrant, name, arrival, sha256, arrived
+                            receiving.receive, contest, entrant, name, arrival, sha256, arrived
                         )
                 finally:
                     self._landing -= 1
         finally:
             self._sending[entrant] -= 1
 
-    async def close_at_the_deadline(self) -> None:
-        while True:
-            if time.time() > self._contest.deadline and not self._landing:
-                with suppress(MachineError):
-                    return await run_in_threadpool(self._contest.desk.set_fact, "closed", True)
-            await asyncio.sleep(_POLL_S)
+    @property
+    def is_storing(self) -> bool:
+        """Whether some upload has arrived in full, and is not stored yet."""
+        return self._landing > 0
 
 
 async def _save(request: Request, path: Path, most: int) -> str:

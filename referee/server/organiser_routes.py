@@ -1,48 +1,81 @@
 """The organiser's page: who is missing or failing, the queue, and the appeals."""
 
+import threading
+
 from starlette.responses import RedirectResponse, Response
 
 from referee.errors import InputError
 from referee.hosting import appeals, checker, people, uploads
+from referee.hosting.deadline import release_final
+from referee.hosting.notices import Notices
 from referee.hosting.uploads import Refusal
-from referee.server.access import Visit
+from referee.results.appeals import why_it_no_longer_counts
+from referee.server.access import Visit, status_of
 from referee.server.contest_view import ContestView
 from referee.service.progress import Tell
 
+_VERDICTS: dict[str, appeals.Verdict] = {"uphold": "upheld", "reject": "rejected", "close": "closed"}
+
 
 class OrganiserRoutes:
-    def __init__(self, view: ContestView, tell: Tell) -> None:
-        self._view, self._contest, self._desk, self._tell = view, view.contest, view.contest.desk, tell
+    def __init__(self, view: ContestView, notices: Notices, tell: Tell) -> None:
+        self._view = view
+        self._contest = view.contest
+        self._desk = view.contest.desk
+        self._notices = notices
+        self._tell = tell
+        self._deciding = threading.Lock()
 
-    def home(self, visit: Visit) -> Response:
+    def home(self, visit: Visit, refused: InputError | None = None) -> Response:
+        """Show the organiser's page. After a refused answer it shows why, and the form keeps its text."""
         desk, latest, names = self._desk, uploads.latest_uploads(self._desk), people.entrants(self._desk)
         entered = {
             entry.name for game in self._contest.settings for entry in uploads.chosen_entries(desk, game)
         }
         failed = [latest[name] for name in names if name in latest and latest[name].status == "failed"]
-        troubles = {event: desk.fact(f"trouble {event.name}") for event in self._contest.events()}
+        all_appeals = appeals.appeals(desk)
         return self._view.page(
             "organiser",
             visit.person,
+            status_of(refused) if refused else 200,
+            live=refused is None,
+            problem=refused and str(refused),
+            typed_reasons={visit.number: visit.form.get("reason", "")} if refused else {},
             invited=len(names),
             entered=entered,
             absent=[name for name in names if name not in latest],
             failing=[(upload, uploads.check_of(desk, upload)[0]) for upload in failed],
             queue=uploads.queue(desk),
-            appeals=appeals.appeals(desk),
-            troubles={event: trouble for event, trouble in troubles.items() if trouble},
+            appeals=all_appeals,
+            overtaken=self._overtaken(all_appeals),
+            notices=self._notices.texts(),
         )
 
     def decide(self, visit: Visit) -> Response:
-        if (verdict := visit.form.get("verdict")) not in ("uphold", "reject"):
+        verdict = _VERDICTS.get(visit.form.get("verdict", ""))
+        if verdict is None:
             raise InputError("Uphold the appeal, or reject it.")
-        appeals.decide(
-            self._contest, visit.number, verdict == "uphold", visit.form.get("reason", ""), self._tell
-        )
+        with self._deciding:  # a double click sends two requests at once
+            appeals.decide(self._contest, visit.number, verdict, visit.form.get("reason", ""), self._tell)
         return RedirectResponse("/organiser#appeals", 303)
+
+    def start_final(self, visit: Visit) -> Response:
+        release_final(self._desk)
+        return RedirectResponse("/organiser", 303)
 
     def give_up(self, visit: Visit) -> Response:
         if (upload := uploads.upload_numbered(self._desk, visit.number)) is None:
             raise Refusal(404, "There is no such upload.")
         checker.give_up(self._contest, upload)
         return RedirectResponse("/organiser#queue", 303)
+
+    def _overtaken(self, all_appeals: list[appeals.Appeal]) -> dict[int, str]:
+        """Find the open appeals whose games no longer count. Return the reason for each, by its number."""
+        standings = {shown.event.name: shown.report.standings for shown in self._view.begun()}
+        reasons = {}
+        for appeal in all_appeals:
+            if appeal.verdict is not None or appeal.event not in standings:
+                continue
+            if why := why_it_no_longer_counts(standings[appeal.event], appeal.game):
+                reasons[appeal.id] = why
+        return reasons

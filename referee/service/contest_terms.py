@@ -1,31 +1,22 @@
 """The [contest] table of a tournament file."""
 
-import re
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from typing import Annotated
-from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
+from referee.moments import parse_moment
 from referee.packages.contents import MAX_BYTES, MIB
 from referee.validation import Count, Words
 
 _MOST_DEALS = 100_000
-_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d[ t]\d\d:\d\d(?::[\d.]+)?) *(.*)", re.IGNORECASE)
 
 
-def _moment(typed: object) -> object:
-    """Only year, month, day is read: 03/04 is two different days."""
-    if isinstance(typed, str) and (found := _MOMENT.fullmatch(typed.strip())):
-        clock, zone = found[1].upper(), found[2]
-        # Names such as EST keep no summer time, which their users may not mean.
-        named = {name.lower(): name for name in available_timezones() if "/" in name or name == "UTC"}
-        with suppress(ValueError):
-            if zone.lower() in named:
-                return datetime.fromisoformat(clock).replace(tzinfo=ZoneInfo(named[zone.lower()]))
-            return datetime.fromisoformat(clock + zone.upper())
-    return typed if isinstance(typed, date) else "no time"
+def _moment(typed: object) -> date:
+    """Read a deadline. TOML has already read one that is not in quotes."""
+    if isinstance(typed, date):
+        return typed
+    return parse_moment(str(typed))
 
 
 def _whole(least: int, most: int) -> str:
@@ -36,8 +27,9 @@ class ContestTerms(BaseModel, frozen=True):
     name: Words | None = Field(None, description="text in quotes")
     deadline: Annotated[AwareDatetime, BeforeValidator(_moment)] | None = Field(
         None,
-        description="a date and a time with its time zone, such as 2027-03-01T17:00:00+01:00 or "
-        '"2027-03-01 17:00 Europe/Berlin"',
+        description='a date and a time with its time zone, such as "2027-03-01 17:00 Europe/Berlin", '
+        '"2027-03-01 17:00 UTC+1" or "2027-03-01 23:59 AoE" (a short name such as EST works only if it '
+        "has one meaning on that day)",
     )
     url: str | None = Field(
         None,

@@ -48,6 +48,7 @@ ROUTES = [
         403,
         303,
     ),
+    ("POST /organiser/final", "/organiser/final", {}, 401, 403, 403, 400),
     ("POST /organiser/uploads/{number}", "/organiser/uploads/1", {}, 401, 403, 403, 409),
     *(
         (f"GET /{kind}-spit/{route}", f"/{kind}-spit/{path}", None, *[status] * 4)
@@ -74,16 +75,21 @@ def hosted(tmp_path_factory):
 
 def test_the_table_holds_every_route(tmp_path):
     contest = Contest(tmp_path, Desk(tmp_path), "", ContestTerms(), {"spit": None}, None, None, ())
-    routes = contest_application(contest, print).routes
+    routes = contest_application(contest, None, None, print).routes
     assert {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}} == {
         row[0] for row in ROUTES
     }
 
 
+def own_words(body, who):
+    """A refused appeal comes back with its text, so only ana may be the one who types her secret."""
+    return {**APPEAL, "text": f"SECRET OF {who}"} if body == APPEAL else body
+
+
 def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
     seen = dict.fromkeys(PEOPLE, "")
     for _, path, body, *statuses in ROUTES:
-        answers = [hosted.ask(path, who, body, Accept="text/html") for who in PEOPLE]
+        answers = [hosted.ask(path, who, own_words(body, who), Accept="text/html") for who in PEOPLE]
         assert [answer.status for answer in answers] == statuses, path
         for who, answer in zip(PEOPLE, answers, strict=True):
             seen[who] += answer.text

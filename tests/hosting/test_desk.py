@@ -1,55 +1,25 @@
 """A contest's limits, its deadline and its queue, on its real server with no checks or games behind it."""
 
 import threading
-import time
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
-import uvicorn
 
-from referee.checking.report import CheckReport
-from referee.hosting import people, uploads
-from referee.hosting.contest import Contest
+from referee.formats.playoff import playoff_size
+from referee.hosting import receiving, uploads
 from referee.hosting.crew import share_cores
-from referee.hosting.events import contenders
-from referee.hosting.opening import opened_contest
-from referee.packages.entry import Entry
-from referee.server.application import listen
-from referee.server.contest_app import contest_application
-from referee.service.tournament_file import read_by_game
-from referee.workers.cluster.access import ClusterAccess
-from tests.hosting.hosted import PATIENCE_S, Client, until
+from referee.hosting.deadline import set_deadline, stored_deadline
+from tests.hosting.hosted import PATIENCE_S, until
+from tests.hosting.served import check_next, serving
 
 
 @pytest.fixture
 def served(tmp_path):
-    (file := tmp_path / "cup.toml").write_text(
-        'game = ["pits", "spit"]\n[contest]\nuploads_per_day = 4\nupload_mb = 2'
-    )
-    with (
-        listen(0) as listener,
-        opened_contest(read_by_game(file), tmp_path / "cup", "", None, ClusterAccess()) as contest,
-    ):
-        client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
-        client.contest, client.tokens = (
-            contest,
-            people.invite(contest.desk, ["ana", "bo", "cy"], replacing=True),
-        )
-        client.tokens["organiser"] = people.invite_organiser(contest.desk)
-        server = uvicorn.Server(
-            uvicorn.Config(contest_application(contest, print), log_config=None, ws="none")
-        )
-        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
+    with serving(
+        tmp_path, 'game = ["pits", "spit"]\n[contest]\nuploads_per_day = 4\nupload_mb = 2'
+    ) as client:
         yield client
-        server.should_exit = True
-        thread.join()
-
-
-def check_next(contest, games=("pits", "spit")):
-    upload = uploads.take_for_a_check(contest.desk, 0)
-    entry = Entry(upload.entrant, "", "zip", upload.sha256, games) if games else None
-    uploads.conclude(contest.desk, upload, CheckReport(upload.entrant), "", entry)
-    return upload.entrant
 
 
 def refusal(answer):
@@ -93,7 +63,7 @@ def test_the_last_good_upload_of_each_game_plays_unless_the_entrant_goes_back(se
 
 
 def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
-    in_time, landed, receive = threading.Event(), threading.Event(), uploads.receive
+    in_time, landed, receive = threading.Event(), threading.Event(), receiving.receive
 
     def slow_disk(contest, entrant, *rest):
         if entrant == "ana":
@@ -101,7 +71,7 @@ def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
             landed.wait(PATIENCE_S)
         return receive(contest, entrant, *rest)
 
-    monkeypatch.setattr(uploads, "receive", slow_disk)
+    monkeypatch.setattr(receiving, "receive", slow_disk)
     with (
         closing(served.begin_upload("ana", b"early")) as early,
         closing(served.begin_upload("bo", b"late")) as late,
@@ -109,12 +79,12 @@ def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
         until(lambda: len(list(served.contest.folder.glob("private/scratch/*/upload"))) == 2)
         early.send(b"y")
         assert in_time.wait(PATIENCE_S)
-        monkeypatch.setattr(Contest, "deadline", time.time())
+        set_deadline(served.contest, datetime.now(UTC))
         late.send(b"e")
-        assert late.getresponse().status == 403 and not served.contest.is_closed()
+        assert late.getresponse().status == 403 and not stored_deadline(served.contest.desk).closed
         landed.set()
         assert early.getresponse().status == 201
-    until(served.contest.is_closed)
+    until(lambda: stored_deadline(served.contest.desk).closed)
     assert [upload.entrant for upload in uploads.queue(served.contest.desk)] == ["ana"]
 
 
@@ -126,7 +96,8 @@ def test_a_failure_of_the_machine_is_no_verdict_and_only_the_organiser_can_give_
     assert check_next(served.contest) == "bo" and served.status_of("ana", 1) == "waiting"
     assert "not held against it" in (own := served.ask("/uploads/1", "ana").text) and "/somewhere" not in own
     assert "/somewhere" in served.ask("/organiser", "organiser").text
-    assert served.ask("/organiser/uploads/1", "organiser", {}).status == 303
+    double_click = [served.ask("/organiser/uploads/1", "organiser", {}).status for _ in range(2)]
+    assert double_click == [303, 303]
     assert served.status_of("ana", 1) == "failed" and uploads.queue(desk) == []
 
 
@@ -157,4 +128,4 @@ def test_builds_and_tables_share_no_core_unless_there_is_one_or_the_tables_are_e
     ],
 )
 def test_a_playoff_s_cut_never_parts_equals(ranks, wanted, count):
-    assert contenders(ranks, wanted, most=5) == count
+    assert playoff_size(ranks, wanted, most=5) == count

@@ -59,5 +59,11 @@ if (document.getElementById("drop")) {
 }
 localTimes(document);
 document.addEventListener("fetched", ({ detail }) => localTimes(detail));
+// A browser may bring a page back from its memory, even though the reader has signed out since.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  document.body.hidden = true;
+  location.reload();
+});
 addEventListener("hashchange", signInFromLink);
 signInFromLink();

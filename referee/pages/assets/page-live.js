@@ -49,6 +49,11 @@ async function update(signal) {
   const response = await fetch(pathname + search, { headers, signal, cache: "no-store" });
   const text = await response.text();
   if (response.status === 304) return "";
+  if (response.status === 401) {
+    // The reader has signed out in another tab, so what this page shows must go.
+    location.reload();
+    return "";
+  }
   if (!response.ok) return problemOf(response, text);
   const page = new DOMParser().parseFromString(text, "text/html");
   // Every live page has this banner. A network's sign-in page does not.

@@ -1,0 +1,108 @@
+"""The deadline in force. It is kept in the contest's database, so that every process sees a change to it.
+
+The server also records there that it is running. After a restart that shows how long it was down. If entrants
+could not upload just before the deadline, the final is held until the organiser decides what to do.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from referee.errors import InputError
+from referee.hosting.contest import Contest
+from referee.hosting.desk import Desk
+
+LONGEST_HARMLESS_OUTAGE_S = 5 * 60
+_HEARTBEAT_S = 5
+_FACT = "deadline"
+
+
+class Deadline(BaseModel):
+    at: datetime | None = None
+    closed: bool = False
+    """Whether it has passed, and every upload that met it has been stored."""
+    last_running: float = 0
+    """The last time at which the server is known to have been running."""
+    outage: tuple[float, float] | None = None
+    """The start and the end of the downtime for which the final is held."""
+
+    @property
+    def timestamp(self) -> float:
+        """The deadline in seconds since 1970, or infinity if there is none."""
+        return self.at.timestamp() if self.at else math.inf
+
+
+def stored_deadline(desk: Desk) -> Deadline:
+    """Return the deadline in force."""
+    return Deadline.model_validate(desk.fact(_FACT) or {})
+
+
+def set_deadline(contest: Contest, at: datetime | None) -> None:
+    """Put this deadline in force. Raises InputError if it would reopen a contest whose final has begun."""
+    now = time.time()
+    new = Deadline(at=at, last_running=now)
+    with _changing(contest.desk) as deadline:
+        finals = contest.begun_finals()
+        if finals and new.timestamp > now:
+            raise InputError(
+                f"The {finals[0].title} has begun, so the deadline cannot be put off. Put the old one back."
+            )
+        if new.timestamp == deadline.timestamp:
+            deadline.at = at  # its time zone may be another
+            return
+        # A deadline that was put off while the server was down, and has passed too, gave entrants no time.
+        gave_no_time = deadline.timestamp < new.timestamp < now and deadline.outage is None
+        if not gave_no_time:
+            deadline.last_running = now
+        deadline.at = at
+        deadline.closed = False
+        deadline.outage = None
+
+
+def note_running(desk: Desk, now: float) -> None:
+    """Record that the server is running, and any outage that kept entrants from meeting the deadline."""
+    stored = stored_deadline(desk)
+    if stored.at is None or stored.closed or 0 <= now - stored.last_running < _HEARTBEAT_S:
+        return
+    with _changing(desk) as deadline:
+        outage_end = min(now, deadline.timestamp)
+        was_long = outage_end - deadline.last_running > LONGEST_HARMLESS_OUTAGE_S
+        left_little_time = deadline.timestamp - outage_end < LONGEST_HARMLESS_OUTAGE_S
+        if was_long and left_little_time:
+            deadline.outage = deadline.last_running, outage_end
+        deadline.last_running = now
+
+
+def close_if_passed(desk: Desk, now: float) -> None:
+    """Record that no more uploads will come, if the deadline is before `now`."""
+    stored = stored_deadline(desk)
+    if stored.closed or now <= stored.timestamp:
+        return
+    with _changing(desk) as deadline:
+        deadline.closed = now > deadline.timestamp
+
+
+def release_final(desk: Desk) -> None:
+    """Let the final start although the server was down. Raises InputError before the deadline."""
+    now = time.time()
+    with _changing(desk) as deadline:
+        if now <= deadline.timestamp:
+            raise InputError(
+                "The final cannot start, because the deadline has not passed. To end the contest now, "
+                "write a deadline in the past in its file, and start `pitspit host` again."
+            )
+        deadline.outage = None
+        deadline.last_running = now
+
+
+@contextmanager
+def _changing(desk: Desk) -> Iterator[Deadline]:
+    """Yield the stored deadline, and store the changes that the block makes to it."""
+    with desk.changing() as connection:
+        deadline = stored_deadline(desk)
+        yield deadline
+        connection.execute("REPLACE INTO facts VALUES (?, ?)", (_FACT, deadline.model_dump_json()))

@@ -1,0 +1,81 @@
+"""Which phase a contest is in. The pages, the routes and the playing process all ask `contest_phase`."""
+
+import time
+from contextlib import closing
+from enum import StrEnum, auto
+
+from referee.files import sha256_of
+from referee.hosting import uploads
+from referee.hosting.contest import Contest, Event
+from referee.hosting.deadline import stored_deadline
+from referee.packages.entry import Entry
+from referee.results import layout
+from referee.results.database import Database
+from referee.results.folder import Results
+
+
+class Phase(StrEnum):
+    OPEN = auto()
+    """Uploads are taken."""
+    HELD = auto()
+    """The deadline has passed, but the server was down before it. The final waits for the organiser."""
+    LAST_CHECKS = auto()
+    """The deadline has passed. The final waits for the uploads that met it."""
+    TOO_FEW_BOTS = auto()
+    """The deadline has passed, and no final has two bots. A later deadline opens the contest again."""
+    FINAL = auto()
+    """A final has games to play. A ruling can bring a contest that was over back to this phase."""
+    OVER = auto()
+    """Every final has been played."""
+
+
+def contest_phase(contest: Contest, now: float | None = None) -> Phase:
+    """Work out the phase at the time `now`, which is the present by default."""
+    begun = contest.begun_finals()
+    if not begun:
+        deadline = stored_deadline(contest.desk)
+        if not deadline.closed and (now or time.time()) <= deadline.timestamp:
+            return Phase.OPEN
+        if deadline.outage is not None:
+            return Phase.HELD
+        if not deadline.closed or uploads.queue(contest.desk):
+            return Phase.LAST_CHECKS
+    if any(finished_head(contest, final) != head_of(contest, final) for final in begun):
+        return Phase.FINAL
+    not_begun = [final for final in contest.events("final") if final not in begun]
+    if any(len(finalists(contest, final.game)) >= 2 for final in not_begun):
+        return Phase.FINAL
+    return Phase.OVER if begun else Phase.TOO_FEW_BOTS
+
+
+def finalists(contest: Contest, game: str) -> list[Entry]:
+    """List the bots that a final would have now. The organiser's opponents join only a single entrant."""
+    entrants = uploads.chosen_entries(contest.desk, game)
+    opponents = contest.opponents_in(game)
+    ladder = contest.folder_of(Event("ladder", game))
+    if ladder.exists():
+        with Results(ladder) as results:
+            disqualified = results.record().out
+        entrants = [entry for entry in entrants if entry.name not in disqualified]
+        opponents = [entry for entry in opponents if entry.name not in disqualified]
+    return [*entrants, *opponents] if len(entrants) == 1 else entrants
+
+
+def head_of(contest: Contest, event: Event) -> str | None:
+    """Return the hash that stands for an event's record so far, or None if the event has not begun."""
+    folder = contest.folder_of(event)
+    if not folder.exists():
+        return None
+    with closing(Database(folder / layout.PRIVATE / layout.DATABASE, writable=False)) as database:
+        return sha256_of(database.last_chain_line())
+
+
+def finished_head(contest: Contest, event: Event) -> str | None:
+    """Return the head at which the event last had nothing left to play."""
+    head: str | None = contest.desk.fact(f"settled {event.name}")
+    return head
+
+
+def note_finished(contest: Contest, event: Event, head: str) -> None:
+    """Record that the event has nothing left to play at this head."""
+    contest.desk.set_fact(f"settled {event.name}", head)
