@@ -83,9 +83,11 @@ function loadFilm() {
   };
   if (!/^\d{1,9}$/.test(game)) return missing();
   const padded = (number, width) => String(Math.floor(number)).padStart(width, "0");
-  const script = html("script", { src: `games/${padded(game / 1000, 3)}/${padded(game, 6)}.js` });
+  // The time in the address keeps a cache from giving an older publication's script.
+  const freshScript = (path) => html("script", { src: `${path}?at=${Date.now()}` });
+  const script = freshScript(`games/${padded(game / 1000, 3)}/${padded(game, 6)}.js`);
   script.addEventListener("error", missing);
   // A ruling changes this one small script, and no game's own.
   window.deliver = (remarks) => showLinks({ remark: remarks[Number(game)] });
-  document.body.append(script, html("script", { src: "list/remarks.js" }));
+  document.body.append(script, freshScript("list/remarks.js"));
 }
