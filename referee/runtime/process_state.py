@@ -55,11 +55,13 @@ def reset() -> None:
     unblock_signals()
     if sys.platform != "linux":
         return
-    for name, values in _LIMITS.items():
+    for name, (soft, hard) in _LIMITS.items():
         try:
-            resource.setrlimit(_kind(name), values)
-        except ValueError as error:
-            raise PermissionError(0, _too_low(name, values[1])) from error
+            resource.setrlimit(_kind(name), (soft, hard))
+        except ValueError as error:  # the hard limit here is lower, and may not be raised
+            if _is_below(_hard_limit(name), soft):
+                raise PermissionError(0, _too_low(name, soft)) from error
+            resource.setrlimit(_kind(name), (soft, _hard_limit(name)))
     for name in _SHARED_LIMITS:
         hard = _hard_limit(name)
         resource.setrlimit(_kind(name), (hard, hard))
@@ -83,11 +85,28 @@ def limits_problem(tasks: int) -> str | None:
     for name in _SHARED_LIMITS:
         if _is_below(_hard_limit(name), tasks):
             return _too_low(name, tasks)
-    if not any(_is_below(_hard_limit(name), hard) for name, (_, hard) in _LIMITS.items()):
+    if not any(_is_below(_hard_limit(name), soft) for name, (soft, _) in _LIMITS.items()):
         return None
     # Root can usually raise a hard limit, but not in every container. Only a trial can tell.
     trial = subprocess.run(after_reset([]), stdin=subprocess.DEVNULL, capture_output=True, text=True)
     return trial.stderr.strip() if trial.returncode != 0 else None
+
+
+def limits_warning() -> str | None:
+    """Say which limits a bot starts with as usual, but may be unable to raise as far as on other machines."""
+    if sys.platform != "linux":
+        return None
+    lowered = []
+    for name, (soft, hard) in _LIMITS.items():
+        if _is_below(_hard_limit(name), hard) and not _is_below(_hard_limit(name), soft):
+            words, flag = _WORDS[name]
+            lowered.append(f"{words} (ulimit -H {flag})")
+    if not lowered:
+        return None
+    return (
+        f"This shell has a low hard limit on {' and '.join(lowered)}. Bots start as usual, but a bot that "
+        "raises its own limit may fail here. See docs/sandbox.md#the-same-start-from-every-shell."
+    )
 
 
 def _kind(name: str) -> int:
@@ -108,7 +127,7 @@ def _too_low(name: str, wanted: int) -> str:
     words, flag = _WORDS[name]
     if wanted == _UNLIMITED:
         needed = "unlimited"
-    elif name in ("MEMLOCK", "MSGQUEUE"):
+    elif name in ("STACK", "MEMLOCK", "MSGQUEUE"):
         needed = f"at least {wanted // _KIB} KiB"
     else:
         needed = f"at least {wanted}"

@@ -15,6 +15,7 @@ from referee.packages.entry import Entry, EntryKind, package_path
 from referee.packages.gathering import Field
 from referee.packages.unpacking import read_manifest, read_sizes
 from referee.runtime import cgroup
+from referee.runtime.process_state import limits_warning
 from referee.runtime.sandbox import kernel_bounds, require_standard_limits
 from referee.service.admission import Request, choose_conditions, gather_field, local_slots
 from referee.service.progress import AwaitingBot, Note, Tell, warner
@@ -66,7 +67,7 @@ async def assemble(
             if conditions.sandbox and request.cluster.address is None:
                 _warn_of_failed_control_group(warner(tell))
         if request.cluster.address is None:
-            _require_process_limits(field, stage)
+            _check_process_limits(field, stage, warner(tell))
         async with _venue(request, field, stage, tell) as venue:
             admitted, left_out = [], list(field.left_out)
             for entry in field.entries:
@@ -89,12 +90,14 @@ def _warn_of_failed_control_group(warn: Warn) -> None:
         warn(problem)
 
 
-def _require_process_limits(field: Field, stage: Stage) -> None:
+def _check_process_limits(field: Field, stage: Stage, warn: Warn) -> None:
     """Stop before any game if the bots' processes could not have their usual resource limits."""
     only_guests = bool(field.entries) and all(entry.is_guest for entry in field.entries)
     if not only_guests and not stage.conditions.in_process:
         _, tasks = kernel_bounds(stage.conditions.settings.limits)
         require_standard_limits(tasks)
+        if warning := limits_warning():
+            warn(warning)
 
 
 def _warn_of_builds(zips: Iterable[Entry], stage: Stage, venue: Venue, warn: Warn) -> None:

@@ -112,8 +112,8 @@ def test_a_failed_build_is_noticed_when_the_shell_ignores_its_children(tmp_path)
 @pytest.mark.parametrize(
     ("name", "hard", "words"),
     [
-        ("STACK", 8 * MIB, "stack size (ulimit -H -s) to be unlimited"),
-        ("NOFILE", 1000, "open files (ulimit -H -n) to be at least 4096"),
+        ("STACK", 4 * MIB, "stack size (ulimit -H -s) to be at least 8192 KiB"),
+        ("NOFILE", 1000, "open files (ulimit -H -n) to be at least 1024"),
         ("MEMLOCK", 0, "locked memory (ulimit -H -l) to be at least 64 KiB"),
         ("SIGPENDING", 100, "pending signals (ulimit -H -i) to be at least 288"),
     ],
@@ -125,6 +125,15 @@ def test_a_hard_limit_that_is_too_low_stops_the_run_before_any_game(tmp_path, na
 
 
 @pytest.mark.slow
+def test_a_hard_limit_that_allows_the_usual_start_brings_only_a_warning(tmp_path):
+    write_files(tmp_path / "bot", BOT)
+    done = pitspit(*PLAY, cwd=tmp_path, preexec_fn=lowered_for_good("STACK", 64 * MIB))
+    assert "low hard limit on stack size" in done.stderr
+    states = json.loads((tmp_path / "g.seat0.log").read_text().partition("STATE")[2].splitlines()[0])
+    assert all(state["STACK"][0] == 8 * MIB for state in states.values())
+
+
+@pytest.mark.slow
 def test_bots_that_play_in_process_need_no_limits(tmp_path):
     game = "play", "spit", "greedy", "random", "--in-process", "--no-clock"
-    pitspit(*game, cwd=tmp_path, preexec_fn=lowered_for_good("STACK", 8 * MIB))
+    pitspit(*game, cwd=tmp_path, preexec_fn=lowered_for_good("STACK", 4 * MIB))
