@@ -77,4 +77,7 @@ def _removed_but_open(pids: Iterable[int]) -> Iterator[os.stat_result]:
 
 
 def _room_of(status: os.stat_result) -> int:
+    """Return the room that a file takes. Its holes count too, since a copy of it may fill them."""
+    if status.st_nlink == 0:  # .NET holds a removed file of 2 TiB that is almost all holes
+        return max(status.st_blocks * 512, _LEAST_BYTES_A_FILE)
     return max(status.st_size, status.st_blocks * 512, _LEAST_BYTES_A_FILE)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from referee.builds.appetite import Appetite
+from referee.builds.appetite import Appetite, _room_used
 from referee.builds.build import build
 from referee.builds.mirrors import behind_a_gateway
 from referee.builds.registries import is_registry
@@ -114,6 +114,12 @@ def test_a_greedy_build_is_stopped_and_told_which_limit_it_broke(
 ):
     with pytest.raises(BotFilesError, match=f"{words}.*build.{next(iter(options))}"):
         built(tmp_path, command, confinement=confinement, **options)
+
+
+def test_the_holes_in_a_removed_file_take_no_room(tmp_path):
+    with tempfile.TemporaryFile(dir=tmp_path) as removed:
+        removed.truncate(1 << 40)
+        assert _room_used(tmp_path, [os.getpid()]) < 1 << 30
 
 
 def test_a_build_cannot_hide_files_in_a_locked_folder():
