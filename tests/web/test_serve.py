@@ -164,6 +164,18 @@ def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page,
         page.close()
 
 
+def test_a_bots_page_says_that_it_is_unfinished_and_follows_the_run(page, tmp_path):
+    event = unplayed_event(tmp_path, "spit", ["a", "b"])
+    with serving(tmp_path) as address, Results(tmp_path, writable=True) as results:
+        with results.sole_run():
+            results.database.add_game(made_up_game(event, 0), "")
+            page.goto(f"{address}bots/a.html")
+            comes_to_say(page.locator("#warnings"), "Unfinished.")
+            results.database.add_game(made_up_game(event, 1), "")
+        comes_to_say(page.locator("#standing"), "from 2 games")
+        page.close()
+
+
 def test_public_alone_is_served_with_its_games_and_its_bots(results, address, tmp_path):
     with serving(shutil.copytree(results / "public", tmp_path / "copy")) as alone:
         for path in ("/", "/?fault=crash", "/bots/greedy.html", "/games/3", "/games/3.replay"):

@@ -1,0 +1,63 @@
+"""What a contest does while its machine fails, as when the disk is full."""
+
+import errno
+import sqlite3
+
+import trio
+
+from referee.errors import MachineError
+from referee.hosting import crew, events
+from referee.hosting.contest import Event
+from referee.hosting.notices import Notices
+from referee.results.database import Database
+from tests.hosting.served import serving
+from tests.hosting.test_forms import played_ladder, served  # noqa: F401
+
+
+def no_space(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_ladder_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, monkeypatch):
+    with serving(tmp_path, 'game = "spit"') as client:
+        contest = client.contest
+    monkeypatch.setattr(sqlite3, "connect", no_space)
+    notices = Notices(print)
+    runner = events._EventRunner(contest, Event("ladder", "spit"), notices.set, print)
+    trio.run(runner.run_if_needed)
+    assert notices.texts() == ["The Spit ladder is held up, and is tried again. No space left on device"]
+
+
+def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys):
+    attempts = []
+
+    async def fail_once(orders):
+        attempts.append(orders)
+        if len(attempts) == 1:
+            raise MachineError("The disk is full.")
+        scope.cancel()
+
+    async def work():
+        with scope:
+            await crew._work(crew._Orders(None, [], [], checker=0))
+
+    scope = trio.CancelScope()
+    monkeypatch.setattr(crew, "_check_or_play", fail_once)
+    monkeypatch.setattr(crew, "_RETRY_S", 0)
+    monkeypatch.setattr(crew.linux, "pin", lambda *_: None)
+    trio.run(work)
+    logged = []
+    notices = Notices(logged.append)
+    for line in capsys.readouterr().out.splitlines():
+        crew._pass_on(line, notices, logged.append)
+    assert [note.text for note in logged] == [
+        "Checking uploads is held up, and is tried again. The disk is full."
+    ]
+    assert notices.texts() == []
+
+
+def test_the_pages_keep_their_standings_while_the_results_cannot_be_read(served, monkeypatch):  # noqa: F811
+    before = served.ladder()
+    monkeypatch.setattr(Database, "__init__", no_space)
+    assert served.ladder() == before
+    assert [served.ask(path).status for path in ("/", "/ladder-spit/")] == [200, 200]
