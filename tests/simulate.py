@@ -5,9 +5,9 @@ from random import Random
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.replay.record import Load, Place, Replay, RunMode, Seat
-from referee.rulings.records import Reply, ResourceLimits
-from referee.rulings.umpire import Umpire
+from referee.games.replay.record import Load, Place, Replay, RunMode, Seat
+from referee.games.rulings.records import Reply, ResourceLimits
+from referee.games.rulings.umpire import Umpire
 
 
 def key_of(seed):

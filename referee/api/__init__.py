@@ -2,7 +2,7 @@
 
 from referee.api.playing import compare, env, play, tournament
 from referee.api.records import Comparison, Replay, Results, read_replay, read_results
-from referee.errors import Error, InputError, MachineError
+from referee.common.errors import Error, InputError, MachineError
 
 __all__ = [
     "Comparison",

@@ -13,9 +13,9 @@ from pitspit.training import encode
 from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import IllegalMove
 from pitspit_sdk.games.options import Options
-from referee.errors import InputError
+from referee.common.errors import InputError
+from referee.common.text import printable
 from referee.games.catalog import GUIDES
-from referee.text import printable
 
 # Above any score or count that the settings allow.
 _HIGHEST = {"observation": 1000, "moves": 127, "action_mask": 1}

@@ -14,18 +14,18 @@ import trio
 
 from pitspit_sdk import Bot
 from referee.api.records import AnyPath, Comparison, Replay, Results, read_results, replay_of
-from referee.errors import InputError, as_our_errors
-from referee.packages.params import checked_by_bot
-from referee.results.plan import MAX_GAMES
-from referee.service.admission import Request
+from referee.bots.packages.params import checked_by_bot
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError, as_our_errors
+from referee.common.text import printable, suggestion
+from referee.games.settings.resolving import resolve
+from referee.games.settings.values import MAX_JOBS, Settings
 from referee.service.progress import AwaitingBot, Progress
+from referee.service.request import Request
 from referee.service.single_game import play_single_game
 from referee.service.tournaments import run_tournament
 from referee.service.trials import MOST_DEALS_TO_COMPARE, compare_bots
-from referee.settings.resolving import resolve
-from referee.settings.values import MAX_JOBS, Settings
-from referee.terminal.progress import Reporter
-from referee.text import printable, suggestion
+from referee.tournament.record.plan import MAX_GAMES
 
 if TYPE_CHECKING:
     from referee.api.environment import Environment

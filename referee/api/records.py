@@ -8,18 +8,18 @@ from typing import Any
 
 from pitspit_sdk.games.machine import Move
 from pitspit_sdk.protocol.messages import Ruling
-from referee.disputes.opening import refusing
-from referee.errors import as_our_errors
-from referee.files import write_new
-from referee.replay import file as replay_file
-from referee.replay.retrace import retrace, verify
-from referee.replay.summary import FaultSummary, summarise
-from referee.results import layout
-from referee.results.comparison import Record
-from referee.results.reading import read_folder
-from referee.results.remarks import warnings
-from referee.results.standings import Standing
-from referee.stats.intervals import Gap
+from referee.common.errors import as_our_errors
+from referee.common.files import write_new
+from referee.games.replay import file as replay_file
+from referee.games.replay.retrace import retrace, verify
+from referee.games.replay.summary import FaultSummary, summarise
+from referee.reports.replays.loading import refusing
+from referee.tournament.record import layout
+from referee.tournament.standings.comparison import Record
+from referee.tournament.standings.remarks import warnings
+from referee.tournament.standings.standings import Standing
+from referee.tournament.standings.statistics.intervals import Gap
+from referee.tournament.storage.reading import read_folder
 
 AnyPath = str | os.PathLike[str]
 

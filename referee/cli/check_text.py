@@ -6,12 +6,12 @@ from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any
 
-from referee.checking.report import GREETS, CheckReport, CheckStep, Thinking
-from referee.packages.packing import Packed
-from referee.packages.submission import Filed
-from referee.service.entrants import Receipt
-from referee.terminal.output import columns, quoted
-from referee.text import counted, printable
+from referee.bots.packages.packing import Packed
+from referee.bots.packages.submission import Filed
+from referee.cli.terminal.output import columns, quoted
+from referee.common.text import counted, printable
+from referee.play.checking.report import GREETS, CheckReport, CheckStep, Thinking
+from referee.service.checking import Receipt
 
 _STATUS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached", "skipped": "skipped"}
 _FILES_SHOWN = 60

@@ -7,19 +7,19 @@ from typing import Annotated
 
 import typer
 
+from referee.bots.packages.gathering import names_entries
+from referee.bots.packages.manifest import MANIFEST
+from referee.bots.packages.packing import Packed
+from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.calling import call, run_until_stopped
 from referee.cli.check_text import findings_json, many_bots, one_bot, packing_list, receipt_json, receipt_text
-from referee.errors import InputError
-from referee.hosting.client import Sent, is_address, send_bot
-from referee.packages.gathering import names_entries
-from referee.packages.manifest import MANIFEST
-from referee.packages.packing import Packed
-from referee.packages.params import parse_params
-from referee.service.entrants import Receipt, check_bots, checks_for, submit_bot
+from referee.cli.service_call import call, run_until_stopped
+from referee.cli.terminal.output import say, say_json, warn
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError
+from referee.service.checking import Receipt, check_bots, checks_for, submit_bot
+from referee.service.contest_client import Sent, is_address, send_bot
 from referee.service.progress import Progress
-from referee.terminal.output import say, say_json, warn
-from referee.terminal.progress import Reporter
 
 _WITH_FILES = "A .py file, a folder with a bot.toml, or a zip of one."
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from referee.workers.cluster.access import ClusterAccess
+from referee.play.workers.cluster.access import ClusterAccess
 
 NO_CLUSTER = ClusterAccess()
 

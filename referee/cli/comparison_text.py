@@ -4,12 +4,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from referee.files import quoted_path
-from referee.results import layout, remarks
+from referee.cli.terminal.output import columns, say, say_json, wrapped
+from referee.common.files import quoted_path
+from referee.common.text import counted, percent
 from referee.service.trials import Compared
-from referee.stats.sequential import Verdict
-from referee.terminal.output import columns, say, say_json, wrapped
-from referee.text import counted, percent
+from referee.tournament.record import layout
+from referee.tournament.standings import remarks
+from referee.tournament.standings.statistics.sequential import Verdict
 
 _WORST_IN_TEXT = 3
 

@@ -4,21 +4,21 @@ from typing import Annotated
 
 import typer
 
+from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.calling import call
 from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
+from referee.cli.service_call import call
 from referee.cli.standings_text import show_results, standings_table
-from referee.errors import InputError
-from referee.packages.params import parse_params
-from referee.results.plan import MAX_GAMES, MOST_ENTRANTS
-from referee.results.remarks import top_text
-from referee.results.standings_formats import standings_json
+from referee.cli.terminal.output import say, say_json, wrapped
+from referee.common.errors import InputError
+from referee.common.text import counted
+from referee.play.workers.cluster.access import ClusterAccess
 from referee.service import rulings
 from referee.service.extending import extend_event, play_off
 from referee.service.running import Means
-from referee.terminal.output import say, say_json, wrapped
-from referee.text import counted
-from referee.workers.cluster.access import ClusterAccess
+from referee.tournament.record.plan import MAX_GAMES, MOST_ENTRANTS
+from referee.tournament.standings.export import standings_json
+from referee.tournament.standings.remarks import top_text
 
 _WHY = "Why. It is published with the standings."
 

@@ -1,9 +1,9 @@
 """What `--dry-run` prints."""
 
-from referee.results.schedule import fixture
+from referee.cli.terminal.output import say, say_json
+from referee.common.text import counted
 from referee.service.forecast import Forecast
-from referee.terminal.output import say, say_json
-from referee.text import counted
+from referee.tournament.record.schedule import fixture
 
 
 def show_forecast(forecast: Forecast, as_json: bool) -> None:

@@ -10,21 +10,21 @@ from typing import Annotated
 import typer
 
 from referee.cli import options
-from referee.cli.calling import call
 from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
-from referee.errors import InputError
-from referee.files import quoted_path
-from referee.hosting.crew import crew
+from referee.cli.service_call import call
+from referee.cli.terminal.output import say, say_json, warn
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError
+from referee.common.files import quoted_path
+from referee.common.text import printable
 from referee.hosting.deadline import release_final
 from referee.hosting.notices import Notices
-from referee.hosting.opening import opened_contest, read_contest_file, with_standing_opponents
 from referee.hosting.people import USUAL_ADDRESS
-from referee.server import application
-from referee.server.contest_app import contest_application
-from referee.terminal.output import say, say_json, warn
-from referee.terminal.progress import Reporter
-from referee.text import printable
-from referee.workers.cluster.access import ClusterAccess
+from referee.hosting.routes.contest_app import contest_application
+from referee.hosting.startup import opened_contest, read_contest_file, with_standing_opponents
+from referee.hosting.supervisor import crew
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.reports.server import application
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -71,7 +71,9 @@ def host(
                 release_final(bare.desk)
             contest = call(with_standing_opponents, bare, contest_file.by_game[0])
             if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
-                warn("Tokens and bots cross the network unencrypted. To add TLS, see docs/deploying.md.")
+                warn(
+                    "Tokens and bots cross the network unencrypted. To add TLS, see docs/guides/deploying.md."
+                )
             if as_json:
                 say_json({"address": f"{address}/", "folder": str(folder)})
                 sys.stdout.flush()

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from referee.cli import options
-from referee.errors import InputError
+from referee.cli.terminal.output import columns, note, say, say_json, wrapped
+from referee.common.errors import InputError
+from referee.common.text import listed
 from referee.hosting import people
-from referee.hosting.desk import Desk
+from referee.hosting.database import Desk
 from referee.hosting.roster import read_roster
-from referee.terminal.output import columns, note, say, say_json, wrapped
-from referee.text import listed
 
 
 def invite(

@@ -6,9 +6,9 @@ import typer
 
 from referee.cli import options
 from referee.cli.help import PlainCommand
+from referee.cli.terminal.output import say, say_json
 from referee.games.pits import judge as judging
-from referee.settings.resolving import resolve
-from referee.terminal.output import say, say_json
+from referee.games.settings.resolving import resolve
 
 
 class Parser(PlainCommand):

@@ -17,8 +17,8 @@ import typer
 
 from referee.cli.help import PlainCommand
 from referee.cli.process import take_over_process
-from referee.errors import Error, MachineError, as_our_errors
-from referee.terminal.output import note, quoted, warn
+from referee.cli.terminal.output import note, quoted, warn
+from referee.common.errors import Error, MachineError, as_our_errors
 
 # Each command's module, and its summary. Its function's docstring is the rest of its help.
 _COMMANDS = {
@@ -30,19 +30,19 @@ _COMMANDS = {
     "compare": ("trials", "Is NEW better than OLD? Plays until it can tell."),
     "gauntlet": ("trials", "Rank several bots, or values, against one field."),
     "standings": ("results", "Print a tournament's standings, during its run or after."),
-    "extend": ("contest", "Add late entries, new versions or more deals."),
-    "void": ("contest", "Uphold an appeal: replace some games with fresh deals."),
-    "disqualify": ("contest", "Take a bot out of the standings, or let it back in."),
-    "playoff": ("contest", "Play the best bots on until their order is settled."),
+    "extend": ("event_changes", "Add late entries, new versions or more deals."),
+    "void": ("event_changes", "Uphold an appeal: replace some games with fresh deals."),
+    "disqualify": ("event_changes", "Take a bot out of the standings, or let it back in."),
+    "playoff": ("event_changes", "Play the best bots on until their order is settled."),
     "overall": ("results", "Name a champion over several events."),
     "serve": ("serve", "Show a tournament's report and games in a browser."),
-    "publish": ("sharing", "Write a static site with the standings and every game."),
-    "feedback": ("sharing", "Write each entrant a zip of their faults, games and logs."),
+    "publish": ("publishing", "Write a static site with the standings and every game."),
+    "feedback": ("publishing", "Write each entrant a zip of their faults, games and logs."),
     "host": ("hosting", "Host a contest: uploads, a ladder, appeals and a final."),
     "invite": ("inviting", "Give a contest's entrants their tokens and sign-in links."),
     "new": ("new", "Start a bot of your own."),
-    "check": ("entrant", "See that a bot builds, and plays legally and in time."),
-    "submit": ("entrant", "Pack a bot as a zip, and enter it in a folder or a contest."),
+    "check": ("checking", "See that a bot builds, and plays legally and in time."),
+    "submit": ("checking", "Pack a bot as a zip, and enter it in a folder or a contest."),
     "judge": ("judge", "Say whether cards are a Pits meld, or beat another, and why."),
     "rules": ("rules", "Print the rules of a game."),
 }

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from referee.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
-from referee.packages.manifest import MANIFEST
-from referee.terminal.output import say, warn
-from referee.text import printable
+from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
+from referee.bots.packages.manifest import MANIFEST
+from referee.cli.terminal.output import say, warn
+from referee.common.text import printable
 
 _LANGUAGES = f"{', '.join(starter.language for starter in STARTERS[:-1])}, or other for any other language."
 

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
+from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.calling import call
-from referee.files import quoted_path
-from referee.packages.params import parse_params
-from referee.service.admission import Request, settings_from
-from referee.service.places import check_new_file, usual_file
+from referee.cli.service_call import call
+from referee.cli.terminal.output import columns, say, say_json
+from referee.cli.terminal.progress import Reporter
+from referee.common.files import quoted_path
+from referee.play.workers.batch import Played
+from referee.service.output_paths import check_new_file, usual_file
+from referee.service.request import Request, settings_from
 from referee.service.single_game import play_single_game
-from referee.terminal.output import columns, say, say_json
-from referee.terminal.progress import Reporter
-from referee.workers.batch import Played
 
 
 def play(

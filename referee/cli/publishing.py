@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from referee.cli import options
-from referee.cli.calling import call
+from referee.cli.service_call import call
+from referee.cli.terminal.output import say, say_json
+from referee.common.text import counted
 from referee.service.feedback import write_feedback
 from referee.service.sites import write_site
-from referee.terminal.output import say, say_json
-from referee.text import counted
 
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", min=1, max=1024, help="Cores to use. [default: those available]")

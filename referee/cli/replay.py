@@ -8,24 +8,24 @@ from typing import Annotated
 
 import typer
 
+from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.calling import call
-from referee.disputes import explain as explaining
-from referee.disputes import heading
-from referee.disputes import show as story
-from referee.disputes.asides import Asides
-from referee.disputes.export import move_json, race_json, result_json
-from referee.disputes.opening import history_of, opened
-from referee.disputes.overview import losses_table, overview
-from referee.disputes.rerun import findings, rerun_json
-from referee.disputes.story import beats, reaches_the_end
+from referee.cli.service_call import call
+from referee.cli.terminal.output import columns, note, quoted, say, say_json
+from referee.cli.terminal.progress import Reporter
+from referee.common.text import counted
+from referee.games.as_json import plain
 from referee.games.history import AnyHistory
-from referee.games.plain import plain
-from referee.packages.params import parse_params
+from referee.reports.replays import explain as explaining
+from referee.reports.replays import heading
+from referee.reports.replays import show as story
+from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.export import move_json, race_json, result_json
+from referee.reports.replays.loading import history_of, opened
+from referee.reports.replays.overview import losses_table, overview
+from referee.reports.replays.rerun import findings, rerun_json
+from referee.reports.replays.story import beats, reaches_the_end
 from referee.service.replays import asides_for, export_games, rerun_bot, write_viewer
-from referee.terminal.output import columns, note, quoted, say, say_json
-from referee.terminal.progress import Reporter
-from referee.text import counted
 
 WIDTH = 100
 

@@ -7,13 +7,13 @@ import typer
 
 from referee.cli import options
 from referee.cli.standings_text import show_results
-from referee.errors import InputError
-from referee.results import overall as rule
-from referee.results.reading import read_folder
-from referee.results.remarks import playoff_text
-from referee.results.standings_formats import standings_csv
-from referee.terminal.output import columns, say, say_json, wrapped
-from referee.text import nth, percent
+from referee.cli.terminal.output import columns, say, say_json, wrapped
+from referee.common.errors import InputError
+from referee.common.text import nth, percent
+from referee.tournament.standings import overall as rule
+from referee.tournament.standings.export import standings_csv
+from referee.tournament.standings.remarks import playoff_text
+from referee.tournament.storage.reading import read_folder
 
 
 def standings(

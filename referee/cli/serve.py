@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from referee.cli import options
-from referee.server import application
-from referee.server.follower import Follower
-from referee.terminal.output import say
+from referee.cli.terminal.output import say
+from referee.reports.server import application
+from referee.reports.server.results_watcher import Follower
 
 _NICENESS = 10  # a bot whose clock is running comes first
 

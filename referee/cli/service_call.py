@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import trio
 
 from referee.cli.process import exit_for_signal
-from referee.errors import ungrouped
-from referee.terminal.progress import Reporter
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import ungrouped
 
 ResultT = TypeVar("ResultT")
 

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from referee.files import quoted_path
-from referee.results import layout, remarks
-from referee.results.chain import Disqualification
-from referee.results.reading import read_folder
-from referee.results.standings import Standing, Standings
-from referee.results.standings_formats import standings_json
-from referee.terminal.output import columns, fits, say, say_json, width, wrapped
-from referee.text import counted, percent
+from referee.cli.terminal.output import columns, fits, say, say_json, width, wrapped
+from referee.common.files import quoted_path
+from referee.common.text import counted, percent
+from referee.tournament.record import layout
+from referee.tournament.record.chain import Disqualification
+from referee.tournament.standings import remarks
+from referee.tournament.standings.export import standings_json
+from referee.tournament.standings.standings import Standing, Standings
+from referee.tournament.storage.reading import read_folder
 
 # What a narrow terminal goes without, first to last.
 _DISPENSABLE = (

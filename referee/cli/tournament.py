@@ -6,27 +6,27 @@ from typing import Annotated
 import typer
 
 from pitspit_sdk.games.catalog import GAMES
+from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.calling import call
 from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.cli.forecast_text import show_forecast
+from referee.cli.service_call import call
 from referee.cli.standings_text import show_results
-from referee.errors import InputError
-from referee.files import quoted_path
+from referee.cli.terminal.output import say
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError
+from referee.common.files import quoted_path
 from referee.games.catalog import GUIDES
-from referee.packages.params import parse_params
-from referee.results.folder import check_unused
-from referee.results.plan import new_secret
-from referee.service.admission import Request, settings_from, warn_of_unused
+from referee.games.settings.resolving import resolve
+from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.forecast import forecast
-from referee.service.places import new_results_folder
+from referee.service.output_paths import new_results_folder
+from referee.service.request import Request, settings_from, warn_of_unused
 from referee.service.running import Means
 from referee.service.tournament_file import read_tournament_file
 from referee.service.tournaments import resume_tournament, run_tournament
-from referee.settings.resolving import resolve
-from referee.terminal.output import say
-from referee.terminal.progress import Reporter
-from referee.workers.cluster.access import ClusterAccess
+from referee.tournament.record.plan import new_secret
+from referee.tournament.storage.folder import check_unused
 
 Name = Annotated[str | None, typer.Option(metavar="TEXT", help="The event's name, for its pages.")]
 DryRun = Annotated[

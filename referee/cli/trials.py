@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
+from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.calling import call
 from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
 from referee.cli.comparison_text import show_comparison
+from referee.cli.service_call import call
 from referee.cli.standings_text import show_results
-from referee.errors import InputError
-from referee.packages.params import parse_params
-from referee.service.admission import Request, settings_from
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError
+from referee.games.settings.resolving import resolve
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.service.request import Request, settings_from
 from referee.service.tournament_file import conditions_of
 from referee.service.trials import MOST_DEALS_TO_COMPARE, compare_bots, run_gauntlet
-from referee.settings.resolving import resolve
-from referee.terminal.progress import Reporter
-from referee.workers.cluster.access import ClusterAccess
 
 _FIELD = "A bot, or a folder of entries. Repeatable."
 EventFile = Annotated[

@@ -12,12 +12,12 @@ from rich.console import Console
 from rich.progress import track
 
 from referee.cli import options
-from referee.disputes import proof
-from referee.errors import InputError
-from referee.results.remarks import played_again_text
-from referee.results.verification import Verification
-from referee.terminal.output import say, say_json
-from referee.text import counted, printable
+from referee.cli.terminal.output import say, say_json
+from referee.common.errors import InputError
+from referee.common.text import counted, printable
+from referee.tournament.standings.remarks import played_again_text
+from referee.tournament.verify import proof
+from referee.tournament.verify.verification import Verification
 
 
 def verify(

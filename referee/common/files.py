@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from referee.errors import InputError
+from referee.common.errors import InputError
 
 
 def write_whole(path: Path, content: bytes) -> None:

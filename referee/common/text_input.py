@@ -6,8 +6,8 @@ import re
 import tomllib
 from typing import Any
 
-from referee.errors import InputError
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
 
 MAX_TOML_BYTES = 256 * 1024
 MAX_TOML_LEVELS = 16

@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar, cast, get_args
 
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
-from referee.errors import InputError
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
 
 ModelT = TypeVar("ModelT")
 # `true` must not pass for the number 1, but 42 may stand for the text "42".

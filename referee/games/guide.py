@@ -6,8 +6,8 @@ from typing import Any
 
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Forfeit, Move
+from referee.games.check_games import Sparring
 from referee.games.history import AnyHistory
-from referee.games.sparring import Sparring
 
 
 @dataclass(frozen=True, kw_only=True)

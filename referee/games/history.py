@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Forfeit, Move
 from pitspit_sdk.protocol.messages import Ruling
-from referee.errors import InputError
-from referee.replay.record import Replay
-from referee.replay.retrace import retrace
-from referee.rulings.records import Incident, RuledReply
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
+from referee.games.replay.record import Replay
+from referee.games.replay.retrace import retrace
+from referee.games.rulings.records import Incident, RuledReply
 
 _NAME_SHOWN = 64
 

@@ -4,17 +4,17 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from referee.errors import InputError
+from referee.common.errors import InputError
+from referee.common.text import printable_lines
 from referee.hosting.contest import Contest, Event
-from referee.hosting.desk import Desk
+from referee.hosting.database import Desk
 from referee.hosting.uploads import Refusal
-from referee.results.appeals import why_it_no_longer_counts
-from referee.results.reading import read_folder
-from referee.results.record import Uncounted
-from referee.results.standings import Standings
 from referee.service import rulings
 from referee.service.progress import Tell
-from referee.text import printable_lines
+from referee.tournament.record.event_record import Uncounted
+from referee.tournament.standings.standings import Standings
+from referee.tournament.standings.voiding import why_it_no_longer_counts
+from referee.tournament.storage.reading import read_folder
 
 MOST_OPEN = 10
 Verdict = Literal["upheld", "rejected", "closed"]

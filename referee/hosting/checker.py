@@ -6,19 +6,19 @@ from pathlib import Path
 
 import trio
 
-from referee.checking.report import BUILDS, CheckReport, CheckStep, unbuilt
-from referee.errors import Error, cause_of
-from referee.files import sync
+from referee.bots.packages.entry import Entry, EntryKind, kept_build_of, package_path
+from referee.bots.packages.gathering import gather
+from referee.bots.runtime.run_config import Stage
+from referee.common.errors import Error, cause_of
+from referee.common.files import sync
 from referee.hosting import uploads
 from referee.hosting.contest import Contest
 from referee.hosting.uploads import Upload
-from referee.packages.entry import Entry, EntryKind, kept_build_of, package_path
-from referee.packages.gathering import gather
-from referee.service.admission import Request
-from referee.service.entrants import examine
-from referee.service.lineup import assemble
+from referee.play.checking.report import BUILDS, CheckReport, CheckStep, unbuilt
+from referee.service.checking import examine
+from referee.service.preparing import assemble
 from referee.service.progress import Note, Tell, warner
-from referee.table.stage import Stage
+from referee.service.request import Request
 
 _POLL_S = 0.2
 _LOG_KEPT = 8000  # characters for each game

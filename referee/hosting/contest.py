@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from referee.hosting.desk import Desk
-from referee.packages.entry import Entry
-from referee.results import layout
-from referee.service.contest_terms import ContestTerms
+from referee.bots.packages.entry import Entry
+from referee.bots.runtime.run_config import Conditions
+from referee.games.settings.values import Settings
+from referee.hosting.database import Desk
+from referee.service.contest_settings import ContestTerms
 from referee.service.running import Means
-from referee.settings.values import Settings
-from referee.table.stage import Conditions
+from referee.tournament.record import layout
 
 Kind = Literal["final", "ladder"]
 KINDS: tuple[Kind, ...] = ("final", "ladder")

@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from referee.errors import InputError, cause_of
-from referee.files import read_limited
+from referee.common.errors import InputError, cause_of
+from referee.common.files import read_limited
+from referee.common.text_input import MAX_TOML_BYTES
 from referee.hosting.contest import Contest
 from referee.hosting.deadline import set_deadline
 from referee.hosting.notices import Notices
 from referee.service.progress import Note, Tell
 from referee.service.tournament_file import TournamentFile, read_by_game
-from referee.typed import MAX_TOML_BYTES
 
 
 class ContestFile:

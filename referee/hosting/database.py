@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from referee.errors import InputError, MachineError
-from referee.files import make_folder, obstacle_to
-from referee.results import layout
+from referee.common.errors import InputError, MachineError
+from referee.common.files import make_folder, obstacle_to
+from referee.tournament.record import layout
 
 SCHEMA_VERSION = 1
 _NAME = "contest.sqlite"

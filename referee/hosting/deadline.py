@@ -12,9 +12,9 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from referee.errors import InputError
+from referee.common.errors import InputError
 from referee.hosting.contest import Contest
-from referee.hosting.desk import Desk
+from referee.hosting.database import Desk
 
 LONGEST_HARMLESS_OUTAGE_S = 5 * 60
 _HEARTBEAT_S = 5

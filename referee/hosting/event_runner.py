@@ -9,26 +9,26 @@ from contextlib import suppress
 import trio
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import Error, InputError, cause_of, ungrouped
-from referee.files import sync
-from referee.formats.playoff import playoff_draw, playoff_size
-from referee.formats.round_robin import plan_event
+from referee.bots.packages.entry import Entry
+from referee.common.errors import Error, InputError, cause_of, ungrouped
+from referee.common.files import sync
+from referee.common.text import counted
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, Event
 from referee.hosting.notices import SetNotice
 from referee.hosting.phase import Phase, contest_phase, finalists, head_of, note_finished
-from referee.packages.entry import Entry
-from referee.results.folder import Busy, create_results
-from referee.results.plan import Draw, new_secret
-from referee.results.record import EventRecord
-from referee.results.remarks import leg_text
-from referee.results.standings import tally
-from referee.service.admission import fill_table
+from referee.play.workers.batch import Played
 from referee.service.extending import take_in, usual_playoff_deals
 from referee.service.progress import LegBegins, Note, Progress, Tell
+from referee.service.request import fill_table
 from referee.service.running import Run, running
-from referee.text import counted
-from referee.workers.batch import Played
+from referee.tournament.formats.playoff import playoff_draw, playoff_size
+from referee.tournament.formats.round_robin import plan_event
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.plan import Draw, new_secret
+from referee.tournament.standings.remarks import leg_text
+from referee.tournament.standings.standings import tally
+from referee.tournament.storage.folder import Busy, create_results
 
 _POLL_S, _RETRY_S = 0.25, 15
 _LADDER_GAMES_A_TABLE = 4

@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import Sequence
 
-from referee.errors import InputError
-from referee.files import sha256_of
-from referee.hosting.desk import Desk
-from referee.packages.names import MAX_NAME, appearance, clean_name
-from referee.results.plan import MOST_ENTRANTS
-from referee.text import printable
+from referee.bots.packages.names import MAX_NAME, appearance, clean_name
+from referee.common.errors import InputError
+from referee.common.files import sha256_of
+from referee.common.text import printable
+from referee.hosting.database import Desk
+from referee.tournament.record.plan import MOST_ENTRANTS
 
 ORGANISER = ""
 """No entrant can have this name."""

@@ -4,14 +4,14 @@ import time
 from contextlib import closing
 from enum import StrEnum, auto
 
-from referee.files import sha256_of
+from referee.bots.packages.entry import Entry
+from referee.common.files import sha256_of
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, Event
 from referee.hosting.deadline import stored_deadline
-from referee.packages.entry import Entry
-from referee.results import layout
-from referee.results.database import Database
-from referee.results.folder import Results
+from referee.tournament.record import layout
+from referee.tournament.storage.database import Database
+from referee.tournament.storage.folder import Results
 
 
 class Phase(StrEnum):

@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
-from referee.files import make_folder, sync
+from referee.common.files import make_folder, sync
+from referee.common.text import counted, printable
 from referee.hosting import uploads
 from referee.hosting.contest import Contest
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import MOST_WAITING, Refusal, Upload
-from referee.text import counted, printable
 
 _DEADLINE_PASSED = "The deadline has passed."
 _DAY_S = 24 * 3600

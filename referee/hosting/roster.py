@@ -5,9 +5,9 @@ import io
 import re
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.files import read_limited
-from referee.typed import typed_text
+from referee.common.errors import InputError
+from referee.common.files import read_limited
+from referee.common.text_input import typed_text
 
 MAX_ROSTER_BYTES = 1 << 20
 _SEPARATORS = "\t;,"

@@ -8,26 +8,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.builds.cache import remove_tree
-from referee.errors import InputError
-from referee.files import locked, make_folder
+from referee.bots.builds.cache import remove_tree
+from referee.bots.runtime.cgroup import control_group_status
+from referee.bots.runtime.run_config import Stage
+from referee.bots.runtime.sandbox import sandbox_problem
+from referee.common.errors import InputError
+from referee.common.files import locked, make_folder
 from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Event
 from referee.hosting.contest_file import ContestFile
+from referee.hosting.database import Desk
 from referee.hosting.deadline import set_deadline
-from referee.hosting.desk import Desk
-from referee.results import layout
-from referee.results.folder import Results
-from referee.runtime.cgroup import control_group_status
-from referee.runtime.sandbox import sandbox_problem
-from referee.service.admission import Request, gather_field, paths_to_hide, require_all, warn_of_unused
-from referee.service.lineup import assemble
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.service.preparing import assemble
 from referee.service.progress import Note, Tell, warner
+from referee.service.request import Request, gather_field, paths_to_hide, require_all, warn_of_unused
 from referee.service.running import Means
 from referee.service.tournament_file import TournamentFile
 from referee.service.tournaments import event_name
-from referee.table.stage import Stage
-from referee.workers.cluster.access import ClusterAccess
+from referee.tournament.record import layout
+from referee.tournament.storage.folder import Results
 
 _REFUSED = {
     "seed": "whoever learnt it would know every card",

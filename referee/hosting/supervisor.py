@@ -1,6 +1,6 @@
 """The processes that check uploads and play games, apart from the one that answers for pages.
 
-    python -m referee.hosting.crew
+    python -m referee.hosting.supervisor
 
 One reads its orders from standard input, and ends when that closes. Each line that it prints is passed on:
 a line of JSON as a notice for the organiser, and any other line to the server's log.
@@ -19,14 +19,14 @@ from dataclasses import dataclass
 
 import trio
 
-from referee.errors import Error, cause_of
+from referee.bots.runtime import linux
+from referee.common.errors import Error, cause_of
 from referee.hosting.checker import keep_checking
 from referee.hosting.contest import Contest
-from referee.hosting.events import keep_playing
+from referee.hosting.event_runner import keep_playing
 from referee.hosting.notices import Notices
-from referee.runtime import linux
+from referee.play.workers.process import end_with_parent
 from referee.service.progress import Note, Progress, Tell, warner
-from referee.workers.process import end_with_parent
 
 _CORES_A_CHECKER = 4
 _RESTART_S = 2

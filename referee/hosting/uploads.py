@@ -7,15 +7,15 @@ from pathlib import Path
 from sqlite3 import Connection, Row
 from typing import Literal
 
-from referee.checking.report import CheckReport
-from referee.errors import InputError
+from referee.bots.packages.contents import MIB
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.unpacking import MAX_ZIP_BYTES
+from referee.common.errors import InputError
+from referee.common.text import printable
+from referee.common.validation import validated
 from referee.hosting.contest import Contest
-from referee.hosting.desk import Desk
-from referee.packages.contents import MIB
-from referee.packages.entry import Entry
-from referee.packages.unpacking import MAX_ZIP_BYTES
-from referee.text import printable
-from referee.validation import validated
+from referee.hosting.database import Desk
+from referee.play.checking.report import CheckReport
 
 MOST_WAITING = 3
 MAX_SCRIPT_BYTES = MIB

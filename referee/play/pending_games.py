@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from referee.files import make_folder, sha256_of, write_new, write_whole
-from referee.packages.entry import Entry
-from referee.replay.notes import encode_notes
-from referee.results import layout, schedule
-from referee.results.chain import LegEnded, Unplayed, now
-from referee.results.comparison import Comparison
-from referee.results.folder import Results
-from referee.results.stopping import decider_in, reason_not_to_play
-from referee.workers.batch import Batch, Played
-from referee.workers.job import Job
+from referee.bots.packages.entry import Entry
+from referee.common.files import make_folder, sha256_of, write_new, write_whole
+from referee.games.replay.notes import encode_notes
+from referee.play.workers.batch import Batch, Played
+from referee.play.workers.job import Job
+from referee.tournament.record import layout, schedule
+from referee.tournament.record.chain import LegEnded, Unplayed, now
+from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.stopping import decider_in, reason_not_to_play
+from referee.tournament.storage.folder import Results
 
 
 class Agenda:

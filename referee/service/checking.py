@@ -7,24 +7,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.checking.examination import Examination
-from referee.checking.one_game import add_one_game_advice
-from referee.checking.report import CheckReport, unbuilt
-from referee.errors import InputError
-from referee.packages.contents import shown
-from referee.packages.entry import EntryKind, package_path
-from referee.packages.gathering import Field, names_entries
-from referee.packages.manifest import MANIFEST
-from referee.packages.packing import Packed
-from referee.packages.params import ParamsByBot
-from referee.packages.submission import Filed, Submission, check_folder, entry_path, file_entry
-from referee.packages.unpacking import read_manifest, read_sizes
-from referee.service.admission import Request
-from referee.service.lineup import Lineup, assemble
+from referee.bots.packages.contents import shown
+from referee.bots.packages.entry import EntryKind, package_path
+from referee.bots.packages.gathering import Field, names_entries
+from referee.bots.packages.manifest import MANIFEST
+from referee.bots.packages.packing import Packed
+from referee.bots.packages.params import ParamsByBot
+from referee.bots.packages.submission import Filed, Submission, check_folder, entry_path, file_entry
+from referee.bots.packages.unpacking import read_manifest, read_sizes
+from referee.common.errors import InputError
+from referee.games.settings.resolving import resolve
+from referee.games.settings.values import Settings
+from referee.play.checking.check_job import Examination
+from referee.play.checking.one_game import add_one_game_advice
+from referee.play.checking.report import CheckReport, unbuilt
+from referee.service.preparing import Lineup, assemble
 from referee.service.progress import Note, Tell
+from referee.service.request import Request
 from referee.service.tournament_file import conditions_of
-from referee.settings.resolving import resolve
-from referee.settings.values import Settings
 
 
 @dataclass(frozen=True)

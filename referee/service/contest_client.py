@@ -10,19 +10,19 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from referee.checking.report import CheckReport, unbuilt
-from referee.errors import InputError, MachineError
-from referee.hosting.connection import ContestConnection
-from referee.packages.contents import MIB, shown
-from referee.packages.entry import package_path
-from referee.packages.gathering import gather, names_entries
-from referee.packages.manifest import MANIFEST
-from referee.packages.packing import Packed
-from referee.packages.submission import file_stem
-from referee.packages.unpacking import read_sizes
+from referee.bots.packages.contents import MIB, shown
+from referee.bots.packages.entry import package_path
+from referee.bots.packages.gathering import gather, names_entries
+from referee.bots.packages.manifest import MANIFEST
+from referee.bots.packages.packing import Packed
+from referee.bots.packages.submission import file_stem
+from referee.bots.packages.unpacking import read_sizes
+from referee.common.errors import InputError, MachineError
+from referee.common.text import counted, printable
+from referee.common.validation import validated
+from referee.play.checking.report import CheckReport, unbuilt
+from referee.service.contest_connection import ContestConnection
 from referee.service.progress import Note, Tell
-from referee.text import counted, printable
-from referee.validation import validated
 
 _POLL_S, _ABSENCE_S = 0.5, 120
 

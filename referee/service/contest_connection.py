@@ -11,10 +11,10 @@ from urllib.parse import unquote, urlsplit
 import urllib3
 from urllib3.exceptions import HTTPError, LocationValueError, ProxyError, ProxySchemeUnknown
 
-from referee.errors import Error, InputError, MachineError, cause_of
-from referee.packages.contents import MIB, shown
+from referee.bots.packages.contents import MIB, shown
+from referee.common.errors import Error, InputError, MachineError, cause_of
+from referee.common.text import printable
 from referee.service.progress import Tell, warner
-from referee.text import printable
 
 _TIMEOUT_S = 120
 _MAX_ANSWER_BYTES = 16 * MIB

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
-from referee.moments import parse_moment
-from referee.packages.contents import MAX_BYTES, MIB
-from referee.validation import Count, Words
+from referee.bots.packages.contents import MAX_BYTES, MIB
+from referee.common.date_input import parse_moment
+from referee.common.validation import Count, Words
 
 _MOST_DEALS = 100_000
 

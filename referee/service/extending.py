@@ -7,25 +7,25 @@ from pathlib import Path
 
 import trio
 
-from referee.errors import BotFilesError, InputError
-from referee.formats.extension import extension
-from referee.formats.playoff import check_top, choose_contenders, playoff_draw
+from referee.bots.packages.entry import Entry, EntryKind
+from referee.bots.packages.gathering import Field
+from referee.bots.packages.names import appearance, unnumbered
+from referee.bots.packages.params import ParamsByBot
+from referee.bots.runtime.run_config import Stage
+from referee.common.errors import BotFilesError, InputError
 from referee.games.catalog import GUIDES
-from referee.packages.entry import Entry, EntryKind
-from referee.packages.gathering import Field
-from referee.packages.names import appearance, unnumbered
-from referee.packages.params import ParamsByBot
-from referee.results.chain import LegEnded
-from referee.results.folder import keep_packages
-from referee.results.plan import Draw
-from referee.results.record import EventRecord
-from referee.results.standings import Standings, tally
-from referee.service.admission import Request, gather_field, house_bot, paths_to_hide, playing, warn_of_zips
-from referee.service.lineup import assemble
+from referee.service.preparing import assemble
 from referee.service.progress import Note, Tell, warner
 from referee.service.publishing import publish
+from referee.service.request import Request, gather_field, house_bot, paths_to_hide, playing, warn_of_zips
 from referee.service.running import Means, Run, refuse_a_trial, running
-from referee.table.stage import Stage
+from referee.tournament.formats.extension import extension
+from referee.tournament.formats.playoff import check_top, choose_contenders, playoff_draw
+from referee.tournament.record.chain import LegEnded
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.plan import Draw
+from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.storage.folder import keep_packages
 
 
 async def extend_event(

@@ -7,24 +7,24 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from referee.disputes.asides import logs_of, read_asides
-from referee.disputes.opening import opened
-from referee.errors import InputError
-from referee.files import obstacle_to, replacing
-from referee.packages.names import distinct_names
-from referee.packages.submission import file_stem
-from referee.pages.links import PackLinks
-from referee.pages.profile import Profile, left_out_page, profile, profile_page
-from referee.pages.report import Report, read_report
-from referee.pages.site import INDEX
-from referee.pages.viewer import ViewerLinks, viewer_page
-from referee.results.folder import Results
-from referee.results.reading import Reading
-from referee.results.remarks import game_remark
-from referee.service.admission import local_slots
-from referee.service.places import keep_private
+from referee.bots.packages.names import distinct_names
+from referee.bots.packages.submission import file_stem
+from referee.common.errors import InputError
+from referee.common.files import obstacle_to, replacing
+from referee.play.workers.function_job import run_errands
+from referee.reports.pages.bot_page import Profile, left_out_page, profile, profile_page
+from referee.reports.pages.links import PackLinks
+from referee.reports.pages.report import Report, read_report
+from referee.reports.pages.site import INDEX
+from referee.reports.pages.viewer import ViewerLinks, viewer_page
+from referee.reports.replays.bot_output import logs_of, read_asides
+from referee.reports.replays.loading import opened
+from referee.service.output_paths import keep_private
 from referee.service.progress import Counting, Tell, warner
-from referee.workers.errand import run_errands
+from referee.service.request import local_slots
+from referee.tournament.standings.remarks import game_remark
+from referee.tournament.storage.folder import Results
+from referee.tournament.storage.reading import Reading
 
 _MOST_GAMES_WITH_FAULTS = 5
 

@@ -4,14 +4,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.formats.designs import Balance, balance
 from referee.games.catalog import GUIDES
-from referee.results.plan import LegPlan
-from referee.results.schedule import batch_count
-from referee.service.admission import Request, gather_field, local_slots, playing
+from referee.play.workers.cluster.access import full_address
 from referee.service.progress import Note, Tell, warner
+from referee.service.request import Request, gather_field, local_slots, playing
 from referee.service.tournaments import plan_round_robin
-from referee.workers.cluster.access import full_address
+from referee.tournament.formats.designs import Balance, balance
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.record.schedule import batch_count
 
 # For quick Python bots, rounded up from `make bench`. A file takes whole blocks of 4 KiB.
 _SECONDS_A_START = 0.25

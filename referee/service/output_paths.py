@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.files import make_folder, numbered_names, obstacle_to, sync, write_new
-from referee.results import layout
+from referee.common.errors import InputError
+from referee.common.files import make_folder, numbered_names, obstacle_to, sync, write_new
+from referee.tournament.record import layout
 
 _USUAL = Path("results")
 

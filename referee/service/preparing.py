@@ -9,22 +9,22 @@ from typing import Any
 
 import trio
 
-from referee.errors import InputError
-from referee.packages.contents import REQUIREMENTS
-from referee.packages.entry import Entry, EntryKind, package_path
-from referee.packages.gathering import Field
-from referee.packages.unpacking import read_manifest, read_sizes
-from referee.runtime import cgroup
-from referee.runtime.process_state import limits_warning
-from referee.runtime.sandbox import kernel_bounds, require_standard_limits
-from referee.service.admission import Request, choose_conditions, gather_field, local_slots
+from referee.bots.packages.contents import REQUIREMENTS
+from referee.bots.packages.entry import Entry, EntryKind, package_path
+from referee.bots.packages.gathering import Field
+from referee.bots.packages.unpacking import read_manifest, read_sizes
+from referee.bots.runtime import cgroup
+from referee.bots.runtime.process_state import limits_warning
+from referee.bots.runtime.run_config import Stage
+from referee.bots.runtime.sandbox import kernel_bounds, require_standard_limits
+from referee.common.errors import InputError
+from referee.play.table.table import Guests
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.play.workers.executor import Venue, Warn, dispatch
+from referee.play.workers.job import Job, OnResult
+from referee.play.workers.local import LocalVenue
 from referee.service.progress import AwaitingBot, Note, Tell, warner
-from referee.table.stage import Stage
-from referee.table.table import Guests
-from referee.workers.cluster.access import ClusterAccess
-from referee.workers.job import Job, OnResult
-from referee.workers.local import LocalVenue
-from referee.workers.venue import Venue, Warn, dispatch
+from referee.service.request import Request, choose_conditions, gather_field, local_slots
 
 Screen = Callable[[Field, Path], Field]
 """A command's say on the field before anything is built. It is also given the folder of the packages."""
@@ -114,7 +114,7 @@ def _warn_of_builds(zips: Iterable[Entry], stage: Stage, venue: Venue, warn: War
 def _venue(request: Request, field: Field, stage: Stage, tell: Tell) -> AbstractAsyncContextManager[Venue]:
     if request.cluster.address is not None:
         try:
-            from referee.workers.cluster.venue import open_cluster  # Dask is an extra
+            from referee.play.workers.cluster.executor import open_cluster  # Dask is an extra
         except ModuleNotFoundError as error:
             raise InputError(
                 f"A cluster needs Dask, and {error.name} is not installed. "

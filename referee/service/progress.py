@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from referee.packages.entry import LeftOut
-from referee.packages.packing import Packed
-from referee.results.comparison import Comparison
-from referee.results.record import Leg
-from referee.workers.batch import Played
-from referee.workers.venue import Warn
+from referee.bots.packages.entry import LeftOut
+from referee.bots.packages.packing import Packed
+from referee.play.workers.batch import Played
+from referee.play.workers.executor import Warn
+from referee.tournament.record.event_record import Leg
+from referee.tournament.standings.comparison import Comparison
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,15 @@
 
 import json
 
-from referee.errors import InputError
-from referee.files import make_folder, write_whole
-from referee.pages.report import read_report, report_page
-from referee.results import layout
-from referee.results.folder import Results
-from referee.results.reading import Reading
-from referee.results.record import EventRecord
-from referee.results.standings import tally
-from referee.results.standings_formats import standings_csv, standings_json
+from referee.common.errors import InputError
+from referee.common.files import make_folder, write_whole
+from referee.reports.pages.report import read_report, report_page
+from referee.tournament.record import layout
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.standings.export import standings_csv, standings_json
+from referee.tournament.standings.standings import tally
+from referee.tournament.storage.folder import Results
+from referee.tournament.storage.reading import Reading
 
 
 def publish(results: Results) -> bool:

@@ -10,26 +10,26 @@ from pathlib import Path
 from typing import IO
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.disputes.asides import Asides, read_asides
-from referee.disputes.export import export, replay_files
-from referee.disputes.heading import settings
-from referee.disputes.opening import check_seat, opened
-from referee.disputes.rerun import RERUN, Rerun, RerunJob
-from referee.errors import InputError
-from referee.files import replacing
-from referee.packages.gathering import Field
-from referee.packages.params import ParamsByBot
-from referee.pages.viewer import ViewerLinks, viewer_page
-from referee.replay.record import Replay
-from referee.replay.retrace import verify
-from referee.results import layout
-from referee.runtime.log import size_of
-from referee.service.admission import Request, playing, require_all, with_params
-from referee.service.lineup import assemble
-from referee.service.places import keep_private, usual_file, write_numbered
+from referee.bots.packages.gathering import Field
+from referee.bots.packages.params import ParamsByBot
+from referee.bots.runtime.log import size_of
+from referee.bots.runtime.run_config import log_path
+from referee.common.errors import InputError
+from referee.common.files import replacing
+from referee.games.replay.record import Replay
+from referee.games.replay.retrace import verify
+from referee.games.settings.resolving import parse_overrides, resolve
+from referee.reports.pages.viewer import ViewerLinks, viewer_page
+from referee.reports.replays.bot_output import Asides, read_asides
+from referee.reports.replays.export import export, replay_files
+from referee.reports.replays.heading import settings
+from referee.reports.replays.loading import check_seat, opened
+from referee.reports.replays.rerun import RERUN, Rerun, RerunJob
+from referee.service.output_paths import keep_private, usual_file, write_numbered
+from referee.service.preparing import assemble
 from referee.service.progress import Note, Tell
-from referee.settings.resolving import parse_overrides, resolve
-from referee.table.stage import log_path
+from referee.service.request import Request, playing, require_all, with_params
+from referee.tournament.record import layout
 
 
 async def rerun_bot(

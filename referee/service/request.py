@@ -8,21 +8,21 @@ from typing import Any, Self
 
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import BotFilesError, InputError
-from referee.packages.entry import Entry, EntryKind, LeftOut
-from referee.packages.gathering import Field, gather
-from referee.packages.manifest import MANIFEST
-from referee.packages.names import distinct_names
-from referee.packages.params import Params, ParamsByBot, checked_params
-from referee.runtime import linux
-from referee.runtime.sandbox import sandbox_problem
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut
+from referee.bots.packages.gathering import Field, gather
+from referee.bots.packages.manifest import MANIFEST
+from referee.bots.packages.names import distinct_names
+from referee.bots.packages.params import Params, ParamsByBot, checked_params
+from referee.bots.runtime import linux
+from referee.bots.runtime.run_config import Conditions
+from referee.bots.runtime.sandbox import sandbox_problem
+from referee.common.errors import BotFilesError, InputError
+from referee.common.text import counted, listed, printable, suggestion
+from referee.games.settings.resolving import parse_overrides, resolve, unused_keys
+from referee.games.settings.values import Settings
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.play.workers.executor import Warn
 from referee.service.progress import Note, Tell, warner
-from referee.settings.resolving import parse_overrides, resolve, unused_keys
-from referee.settings.values import Settings
-from referee.table.stage import Conditions
-from referee.text import counted, listed, printable, suggestion
-from referee.workers.cluster.access import ClusterAccess
-from referee.workers.venue import Warn
 
 _HOUSE_BOT = "greedy"
 _SAFE_SEED_LENGTH = 20

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.errors import InputError
-from referee.results.appeals import games_to_void, games_with_fault
-from referee.results.chain import Disqualification, OrganiserRuling, Undoing, Void, now
-from referee.results.folder import Busy, Results
-from referee.results.plan import MOST_ENTRANTS
-from referee.results.record import EventRecord, Uncounted
-from referee.results.remarks import game_numbers
-from referee.results.standings import Standings, tally
+from referee.common.errors import InputError
+from referee.common.text import counted, listed, printable, printable_lines, suggestion
 from referee.service.progress import Note, Tell, warner
 from referee.service.publishing import publish
 from referee.service.running import Means, refuse_a_trial, running
-from referee.text import counted, listed, printable, printable_lines, suggestion
+from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing, Void, now
+from referee.tournament.record.event_record import EventRecord, Uncounted
+from referee.tournament.record.plan import MOST_ENTRANTS
+from referee.tournament.standings.remarks import game_numbers
+from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.standings.voiding import games_to_void, games_with_fault
+from referee.tournament.storage.folder import Busy, Results
 
 MAX_REASON_LENGTH = 500
 _ALREADY_VOID = "Those games are already void."

@@ -7,28 +7,28 @@ from pathlib import Path
 
 import trio
 
-from referee.errors import Error, InputError, MachineError, cause_of
-from referee.files import quoted_path
-from referee.formats.extension import owed
-from referee.formats.playoff import playoff_draw
-from referee.packages.entry import Entry
-from referee.packages.gathering import Field
-from referee.results.agenda import Agenda
-from referee.results.chain import LegBegun, now
-from referee.results.event import new_leg
-from referee.results.folder import Busy, Results
-from referee.results.mending import mend
-from referee.results.plan import Draw, new_secret
-from referee.results.playoff import playoff_legs
-from referee.results.record import EventRecord, Leg
-from referee.results.standings import tally
-from referee.service.admission import Request, require_all
-from referee.service.lineup import Lineup, assemble
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.gathering import Field
+from referee.common.errors import Error, InputError, MachineError, cause_of
+from referee.common.files import quoted_path
+from referee.common.text import counted
+from referee.play.pending_games import Agenda
+from referee.play.workers.batch import Played
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.service.preparing import Lineup, assemble
 from referee.service.progress import Interrupted, LegBegins, Note, Tell, warner
 from referee.service.publishing import publish
-from referee.text import counted
-from referee.workers.batch import Played
-from referee.workers.cluster.access import ClusterAccess
+from referee.service.request import Request, require_all
+from referee.tournament.formats.extension import owed
+from referee.tournament.formats.playoff import playoff_draw
+from referee.tournament.record.chain import LegBegun, now
+from referee.tournament.record.event_record import EventRecord, Leg
+from referee.tournament.record.leg_files import new_leg
+from referee.tournament.record.plan import Draw, new_secret
+from referee.tournament.standings.playoff import playoff_legs
+from referee.tournament.standings.standings import tally
+from referee.tournament.storage.folder import Busy, Results
+from referee.tournament.storage.repair import mend
 
 Format = Callable[[EventRecord], Draw | None]
 

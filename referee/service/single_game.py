@@ -5,20 +5,20 @@ from pathlib import Path
 
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.chance import deal_key
-from referee.errors import InputError
-from referee.files import write_whole
-from referee.packages.entry import Entry
-from referee.packages.gathering import Field
-from referee.replay.notes import encode_notes
-from referee.replay.record import Place
-from referee.results import layout
-from referee.results.plan import new_secret
-from referee.service.admission import Request, fill_table, playing, require_all
-from referee.service.lineup import assemble
-from referee.service.places import write_numbered
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.gathering import Field
+from referee.bots.runtime.run_config import log_path
+from referee.common.errors import InputError
+from referee.common.files import write_whole
+from referee.games.replay.notes import encode_notes
+from referee.games.replay.record import Place
+from referee.play.workers.batch import Batch, Fixture, Played
+from referee.service.output_paths import write_numbered
+from referee.service.preparing import assemble
 from referee.service.progress import Note, Tell
-from referee.table.stage import log_path
-from referee.workers.batch import Batch, Fixture, Played
+from referee.service.request import Request, fill_table, playing, require_all
+from referee.tournament.record import layout
+from referee.tournament.record.plan import new_secret
 
 _JOB = "game"
 

@@ -8,20 +8,28 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from referee.disputes.opening import opened
-from referee.errors import InputError
-from referee.files import hash_if_present, make_folder, obstacle_to, read_limited, sha256_of, write_whole
-from referee.packages.names import is_reserved_on_windows
-from referee.pages import site
-from referee.pages.links import SiteLinks, bot_page_name
-from referee.pages.report import Report, read_report
-from referee.pages.viewer import ViewerLinks, game_script, shared_viewer
-from referee.replay import file as replay_file
-from referee.results import layout, overall
-from referee.results.reading import Reading, Unfinished, read_public
-from referee.service.admission import local_slots
+from referee.bots.packages.names import is_reserved_on_windows
+from referee.common.errors import InputError
+from referee.common.files import (
+    hash_if_present,
+    make_folder,
+    obstacle_to,
+    read_limited,
+    sha256_of,
+    write_whole,
+)
+from referee.games.replay import file as replay_file
+from referee.play.workers.function_job import run_errands
+from referee.reports.pages import site
+from referee.reports.pages.links import SiteLinks, bot_page_name
+from referee.reports.pages.report import Report, read_report
+from referee.reports.pages.viewer import ViewerLinks, game_script, shared_viewer
+from referee.reports.replays.loading import opened
 from referee.service.progress import Counting, Tell, warner
-from referee.workers.errand import run_errands
+from referee.service.request import local_slots
+from referee.tournament.record import layout
+from referee.tournament.standings import overall
+from referee.tournament.storage.reading import Reading, Unfinished, read_public
 
 LEDGER = "pitspit-site.txt"
 """It lists the events' folders, and the files that were written. No other file is ever removed."""

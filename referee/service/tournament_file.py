@@ -9,20 +9,20 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import InputError
-from referee.files import read_limited
-from referee.packages.gathering import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
-from referee.packages.params import checked_by_bot
-from referee.results.plan import MAX_GAMES, MAX_SEED_LENGTH
-from referee.service.admission import Request, warn_of_unused
-from referee.service.contest_terms import ContestTerms
+from referee.bots.packages.gathering import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
+from referee.bots.packages.params import checked_by_bot
+from referee.common.errors import InputError
+from referee.common.files import read_limited
+from referee.common.text import nearest_key, printable
+from referee.common.text_input import MAX_TOML_BYTES, parse_toml
+from referee.common.validation import BadValue, Count, Words, validated
+from referee.games.settings.resolving import game_named, parse_overrides, resolve, unused_keys
+from referee.games.settings.values import MAX_JOBS, all_keys
+from referee.play.workers.cluster.access import ClusterAccess, full_address
+from referee.service.contest_settings import ContestTerms
 from referee.service.progress import Tell, warner
-from referee.settings.resolving import game_named, parse_overrides, resolve, unused_keys
-from referee.settings.values import MAX_JOBS, all_keys
-from referee.text import nearest_key, printable
-from referee.typed import MAX_TOML_BYTES, parse_toml
-from referee.validation import BadValue, Count, Words, validated
-from referee.workers.cluster.access import ClusterAccess, full_address
+from referee.service.request import Request, warn_of_unused
+from referee.tournament.record.plan import MAX_GAMES, MAX_SEED_LENGTH
 
 _READ_ONLY = "sandbox.read_only"
 _CLUSTER, _CONTEST = "cluster.", "contest."

@@ -4,18 +4,18 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.formats.round_robin import plan_event
-from referee.packages.gathering import Field
-from referee.results.folder import check_unused, create_results
-from referee.results.plan import LegPlan, new_secret
-from referee.service.admission import Request, fill_table, playing
-from referee.service.lineup import Lineup, assemble
-from referee.service.places import new_results_folder
+from referee.bots.packages.gathering import Field
+from referee.common.errors import InputError
+from referee.common.text import printable
+from referee.games.settings.values import Settings
+from referee.service.output_paths import new_results_folder
+from referee.service.preparing import Lineup, assemble
 from referee.service.progress import Note, Tell
+from referee.service.request import Request, fill_table, playing
 from referee.service.running import Means, running
-from referee.settings.values import Settings
-from referee.text import printable
+from referee.tournament.formats.round_robin import plan_event
+from referee.tournament.record.plan import LegPlan, new_secret
+from referee.tournament.storage.folder import check_unused, create_results
 
 MAX_EVENT_NAME = 100
 

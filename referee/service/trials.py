@@ -10,25 +10,31 @@ from pathlib import Path
 
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
-from referee.disputes.parting import Parting, worst_deals
-from referee.errors import InputError
-from referee.formats.trials import filled, plan_trial, variants
-from referee.packages.entry import Entry
-from referee.packages.gathering import BUILT_IN, WITHOUT_FILES, Field, names_entries
-from referee.packages.names import distinct_names
-from referee.results import layout
-from referee.results.comparison import Comparison, Setback
-from referee.results.folder import Results, check_unused, create_results
-from referee.results.plan import ComparisonTerms, LegPlan, new_secret
-from referee.results.remarks import new_less_old, verdict_text
-from referee.results.standings import Standings
-from referee.service.admission import Request, playing, require_all
-from referee.service.lineup import assemble
-from referee.service.places import new_results_folder
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.gathering import BUILT_IN, WITHOUT_FILES, Field, names_entries
+from referee.bots.packages.names import distinct_names
+from referee.common.errors import InputError
+from referee.reports.replays.first_difference import Parting, worst_deals
+from referee.service.output_paths import new_results_folder
+from referee.service.preparing import assemble
 from referee.service.progress import Tell, warner
+from referee.service.request import Request, playing, require_all
 from referee.service.tournaments import play_first_leg
-from referee.stats.intervals import Gap
-from referee.stats.sequential import DEFAULT_ERROR, DEFAULT_MARGIN, DEFAULT_MAX_DEALS, SequentialTest, Verdict
+from referee.tournament.formats.trials import filled, plan_trial, variants
+from referee.tournament.record import layout
+from referee.tournament.record.plan import ComparisonTerms, LegPlan, new_secret
+from referee.tournament.standings.comparison import Comparison, Setback
+from referee.tournament.standings.remarks import new_less_old, verdict_text
+from referee.tournament.standings.standings import Standings
+from referee.tournament.standings.statistics.intervals import Gap
+from referee.tournament.standings.statistics.sequential import (
+    DEFAULT_ERROR,
+    DEFAULT_MARGIN,
+    DEFAULT_MAX_DEALS,
+    SequentialTest,
+    Verdict,
+)
+from referee.tournament.storage.folder import Results, check_unused, create_results
 
 _USUAL_FIELD = "greedy"
 MOST_DEALS_TO_COMPARE = 100_000

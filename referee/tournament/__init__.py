@@ -1,1 +1,1 @@
-"""The record of an event, its standings and its proof."""
+"""An event: its record, standings, formats, proof and storage. Nothing here runs a game."""

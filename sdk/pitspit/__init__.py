@@ -1,4 +1,4 @@
-"""Play games and tournaments of Pits and Spit from Python. docs/python.md is the reference."""
+"""Play games and tournaments of Pits and Spit from Python. docs/reference/python.md is the reference."""
 
 import pkgutil
 from importlib import import_module

@@ -19,7 +19,7 @@ from pitspit_sdk import Bot, pits, spit
 from tests import commands
 from tests.bots.bot_files import need_sandbox, write_files
 from tests.docs.pages import ROOT, text_of
-from tests.entrant.bots import script, source
+from tests.service.bots import script, source
 
 SHORT = {"rules.rounds": 2}
 ONE_LAYOUT = {"rules.max_layouts": 1, "spit.thinking": "ignored"}
@@ -47,7 +47,7 @@ def test_the_public_names_are_pinned_and_documented():
     names = "Comparison Error InputError MachineError Replay Results "
     names += "bots compare env play read_replay read_results tournament training"
     assert pitspit.__all__ == dir(pitspit) == names.split()
-    page = text_of(ROOT / "docs/python.md")
+    page = text_of(ROOT / "docs/reference/python.md")
     members = [
         name
         for kind in (pitspit.Replay, pitspit.Results, pitspit.Comparison)

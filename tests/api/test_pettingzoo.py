@@ -147,7 +147,7 @@ def test_a_copy_plays_the_same_game_and_the_same_next_game(new_env, duplicate):
 
 def test_the_documented_wrapper_takes_an_action_that_ignores_the_mask(game):
     """These are the steps of RLlib's check at its start."""
-    blocks = [code for _, code in FENCED.findall(text_of(ROOT / "docs/training.md"))]
+    blocks = [code for _, code in FENCED.findall(text_of(ROOT / "docs/guides/training.md"))]
     (code,) = [code for code in blocks if "def make_env" in code]
     page = {}
     exec(code, page)

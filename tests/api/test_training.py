@@ -16,7 +16,7 @@ from tests import commands
 from tests.docs.pages import FENCED, ROOT, text_of
 
 SHORT = {"rules.rounds": 3, "rules.max_layouts": 3}
-PAGE = text_of(ROOT / "docs/training.md")
+PAGE = text_of(ROOT / "docs/guides/training.md")
 
 
 @pytest.fixture(params=["pits", "spit"])

@@ -1,4 +1,4 @@
-"""Prints the figures of docs/performance.md. Run it on an idle Linux machine with two cores or more.
+"""Prints the figures of docs/reference/performance.md. Run it on an idle Linux machine with two cores or more.
 
 python -m tests.benchmarks [NAME...]
 """

@@ -2,12 +2,12 @@
 
 import trio
 
-from referee.builds.starters import missing_tools, starter_for
-from referee.results import schedule
-from referee.service.admission import Request
-from referee.service.lineup import assemble
+from referee.bots.builds.starters import missing_tools, starter_for
+from referee.games.settings.resolving import resolve
+from referee.service.preparing import assemble
+from referee.service.request import Request
 from referee.service.tournaments import plan_round_robin
-from referee.settings.resolving import resolve
+from referee.tournament.record import schedule
 from tests.benchmarks.harness import Figure, Tournament
 from tests.commands import pitspit
 

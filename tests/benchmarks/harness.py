@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from referee.replay.file import read
+from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import COMMAND
 
@@ -105,7 +105,9 @@ class Tournament:
         return False
 
     def workers(self):
-        return [child for child in self.process.children() if "referee.workers.process" in child.cmdline()]
+        return [
+            child for child in self.process.children() if "referee.play.workers.process" in child.cmdline()
+        ]
 
     def replay_paths(self):
         return sorted(self.folder.rglob("*.replay"))

@@ -6,17 +6,17 @@ import time
 from dataclasses import replace
 from statistics import median
 
-from referee.files import sha256_of
-from referee.formats.extension import extension
-from referee.results.chain import LegBegun, LegEnded
-from referee.results.event import new_leg
-from referee.results.folder import Results, create_results
-from referee.results.plan import new_secret
+from referee.bots.runtime.run_config import Conditions
+from referee.common.files import sha256_of
 from referee.service.publishing import publish
-from referee.table.stage import Conditions
+from referee.tournament.formats.extension import extension
+from referee.tournament.record.chain import LegBegun, LegEnded
+from referee.tournament.record.leg_files import new_leg
+from referee.tournament.record.plan import new_secret
+from referee.tournament.storage.folder import Results, create_results
 from tests.benchmarks.harness import Figure
 from tests.commands import COMMAND
-from tests.results.made_up import AT, entry, event_of, made_up_game
+from tests.tournament.made_up import AT, entry, event_of, made_up_game
 
 BOTS, LEGS = 26, 200
 

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.harness import Figure
 from tests.commands import COMMAND
-from tests.web.conftest import QUIET
+from tests.reports.pages.conftest import QUIET
 
 EVENTS = {"spit": (64, 1), "pits": (5, 200)}
 

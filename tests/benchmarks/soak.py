@@ -3,7 +3,7 @@
 import time
 from statistics import median
 
-from referee.results.folder import Results
+from referee.tournament.storage.folder import Results
 from tests.benchmarks.harness import Figure, Tournament, instant_bots
 from tests.commands import pitspit
 

@@ -4,9 +4,9 @@ import stat
 import subprocess
 import zipfile
 
-from referee.builds.build import build
-from referee.packages.packing import pack
-from referee.runtime.sandbox import sandbox_problem
+from referee.bots.builds.build import build
+from referee.bots.packages.packing import pack
+from referee.bots.runtime.sandbox import sandbox_problem
 from tests.needs import need
 
 RUN_PYTHON = 'run = "python bot.py"\n'

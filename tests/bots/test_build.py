@@ -8,17 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.builds import cache
-from referee.builds.build import build
-from referee.errors import BotFilesError, MachineError
-from referee.runtime.sandbox import Confinement
-from referee.settings.values import BuildOptions
+from referee.bots.builds import cache
+from referee.bots.builds.build import build
+from referee.bots.runtime.sandbox import Confinement
+from referee.common.errors import BotFilesError, MachineError
+from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import built, need_sandbox, output_of, packed, write_files, write_zip
 
 PLAIN, SANDBOXED = Confinement(sandbox=False), Confinement(sandbox=True)
 BUILD_IN_A_PROCESS = (
-    "import sys, pathlib; from referee.builds.build import build\n"
-    "from referee.runtime.sandbox import Confinement\n"
+    "import sys, pathlib; from referee.bots.builds.build import build\n"
+    "from referee.bots.runtime.sandbox import Confinement\n"
     "build(pathlib.Path(sys.argv[1]), Confinement(sys.argv[2] == 'True', read_only=(sys.argv[3],)))"
 )
 
@@ -223,5 +223,5 @@ def test_an_unusable_cache_is_the_machines_fault(tmp_path, monkeypatch):
 
 
 def test_workers_do_not_load_pydantic():
-    code = "import sys, referee.workers.process, referee.workers.batch; print('pydantic' in sys.modules)"
+    code = "import sys, referee.play.workers.process, referee.play.workers.batch; print('pydantic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -12,14 +12,14 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from referee.builds import addresses, mirrors, python_env, registries
-from referee.builds import gateway as gateway_module
-from referee.builds.build import build
-from referee.builds.gateway import Gateway
-from referee.builds.registries import is_registry
-from referee.errors import BotFilesError, MachineError
-from referee.runtime.sandbox import Confinement
-from referee.settings.values import BuildOptions
+from referee.bots.builds import addresses, mirrors, python_env, registries
+from referee.bots.builds import proxy as gateway_module
+from referee.bots.builds.build import build
+from referee.bots.builds.proxy import Gateway
+from referee.bots.builds.registries import is_registry
+from referee.bots.runtime.sandbox import Confinement
+from referee.common.errors import BotFilesError, MachineError
+from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import need_sandbox, packed, write_files
 
 REGISTRY = "registry.example"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from referee.builds.build import build
-from referee.errors import MachineError
-from referee.hosting.opening import read_contest_file
-from referee.runtime import cgroup
-from referee.runtime.sandbox import Confinement
+from referee.bots.builds.build import build
+from referee.bots.runtime import cgroup
+from referee.bots.runtime.sandbox import Confinement
+from referee.common.errors import MachineError
+from referee.hosting.startup import read_contest_file
 from tests.bots.bot_files import need_sandbox, packed, write_files
 from tests.commands import pitspit
 
@@ -115,7 +115,10 @@ def test_a_missing_controller_is_named(kernel):
 def test_every_refusal_by_the_kernel_is_reported(kernel, refused):
     kernel.refused = refused
     status = cgroup.control_group_status()
-    assert status.startswith("No control group is in force") and "docs/sandbox.md#a-control-group" in status
+    assert (
+        status.startswith("No control group is in force")
+        and "docs/reference/sandbox.md#a-control-group" in status
+    )
     assert refused.replace("joining", "cgroup.procs") in status
 
 

@@ -2,11 +2,11 @@ import hashlib
 
 import pytest
 
-from referee.errors import InputError
-from referee.packages.entry import package_path
-from referee.packages.gathering import BUILT_IN, gather, is_entries_folder
-from referee.packages.names import clean_name, distinct_names
-from referee.packages.unpacking import read_manifest
+from referee.bots.packages.entry import package_path
+from referee.bots.packages.gathering import BUILT_IN, gather, is_entries_folder
+from referee.bots.packages.names import clean_name, distinct_names
+from referee.bots.packages.unpacking import read_manifest
+from referee.common.errors import InputError
 from tests.bots.bot_files import RUN_PYTHON, write_files, write_zip
 
 STARTER = {"bot.toml": RUN_PYTHON + 'name = "starter"\nauthor = "A\\u001b"\ngames = "pits"', "bot.py": ""}

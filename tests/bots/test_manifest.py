@@ -1,8 +1,8 @@
 import pytest
 
-from referee.errors import BotFilesError
-from referee.packages.command import Command
-from referee.packages.manifest import Manifest, parse_manifest
+from referee.bots.packages.command import Command
+from referee.bots.packages.manifest import Manifest, parse_manifest
+from referee.common.errors import BotFilesError
 
 FULL = 'name = "Zoë"\nauthor = "A team"\ngames = ["spit"]\nbuild = "make"\nrun = ["./bot", "a b"]\n'
 

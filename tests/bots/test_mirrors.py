@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from referee.builds import mirrors
-from referee.builds.mirrors import user_mirrors
-from referee.runtime.sandbox import Confinement
+from referee.bots.builds import mirrors
+from referee.bots.builds.mirrors import user_mirrors
+from referee.bots.runtime.sandbox import Confinement
 from tests.bots.bot_files import built, need_sandbox, output_of, write_files
 from tests.needs import need
 

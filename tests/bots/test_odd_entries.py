@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import pytest
 
-from referee.builds.build import build
-from referee.errors import BotFilesError
-from referee.runtime.sandbox import Confinement
+from referee.bots.builds.build import build
+from referee.bots.runtime.sandbox import Confinement
+from referee.common.errors import BotFilesError
 from tests.bots.bot_files import RUN_PYTHON, write_zip
 
 PLAIN = Confinement(sandbox=False)

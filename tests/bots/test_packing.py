@@ -3,10 +3,10 @@ import zipfile
 
 import pytest
 
-from referee.errors import BotFilesError
-from referee.packages import contents
-from referee.packages.packing import NOT_IMPORTED, STANDARD_NAME, pack
-from referee.packages.unpacking import unpack
+from referee.bots.packages import contents
+from referee.bots.packages.packing import NOT_IMPORTED, STANDARD_NAME, pack
+from referee.bots.packages.unpacking import unpack
+from referee.common.errors import BotFilesError
 from tests.bots.bot_files import RUN_PYTHON, packed, write_files
 
 ELF = b"\x7fELF program"

@@ -1,7 +1,7 @@
 import pytest
 
-from referee.builds.requirements import local_path, prepare_requirements
-from referee.errors import BotFilesError
+from referee.bots.builds.requirements import local_path, prepare_requirements
+from referee.common.errors import BotFilesError
 from tests.bots.bot_files import write_files
 
 

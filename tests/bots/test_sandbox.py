@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from referee.errors import BotFilesError, InputError
-from referee.runtime.sandbox import Confinement, _system_paths
+from referee.bots.runtime.sandbox import Confinement, _system_paths
+from referee.common.errors import BotFilesError, InputError
 from tests.bots.bot_files import built, need_sandbox, output_of, write_files
 
 PLAIN, SANDBOXED = Confinement(sandbox=False), Confinement(sandbox=True)
@@ -254,6 +254,6 @@ def test_the_reason_for_having_no_sandbox(tmp_path, bwrap, message):
     if bwrap:
         write_files(tmp_path, {"bwrap": f"#!/bin/sh\necho {bwrap} >&2; exit 1"})
         (tmp_path / "bwrap").chmod(0o755)
-    code = "from referee.runtime.sandbox import sandbox_problem; print(sandbox_problem())"
+    code = "from referee.bots.runtime.sandbox import sandbox_problem; print(sandbox_problem())"
     env = {**os.environ, "PATH": str(tmp_path)}
     assert message in subprocess.check_output([sys.executable, "-c", code], env=env, text=True)

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from referee.runtime import sandbox
+from referee.bots.runtime import sandbox
 from tests.bots.bot_files import need_sandbox, write_files
 from tests.commands import pitspit
 from tests.docs.pages import ROOT
@@ -40,8 +40,8 @@ def test_a_refusal_leads_to_the_recipe_for_the_machine(complaint, machine, recip
     monkeypatch.setattr(sandbox, "_probe", sandbox._probe.__wrapped__)
     problem = sandbox.sandbox_problem()
     assert complaint in problem and "\n" not in problem
-    assert re.findall(r"docs/sandbox\.md#([\w-]+)", problem) == [recipe]
-    assert recipe in anchors(ROOT / "docs/sandbox.md")
+    assert re.findall(r"docs/reference/sandbox\.md#([\w-]+)", problem) == [recipe]
+    assert recipe in anchors(ROOT / "docs/reference/sandbox.md")
 
 
 @pytest.mark.parametrize("needed", ["--seccomp", "--json-status-fd", "/usr/bin/prlimit"])

@@ -14,15 +14,15 @@ from pathlib import Path
 
 import pytest
 
-from referee.builds.appetite import Appetite, _room_used
-from referee.builds.build import build
-from referee.builds.mirrors import behind_a_gateway
-from referee.builds.registries import is_registry
-from referee.errors import BotFilesError, MachineError
-from referee.packages.entry import kept_build_of
-from referee.rulings.records import ResourceLimits
-from referee.runtime.sandbox import Confinement, bounded
-from referee.settings.values import BuildOptions
+from referee.bots.builds.build import build
+from referee.bots.builds.limit_monitor import Appetite, _room_used
+from referee.bots.builds.mirrors import behind_a_gateway
+from referee.bots.builds.registries import is_registry
+from referee.bots.packages.entry import kept_build_of
+from referee.bots.runtime.sandbox import Confinement, bounded
+from referee.common.errors import BotFilesError, MachineError
+from referee.games.rulings.records import ResourceLimits
+from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import need_sandbox, packed, write_files, write_zip
 from tests.commands import pitspit
 from tests.needs import need

@@ -8,9 +8,9 @@ import zlib
 
 import pytest
 
-from referee.errors import BotFilesError
-from referee.packages import contents
-from referee.packages.unpacking import read_manifest, unpack
+from referee.bots.packages import contents
+from referee.bots.packages.unpacking import read_manifest, unpack
+from referee.common.errors import BotFilesError
 from tests.bots.bot_files import RUN_PYTHON, write_zip
 
 BOT = {"bot.toml": RUN_PYTHON, "bot.py": "", "data/é t.txt": "x"}

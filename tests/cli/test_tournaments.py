@@ -9,10 +9,10 @@ from contextlib import suppress
 
 import pytest
 
-from referee.replay.file import read
-from referee.runtime.linux import available_cores
+from referee.bots.runtime.linux import available_cores
+from referee.games.replay.file import read
 from tests.commands import COMMAND, pitspit, pitspit_json
-from tests.results.test_resume import games_in, scores
+from tests.tournament.test_resume import games_in, scores
 
 BUILT_IN = ("lookahead", "greedy", "random")
 REPEATABLE = {"pits": ("--set", "rules.rounds=2"), "spit": ("--set", "spit.thinking=ignored")}

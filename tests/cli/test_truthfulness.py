@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 
 from pitspit_sdk import spit
-from referee.disputes.explain import explain
-from referee.disputes.opening import history_of
-from referee.replay.record import RunMode
-from referee.rulings.records import Reply
+from referee.games.replay.record import RunMode
+from referee.games.rulings.records import Reply
+from referee.reports.replays.explain import explain
+from referee.reports.replays.loading import history_of
 from tests.bots.bot_files import need_sandbox, write_zip
 from tests.commands import pitspit, pitspit_json
-from tests.disputes.games import saved
-from tests.entrant.bots import event_file, files, script, source
+from tests.reports.replays.games import saved
+from tests.service.bots import event_file, files, script, source
 from tests.simulate import simulate
 
 ONE_LAYOUT = "--set", "rules.max_layouts=1"

@@ -1,7 +1,7 @@
 import pytest
 
-from referee.errors import InputError
-from referee.typed import parse_toml
+from referee.common.errors import InputError
+from referee.common.text_input import parse_toml
 
 
 @pytest.mark.parametrize(

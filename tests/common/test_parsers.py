@@ -13,29 +13,29 @@ from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from pitspit_sdk import parse_cards, spit
-from referee.builds.requirements import local_path, prepare_requirements
-from referee.errors import BotFilesError, InputError
-from referee.packages.command import Command
-from referee.packages.entry import Entry, EntryKind, package_path
-from referee.packages.gathering import gather
-from referee.packages.manifest import parse_manifest
-from referee.packages.names import MAX_NAME, appearance, clean_name, distinct_names
-from referee.packages.submission import file_stem
-from referee.packages.unpacking import unpack
-from referee.replay.file import decode, encode
-from referee.results.chain import read_chain
-from referee.results.event import new_event, read_event, read_leg
-from referee.results.layout import manifest_text, read_hashes
+from referee.bots.builds.requirements import local_path, prepare_requirements
+from referee.bots.packages.command import Command
+from referee.bots.packages.entry import Entry, EntryKind, package_path
+from referee.bots.packages.gathering import gather
+from referee.bots.packages.manifest import parse_manifest
+from referee.bots.packages.names import MAX_NAME, appearance, clean_name, distinct_names
+from referee.bots.packages.submission import file_stem
+from referee.bots.packages.unpacking import unpack
+from referee.common.errors import BotFilesError, InputError
+from referee.common.text_input import MAX_TOML_BYTES, parse_toml
+from referee.games.replay.file import decode, encode
+from referee.games.settings.resolving import resolve
+from referee.games.settings.values import all_keys
+from referee.play.workers.cluster.access import full_address
 from referee.service.tournament_file import file_keys, read_tournament_file
-from referee.settings.resolving import resolve
-from referee.settings.values import all_keys
-from referee.typed import MAX_TOML_BYTES, parse_toml
-from referee.workers.cluster.access import full_address
+from referee.tournament.record.chain import read_chain
+from referee.tournament.record.layout import manifest_text, read_hashes
+from referee.tournament.record.leg_files import new_event, read_event, read_leg
 from tests.bots.bot_files import RUN_PYTHON, write_zip
-from tests.results.made_up import MadeUp, event_of
 from tests.simulate import simulate
+from tests.tournament.made_up import MadeUp, event_of
 
-# For a longer search: PARSER_EXAMPLES=5000 pytest tests/test_parsers.py
+# For a longer search: PARSER_EXAMPLES=5000 pytest tests/common/test_parsers.py
 SEEDED = settings(
     max_examples=int(os.environ.get("PARSER_EXAMPLES", 50)),
     derandomize=True,

@@ -1,16 +1,16 @@
-"""docs/contest.md, on folders of the first release, with `kill -9` during every command that writes."""
+"""docs/guides/contest.md, on folders of the first release, with `kill -9` during every command that writes."""
 
 import shlex
 from contextlib import chdir
 
 import pytest
 
-from referee.results.folder import Results
+from referee.tournament.storage.folder import Results
 from tests.commands import pitspit, pitspit_json
 from tests.docs.pages import FENCED, ROOT, text_of
 from tests.golden.test_version_1_events import unpacked
 from tests.processes import started, wait_until
-from tests.results.damage import fixed_files
+from tests.tournament.damage import fixed_files
 
 WRITERS = {"extend", "void", "disqualify", "playoff"}
 
@@ -24,7 +24,9 @@ def kill_during(command, has_come):
 
 @pytest.mark.slow
 def test_the_story_survives_kill_9_and_ends_verified(tmp_path):
-    script = "".join(code for kind, code in FENCED.findall(text_of(ROOT / "docs/contest.md")) if kind == "sh")
+    script = "".join(
+        code for kind, code in FENCED.findall(text_of(ROOT / "docs/guides/contest.md")) if kind == "sh"
+    )
     commands = [shlex.split(line)[1:] for line in script.splitlines() if line.startswith("pitspit ")]
     spring, killed = unpacked("spring", tmp_path), set()
     with chdir(spring):

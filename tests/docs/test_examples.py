@@ -10,8 +10,8 @@ import zipfile
 
 import pytest
 
-from referee.builds.starters import STARTERS
-from referee.runtime.sandbox import sandbox_problem
+from referee.bots.builds.starters import STARTERS
+from referee.bots.runtime.sandbox import sandbox_problem
 from tests.api.test_api import carriers
 from tests.docs.pages import FENCED, PAGES, ROOT, text_of
 from tests.needs import need

@@ -10,7 +10,7 @@ from pitspit_sdk import parse_cards, pits, spit
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.chance import deal_key
 from pitspit_sdk.protocol.messages import Cause
-from referee.results.plan import new_secret
+from referee.tournament.record.plan import new_secret
 from tests.commands import pitspit_json
 from tests.docs.pages import FENCED, PAGES, ROOT, text_of
 
@@ -30,21 +30,23 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in text_of(PAGES[0])] == []
 
 
 def test_every_cause_has_its_row():
-    assert [cause for cause in Cause if f"`{cause}`" not in text_of(ROOT / "docs/faults.md")] == []
+    assert [cause for cause in Cause if f"`{cause}`" not in text_of(ROOT / "docs/reference/faults.md")] == []
 
 
 def test_every_key_of_the_standings_is_described():
     results = pitspit_json("standings", ROOT / "tests/golden/v1/finished")
-    page = text_of(ROOT / "docs/results.md")
+    page = text_of(ROOT / "docs/reference/results.md")
     assert [key for key in (*results, *results["standings"][0]) if f"`{key}`" not in page] == []
 
 
 def test_a_deal_can_be_redone_from_the_page_alone():
-    (source,) = [code for kind, code in FENCED.findall(text_of(ROOT / "docs/replays.md")) if kind == "python"]
+    (source,) = [
+        code for kind, code in FENCED.findall(text_of(ROOT / "docs/reference/replays.md")) if kind == "python"
+    ]
     exec(source, page := {"hmac": hmac})
     ordered = [rank + suit for rank in "3456789TJQKA2" for suit in "cdhs"]
 

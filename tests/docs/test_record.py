@@ -1,4 +1,4 @@
-"""docs/record.md is enough to verify real folders, and lists the keys that they hold."""
+"""docs/reference/record.md is enough to verify real folders, and lists the keys that they hold."""
 
 import json
 import re
@@ -9,14 +9,14 @@ from dataclasses import fields
 
 import pytest
 
-from referee.packages.entry import Entry, EntryKind
+from referee.bots.packages.entry import Entry, EntryKind
 from tests.bots.bot_files import need_sandbox
 from tests.commands import pitspit
 from tests.docs.pages import ROOT, text_of
 from tests.docs.verifier import read_chain, seating, verify
 from tests.golden.test_version_1_events import unpacked
 
-RECORD = ROOT / "docs/record.md"
+RECORD = ROOT / "docs/reference/record.md"
 SHORT_PITS = ("--set", "rules.rounds=1", "--no-clock", "--in-process")
 SHORT_SPIT = ("--set", "rules.max_layouts=1", "--set", "spit.thinking=ignored", "--in-process")
 REPEATABLE = ("--seed", "record", "--jobs", 1)
@@ -245,13 +245,13 @@ def test_the_keys_of_a_trial_are_the_documented_ones(gauntlet, comparison):
 def test_the_settings_in_event_json_are_the_documented_ones(event, gauntlet):
     for game, public in (("Pits", event["start"]), ("Spit", gauntlet)):
         headings = (game, "Time", "Bots' processes", "Schedule")
-        keys = [key for heading in headings for key in rows_in(ROOT / "docs/settings.md", heading)]
+        keys = [key for heading in headings for key in rows_in(ROOT / "docs/reference/settings.md", heading)]
         documented = {key for key in keys if not key.startswith(("build.", "sandbox."))}
         assert read_json(public / "event.json")["settings"].keys() == documented
 
 
 def test_the_keys_of_the_chains_lines_are_the_documented_ones(event):
-    rows = rows_in(ROOT / "docs/replays.md", "The chain")
+    rows = rows_in(ROOT / "docs/reference/replays.md", "The chain")
     lines = read_chain(event["third undoing"])
     assert {line["kind"] for line in lines} == {"leg", "end", "void", "disqualification", "undoing"}
     for line in lines:

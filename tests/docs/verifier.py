@@ -1,4 +1,4 @@
-"""A second verifier of an event's public/ folder, which follows docs/record.md and docs/replays.md.
+"""A second verifier of an event's public/ folder, which follows docs/reference/record.md and docs/reference/replays.md.
 
 It imports nothing of the referee. If it disagrees with a real folder, correct the docs first, and then
 make this file follow them. It does not play games again, or work out intervals, ratings or verdicts.

@@ -9,10 +9,10 @@ from pitspit_sdk import pits, spit
 from pitspit_sdk._wire import referee_pb2, replay_pb2
 from pitspit_sdk.protocol.messages import Cause
 from pitspit_sdk.protocol.moves import read_move
-from referee.errors import InputError
-from referee.replay.file import MAX_BYTES, decode, encode
-from referee.replay.retrace import Disagreement, verify
-from referee.rulings.records import Failure, Reply
+from referee.common.errors import InputError
+from referee.games.replay.file import MAX_BYTES, decode, encode
+from referee.games.replay.retrace import Disagreement, verify
+from referee.games.rulings.records import Failure, Reply
 from tests.commands import pitspit
 from tests.simulate import simulate
 

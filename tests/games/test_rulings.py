@@ -9,8 +9,8 @@ from pitspit_sdk.protocol.messages import TimeLimits
 from pitspit_sdk.spit import LayoutEnd, LayoutStart, Slap
 from tests.games.positions import events, move, pits_position, spit_position
 from tests.games.test_spit import at_the_slap
-from tests.table.mock_table import NEVER, Say, ScriptedBot, play
-from tests.table.test_spit_order import FIXED_REACH, opening_races, thinking
+from tests.play.table.mock_table import NEVER, Say, ScriptedBot, play
+from tests.play.table.test_spit_order import FIXED_REACH, opening_races, thinking
 
 
 @pytest.mark.parametrize(("earlier", "later"), [(3, 4), (4, 3)])

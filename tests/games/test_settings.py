@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import InputError
-from referee.settings.resolving import resolve
+from referee.common.errors import InputError
+from referee.games.settings.resolving import resolve
 
 
 def test_values_are_read_in_any_letter_case():
@@ -51,6 +51,6 @@ def test_true_is_not_a_number():
 
 @pytest.mark.parametrize("game", GAMES)
 def test_the_docs_give_every_setting_with_its_default(game):
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     for key, default in resolve(game).by_key().items():
         assert f"| `{key}` | {'none' if default == () else f'`{str(default).lower()}`'} |" in page

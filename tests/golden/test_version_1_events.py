@@ -5,7 +5,7 @@ long-killed  the same event after `kill -9`, two forfeits into that bot's first 
 one-out      Pits, six bots, of which one is disqualified: only the games without it count
 two-out      the same with two disqualified, which leaves no such game, so that all count
 balanced     Pits, nine bots on a balanced schedule
-spring       the two events with which docs/contest.md begins
+spring       the two events with which docs/guides/contest.md begins
 """
 
 import json

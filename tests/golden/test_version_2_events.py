@@ -8,7 +8,7 @@ contest  a hosted contest with a good upload, a bad one and an appeal; without i
 import json
 
 from referee.hosting import appeals, people, uploads
-from referee.hosting.desk import Desk
+from referee.hosting.database import Desk
 from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1 import holds
 from tests.golden.test_version_1_events import unpacked

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from referee.checking.report import CheckReport
+from referee.bots.packages.entry import Entry
 from referee.hosting import people, uploads
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.notices import Notices
-from referee.hosting.opening import opened_contest
-from referee.packages.entry import Entry
-from referee.server.application import listen
-from referee.server.contest_app import contest_application
-from referee.workers.cluster.access import ClusterAccess
+from referee.hosting.routes.contest_app import contest_application
+from referee.hosting.startup import opened_contest
+from referee.play.checking.report import CheckReport
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.reports.server.application import listen
 from tests.hosting.hosted import Client
 
 

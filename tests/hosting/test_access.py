@@ -5,9 +5,9 @@ import re
 import pytest
 
 from referee.hosting.contest import Contest
-from referee.hosting.desk import Desk
-from referee.server.contest_app import contest_application
-from referee.service.contest_terms import ContestTerms
+from referee.hosting.database import Desk
+from referee.hosting.routes.contest_app import contest_application
+from referee.service.contest_settings import ContestTerms
 from tests.commands import pitspit
 from tests.hosting.hosted import BROKEN, hosting, until
 

@@ -1,4 +1,4 @@
-"""The unit and the nginx configuration of docs/deploying.md, with TLS and an ordinary user."""
+"""The unit and the nginx configuration of docs/guides/deploying.md, with TLS and an ordinary user."""
 
 import configparser
 import gzip
@@ -20,9 +20,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from referee.packages.contents import MIB
-from referee.pages.rendering import asset
-from referee.service.contest_terms import ContestTerms
+from referee.bots.packages.contents import MIB
+from referee.reports.pages.rendering import asset
+from referee.service.contest_settings import ContestTerms
 from tests.bots.bot_files import need_sandbox, write_files
 from tests.commands import COMMAND, pitspit
 from tests.docs.pages import FENCED, ROOT, text_of
@@ -31,7 +31,7 @@ from tests.hosting.ordinary_user import OrdinaryUser
 from tests.needs import need
 
 pytestmark = pytest.mark.slow
-BLOCKS = dict(FENCED.findall(text_of(ROOT / "docs/deploying.md")))
+BLOCKS = dict(FENCED.findall(text_of(ROOT / "docs/guides/deploying.md")))
 UNIT, NGINX = BLOCKS["ini"], BLOCKS["nginx"]
 PROGRAM = "/opt/pitspit/bin/pitspit"
 CLASSROOM = 100

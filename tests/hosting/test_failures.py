@@ -5,11 +5,11 @@ import sqlite3
 
 import trio
 
-from referee.errors import MachineError
-from referee.hosting import crew, events
+from referee.common.errors import MachineError
+from referee.hosting import event_runner, supervisor
 from referee.hosting.contest import Event
 from referee.hosting.notices import Notices
-from referee.results.database import Database
+from referee.tournament.storage.database import Database
 from tests.hosting.served import serving
 from tests.hosting.test_forms import played_ladder, served  # noqa: F401
 
@@ -23,7 +23,7 @@ def test_a_ladder_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, 
         contest = client.contest
     monkeypatch.setattr(sqlite3, "connect", no_space)
     notices = Notices(print)
-    runner = events._EventRunner(contest, Event("ladder", "spit"), notices.set, print)
+    runner = event_runner._EventRunner(contest, Event("ladder", "spit"), notices.set, print)
     trio.run(runner.run_if_needed)
     assert notices.texts() == ["The Spit ladder is held up, and is tried again. No space left on device"]
 
@@ -39,17 +39,17 @@ def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys
 
     async def work():
         with scope:
-            await crew._work(crew._Orders(None, [], [], checker=0))
+            await supervisor._work(supervisor._Orders(None, [], [], checker=0))
 
     scope = trio.CancelScope()
-    monkeypatch.setattr(crew, "_check_or_play", fail_once)
-    monkeypatch.setattr(crew, "_RETRY_S", 0)
-    monkeypatch.setattr(crew.linux, "pin", lambda *_: None)
+    monkeypatch.setattr(supervisor, "_check_or_play", fail_once)
+    monkeypatch.setattr(supervisor, "_RETRY_S", 0)
+    monkeypatch.setattr(supervisor.linux, "pin", lambda *_: None)
     trio.run(work)
     logged = []
     notices = Notices(logged.append)
     for line in capsys.readouterr().out.splitlines():
-        crew._pass_on(line, notices, logged.append)
+        supervisor._pass_on(line, notices, logged.append)
     assert [note.text for note in logged] == [
         "Checking uploads is held up, and is tried again. The disk is full."
     ]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from referee.errors import InputError
+from referee.common.errors import InputError
 from referee.hosting.roster import read_roster
 from referee.service.tournament_file import read_by_game
 from tests.bots.bot_files import need_sandbox
@@ -74,7 +74,7 @@ def test_host_refuses_a_machine_with_no_sandbox_and_a_folder_of_other_things(tmp
     (tmp_path / "cup.toml").write_text('game = "spit"')
     flags = "host", "cup.toml", "--listen", 0, "--dir"
     assert "neither a contest's folder nor empty" in pitspit(*flags, ".", cwd=tmp_path, status=2).stderr
-    monkeypatch.setattr("referee.hosting.opening.sandbox_problem", lambda: "It lacks bubblewrap.")
+    monkeypatch.setattr("referee.hosting.startup.sandbox_problem", lambda: "It lacks bubblewrap.")
     assert (
         "without the sandbox. It lacks bubblewrap." in pitspit(*flags, "cup", cwd=tmp_path, status=2).stderr
     )

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from referee.hosting.appeals import appeals
-from referee.results.reading import read_folder
+from referee.tournament.storage.reading import read_folder
 from tests.commands import pitspit
 from tests.hosting.hosted import until
 from tests.hosting.served import check_next, serving

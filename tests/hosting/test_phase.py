@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from referee.errors import InputError
+from referee.common.errors import InputError
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.deadline import (
     close_if_passed,
@@ -16,9 +16,9 @@ from referee.hosting.deadline import (
     stored_deadline,
 )
 from referee.hosting.notices import Notices
-from referee.hosting.opening import opened_contest
 from referee.hosting.phase import Phase, contest_phase
-from referee.workers.cluster.access import ClusterAccess
+from referee.hosting.startup import opened_contest
+from referee.play.workers.cluster.access import ClusterAccess
 from tests.hosting.hosted import FUTURE, PAST, until
 from tests.hosting.served import check_next, serving
 

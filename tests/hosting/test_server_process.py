@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from referee.server.application import listen
+from referee.reports.server.application import listen
 from tests.hosting.hosted import PATIENCE_S, Client
 
 # It starts as every command does, and then serves these routes.
@@ -18,7 +18,7 @@ from contextlib import suppress
 from starlette.applications import Starlette
 from starlette.routing import Route
 from referee.cli import main
-from referee.server.application import listen, serve
+from referee.reports.server.application import listen, serve
 
 def broken(request):
     raise ValueError("a bug in " + request.query_params["text"])

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from referee.results.folder import Results
+from referee.tournament.storage.folder import Results
 from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import FUTURE, PAST, hosting, until
 

@@ -14,8 +14,8 @@ from io import BytesIO
 
 import pytest
 
-from referee.hosting import client, connection
-from referee.packages.contents import MIB
+from referee.bots.packages.contents import MIB
+from referee.service import contest_client, contest_connection
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit
 
@@ -79,7 +79,7 @@ CHECKED = as_json(id=1, sha256="", check={"bot": "ana"})
 def bot(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(client, "_POLL_S", 0)
+    monkeypatch.setattr(contest_client, "_POLL_S", 0)
     monkeypatch.chdir(tmp_path)
     write_files(tmp_path, {"mine/bot.py": "print('a bot')\n"})
     return tmp_path / "mine"
@@ -142,7 +142,7 @@ def test_waiting_for_the_check_outlasts_a_restart_and_a_rate_limit():
 
 
 def test_a_long_answer_is_not_read_to_its_end(monkeypatch):
-    monkeypatch.setattr(connection, "_MAX_ANSWER_BYTES", 100)
+    monkeypatch.setattr(contest_connection, "_MAX_ANSWER_BYTES", 100)
     with answering(me(padding="x" * 100)) as server:
         assert "not as a contest does" in submit(server.address, 2)
 

@@ -6,9 +6,9 @@ import os
 
 import pytest
 
+from referee.bots.packages.contents import MIB
 from referee.hosting import uploads
-from referee.packages.contents import MIB
-from tests.hosting.test_desk import refusal, served  # noqa: F401
+from tests.hosting.test_uploads import refusal, served  # noqa: F401
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from referee.formats.playoff import playoff_size
 from referee.hosting import receiving, uploads
-from referee.hosting.crew import share_cores
 from referee.hosting.deadline import set_deadline, stored_deadline
+from referee.hosting.supervisor import share_cores
+from referee.tournament.formats.playoff import playoff_size
 from tests.hosting.hosted import PATIENCE_S, until
 from tests.hosting.served import check_next, serving
 

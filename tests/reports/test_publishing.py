@@ -7,18 +7,18 @@ import zipfile
 import pytest
 
 import pitspit as api
-from referee.disputes.proof import verify_folder
-from referee.errors import InputError
-from referee.formats.extension import extension
-from referee.results.chain import LegBegun
-from referee.results.event import new_leg
-from referee.results.folder import Results
-from referee.results.plan import new_secret
+from referee.common.errors import InputError
 from referee.service.publishing import publish
+from referee.tournament.formats.extension import extension
+from referee.tournament.record.chain import LegBegun
+from referee.tournament.record.leg_files import new_leg
+from referee.tournament.record.plan import new_secret
+from referee.tournament.storage.folder import Results
+from referee.tournament.verify.proof import verify_folder
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1_events import unpacked
-from tests.results.made_up import AT
+from tests.tournament.made_up import AT
 
 BOT = """
 from pitspit import bots

@@ -1,4 +1,4 @@
-"""Prints the figures of docs/spit.md and docs/writing-a-bot.md.
+"""Prints the figures of docs/reference/spit.md and docs/guides/writing-a-bot.md.
 
 python -m tests.sample_bots.figures [NAME...]
 """

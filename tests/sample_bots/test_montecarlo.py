@@ -4,9 +4,9 @@ import pytest
 
 from pitspit_sdk import pits, spit
 from pitspit_sdk.builtin.greedy_bot import GreedyBot
-from referee.bundled import bundled
-from referee.replay.file import read
-from referee.replay.record import RunMode
+from referee.common.bundled import bundled
+from referee.games.replay.file import read
+from referee.games.replay.record import RunMode
 from sample_bots.montecarlo.bot import MonteCarloBot
 from tests.bots.bot_files import need_sandbox
 from tests.commands import pitspit_json

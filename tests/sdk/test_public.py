@@ -15,7 +15,7 @@ from pitspit_sdk.protocol.calling import decide, games_of
 from tests.games.positions import new_game
 from tests.sample_bots.matches import play
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/reference"
 PUBLIC = {
     pitspit_sdk: "Bot Card Event Fault Forfeit GameEnd GameStart IllegalMove Move parse_cards pits run spit",
     pits: "PASS Choice Finish Game Meld Pass RoundEnd RoundStart Rules Transfer TrickEnd TrickMove Turn "

@@ -7,8 +7,8 @@ import socket
 import subprocess
 import sys
 
-from tests.entrant.bots import SHORT_PITS, script, source
 from tests.processes import started
+from tests.service.bots import SHORT_PITS, script, source
 
 AT_A_BREAKPOINT = """\
 if not hasattr(self, "stopped"):

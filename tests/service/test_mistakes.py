@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from referee.errors import InputError
-from referee.packages.gathering import gather
+from referee.bots.packages.gathering import gather
+from referee.common.errors import InputError
 from tests.bots.bot_files import write_files, write_zip
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import ONE_SHORT_DEAL, SHORT_PITS, event_file, files, script, source
+from tests.service.bots import ONE_SHORT_DEAL, SHORT_PITS, event_file, files, script, source
 
 SHORT = (*SHORT_PITS, "--set", "rules.max_layouts=1")
 CRASHES_IN_SPIT = source('assert hasattr(turn, "hand")')

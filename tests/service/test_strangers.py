@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from referee.replay.file import read
-from referee.results.layout import replay_name
-from referee.runtime.log import printed_in
+from referee.bots.runtime.log import printed_in
+from referee.games.replay.file import read
+from referee.tournament.record.layout import replay_name
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import ONE_SHORT_DEAL, by_bot, files, script, source
+from tests.service.bots import ONE_SHORT_DEAL, by_bot, files, script, source
 
 
 @pytest.mark.parametrize("sandboxed", [True, False], ids=["in the sandbox", "with no sandbox"])

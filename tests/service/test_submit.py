@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.errors import InputError
-from referee.packages.submission import Submission, file_entry, file_stem
+from referee.bots.packages.submission import Submission, file_entry, file_stem
+from referee.common.errors import InputError
 from tests.bots.bot_files import write_files, write_zip
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import event_file, files, script, source
+from tests.service.bots import event_file, files, script, source
 
 
 def sha256(path):

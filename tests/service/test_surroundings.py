@@ -14,12 +14,12 @@ import numpy
 import pytest
 
 import referee
-from referee.replay.file import read
-from referee.replay.record import RunMode
+from referee.games.replay.file import read
+from referee.games.replay.record import RunMode
 from tests.bots.bot_files import need_sandbox, write_files
 from tests.commands import pitspit_json
-from tests.entrant.bots import ONE_SHORT_DEAL, by_bot, files, source
 from tests.needs import need
+from tests.service.bots import ONE_SHORT_DEAL, by_bot, files, source
 
 
 @pytest.fixture(autouse=True)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from referee.errors import InputError
+from referee.common.errors import InputError
+from referee.common.text_input import parse_toml
+from referee.games.settings.resolving import resolve
+from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.tournament_file import file_keys, read_tournament_file
-from referee.settings.resolving import resolve
-from referee.typed import parse_toml
-from referee.workers.cluster.access import ClusterAccess
 from tests.commands import pitspit, pitspit_json
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "docs/tournament.example.toml"
+EXAMPLE = ROOT / "docs/reference/tournament.example.toml"
 CLEAN = """game = "spit"
 bots = ["greedy", "Mine=random", "Bots/A.py"]
 seed = "Mixed Case"

@@ -12,12 +12,12 @@ from pitspit_sdk import Bot, GameStart, pits
 from pitspit_sdk._wire.referee_pb2 import Answer, PlayRequest
 from pitspit_sdk.protocol import calling, shallow
 from pitspit_sdk.protocol.messages import Cause, TimeLimits
-from referee.replay.file import read
-from referee.replay.notes import notes_of
-from referee.results.layout import replay_name
-from referee.rulings.records import Reply, RuledReply
-from referee.runtime.grpc_link import read_request
-from referee.runtime.log import CappedLog, printed_in
+from referee.bots.runtime.grpc_transport import read_request
+from referee.bots.runtime.log import CappedLog, printed_in
+from referee.games.replay.file import read
+from referee.games.replay.notes import notes_of
+from referee.games.rulings.records import Reply, RuledReply
+from referee.tournament.record.layout import replay_name
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 

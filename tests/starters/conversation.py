@@ -16,9 +16,9 @@ from pitspit_sdk.protocol.messages import TimeLimits
 from pitspit_sdk.protocol.moves import move_message
 from pitspit_sdk.protocol.notices import end_message, fault_message, start_message
 from pitspit_sdk.protocol.questions import question_bytes
-from referee.bundled import bundled
-from referee.rulings.records import Reply
-from referee.rulings.umpire import Umpire
+from referee.common.bundled import bundled
+from referee.games.rulings.records import Reply
+from referee.games.rulings.umpire import Umpire
 from tests.simulate import key_of
 
 PATH = bundled("sample_bots/other/conversation.txt")

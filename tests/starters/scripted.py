@@ -24,8 +24,8 @@ from pitspit_sdk._wire.referee_pb2 import (
     PlayRequest,
     PlayResponse,
 )
-from referee.bundled import bundled
-from referee.packages.manifest import parse_manifest
+from referee.bots.packages.manifest import parse_manifest
+from referee.common.bundled import bundled
 from tests.simulate import key_of
 from tests.starters.conversation import transcript
 

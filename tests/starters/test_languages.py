@@ -5,13 +5,13 @@ from collections import defaultdict
 
 import pytest
 
-from referee.builds.build import build
-from referee.builds.starters import STARTERS, missing_tools, starter_for
-from referee.packages.packing import pack
-from referee.replay.file import read
-from referee.replay.record import RunMode
-from referee.runtime.sandbox import Confinement, sandbox_problem
-from referee.settings.values import BuildOptions
+from referee.bots.builds.build import build
+from referee.bots.builds.starters import STARTERS, missing_tools, starter_for
+from referee.bots.packages.packing import pack
+from referee.bots.runtime.sandbox import Confinement, sandbox_problem
+from referee.games.replay.file import read
+from referee.games.replay.record import RunMode
+from referee.games.settings.values import BuildOptions
 from tests.commands import pitspit, pitspit_json
 from tests.needs import need
 from tests.starters.scripted import assert_follows_the_script, assert_reports_a_refusal, dead_proxy

@@ -7,12 +7,12 @@ import subprocess
 
 import pytest
 
-from referee.builds import starters
-from referee.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
-from referee.bundled import bundled
-from referee.errors import InputError
-from referee.packages.manifest import parse_manifest
-from referee.runtime.toolchains import TOOLS
+from referee.bots.builds import starters
+from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
+from referee.bots.packages.manifest import parse_manifest
+from referee.bots.runtime.toolchains import TOOLS
+from referee.common.bundled import bundled
+from referee.common.errors import InputError
 from tests.commands import pitspit
 from tests.needs import need
 

@@ -6,7 +6,7 @@ import pytest
 
 from pitspit_sdk import pits, spit
 from pitspit_sdk._wire.referee_pb2 import Move
-from referee.builds.starters import copy_starter, starter_for
+from referee.bots.builds.starters import copy_starter, starter_for
 from tests.simulate import key_of
 from tests.starters.scripted import assert_follows_the_script, assert_reports_a_refusal, script, starter_move
 

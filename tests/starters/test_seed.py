@@ -7,11 +7,11 @@ import pytest
 
 from pitspit_sdk import spit
 from pitspit_sdk._wire.referee_pb2 import PlayResponse
-from referee.builds.build import build
-from referee.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
-from referee.packages.manifest import parse_manifest
-from referee.packages.packing import pack
-from referee.runtime.sandbox import Confinement
+from referee.bots.builds.build import build
+from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
+from referee.bots.packages.manifest import parse_manifest
+from referee.bots.packages.packing import pack
+from referee.bots.runtime.sandbox import Confinement
 from tests.bots.bot_files import need_sandbox
 from tests.needs import need
 from tests.simulate import key_of

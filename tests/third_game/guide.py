@@ -2,9 +2,9 @@
 
 import importlib
 
+from referee.games.check_games import Sparring
 from referee.games.guide import Guide
 from referee.games.history import History
-from referee.games.sparring import Sparring
 
 highs = importlib.import_module("pitspit_sdk.games.highs.game")
 

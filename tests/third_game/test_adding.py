@@ -11,7 +11,7 @@ import pytest
 
 from tests.commands import pitspit, pitspit_json
 from tests.docs.pages import ROOT
-from tests.entrant.bots import by_bot, script, source
+from tests.service.bots import by_bot, script, source
 
 HERE = Path(__file__).parent
 # After each of these lines of the protocol comes the new game's case.
@@ -31,7 +31,7 @@ def add_highs(root):
     shutil.copytree(HERE / "sdk", root / "sdk/pitspit_sdk/games/highs")
     (root / "referee/games/highs").mkdir()
     shutil.copy(HERE / "guide.py", root / "referee/games/highs/__init__.py")
-    (root / "referee/pages/assets/viewer-highs.js").write_text("const GAME = { drawsHighs: true };")
+    (root / "referee/reports/pages/assets/viewer/highs.js").write_text("const GAME = { drawsHighs: true };")
     for name in ("referee.proto", "replay.proto"):
         text = (path := root / "proto/pitspit/v1" / name).read_text()
         for line, case in CASES.items():

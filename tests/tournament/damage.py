@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from referee.results.layout import replay_name
-from tests.entrant.bots import script, source
+from referee.tournament.record.layout import replay_name
+from tests.service.bots import script, source
 
 
 def sql(folder, statements):

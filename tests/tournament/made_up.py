@@ -1,20 +1,28 @@
 """Events whose games are made up, so that thousands cost nothing. All else is the real thing."""
 
-from referee.formats.extension import extension, owed
-from referee.formats.playoff import playoff_draw
-from referee.formats.round_robin import plan_event
-from referee.packages.entry import Entry
-from referee.replay.record import Load
-from referee.replay.summary import GameSummary, SeatSummary
-from referee.results import schedule
-from referee.results.appeals import games_to_void
-from referee.results.chain import Chain, Disqualification, LegBegun, LegEnded, Undoing, Unplayed, Void
-from referee.results.event import new_leg
-from referee.results.plan import new_secret
-from referee.results.record import EventRecord
-from referee.results.standings import tally
-from referee.results.stopping import decider_in, reason_not_to_play
-from referee.settings.resolving import resolve
+from referee.bots.packages.entry import Entry
+from referee.games.replay.record import Load
+from referee.games.replay.summary import GameSummary, SeatSummary
+from referee.games.settings.resolving import resolve
+from referee.tournament.formats.extension import extension, owed
+from referee.tournament.formats.playoff import playoff_draw
+from referee.tournament.formats.round_robin import plan_event
+from referee.tournament.record import schedule
+from referee.tournament.record.chain import (
+    Chain,
+    Disqualification,
+    LegBegun,
+    LegEnded,
+    Undoing,
+    Unplayed,
+    Void,
+)
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.leg_files import new_leg
+from referee.tournament.record.plan import new_secret
+from referee.tournament.standings.standings import tally
+from referee.tournament.standings.stopping import decider_in, reason_not_to_play
+from referee.tournament.standings.voiding import games_to_void
 
 AT = "2026-03-01T09:00:00+00:00"
 QUIET = Load()

@@ -11,17 +11,17 @@ from itertools import count
 
 import pytest
 
-from referee.disputes.proof import verify_folder
-from referee.files import sha256_of
-from referee.replay.file import read
-from referee.results.chain import Chain, LegEnded, Unplayed, Void, now, read_chain
+from referee.common.files import sha256_of
+from referee.games.replay.file import read
 from referee.service import running
+from referee.tournament.record.chain import Chain, LegEnded, Unplayed, Void, now, read_chain
+from referee.tournament.verify.proof import verify_folder
 from tests.bots.bot_files import need_sandbox, write_zip
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import script, source
 from tests.golden.test_version_1_events import unpacked
 from tests.processes import started, wait_until
-from tests.results.damage import files_in, fixed_files, flaky_bot, replay_of, sql
+from tests.service.bots import script, source
+from tests.tournament.damage import files_in, fixed_files, flaky_bot, replay_of, sql
 
 QUICK = "--set", "rules.max_layouts=1", "--in-process", "--jobs", 1
 REASON = "The machine\u00a0stalled.\nSee the log."

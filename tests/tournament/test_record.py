@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee import files
-from referee.replay.file import read
-from referee.results.folder import Results
-from referee.service import places, rulings
+from referee.common import files
+from referee.games.replay.file import read
+from referee.service import output_paths, rulings
+from referee.tournament.storage.folder import Results
 from tests.commands import pitspit, pitspit_json
-from tests.results.damage import delete_rows, files_in, flaky_bot, replay_of, sql, unfinish
+from tests.tournament.damage import delete_rows, files_in, flaky_bot, replay_of, sql, unfinish
 
 SHORT = "--set", "rules.max_layouts=1", "--in-process", "--jobs", 1
 
@@ -179,7 +179,9 @@ def test_a_disqualification_waits_for_whoever_is_publishing(out, monkeypatch):
     waiting, locked = threading.Event(), files.locked
     with ThreadPoolExecutor() as pool:
         with Results(out) as results, results.publishing():
-            monkeypatch.setattr("referee.results.folder.locked", lambda path, _: locked(path, waiting.set))
+            monkeypatch.setattr(
+                "referee.tournament.storage.folder.locked", lambda path, _: locked(path, waiting.set)
+            )
             ruling = pool.submit(rulings.disqualify, out, "flaky", "late")
             assert waiting.wait(60) and results.record().rulings == []
         ruling.result()
@@ -188,12 +190,13 @@ def test_a_disqualification_waits_for_whoever_is_publishing(out, monkeypatch):
 
 def test_commands_that_start_together_each_get_a_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(places.time, "strftime", lambda _: "now")
+    monkeypatch.setattr(output_paths.time, "strftime", lambda _: "now")
     with ThreadPoolExecutor(8) as pool:
-        folders = set(pool.map(places.new_results_folder, ["spit"] * 8))
+        folders = set(pool.map(output_paths.new_results_folder, ["spit"] * 8))
         paths = list(
             pool.map(
-                lambda n: places.write_numbered(places.usual_file("spit", ".replay"), bytes([n])), range(8)
+                lambda n: output_paths.write_numbered(output_paths.usual_file("spit", ".replay"), bytes([n])),
+                range(8),
             )
         )
     assert len(folders) == 8 and [path.read_bytes()[0] for path in paths] == list(range(8))

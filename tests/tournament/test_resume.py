@@ -13,12 +13,12 @@ from contextlib import closing
 
 import pytest
 
-from referee.bundled import bundled
-from referee.replay.file import read
-from referee.results.layout import replay_name
+from referee.common.bundled import bundled
+from referee.games.replay.file import read
+from referee.tournament.record.layout import replay_name
 from tests.commands import COMMAND, pitspit, pitspit_json
 from tests.processes import started, wait_until
-from tests.results.damage import flaky_bot, unfinish
+from tests.tournament.damage import flaky_bot, unfinish
 
 REPEATABLE = ("--seed", "resume", "--set", "spit.thinking=ignored")
 SHORT = ("--set", "rules.max_layouts=1")
@@ -92,7 +92,7 @@ def test_standings_work_during_a_run(tmp_path):
         assert run.process.poll() is None
 
 
-@pytest.mark.parametrize("victim", ["referee.workers.process", "-S"], ids=["worker", "launcher"])
+@pytest.mark.parametrize("victim", ["referee.play.workers.process", "-S"], ids=["worker", "launcher"])
 @pytest.mark.slow
 def test_the_games_of_a_dead_worker_are_played_again_with_no_bot_blamed(tmp_path, unbroken, victim):
     out = tmp_path / "out"

@@ -4,10 +4,10 @@ from itertools import permutations
 import pytest
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import InputError
-from referee.results import schedule
-from referee.results.event import read_event
-from tests.results.made_up import event_of
+from referee.common.errors import InputError
+from referee.tournament.record import schedule
+from referee.tournament.record.leg_files import read_event
+from tests.tournament.made_up import event_of
 
 
 def fixtures(event):

@@ -8,12 +8,12 @@ import pytest
 from rich.cells import cell_len
 
 from referee.cli.standings_text import standings_text
-from referee.replay.record import Load
-from referee.results.remarks import move_text, rank_range, warnings
-from referee.results.standings import tally
-from referee.results.standings_formats import standings_csv, standings_json
-from referee.text import percent
-from tests.results.made_up import MadeUp, entry, event_of
+from referee.common.text import percent
+from referee.games.replay.record import Load
+from referee.tournament.standings.export import standings_csv, standings_json
+from referee.tournament.standings.remarks import move_text, rank_range, warnings
+from referee.tournament.standings.standings import tally
+from tests.tournament.made_up import MadeUp, entry, event_of
 
 
 def test_scores_ranks_and_head_to_head():

@@ -12,25 +12,25 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from referee.builds import kept, python_env
-from referee.builds.appetite import build_limits
-from referee.builds.build_step import Outcome, run_step
-from referee.builds.cache import cached, remove_tree
-from referee.builds.mirrors import behind_a_gateway, user_mirrors
-from referee.builds.requirements import local_path, prepare_requirements
-from referee.errors import BotFilesError, InputError, MachineError
-from referee.files import file_sha256
-from referee.packages.command import Command
-from referee.packages.contents import REQUIREMENTS, shown
-from referee.packages.entry import kept_build_of
-from referee.packages.manifest import MANIFEST, Manifest
-from referee.packages.unpacking import read_manifest, unpack
-from referee.runtime.program import ETC_FILES, INSIDE, Launch, Program
-from referee.runtime.python_host import hides_a_module, host_paths
-from referee.runtime.sandbox import Confinement, Sandbox, bounded
-from referee.runtime.toolchains import install_hint
-from referee.settings.values import BuildOptions
-from referee.text import printable
+from referee.bots.builds import kept_builds, python_env
+from referee.bots.builds.build_step import Outcome, run_step
+from referee.bots.builds.cache import cached, remove_tree
+from referee.bots.builds.limit_monitor import build_limits
+from referee.bots.builds.mirrors import behind_a_gateway, user_mirrors
+from referee.bots.builds.requirements import local_path, prepare_requirements
+from referee.bots.packages.command import Command
+from referee.bots.packages.contents import REQUIREMENTS, shown
+from referee.bots.packages.entry import kept_build_of
+from referee.bots.packages.manifest import MANIFEST, Manifest
+from referee.bots.packages.unpacking import read_manifest, unpack
+from referee.bots.runtime.program import ETC_FILES, INSIDE, Launch, Program
+from referee.bots.runtime.python_host import hides_a_module, host_paths
+from referee.bots.runtime.sandbox import Confinement, Sandbox, bounded
+from referee.bots.runtime.toolchains import install_hint
+from referee.common.errors import BotFilesError, InputError, MachineError
+from referee.common.files import file_sha256
+from referee.common.text import printable
+from referee.games.settings.values import BuildOptions
 
 _LAYOUT_VERSION = 1
 _NOT_FOUND_STATUS = 127
@@ -72,13 +72,13 @@ def build(
         _Builder(program_in(slot), manifest, confinement, options).build()
 
     def restore(slot: Path) -> None:
-        kept.restore(archive, slot)
+        kept_builds.restore(archive, slot)
         python_env.lead_to_this_python(slot / "env", _last_on_path(program_in(slot)))
 
     if to_keep and not archive.exists():
         slot = cached(("to keep", str(archive)), make)
         try:
-            kept.keep(slot, archive)
+            kept_builds.keep(slot, archive)
         finally:
             remove_tree(slot)
     if archive.exists():

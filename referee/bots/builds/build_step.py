@@ -13,15 +13,15 @@ from pathlib import Path
 
 import psutil
 
-from referee.builds.appetite import Appetite, build_limits
-from referee.builds.cache import heed_cancellation
-from referee.errors import MachineError
-from referee.runtime.process_state import after_reset
-from referee.runtime.program import Launch
-from referee.runtime.sandbox import kernel_bounds, require_standard_limits
-from referee.runtime.sandbox_start import SandboxStart
-from referee.settings.values import BuildOptions
-from referee.text import printable, printable_lines
+from referee.bots.builds.cache import heed_cancellation
+from referee.bots.builds.limit_monitor import Appetite, build_limits
+from referee.bots.runtime.process_state import after_reset
+from referee.bots.runtime.program import Launch
+from referee.bots.runtime.sandbox import kernel_bounds, require_standard_limits
+from referee.bots.runtime.sandbox_start import SandboxStart
+from referee.common.errors import MachineError
+from referee.common.text import printable, printable_lines
+from referee.games.settings.values import BuildOptions
 
 MAX_OUTPUT_BYTES = 16 * 1024
 MAX_OUTPUT_LINES = 60

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import trio
 
-from referee.errors import BotFilesError, MachineError, cause_of
-from referee.files import cache_folder, locked, write_whole
+from referee.common.errors import BotFilesError, MachineError, cause_of
+from referee.common.files import cache_folder, locked, write_whole
 
 KEEP_DAYS = 30
 _STAMP = "last-used"

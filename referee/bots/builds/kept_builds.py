@@ -3,10 +3,10 @@
 import subprocess
 from pathlib import Path
 
-from referee.errors import BotFilesError, MachineError
-from referee.files import replacing
-from referee.runtime.program import OWN_FOLDERS
-from referee.text import printable
+from referee.bots.runtime.program import OWN_FOLDERS
+from referee.common.errors import BotFilesError, MachineError
+from referee.common.files import replacing
+from referee.common.text import printable
 
 
 def keep(slot: Path, archive: Path) -> None:

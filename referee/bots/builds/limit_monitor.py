@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from referee.builds.cache import walk
-from referee.rulings.records import ResourceLimits
-from referee.runtime import linux
-from referee.runtime.watch import Tree
-from referee.settings.values import BuildOptions
+from referee.bots.builds.cache import walk
+from referee.bots.runtime import linux
+from referee.bots.runtime.process_monitor import Tree
+from referee.games.rulings.records import ResourceLimits
+from referee.games.settings.values import BuildOptions
 
 _THREADS_A_PROCESS = 16
 _OUR_PROCESSES = 4  # the shell's watcher, and the sandbox's

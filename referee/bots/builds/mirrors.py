@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
-from referee.builds import gateway
-from referee.builds.gateway import Gateway
-from referee.runtime.toolchains import is_own_folder
+from referee.bots.builds import proxy
+from referee.bots.builds.proxy import Gateway
+from referee.bots.runtime.toolchains import is_own_folder
 
 _WANTED = re.compile(
     r"""(https?|all|no)_proxy
@@ -102,7 +102,7 @@ def user_mirrors(proxy: str | None = None) -> Mirrors:
 def behind_a_gateway(hosts: Iterable[str]) -> tuple[Mirrors, Gateway]:
     """The settings for a build with no network, which hold no password, and the way out that they lead to."""
     mirrors, allowed, stand_ins = (
-        user_mirrors(gateway.ADDRESS),
+        user_mirrors(proxy.ADDRESS),
         {host.lower() for host in hosts},
         dict[str, str](),
     )
@@ -113,15 +113,15 @@ def behind_a_gateway(hosts: Iterable[str]) -> tuple[Mirrors, Gateway]:
         if scheme == "https" and not login and not _LOOPBACK.match(host):
             return found[0]
         # Tools trust a loopback address without TLS, and some never ask a proxy for one.
-        own = f"127.0.1.{len(stand_ins) + 1}:{gateway.PORT}"
+        own = f"127.0.1.{len(stand_ins) + 1}:{proxy.PORT}"
         return "http://" + stand_ins.setdefault(found[0].replace("&amp;", "&"), own)
 
     def concealed(texts: Mapping[KeyT, str]) -> dict[KeyT, str]:
         return {key: _ORIGIN.sub(conceal, text) for key, text in texts.items()}
 
     variables = concealed(mirrors.variables)
-    variables |= dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), gateway.ADDRESS)
-    variables["GRADLE_OPTS"] = f"-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={gateway.PORT}"
+    variables |= dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), proxy.ADDRESS)
+    variables["GRADLE_OPTS"] = f"-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={proxy.PORT}"
     hidden = Mirrors(variables, concealed(mirrors.home_files), concealed(mirrors.system_files), mirrors.paths)
     return hidden, Gateway(allowed, {own: urlsplit(real) for real, own in stand_ins.items()})
 

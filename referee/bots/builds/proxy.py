@@ -21,11 +21,11 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from referee.builds import addresses
-from referee.builds.registries import is_registry
-from referee.errors import cause_of
-from referee.runtime.python_host import interpreter
-from referee.text import printable
+from referee.bots.builds import addresses
+from referee.bots.builds.registries import is_registry
+from referee.bots.runtime.python_host import interpreter
+from referee.common.errors import cause_of
+from referee.common.text import printable
 
 PORT = 3128
 ADDRESS = f"http://127.0.0.1:{PORT}"

@@ -12,9 +12,9 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-from referee.builds.cache import cached
-from referee.files import sha256_of
-from referee.runtime.python_host import interpreter, package_folder, package_folders
+from referee.bots.builds.cache import cached
+from referee.bots.runtime.python_host import interpreter, package_folder, package_folders
+from referee.common.files import sha256_of
 
 IMPORT_SDK = (
     "import grpc, importlib, pkgutil, pitspit_sdk._wire as wire\n"

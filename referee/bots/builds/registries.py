@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from referee.builds.python_env import pip_wheel
+from referee.bots.builds.python_env import pip_wheel
 
 _ADDRESS = r"https://(?:[^\s/]*@)?([\w.-]+(?::\d+)?)"
 _GO_STORAGE = "storage.googleapis.com"  # Go's proxy sends a large module's download on to it

@@ -8,9 +8,9 @@ import os
 import re
 from pathlib import Path
 
-from referee.errors import BotFilesError
-from referee.packages.contents import REQUIREMENTS, shown
-from referee.typed import MAX_TOML_BYTES, typed_text
+from referee.bots.packages.contents import REQUIREMENTS, shown
+from referee.common.errors import BotFilesError
+from referee.common.text_input import MAX_TOML_BYTES, typed_text
 
 _MAX_FILES = 20
 _OUTSIDE = r"(?:file:|/|~|\.\.[/\\]|[a-z]:[/\\])"

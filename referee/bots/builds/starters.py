@@ -8,13 +8,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.bundled import bundled
-from referee.errors import InputError
-from referee.packages.contents import shown
-from referee.packages.manifest import MANIFEST
-from referee.packages.names import clean_name
-from referee.runtime.toolchains import TOOLS
-from referee.text import printable, suggestion
+from referee.bots.packages.contents import shown
+from referee.bots.packages.manifest import MANIFEST
+from referee.bots.packages.names import clean_name
+from referee.bots.runtime.toolchains import TOOLS
+from referee.common.bundled import bundled
+from referee.common.errors import InputError
+from referee.common.text import printable, suggestion
 
 _LINES = ("stdio",)
 _LINES_PAGE = "json-lines.md"
@@ -91,7 +91,7 @@ def copy_starter(starter: Starter, folder: Path) -> str:
         if "grpc" in starter.protocols:
             _copy(bundled("proto"), folder / "proto")
         if "stdio" in starter.protocols:
-            shutil.copyfile(bundled(f"docs/{_LINES_PAGE}"), folder / _LINES_PAGE)
+            shutil.copyfile(bundled(f"docs/reference/{_LINES_PAGE}"), folder / _LINES_PAGE)
         _write_name(folder / MANIFEST, name)
     except BaseException:
         for made in folder.iterdir():

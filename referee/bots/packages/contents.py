@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from referee.errors import BotFilesError
-from referee.packages.manifest import Manifest
-from referee.text import printable
+from referee.bots.packages.manifest import Manifest
+from referee.common.errors import BotFilesError
+from referee.common.text import printable
 
 MIB = 1024 * 1024
 MAX_BYTES = 512 * MIB

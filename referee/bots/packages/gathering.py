@@ -13,17 +13,17 @@ from pathlib import Path
 from pitspit_sdk import Bot, builtin
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.protocol.calling import games_of
-from referee import text
-from referee.errors import BotFilesError, InputError, MachineError
-from referee.files import cache_folder, file_sha256
-from referee.packages.contents import shown
-from referee.packages.entry import Entry, EntryKind, LeftOut, package_path
-from referee.packages.manifest import MANIFEST, NoManifest, find_manifest
-from referee.packages.names import clean_name, distinct_names
-from referee.packages.omissions import some_of, uninstalled_packages, unpacked_neighbours
-from referee.packages.packing import Packed, pack
-from referee.packages.unpacking import check_zip_size, read_manifest, read_sizes
-from referee.text import printable, suggestion
+from referee.bots.packages.contents import shown
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
+from referee.bots.packages.manifest import MANIFEST, NoManifest, find_manifest
+from referee.bots.packages.names import clean_name, distinct_names
+from referee.bots.packages.omissions import some_of, uninstalled_packages, unpacked_neighbours
+from referee.bots.packages.packing import Packed, pack
+from referee.bots.packages.unpacking import check_zip_size, read_manifest, read_sizes
+from referee.common import text
+from referee.common.errors import BotFilesError, InputError, MachineError
+from referee.common.files import cache_folder, file_sha256
+from referee.common.text import printable, suggestion
 
 BUILT_IN = ("random", "greedy", "lookahead")
 MAX_ENTRIES = 1000

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import BotFilesError, InputError
-from referee.packages.command import Command, script_command
-from referee.packages.names import MAX_NAME
-from referee.packages.params import Params, checked_params
-from referee.text import printable, suggestion
-from referee.typed import parse_toml
-from referee.validation import BadValue, validated
+from referee.bots.packages.command import Command, script_command
+from referee.bots.packages.names import MAX_NAME
+from referee.bots.packages.params import Params, checked_params
+from referee.common.errors import BotFilesError, InputError
+from referee.common.text import printable, suggestion
+from referee.common.text_input import parse_toml
+from referee.common.validation import BadValue, validated
 
 MANIFEST = "bot.toml"
 

@@ -4,7 +4,7 @@ import ast
 import warnings
 from pathlib import Path, PurePosixPath
 
-from referee.packages.contents import MAX_DEPTH, MAX_PATH_BYTES, MIB
+from referee.bots.packages.contents import MAX_DEPTH, MAX_PATH_BYTES, MIB
 
 _MAX_SCANNED_BYTES = 2 * MIB
 

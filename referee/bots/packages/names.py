@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from referee.text import printable
+from referee.common.text import printable
 
 MAX_NAME = 64
 

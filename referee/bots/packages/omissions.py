@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.packages.contents import REQUIREMENTS, shown
-from referee.packages.manifest import MANIFEST, Manifest
-from referee.packages.packing import NOT_IMPORTED, STANDARD_NAME, Packed
-from referee.packages.unpacking import read_sizes, read_start
-from referee.text import counted
-from referee.typed import MAX_TOML_BYTES, parse_toml
+from referee.bots.packages.contents import REQUIREMENTS, shown
+from referee.bots.packages.manifest import MANIFEST, Manifest
+from referee.bots.packages.packing import NOT_IMPORTED, STANDARD_NAME, Packed
+from referee.bots.packages.unpacking import read_sizes, read_start
+from referee.common.errors import InputError
+from referee.common.text import counted
+from referee.common.text_input import MAX_TOML_BYTES, parse_toml
 
 _PYPROJECT = "pyproject.toml"
 _LISTS_PACKAGES = re.compile(r"pyproject\.toml|Pipfile|environment\.ya?ml|[Rr]equirements?(\.txt){0,2}")

@@ -11,14 +11,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from referee.errors import BotFilesError
-from referee.packages import contents
-from referee.packages.command import script_command
-from referee.packages.contents import BUILD_OUTPUT, REQUIREMENTS, shown
-from referee.packages.manifest import MANIFEST, Manifest, find_manifest, implied_manifest, parse_manifest
-from referee.packages.mentions import mentions
-from referee.packages.unpacking import is_machine_code
-from referee.typed import MAX_TOML_BYTES
+from referee.bots.packages import contents
+from referee.bots.packages.command import script_command
+from referee.bots.packages.contents import BUILD_OUTPUT, REQUIREMENTS, shown
+from referee.bots.packages.manifest import MANIFEST, Manifest, find_manifest, implied_manifest, parse_manifest
+from referee.bots.packages.mentions import mentions
+from referee.bots.packages.unpacking import is_machine_code
+from referee.common.errors import BotFilesError
+from referee.common.text_input import MAX_TOML_BYTES
 
 _UNIX = 3
 NOT_IMPORTED = "a .py file takes along only what it imports"

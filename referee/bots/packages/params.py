@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from referee.errors import InputError
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
 
 MAX_PARAMS = 64
 MAX_VALUE = 256

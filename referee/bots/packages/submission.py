@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from referee.errors import BotFilesError, InputError
-from referee.files import file_sha256, locked, obstacle_to, write_whole
-from referee.packages.contents import shown
-from referee.packages.manifest import MANIFEST, find_manifest
-from referee.packages.names import appearance, clean_name, is_reserved_on_windows
-from referee.packages.unpacking import read_manifest
-from referee.text import printable
+from referee.bots.packages.contents import shown
+from referee.bots.packages.manifest import MANIFEST, find_manifest
+from referee.bots.packages.names import appearance, clean_name, is_reserved_on_windows
+from referee.bots.packages.unpacking import read_manifest
+from referee.common.errors import BotFilesError, InputError
+from referee.common.files import file_sha256, locked, obstacle_to, write_whole
+from referee.common.text import printable
 
 REPLACED = "replaced"
 _MAX_STEM_BYTES = 200

@@ -20,11 +20,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from referee.errors import BotFilesError
-from referee.packages import contents
-from referee.packages.contents import MAX_BYTES, MIB, shown
-from referee.packages.manifest import MANIFEST, Manifest, find_manifest, implied_manifest, parse_manifest
-from referee.typed import MAX_TOML_BYTES
+from referee.bots.packages import contents
+from referee.bots.packages.contents import MAX_BYTES, MIB, shown
+from referee.bots.packages.manifest import MANIFEST, Manifest, find_manifest, implied_manifest, parse_manifest
+from referee.common.errors import BotFilesError
+from referee.common.text_input import MAX_TOML_BYTES
 
 # One zipfile on every Python, or names would differ: that of 3.11 ignores the Unicode Path field.
 if sys.version_info >= (3, 14):

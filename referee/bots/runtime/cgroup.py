@@ -17,7 +17,7 @@ _MOST_MOVING_ROUNDS = 20
 _REMOVAL_ROUNDS, _REMOVAL_PAUSE_S = 100, 0.01
 # The command never runs outside its group. Status 1 is also what bubblewrap gives when it cannot start.
 _JOIN_AND_RUN = 'echo 0 >"$0/cgroup.procs" || exit 1; exec "$@"'
-_RECIPE = "docs/sandbox.md#a-control-group"
+_RECIPE = "docs/reference/sandbox.md#a-control-group"
 
 
 class _UnavailableError(Exception):

@@ -15,16 +15,16 @@ from pathlib import Path
 import trio
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.errors import MachineError
-from referee.rulings.records import Failure, ResourceLimits
-from referee.runtime import launcher
-from referee.runtime.line_link import LineLink
-from referee.runtime.link import Link
-from referee.runtime.log import LogFollower, log_tail
-from referee.runtime.program import Program
-from referee.runtime.sandbox import Confinement, kernel_bounds
-from referee.runtime.watch import Tree, Watch
-from referee.text import printable
+from referee.bots.runtime import launcher
+from referee.bots.runtime.line_transport import LineLink
+from referee.bots.runtime.log import LogFollower, log_tail
+from referee.bots.runtime.process_monitor import Tree, Watch
+from referee.bots.runtime.program import Program
+from referee.bots.runtime.sandbox import Confinement, kernel_bounds
+from referee.bots.runtime.transport import Link
+from referee.common.errors import MachineError
+from referee.common.text import printable
+from referee.games.rulings.records import Failure, ResourceLimits
 
 EXIT_WAIT_S = 2.0
 _LAUNCHER_WAIT_S = 10.0
@@ -139,7 +139,9 @@ class ProcessConnection(Connection):
                 link = lines = LineLink(log, log_bytes, plan.replay_name)
                 folder, pipes, variables = None, lines.bots_ends, {}
             else:
-                from referee.runtime.grpc_link import GrpcLink  # slow to load, and not always needed
+                from referee.bots.runtime.grpc_transport import (
+                    GrpcLink,  # slow to load, and not always needed
+                )
 
                 folder, pipes = Path(tempfile.mkdtemp(prefix="pitspit-", dir=_socket_parent())), []
                 undoing.callback(shutil.rmtree, folder, ignore_errors=True)

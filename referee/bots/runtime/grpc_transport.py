@@ -25,9 +25,9 @@ from pitspit_sdk.protocol.moves import read_move
 from pitspit_sdk.protocol.notices import GAME_NAMES, end_message, fault_message, start_message
 from pitspit_sdk.protocol.questions import question_bytes
 from pitspit_sdk.protocol.wire import PlayRequest
-from referee.errors import MachineError
-from referee.rulings.records import Failure
-from referee.runtime.link import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Dialect, Link
+from referee.bots.runtime.transport import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Dialect, Link
+from referee.common.errors import MachineError
+from referee.games.rulings.records import Failure
 
 # gRPC refuses a message over its own limit without saying so to the server. This one is far above ours, so
 # that an oversized message can be named as the cause.

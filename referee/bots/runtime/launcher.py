@@ -22,11 +22,11 @@ import sys
 from contextlib import suppress
 
 if __name__ == "__main__":
-    sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
+    sys.path.append(os.path.abspath(os.path.join(__file__, "../../../..")))  # the folder that holds `referee`
 
-from referee.runtime import linux, process_state
-from referee.runtime.log import CappedLog
-from referee.runtime.sandbox_start import SandboxStart
+from referee.bots.runtime import linux, process_state
+from referee.bots.runtime.log import CappedLog
+from referee.bots.runtime.sandbox_start import SandboxStart
 
 _CHUNK_BYTES = 1 << 16
 NEVER_STARTED, NOTED, PRINTED = b"!", b".", b"p"

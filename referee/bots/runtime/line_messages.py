@@ -14,8 +14,8 @@ from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card
 from pitspit_sdk.games.machine import Event, Move, Turn
 from pitspit_sdk.protocol.basics import CACHE_SIZE
 from pitspit_sdk.protocol.messages import PROTOCOL_VERSION, Fault, GameEnd, GameStart
-from referee.games.plain import plain, type_name
-from referee.runtime.link import Dialect
+from referee.bots.runtime.transport import Dialect
+from referee.games.as_json import plain, type_name
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
 _CARDS = {card: f'"{card}"' for card in DECK_WITH_JOKERS}

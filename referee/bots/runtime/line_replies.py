@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from referee.runtime.link import MAX_MESSAGE_BYTES
+from referee.bots.runtime.transport import MAX_MESSAGE_BYTES
 
 _decoder = json.JSONDecoder()
 # How many opening braces of one line are tried as the start of a reply.

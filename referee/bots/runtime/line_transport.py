@@ -19,12 +19,12 @@ import trio
 from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.protocol.messages import MAX_NOTE, cut_note
 from pitspit_sdk.protocol.moves import read_listed_move
-from referee.errors import ungrouped
-from referee.runtime.line_replies import is_answer, reply_among_prints, whole_line_reply
-from referee.runtime.lines import JSON_LINES
-from referee.runtime.link import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Link
-from referee.runtime.log import CappedLog
-from referee.text import counted
+from referee.bots.runtime.line_messages import JSON_LINES
+from referee.bots.runtime.line_replies import is_answer, reply_among_prints, whole_line_reply
+from referee.bots.runtime.log import CappedLog
+from referee.bots.runtime.transport import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Link
+from referee.common.errors import ungrouped
+from referee.common.text import counted
 
 _CHUNK_BYTES = 1 << 16
 _LAST_CHUNKS = 16

@@ -12,8 +12,8 @@ import psutil
 import trio
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.rulings.records import Failure, ResourceLimits
-from referee.runtime import linux
+from referee.bots.runtime import linux
+from referee.games.rulings.records import Failure, ResourceLimits
 
 _SURVEY_EVERY_S = 0.1
 # A survey costs several questions. Whatever grabs memory or processes also slows some answer, as a rule.

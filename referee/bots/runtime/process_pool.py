@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import trio
 
-from referee.errors import ungrouped
-from referee.runtime.connection import Connection, ProcessConnection, ProcessPlan
-from referee.runtime.watch import Watch
+from referee.bots.runtime.connection import Connection, ProcessConnection, ProcessPlan
+from referee.bots.runtime.process_monitor import Watch
+from referee.common.errors import ungrouped
 
 # As many as one batch may have, so that a bot which leaks gets no nearer to its limits than it could before.
 MOST_GAMES = 50

@@ -105,7 +105,7 @@ def limits_warning() -> str | None:
         return None
     return (
         f"This shell has a low hard limit on {' and '.join(lowered)}. Bots start as usual, but a bot that "
-        "raises its own limit may fail here. See docs/sandbox.md#the-same-start-from-every-shell."
+        "raises its own limit may fail here. See docs/reference/sandbox.md#the-same-start-from-every-shell."
     )
 
 
@@ -134,7 +134,7 @@ def _too_low(name: str, wanted: int) -> str:
     return (
         f"Bots and builds need the hard limit on {words} (ulimit -H {flag}) to be {needed}, and here it is "
         f"lower. Start pitspit from a shell that has not lowered it, or set Limit{name} in its systemd unit: "
-        "see docs/sandbox.md#the-same-start-from-every-shell."
+        "see docs/reference/sandbox.md#the-same-start-from-every-shell."
     )
 
 

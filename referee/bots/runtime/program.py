@@ -9,10 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.packages.command import Command
-from referee.rulings.records import ResourceLimits
-from referee.runtime.python_host import PYTHON_VARIABLES, hides_a_module, host_paths, loader_variables
-from referee.runtime.sandbox import (
+from referee.bots.packages.command import Command
+from referee.bots.runtime.python_host import PYTHON_VARIABLES, hides_a_module, host_paths, loader_variables
+from referee.bots.runtime.sandbox import (
     USER_ID,
     Confinement,
     Sandbox,
@@ -20,6 +19,7 @@ from referee.runtime.sandbox import (
     kernel_bounds,
     require_standard_limits,
 )
+from referee.games.rulings.records import ResourceLimits
 
 INSIDE = Path("/sandbox")
 OWN_FOLDERS = ("bot", "env", "home")

@@ -10,7 +10,7 @@ import sysconfig
 from functools import cache
 from pathlib import Path
 
-from referee.runtime.toolchains import prefix_parts
+from referee.bots.runtime.toolchains import prefix_parts
 
 PYTHON_VARIABLES = {
     "PYTHONUNBUFFERED": "1",

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.packages.entry import Entry, EntryKind
-from referee.packages.names import plain_name
-from referee.runtime.sandbox import Confinement
-from referee.settings.values import Settings
+from referee.bots.packages.entry import Entry, EntryKind
+from referee.bots.packages.names import plain_name
+from referee.bots.runtime.sandbox import Confinement
+from referee.games.settings.values import Settings
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The sandbox: a bubblewrap command line that starts from an empty root and adds what a bot may see.
 
 Host paths are bound where they really lie, with a link for any other name they go by, so that masking a
-hidden path once masks it under every name. docs/sandbox.md says what this does and does not protect.
+hidden path once masks it under every name. docs/reference/sandbox.md says what this does and does not protect.
 """
 
 import os
@@ -17,13 +17,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from referee.errors import InputError, MachineError
-from referee.files import cache_folder
-from referee.rulings.records import ResourceLimits
-from referee.runtime.process_state import limits_problem
-from referee.runtime.sandbox_start import SandboxStart
-from referee.runtime.toolchains import toolchain_paths, toolchain_variables
-from referee.text import printable
+from referee.bots.runtime.process_state import limits_problem
+from referee.bots.runtime.sandbox_start import SandboxStart
+from referee.bots.runtime.toolchains import toolchain_paths, toolchain_variables
+from referee.common.errors import InputError, MachineError
+from referee.common.files import cache_folder
+from referee.common.text import printable
+from referee.games.rulings.records import ResourceLimits
 
 TMP_BYTES = 64 * 1024 * 1024
 SHM_BYTES = 16 * 1024 * 1024
@@ -247,13 +247,15 @@ def _advice(complaint: str) -> str:
     if "seccomp" in complaint.lower():
         return (
             "It needs seccomp filters, which this kernel or emulator does not have: "
-            "see docs/sandbox.md#no-seccomp."
+            "see docs/reference/sandbox.md#no-seccomp."
         )
     if _DENIED.search(complaint):
         # A container first: it shows its host's switch too, and its own denial comes before that one.
         if any(map(os.path.exists, _CONTAINER_MARKS)):
-            return "This container denies it namespaces: start it with the options in docs/sandbox.md#docker."
+            return "This container denies it namespaces: start it with the options in docs/reference/sandbox.md#docker."
         with suppress(OSError):
             if _APPARMOR_SWITCH.read_text().strip() == "1":
-                return "AppArmor denies it namespaces: add the profile in docs/sandbox.md#ubuntu-2404."
-    return "It needs user namespaces: see docs/sandbox.md#where-bubblewrap-is-refused."
+                return (
+                    "AppArmor denies it namespaces: add the profile in docs/reference/sandbox.md#ubuntu-2404."
+                )
+    return "It needs user namespaces: see docs/reference/sandbox.md#where-bubblewrap-is-refused."

@@ -2,8 +2,8 @@
 
 import os
 
-from referee.runtime.cgroup import Group, new_group
-from referee.runtime.seccomp import call_filter
+from referee.bots.runtime.cgroup import Group, new_group
+from referee.bots.runtime.seccomp import call_filter
 
 # Fails as bubblewrap does when it cannot start, so that the failure is reported in the same way.
 _FAIL = 'echo "$0" >&2; exit 1'

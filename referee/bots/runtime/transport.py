@@ -8,7 +8,7 @@ from typing import Any
 
 from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
-from referee.rulings.records import Failure
+from referee.games.rulings.records import Failure
 
 MAX_MESSAGE_BYTES = 64 * 1024
 # Most answers come at once. A table has nothing else to do, so it waits for those without trio's overhead.

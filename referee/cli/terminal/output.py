@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from referee.text import printable, printable_lines
+from referee.common.text import printable, printable_lines
 
 _WIDE = 120
 _NARROWEST = 40

@@ -9,14 +9,14 @@ from itertools import count
 import rich.progress
 from rich.console import Console
 
-from referee.packages.entry import LeftOut
-from referee.results.comparison import Comparison
-from referee.results.record import Leg
-from referee.results.remarks import leg_text, share_so_far
+from referee.bots.packages.entry import LeftOut
+from referee.cli.terminal.output import note, quoted, warn
+from referee.common.text import counted
+from referee.play.workers.batch import Played
 from referee.service.progress import AwaitingBot, Counting, Interrupted, LegBegins, Note, Progress
-from referee.terminal.output import note, quoted, warn
-from referee.text import counted
-from referee.workers.batch import Played
+from referee.tournament.record.event_record import Leg
+from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.remarks import leg_text, share_so_far
 
 _FAULTS_SHOWN_PER_BOT = 3
 _LINES_WITHOUT_TERMINAL = 4

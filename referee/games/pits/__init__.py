@@ -3,8 +3,8 @@
 from pitspit_sdk import pits
 from referee.games.guide import Guide
 from referee.games.pits import words
+from referee.games.pits.check_games import SPARRING
 from referee.games.pits.history import PitsHistory
-from referee.games.pits.sparring import SPARRING
 
 GUIDE = Guide(
     usual_games=100,

@@ -8,7 +8,7 @@ from pitspit_sdk import pits
 from pitspit_sdk.games.cards import ACE
 from pitspit_sdk.games.machine import Move
 from pitspit_sdk.games.pits.game import deal
-from referee.games.sparring import Drill, Sparring, drill_key
+from referee.games.check_games import Drill, Sparring, drill_key
 
 
 def _kind_of(turn: pits.Turn) -> str:

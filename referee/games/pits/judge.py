@@ -6,7 +6,7 @@ from typing import Any
 from pitspit_sdk.games.cards import Card, cards_text, parse_cards, rank_letter
 from pitspit_sdk.games.pits.melds import as_laid, comparison, rank_span, shape_name, why_no_meld
 from pitspit_sdk.pits import Meld, Rules, beats, readings
-from referee.errors import InputError
+from referee.common.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pitspit_sdk.games.cards import Card, cards_text
 from pitspit_sdk.games.machine import Event, IllegalMove, Move
 from pitspit_sdk.games.pits.melds import shape_name, why_no_meld
 from pitspit_sdk.games.pits.values import Finish, RoundEnd, RoundStart, Transfer, TrickEnd, TrickMove
-from referee.text import by_name, counted, ordinal
+from referee.common.text import by_name, counted, ordinal
 
 MOST_MOVES_SHOWN = 40
 _EXCHANGE_TASKS = {

@@ -15,11 +15,11 @@ from pitspit_sdk.protocol.messages import Cause, Ruling, TimeLimits
 from pitspit_sdk.protocol.moves import move_message, read_move
 from pitspit_sdk.protocol.notices import CAUSES, RULINGS, read_cause
 from pitspit_sdk.protocol.wire import replay_pb2
-from referee.errors import InputError
-from referee.files import read_limited
-from referee.replay.record import Load, Place, Replay, RunMode, Seat
-from referee.rulings.records import Failure, Reply, ResourceLimits, RuledReply
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.files import read_limited
+from referee.common.text import printable
+from referee.games.replay.record import Load, Place, Replay, RunMode, Seat
+from referee.games.rulings.records import Failure, Reply, ResourceLimits, RuledReply
 
 FORMAT_VERSION = 1
 # Above the longest game that the settings allow.

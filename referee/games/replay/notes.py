@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from referee.files import sha256_of
-from referee.rulings.records import RuledReply
+from referee.common.files import sha256_of
+from referee.games.rulings.records import RuledReply
 
 MAX_CHARACTERS_A_SEAT = 50_000
 MAX_NOTES_BYTES = 16 << 20

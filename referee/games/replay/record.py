@@ -8,8 +8,8 @@ from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import Watcher
 from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.rulings.records import ResourceLimits, RuledReply
-from referee.rulings.umpire import Umpire
+from referee.games.rulings.records import ResourceLimits, RuledReply
+from referee.games.rulings.umpire import Umpire
 
 
 class RunMode(StrEnum):

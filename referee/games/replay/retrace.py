@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.protocol.messages import Cause
-from referee.replay.record import Replay
-from referee.rulings.records import Question, RuledReply
-from referee.rulings.umpire import Umpire
-from referee.text import duration
+from referee.common.text import duration
+from referee.games.replay.record import Replay
+from referee.games.rulings.records import Question, RuledReply
+from referee.games.rulings.umpire import Umpire
 
 _DERIVED_CAUSES = {Cause.ILLEGAL_MOVE, Cause.TIMEOUT, Cause.STRAY_MESSAGE, Cause.HUNG}
 

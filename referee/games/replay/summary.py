@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from pitspit_sdk.protocol.messages import Ruling
-from referee.replay.record import Load, Replay
-from referee.replay.retrace import verify
-from referee.rulings.umpire import Umpire
+from referee.games.replay.record import Load, Replay
+from referee.games.replay.retrace import verify
+from referee.games.rulings.umpire import Umpire
 
 
 @dataclass(frozen=True, slots=True)

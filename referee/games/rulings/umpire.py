@@ -12,8 +12,8 @@ from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import Move, Result, Watcher
 from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart, Ruling, TimeLimits
-from referee.rulings.records import Incident, Question, Reply, RuledReply
-from referee.text import counted, duration
+from referee.common.text import counted, duration
+from referee.games.rulings.records import Incident, Question, Reply, RuledReply
 
 # In a game, a bot may send one stray message for each question, and this many more.
 SPARE_STRAYS = 20

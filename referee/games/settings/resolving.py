@@ -5,10 +5,10 @@ from dataclasses import fields
 from typing import Any
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import InputError
-from referee.settings.values import Settings, all_keys, setting_groups, setting_keys
-from referee.text import nearest_key, printable
-from referee.validation import validated
+from referee.common.errors import InputError
+from referee.common.text import nearest_key, printable
+from referee.common.validation import validated
+from referee.games.settings.values import Settings, all_keys, setting_groups, setting_keys
 
 
 def game_named(typed: str) -> str:

@@ -8,7 +8,7 @@ from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.options import Options, between
 from pitspit_sdk.protocol.messages import TimeLimits
 from referee.games.catalog import GUIDES
-from referee.rulings.records import ResourceLimits
+from referee.games.rulings.records import ResourceLimits
 
 MAX_READ_ONLY_PATHS = 64
 MAX_BUILD_HOSTS = 64

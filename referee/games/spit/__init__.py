@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from referee.games.guide import Guide
 from referee.games.spit import words
+from referee.games.spit.check_games import SPARRING
 from referee.games.spit.history import SpitHistory
-from referee.games.spit.sparring import SPARRING
 
 GUIDE = Guide(
     usual_games=200,

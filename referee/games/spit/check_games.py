@@ -6,7 +6,7 @@ from itertools import count
 
 from pitspit_sdk import spit
 from pitspit_sdk.games.machine import Move, Turn
-from referee.games.sparring import Drill, Sparring, drill_key
+from referee.games.check_games import Drill, Sparring, drill_key
 
 _DRILL_LAYOUTS = 20
 

@@ -8,8 +8,8 @@ from typing import Any
 from pitspit_sdk import spit
 from pitspit_sdk.games.machine import Event, Move
 from pitspit_sdk.games.spit.game import pile
+from referee.games.as_json import plain
 from referee.games.history import Race, Remark
-from referee.games.plain import plain
 from referee.games.spit import race_words
 from referee.games.spit.flights import FlownHistory, SpitMove
 from referee.games.spit.races import races

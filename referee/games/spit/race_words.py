@@ -2,9 +2,9 @@
 
 from pitspit_sdk import spit
 from pitspit_sdk.games.spit.flight import Flight
+from referee.common.text import duration
 from referee.games.history import Race, RuledMove
 from referee.games.spit.flights import FlownHistory, SpitMove
-from referee.text import duration
 
 _STAMP = "A move takes effect at its stamp: the game time when asked, plus thinking, plus reach."
 _RACES = {

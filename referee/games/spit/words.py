@@ -6,7 +6,7 @@ from pitspit_sdk import spit
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, IllegalMove, Move
 from pitspit_sdk.games.spit.values import Landing, LayoutEnd, LayoutStart, Play, Row, SpitCall
-from referee.text import by_name, counted
+from referee.common.text import by_name, counted
 
 _SPIT_TASKS = {
     "play": "Play a card, shift one to a space, or wait.",

@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from referee.files import sha256_of
+from referee.common.files import sha256_of
 from referee.hosting import people
 from referee.hosting.contest import Contest
 from referee.hosting.uploads import Refusal
-from referee.pages.listing import NUMBER
+from referee.reports.pages.game_list import NUMBER
 
 _MAX_FORM_BYTES = 16 * 1024
 _COOKIE_S = 180 * 24 * 3600

@@ -14,26 +14,26 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from referee.errors import Error, InputError, cause_of
-from referee.files import sha256_of
+from referee.common.errors import Error, InputError, cause_of
+from referee.common.files import sha256_of
+from referee.games.replay.record import Replay
 from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Event
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.notices import Notices
 from referee.hosting.phase import Phase, contest_phase
+from referee.hosting.routes.authentication import Doorkeeper, Open, Visit, status_of, wants_a_page
+from referee.hosting.routes.contest_result import contest_result
+from referee.hosting.routes.contest_view import ContestView, links_of
+from referee.hosting.routes.deadline_watcher import DeadlineWatcher
+from referee.hosting.routes.entrant_routes import EntrantRoutes
+from referee.hosting.routes.organiser_routes import OrganiserRoutes
+from referee.hosting.routes.upload_receiver import Intake
 from referee.hosting.uploads import Refusal
-from referee.replay.record import Replay
-from referee.results.standings_formats import standings_json
-from referee.server.access import Doorkeeper, Open, Visit, status_of, wants_a_page
-from referee.server.contest_result import contest_result
-from referee.server.contest_view import ContestView, links_of
-from referee.server.deadline_watcher import DeadlineWatcher
-from referee.server.entrant_routes import EntrantRoutes
-from referee.server.etags import respond_if_changed
-from referee.server.event_pages import EventPages
-from referee.server.intake import Intake
-from referee.server.organiser_routes import OrganiserRoutes
+from referee.reports.server.etags import respond_if_changed
+from referee.reports.server.event_pages import EventPages
 from referee.service.progress import Tell, warner
+from referee.tournament.standings.export import standings_json
 
 _READ_AHEAD_S = 0.5
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from referee.hosting.contest import Event
-from referee.results import overall
-from referee.results.chain import Disqualification
-from referee.server.contest_view import Shown
+from referee.hosting.routes.contest_view import Shown
+from referee.tournament.record.chain import Disqualification
+from referee.tournament.standings import overall
 
 
 @dataclass(frozen=True)

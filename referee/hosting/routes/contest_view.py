@@ -11,10 +11,10 @@ from referee.hosting.contest import Contest, Event
 from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import Refusal
-from referee.pages.links import ServedLinks
-from referee.pages.rendering import page
-from referee.pages.report import Report
-from referee.server.follower import HostedFollower, Snapshot
+from referee.reports.pages.links import ServedLinks
+from referee.reports.pages.rendering import page
+from referee.reports.pages.report import Report
+from referee.reports.server.results_watcher import HostedFollower, Snapshot
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,10 @@ class ContestView:
         contest = self.contest
         phase = phase or contest_phase(contest)
         text = page(
-            f"contest-{template}.html",
-            ["contest.js", *["page-live.js"] * live],
+            f"contest/{template}.html",
+            ["contest/contest.js", *["common/live.js"] * live],
             is_served=True,
-            styles=["contest.css"],
+            styles=["contest/contest.css"],
             contest=contest,
             phase=phase,
             deadline=stored_deadline(contest.desk),

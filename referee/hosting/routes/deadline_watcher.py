@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
-from referee.errors import Error
+from referee.common.errors import Error
 from referee.hosting.contest import Contest
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.deadline import close_if_passed, note_running, stored_deadline
 from referee.hosting.notices import Notices
-from referee.server.intake import Intake
+from referee.hosting.routes.upload_receiver import Intake
 from referee.service.progress import Tell
 
 _POLL_S = 0.2

@@ -8,16 +8,16 @@ from typing import Any
 
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
-from referee.disputes.asides import logs_of
-from referee.errors import InputError
+from referee.common.errors import InputError
+from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
 from referee.hosting.contest import Event
 from referee.hosting.deadline import stored_deadline
+from referee.hosting.routes.authentication import Visit, status_of
+from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.uploads import Refusal, Upload
-from referee.pages.listing import NUMBER
-from referee.server.access import Visit, status_of
-from referee.server.contest_view import ContestView
-from referee.text import printable_lines
+from referee.reports.pages.game_list import NUMBER
+from referee.reports.replays.bot_output import logs_of
 
 _MOST_LOGS_LISTED = 200
 

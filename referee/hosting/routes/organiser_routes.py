@@ -4,15 +4,15 @@ import threading
 
 from starlette.responses import RedirectResponse, Response
 
-from referee.errors import InputError
+from referee.common.errors import InputError
 from referee.hosting import appeals, checker, people, uploads
 from referee.hosting.deadline import release_final
 from referee.hosting.notices import Notices
+from referee.hosting.routes.authentication import Visit, status_of
+from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.uploads import Refusal
-from referee.results.appeals import why_it_no_longer_counts
-from referee.server.access import Visit, status_of
-from referee.server.contest_view import ContestView
 from referee.service.progress import Tell
+from referee.tournament.standings.voiding import why_it_no_longer_counts
 
 _VERDICTS: dict[str, appeals.Verdict] = {"uphold": "upheld", "reject": "rejected", "close": "closed"}
 

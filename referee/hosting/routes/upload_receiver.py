@@ -13,11 +13,11 @@ from typing import BinaryIO
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
+from referee.bots.packages.contents import MIB
+from referee.common.text import printable
 from referee.hosting import receiving, uploads
 from referee.hosting.contest import Contest
 from referee.hosting.uploads import Refusal, Upload
-from referee.packages.contents import MIB
-from referee.text import printable
 
 _SILENCE_S = 60
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS

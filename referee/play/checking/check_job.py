@@ -10,24 +10,24 @@ from dataclasses import dataclass
 import trio
 
 from pitspit_sdk.protocol.messages import Cause, GameStart
-from referee.checking import report as steps
-from referee.checking.one_game import TAKE_IT_OUT
-from referee.checking.report import CheckReport, CheckStep, thinking_of
-from referee.checking.sheet import Sheet
-from referee.checking.sparring import Examinee, GameStopped, Opponent
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.manifest import MANIFEST
+from referee.bots.runtime.connection import describe_exit
+from referee.bots.runtime.log import log_tail
 from referee.games.catalog import GUIDES
-from referee.packages.entry import Entry
-from referee.packages.manifest import MANIFEST
-from referee.rulings.records import Failure
-from referee.rulings.umpire import Umpire
-from referee.runtime.connection import describe_exit
-from referee.runtime.log import log_tail
-from referee.settings.values import Settings
-from referee.table.game import play_game
-from referee.table.player import Player
-from referee.table.remote import RemotePlayer
-from referee.table.table import Table
-from referee.workers.job import Job, OnResult
+from referee.games.rulings.records import Failure
+from referee.games.rulings.umpire import Umpire
+from referee.games.settings.values import Settings
+from referee.play.checking import report as steps
+from referee.play.checking.one_game import TAKE_IT_OUT
+from referee.play.checking.players import Examinee, GameStopped, Opponent
+from referee.play.checking.report import CheckReport, CheckStep, thinking_of
+from referee.play.checking.step_recorder import Sheet
+from referee.play.table.game import play_game
+from referee.play.table.player import Player
+from referee.play.table.remote import RemotePlayer
+from referee.play.table.table import Table
+from referee.play.workers.job import Job, OnResult
 
 BY_HAND = "It was started by hand."
 _EXITED = f"{describe_exit(0)} "

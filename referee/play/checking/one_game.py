@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from referee.checking.report import CheckReport
-from referee.packages.entry import Entry, EntryKind
-from referee.packages.manifest import MANIFEST, find_manifest
-from referee.packages.unpacking import read_manifest, read_sizes
-from referee.text import listed, printable
+from referee.bots.packages.entry import Entry, EntryKind
+from referee.bots.packages.manifest import MANIFEST, find_manifest
+from referee.bots.packages.unpacking import read_manifest, read_sizes
+from referee.common.text import listed, printable
+from referee.play.checking.report import CheckReport
 
 TAKE_IT_OUT = f"Play it, or take it out of games in {MANIFEST}."
 

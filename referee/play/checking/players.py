@@ -5,10 +5,10 @@ from typing import Any
 
 from pitspit_sdk.games.machine import Event, Turn
 from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart
-from referee.games.sparring import Drill
-from referee.replay.record import RunMode
-from referee.rulings.records import Question, Reply
-from referee.table.player import Player
+from referee.games.check_games import Drill
+from referee.games.replay.record import RunMode
+from referee.games.rulings.records import Question, Reply
+from referee.play.table.player import Player
 
 
 class Opponent(Player):

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pitspit_sdk.games.machine import Turn
-from referee.errors import InputError
+from referee.bots.packages.entry import Entry, LeftOut
+from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
-from referee.packages.entry import Entry, LeftOut
-from referee.settings.values import Settings
-from referee.table.human import seat_names
+from referee.games.settings.values import Settings
+from referee.play.table.human import seat_names
 
 Status = Literal["pass", "fail", "not_reached", "skipped"]
 

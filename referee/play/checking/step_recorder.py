@@ -1,15 +1,15 @@
 """Marking one game's steps of a check as they are decided."""
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.checking import report as steps
-from referee.checking.report import CheckReport, CheckStep, question_text
-from referee.checking.sparring import Examinee
+from referee.bots.runtime.connection import EXIT_WAIT_S, describe_exit
+from referee.common.text import counted
 from referee.games.catalog import GUIDES
-from referee.rulings.records import Failure
-from referee.rulings.umpire import Umpire
-from referee.runtime.connection import EXIT_WAIT_S, describe_exit
-from referee.settings.values import Settings
-from referee.text import counted
+from referee.games.rulings.records import Failure
+from referee.games.rulings.umpire import Umpire
+from referee.games.settings.values import Settings
+from referee.play.checking import report as steps
+from referee.play.checking.players import Examinee
+from referee.play.checking.report import CheckReport, CheckStep, question_text
 
 _LATE = (Cause.TIMEOUT, Cause.HUNG, Cause.NOT_READY)
 _OVER_A_LIMIT = (Cause.MEMORY_LIMIT, Cause.PROCESS_LIMIT)

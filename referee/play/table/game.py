@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from pitspit_sdk.protocol.messages import Cause, Ruling
-from referee.rulings.records import Failure, Reply
-from referee.rulings.umpire import Umpire
-from referee.table.player import Player
+from referee.games.rulings.records import Failure, Reply
+from referee.games.rulings.umpire import Umpire
+from referee.play.table.player import Player
 
 FORFEITS_TO_WITHDRAW = 3
 _WITHDRAWN = Failure(

@@ -17,12 +17,12 @@ from pitspit_sdk.games.cards import MAX_CARDS_TEXT, parse_cards
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.machine import Event, IllegalMove, Move, Turn
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
+from referee.common.text import ordinal, printable
 from referee.games.catalog import GUIDES
 from referee.games.guide import Guide
-from referee.replay.record import RunMode
-from referee.rulings.records import Failure, Question, Reply
-from referee.table.player import Player
-from referee.text import ordinal, printable
+from referee.games.replay.record import RunMode
+from referee.games.rulings.records import Failure, Question, Reply
+from referee.play.table.player import Player
 
 _HELP = (
     "Type a move's number or its cards, such as Th for the ten of hearts; or pass or wait, where that is "

@@ -1,7 +1,7 @@
 """A trusted Python bot, loaded from its file into a worker.
 
 Each has what a script has: its folder, arguments, modules, streams and logging. Those are the worker's own
-while the bot is the last that was called. docs/writing-a-bot.md lists what bots still share.
+while the bot is the last that was called. docs/guides/writing-a-bot.md lists what bots still share.
 """
 
 import io
@@ -17,12 +17,12 @@ from typing import Any, ClassVar, cast
 from pitspit_sdk import Bot
 from pitspit_sdk.protocol import calling
 from pitspit_sdk.protocol.messages import GameStart
-from referee.rulings.records import Question, Reply
-from referee.runtime.connection import ProcessPlan
-from referee.runtime.log import CappedLog, LogFollower
-from referee.runtime.program import Program
-from referee.runtime.python_host import hides_a_module
-from referee.table.instance import InstancePlayer
+from referee.bots.runtime.connection import ProcessPlan
+from referee.bots.runtime.log import CappedLog, LogFollower
+from referee.bots.runtime.program import Program
+from referee.bots.runtime.python_host import hides_a_module
+from referee.games.rulings.records import Question, Reply
+from referee.play.table.instance import InstancePlayer
 
 _SHARED = (
     "with --in-process a bot shares its process, and has no real standard streams. "

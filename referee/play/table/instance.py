@@ -13,9 +13,9 @@ from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.protocol.calling import begin, decide, games_of, take_note
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from pitspit_sdk.protocol.moves import move_message, read_move
-from referee.replay.record import RunMode
-from referee.rulings.records import Failure, Question, Reply
-from referee.table.player import Player
+from referee.games.replay.record import RunMode
+from referee.games.rulings.records import Failure, Question, Reply
+from referee.play.table.player import Player
 
 
 class InstancePlayer(Player):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart
-from referee.replay.record import RunMode
-from referee.rulings.records import Question, Reply
+from referee.games.replay.record import RunMode
+from referee.games.rulings.records import Question, Reply
 
 
 class Player:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
-from referee.replay.record import RunMode
-from referee.rulings.records import Failure, Question, Reply
-from referee.rulings.umpire import SPARE_STRAYS
-from referee.runtime.connection import Connection
-from referee.runtime.link import Link
-from referee.table.player import Player
-from referee.table.stopwatch import STEP_S, Clock, Stopwatch
-from referee.text import duration
+from referee.bots.runtime.connection import Connection
+from referee.bots.runtime.transport import Link
+from referee.common.text import duration
+from referee.games.replay.record import RunMode
+from referee.games.rulings.records import Failure, Question, Reply
+from referee.games.rulings.umpire import SPARE_STRAYS
+from referee.play.table.player import Player
+from referee.play.table.stopwatch import STEP_S, Clock, Stopwatch
 
 _SLOW_US = 10_000
 _FLOOD = Failure(Cause.FLOOD, "flooded its stream with messages that answer no open question")

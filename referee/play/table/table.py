@@ -8,19 +8,19 @@ from typing import Any, Self
 import trio
 
 from pitspit_sdk import Bot
-from referee.errors import ungrouped
-from referee.packages.entry import Entry, EntryKind
-from referee.replay.record import RunMode
-from referee.runtime.connection import Connection, ProcessConnection, ProcessPlan
-from referee.runtime.lobby import Lobby
-from referee.runtime.program import Program
-from referee.runtime.watch import Watch
-from referee.table.human import HumanPlayer
-from referee.table.in_process import ScriptPlayer
-from referee.table.instance import InstancePlayer
-from referee.table.player import Player
-from referee.table.remote import RemotePlayer
-from referee.table.stage import Stage, log_path
+from referee.bots.packages.entry import Entry, EntryKind
+from referee.bots.runtime.connection import Connection, ProcessConnection, ProcessPlan
+from referee.bots.runtime.process_monitor import Watch
+from referee.bots.runtime.process_pool import Lobby
+from referee.bots.runtime.program import Program
+from referee.bots.runtime.run_config import Stage, log_path
+from referee.common.errors import ungrouped
+from referee.games.replay.record import RunMode
+from referee.play.table.human import HumanPlayer
+from referee.play.table.in_process import ScriptPlayer
+from referee.play.table.instance import InstancePlayer
+from referee.play.table.player import Player
+from referee.play.table.remote import RemotePlayer
 
 Announce = Callable[[str, str, str], None]
 """Tells the user the name, address and token of a bot that they must start by hand."""
@@ -37,7 +37,7 @@ class Guests:
         """With no `game`, an external bot is admitted whatever it plays."""
 
         async def listen() -> Connection:
-            from referee.runtime.grpc_link import GrpcLink  # slow to load, and not always needed
+            from referee.bots.runtime.grpc_transport import GrpcLink  # slow to load, and not always needed
 
             link = GrpcLink(None, game)
             self._announce(entry.name, link.address, link.token)

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 import trio
 
 from pitspit_sdk.games import chance
-from referee.replay.file import encode
-from referee.replay.notes import notes_of, prints_of
-from referee.replay.record import Load, Place, Replay, RunMode, Seat
-from referee.replay.summary import GameSummary, summarise
-from referee.rulings.umpire import Umpire
-from referee.runtime.log import log_tail
-from referee.table.game import FORFEITS_TO_WITHDRAW, play_game
-from referee.table.player import Player
-from referee.table.table import Table, close_all
-from referee.text import counted
-from referee.workers.job import Job, OnResult
+from referee.bots.runtime.log import log_tail
+from referee.common.text import counted
+from referee.games.replay.file import encode
+from referee.games.replay.notes import notes_of, prints_of
+from referee.games.replay.record import Load, Place, Replay, RunMode, Seat
+from referee.games.replay.summary import GameSummary, summarise
+from referee.games.rulings.umpire import Umpire
+from referee.play.table.game import FORFEITS_TO_WITHDRAW, play_game
+from referee.play.table.player import Player
+from referee.play.table.table import Table, close_all
+from referee.play.workers.job import Job, OnResult
 
 
 @dataclass(frozen=True)

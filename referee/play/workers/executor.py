@@ -5,10 +5,10 @@ from typing import Protocol
 
 import trio
 
-from referee.errors import MachineError, ungrouped
-from referee.packages.entry import Entry, LeftOut
-from referee.table.stage import Stage
-from referee.workers.job import Job, OnResult
+from referee.bots.packages.entry import Entry, LeftOut
+from referee.bots.runtime.run_config import Stage
+from referee.common.errors import MachineError, ungrouped
+from referee.play.workers.job import Job, OnResult
 
 MAX_FRUITLESS_TRIES = 3
 _SECOND_THOUGHTS_S = 0.25

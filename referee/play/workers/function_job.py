@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from referee.errors import InputError, as_our_errors
-from referee.settings.values import Settings
-from referee.table.stage import Conditions, Stage
-from referee.table.table import Table
-from referee.workers.job import Job, OnResult
-from referee.workers.local import LocalVenue
-from referee.workers.venue import Warn, dispatch
+from referee.bots.runtime.run_config import Conditions, Stage
+from referee.common.errors import InputError, as_our_errors
+from referee.games.settings.values import Settings
+from referee.play.table.table import Table
+from referee.play.workers.executor import Warn, dispatch
+from referee.play.workers.job import Job, OnResult
+from referee.play.workers.local import LocalVenue
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from pitspit_sdk.protocol.messages import Cause, GameStart
-from referee.packages.entry import Entry, EntryKind, LeftOut
-from referee.runtime.log import log_tail
-from referee.settings.values import Settings
-from referee.table.remote import RemotePlayer
-from referee.table.table import Table
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut
+from referee.bots.runtime.log import log_tail
+from referee.games.settings.values import Settings
+from referee.play.table.remote import RemotePlayer
+from referee.play.table.table import Table
 
 OnResult = Callable[[Any], None]
 

@@ -11,19 +11,19 @@ from typing import Self
 
 import trio
 
-from referee.builds.build import build
-from referee.builds.cache import build_time
-from referee.errors import BotFilesError, MachineError
-from referee.files import cache_folder
-from referee.packages.entry import Entry, EntryKind, LeftOut, package_path
-from referee.packages.unpacking import read_manifest
-from referee.runtime.program import Program
-from referee.runtime.sandbox import Confinement
-from referee.runtime.watch import Watch
-from referee.table.stage import Stage
-from referee.table.table import Guests, Table, close_all
-from referee.workers.job import Audition, Job, OnResult
-from referee.workers.worker import Worker, WorkerDied
+from referee.bots.builds.build import build
+from referee.bots.builds.cache import build_time
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
+from referee.bots.packages.unpacking import read_manifest
+from referee.bots.runtime.process_monitor import Watch
+from referee.bots.runtime.program import Program
+from referee.bots.runtime.run_config import Stage
+from referee.bots.runtime.sandbox import Confinement
+from referee.common.errors import BotFilesError, MachineError
+from referee.common.files import cache_folder
+from referee.play.table.table import Guests, Table, close_all
+from referee.play.workers.job import Audition, Job, OnResult
+from referee.play.workers.worker import Worker, WorkerDied
 
 
 class LocalVenue:

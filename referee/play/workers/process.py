@@ -1,6 +1,6 @@
 """A worker process: one table on one core, since spreading a table over more gains nothing.
 
-    python -m referee.workers.process CHANNEL
+    python -m referee.play.workers.process CHANNEL
 
 CHANNEL is the descriptor of a socket. In come jobs, each with its stage and programs; out goes each result
 as it comes, then None, or a MachineError. When the socket closes, it lets its bots exit, and ends. When its
@@ -17,11 +17,11 @@ from multiprocessing.connection import Connection
 
 import trio
 
-from referee.errors import Error, MachineError, cause_of
-from referee.runtime import linux
-from referee.runtime.lobby import Lobby
-from referee.runtime.watch import Watch
-from referee.table.table import Table
+from referee.bots.runtime import linux
+from referee.bots.runtime.process_monitor import Watch
+from referee.bots.runtime.process_pool import Lobby
+from referee.common.errors import Error, MachineError, cause_of
+from referee.play.table.table import Table
 
 PARTING_S = 3
 

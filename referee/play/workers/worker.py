@@ -13,11 +13,11 @@ from typing import Self
 import psutil
 import trio
 
-from referee.errors import MachineError, ungrouped
-from referee.runtime.program import Program
-from referee.table.stage import Stage
-from referee.workers.job import Job, OnResult
-from referee.workers.process import PARTING_S
+from referee.bots.runtime.program import Program
+from referee.bots.runtime.run_config import Stage
+from referee.common.errors import MachineError, ungrouped
+from referee.play.workers.job import Job, OnResult
+from referee.play.workers.process import PARTING_S
 
 # Long enough for a debugger or a checkpoint to look at it.
 MOST_STOPPED_S = 30
@@ -39,7 +39,7 @@ class Worker:
         ours, theirs = Pipe()
         with theirs:
             process = await trio.lowlevel.open_process(
-                [sys.executable, "-P", "-m", "referee.workers.process", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "referee.play.workers.process", str(theirs.fileno())],
                 env={"GRPC_VERBOSITY": "NONE", **os.environ},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
 
-from referee.packages.entry import Entry, LeftOut
-from referee.pages.links import Links, ServedLinks
-from referee.pages.listing import GameFilter
-from referee.pages.rendering import page
-from referee.pages.report import Report
-from referee.pages.report_faults import FaultCount, count_faults
-from referee.replay.summary import FaultSummary, GameSummary
-from referee.results.record import Uncounted
-from referee.results.remarks import entrant_place
-from referee.results.standings import Standing, Standings
+from referee.bots.packages.entry import Entry, LeftOut
+from referee.games.replay.summary import FaultSummary, GameSummary
+from referee.reports.pages.game_list import GameFilter
+from referee.reports.pages.links import Links, ServedLinks
+from referee.reports.pages.rendering import page
+from referee.reports.pages.report import Report
+from referee.reports.pages.report_faults import FaultCount, count_faults
+from referee.tournament.record.event_record import Uncounted
+from referee.tournament.standings.remarks import entrant_place
+from referee.tournament.standings.standings import Standing, Standings
 
 MOST_FAULTS_LISTED = 100
 _WORST_GAMES = 5
@@ -81,8 +81,8 @@ def profile_page(report: Report, own: Profile, links: Links, logs: Sequence[str]
     standings = report.standings
     is_served = isinstance(links, ServedLinks)
     return page(
-        "bot.html",
-        ["page-live.js"] if is_served else [],
+        "bot/bot.html",
+        ["common/live.js"] if is_served else [],
         is_served=is_served,
         report=report,
         standings=standings,
@@ -95,4 +95,4 @@ def profile_page(report: Report, own: Profile, links: Links, logs: Sequence[str]
 
 def left_out_page(title: str, absent: LeftOut) -> str:
     """For its entrant alone, since it holds what the bot or its build printed."""
-    return page("left-out.html", title=title, absent=absent)
+    return page("bot/left-out.html", title=title, absent=absent)

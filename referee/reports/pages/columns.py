@@ -1,4 +1,4 @@
-"""Rows as columns, in which like lies beside like, so that gzip does far better. viewer-film.js undoes it."""
+"""Rows as columns, in which like lies beside like, so that gzip does far better. viewer/data.js undoes it."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any

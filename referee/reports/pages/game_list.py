@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pitspit_sdk.protocol.messages import Cause, Ruling
-from referee.errors import InputError
-from referee.replay.summary import FaultSummary, GameSummary
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
+from referee.games.replay.summary import FaultSummary, GameSummary
 
 GAMES_PER_PAGE = 25
 NUMBER = re.compile(r"[0-9]{1,9}")

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from referee.packages.names import plain_name
-from referee.results import layout
+from referee.bots.packages.names import plain_name
+from referee.tournament.record import layout
 
 
 class Links:

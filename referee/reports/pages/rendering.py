@@ -11,9 +11,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from referee.packages.params import params_text
-from referee.results import layout, remarks
-from referee.text import counted, duration, nth, percent, printable, printable_lines
+from referee.bots.packages.params import params_text
+from referee.common.text import counted, duration, nth, percent, printable, printable_lines
+from referee.tournament.record import layout
+from referee.tournament.standings import remarks
 
 
 def page(
@@ -25,9 +26,9 @@ def page(
     **values: Any,
 ) -> str:
     """A served page may ask its server. Any other with a script may load scripts from beside it."""
-    style = "".join(map(asset, ("theme.css", "report.css", "playoff.css", *styles)))
+    style = "".join(map(asset, ("common/theme.css", "common/page.css", "common/playoff.css", *styles)))
     script = "\n".join(map(asset, scripts))
-    script = script and f'"use strict";\n{asset("page.js")}\n{script}'
+    script = script and f'"use strict";\n{asset("common/page.js")}\n{script}'
     rules = policy(style, script, own_scripts=not is_served, own_server=is_served)
     return fragment(template, policy=rules, style=Markup(style), script=Markup(script), **values)
 
@@ -48,7 +49,7 @@ def policy(style: str, script: str, own_scripts: bool = False, own_server: bool 
 
 @cache
 def asset(name: str) -> str:
-    return (files("referee.pages") / "assets" / name).read_text(encoding="utf-8")
+    return (files("referee.reports.pages") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _source_hash(source: str) -> str:
@@ -58,7 +59,7 @@ def _source_hash(source: str) -> str:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("referee.pages", "assets"),
+        loader=PackageLoader("referee.reports.pages", "assets"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

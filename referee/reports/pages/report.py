@@ -7,18 +7,18 @@ nothing that a bot printed.
 import re
 from dataclasses import dataclass
 
-from referee.disputes.parting import Parting, worst_deals
 from referee.games.catalog import GUIDES
-from referee.pages.links import Links, ServedLinks
-from referee.pages.listing import GameFilter, list_games
-from referee.pages.rendering import page
-from referee.pages.report_axes import score_axis, time_axis
-from referee.pages.report_faults import FaultCount, count_faults
-from referee.results.comparison import Setback
-from referee.results.reading import Reading
-from referee.results.standings import Standing, Standings
-from referee.settings.resolving import changes
-from referee.settings.values import Settings
+from referee.games.settings.resolving import changes
+from referee.games.settings.values import Settings
+from referee.reports.pages.game_list import GameFilter, list_games
+from referee.reports.pages.links import Links, ServedLinks
+from referee.reports.pages.rendering import page
+from referee.reports.pages.report_axes import score_axis, time_axis
+from referee.reports.pages.report_faults import FaultCount, count_faults
+from referee.reports.replays.first_difference import Parting, worst_deals
+from referee.tournament.standings.comparison import Setback
+from referee.tournament.standings.standings import Standing, Standings
+from referee.tournament.storage.reading import Reading
 
 # From the start of an absolute path to the last slash, since a folder's name may hold spaces.
 _FOLDERS = re.compile(r"(?<![^\s(\"'=])/.*/")
@@ -76,8 +76,8 @@ def report_page(report: Report, links: Links | None = None, choice: GameFilter |
     """With links it lists the games. A served one updates itself."""
     standings, is_served = report.standings, isinstance(links, ServedLinks)
     return page(
-        "report.html",
-        ["report-filter.js", "page-live.js" if is_served else "report-site.js"] if links else [],
+        "report/report.html",
+        ["report/filter.js", "common/live.js" if is_served else "site/game-list.js"] if links else [],
         is_served=is_served,
         report=report,
         standings=standings,

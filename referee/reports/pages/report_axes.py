@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from referee.results.standings import Standings
-from referee.text import duration
+from referee.common.text import duration
+from referee.tournament.standings.standings import Standings
 
 _MOST_STEPS = 5
 _MOST_TIME_LABELS = 4

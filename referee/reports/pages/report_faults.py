@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from pitspit_sdk.protocol.messages import Ruling
-from referee.replay.summary import FaultSummary, GameSummary
+from referee.games.replay.summary import FaultSummary, GameSummary
 
 _MOST_EXAMPLES_EACH = 3
 _EXAMPLES_TO_SHARE = 60

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from referee.files import sha256_of
-from referee.packages.names import is_reserved_on_windows
-from referee.pages.links import SiteLinks, bot_page_name
-from referee.pages.listing import GAMES_PER_PAGE, GameFilter, every_filter
-from referee.pages.profile import profile, profile_page
-from referee.pages.rendering import fragment, page
-from referee.pages.report import Report, report_page
-from referee.pages.viewer import shared_viewer
-from referee.results import layout, overall
-from referee.results.remarks import game_remark
+from referee.bots.packages.names import is_reserved_on_windows
+from referee.common.files import sha256_of
+from referee.reports.pages.bot_page import profile, profile_page
+from referee.reports.pages.game_list import GAMES_PER_PAGE, GameFilter, every_filter
+from referee.reports.pages.links import SiteLinks, bot_page_name
+from referee.reports.pages.rendering import fragment, page
+from referee.reports.pages.report import Report, report_page
+from referee.reports.pages.viewer import shared_viewer
+from referee.tournament.record import layout
+from referee.tournament.standings import overall
+from referee.tournament.standings.remarks import game_remark
 
 INDEX = "index.html"
 _GIT_ATTRIBUTES = (
@@ -27,10 +28,10 @@ def event_files(report: Report, has_siblings: bool) -> Iterator[tuple[str, str]]
     standings = report.standings
     links = event_links(report, above=f"../{INDEX}" if has_siblings else None)
     yield ".gitattributes", _GIT_ATTRIBUTES
-    yield "viewer.html", shared_viewer(standings.game)
+    yield "viewer/viewer.html", shared_viewer(standings.game)
     for chunk, games in groupby(standings.summaries, lambda game: game.game // GAMES_PER_PAGE):
         rows = fragment(
-            "report-rows.html", games=games, choice=GameFilter(), standings=standings, links=links
+            "common/game-rows.html", games=games, choice=GameFilter(), standings=standings, links=links
         )
         yield f"list/{chunk}.js", _call(rows)
     yield "list/filters.js", _call({"perPage": GAMES_PER_PAGE, "games": every_filter(standings.summaries)})
@@ -75,7 +76,7 @@ def front_page(reports: Mapping[str, Report]) -> str:
         (report, event_links(report, f"{folder}/", f"{folder}/{INDEX}")) for folder, report in reports.items()
     ]
     return page(
-        "front.html",
+        "site/front.html",
         rows=rows,
         events=events,
         champion=overall.champion_text(rows),

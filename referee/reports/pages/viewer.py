@@ -11,15 +11,15 @@ from pathlib import Path
 from string import Template
 from typing import Any, Self
 
-from referee.disputes.asides import Asides
-from referee.disputes.parting import Parting
-from referee.pages.film import film
-from referee.pages.rendering import asset, policy
-from referee.replay import file as replay_file
-from referee.replay.record import Replay
+from referee.games.replay import file as replay_file
+from referee.games.replay.record import Replay
+from referee.reports.pages.rendering import asset, policy
+from referee.reports.pages.viewer_data import film
+from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.first_difference import Parting
 
-_STYLES = ("theme.css", "viewer.css", "viewer-table.css", "viewer-phone.css")
-_SCRIPTS = ("dom", "film", "cards", "stage", "{game}", "timeline", "playback", "panel", "address", "controls")
+_STYLES = ("common/theme.css", "viewer/viewer.css", "viewer/table.css", "viewer/phone.css")
+_SCRIPTS = ("dom", "data", "cards", "stage", "{game}", "timeline", "playback", "panel", "address", "controls")
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _text(document: dict[str, Any]) -> str:
 
 def _page(game: str, data: str, own_scripts: bool = False) -> str:
     style = "\n".join(map(asset, _STYLES))
-    script = '"use strict";\n' + "\n".join(asset(f"viewer-{name.format(game=game)}.js") for name in _SCRIPTS)
-    return Template(asset("viewer.html")).substitute(
+    script = '"use strict";\n' + "\n".join(asset(f"viewer/{name.format(game=game)}.js") for name in _SCRIPTS)
+    return Template(asset("viewer/viewer.html")).substitute(
         policy=policy(style, script, own_scripts=own_scripts), style=style, script=script, data=data
     )

@@ -1,23 +1,23 @@
 """A game as the viewer's scripts get it: the table after every event, and every sentence, ready made.
 
 The scripts hold no rules. A film holds what its views draw on and nothing else, so that of one seat can be
-given to that seat. viewer-film.js is the other end.
+given to that seat. viewer/data.js is the other end.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from referee.disputes.asides import Asides
-from referee.disputes.explain import own_facts, race_rules
-from referee.disputes.heading import ending, heading, outcome, title
-from referee.disputes.opening import history_of
-from referee.disputes.overview import losses_table, overview
-from referee.disputes.story import Beat, beats, reaches_the_end
+from referee.common.text import duration
+from referee.games.as_json import type_name
 from referee.games.history import AnyHistory, RuledMove
-from referee.games.plain import type_name
-from referee.pages.columns import columns
-from referee.replay.record import Replay
-from referee.text import duration
+from referee.games.replay.record import Replay
+from referee.reports.pages.columns import columns
+from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.explain import own_facts, race_rules
+from referee.reports.replays.heading import ending, heading, outcome, title
+from referee.reports.replays.loading import history_of
+from referee.reports.replays.overview import losses_table, overview
+from referee.reports.replays.story import Beat, beats, reaches_the_end
 
 _BEAT_KEYS = ("kind", "event", "round", "time", "seat", "text")
 _WORTH_A_MARK = 8  # characters

@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from referee.errors import InputError
-from referee.files import file_sha256, read_limited
-from referee.replay.notes import MAX_NOTES_BYTES
-from referee.replay.record import Replay
-from referee.results import layout
-from referee.results.folder import Results
-from referee.runtime.log import MAX_PRINTS, printed_in, was_cut
-from referee.table.stage import log_path
-from referee.text import printable_lines
+from referee.bots.runtime.log import MAX_PRINTS, printed_in, was_cut
+from referee.bots.runtime.run_config import log_path
+from referee.common.errors import InputError
+from referee.common.files import file_sha256, read_limited
+from referee.common.text import printable_lines
+from referee.games.replay.notes import MAX_NOTES_BYTES
+from referee.games.replay.record import Replay
+from referee.tournament.record import layout
+from referee.tournament.storage.folder import Results
 
 _LOST = "[pitspit: its log was full, so what it printed here may be lost. Raise limits.log_kb.]\n"
 

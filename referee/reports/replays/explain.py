@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.protocol.messages import Cause, Ruling
-from referee.disputes.heading import load_warning
-from referee.disputes.rulebook import rule_text
-from referee.disputes.story import fault_text
+from referee.common.text import counted, duration, printable
 from referee.games.history import AnyHistory, Race, RuledMove
-from referee.replay.record import RunMode
-from referee.text import counted, duration, printable
+from referee.games.replay.record import RunMode
+from referee.reports.replays.heading import load_warning
+from referee.reports.replays.rulebook import rule_text
+from referee.reports.replays.story import fault_text
 
 MAX_LISTED_MOVES = 40
 _move_text = lru_cache(maxsize=1 << 15)(str)  # a meld is slow to spell, and a site spells millions

@@ -1,4 +1,4 @@
-"""Replays as JSON. docs/export.md lists every key; a change that is not an addition needs a new version."""
+"""Replays as JSON. docs/reference/export.md lists every key; a change that is not an addition needs a new version."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -6,13 +6,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from referee.disputes.heading import settings
-from referee.disputes.opening import history_of, opened
-from referee.errors import InputError
+from referee.common.errors import InputError
+from referee.games.as_json import plain
 from referee.games.history import AnyHistory, Race, RuledMove
-from referee.games.plain import plain
-from referee.replay.record import Replay
-from referee.results.layout import public_part
+from referee.games.replay.record import Replay
+from referee.reports.replays.heading import settings
+from referee.reports.replays.loading import history_of, opened
+from referee.tournament.record.layout import public_part
 
 EXPORT_VERSION = 1
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.replay.file import read
-from referee.replay.record import Replay
-from referee.results.comparison import Comparison, Setback
-from referee.results.pairing import twin_of
-from referee.rulings.records import RuledReply
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
+from referee.games.replay.file import read
+from referee.games.replay.record import Replay
+from referee.games.rulings.records import RuledReply
+from referee.tournament.standings.comparison import Comparison, Setback
+from referee.tournament.standings.pairing import twin_of
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from referee.bots.packages.params import params_text
+from referee.common.text import counted, duration, listed, ordinal, printable
 from referee.games.history import AnyHistory
-from referee.packages.params import params_text
-from referee.replay.record import Replay, RunMode, Seat
-from referee.settings.resolving import changes, resolve
-from referee.text import counted, duration, listed, ordinal, printable
+from referee.games.replay.record import Replay, RunMode, Seat
+from referee.games.settings.resolving import changes, resolve
 
 _MODE_NOTES = {
     RunMode.UNSANDBOXED: "ran with no sandbox",

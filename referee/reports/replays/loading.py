@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from referee.errors import InputError
+from referee.common.errors import InputError
+from referee.common.text import printable
 from referee.games.catalog import GUIDES
 from referee.games.history import AnyHistory
-from referee.replay.file import read
-from referee.replay.record import Replay
-from referee.replay.retrace import Disagreement
-from referee.text import printable
+from referee.games.replay.file import read
+from referee.games.replay.record import Replay
+from referee.games.replay.retrace import Disagreement
 
 
 def history_of(replay: Replay, filmed: bool = False) -> AnyHistory:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from referee.disputes.heading import ending
-from referee.disputes.story import fault_text
 from referee.games.history import REASONS, AnyHistory, Remark
+from referee.reports.replays.heading import ending
+from referee.reports.replays.story import fault_text
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from pitspit_sdk.protocol.messages import Ruling
-from referee.games.plain import plain
-from referee.replay.record import Replay
-from referee.replay.retrace import RetracedMove, retrace
-from referee.rulings.records import Reply
-from referee.runtime.log import log_tail
-from referee.table.player import Player
-from referee.table.table import Table
-from referee.text import counted, duration, printable
-from referee.workers.job import Job, OnResult
+from referee.bots.runtime.log import log_tail
+from referee.common.text import counted, duration, printable
+from referee.games.as_json import plain
+from referee.games.replay.record import Replay
+from referee.games.replay.retrace import RetracedMove, retrace
+from referee.games.rulings.records import Reply
+from referee.play.table.player import Player
+from referee.play.table.table import Table
+from referee.play.workers.job import Job, OnResult
 
 RERUN = "rerun"
 

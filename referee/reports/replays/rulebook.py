@@ -2,7 +2,7 @@
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.games.history import AnyHistory, RuledMove
-from referee.rulings.umpire import SPARE_STRAYS
+from referee.games.rulings.umpire import SPARE_STRAYS
 
 
 def rule_text(history: AnyHistory, move: RuledMove) -> str:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from pitspit_sdk.games.cards import cards_text
 from pitspit_sdk.protocol.messages import Ruling
-from referee.disputes.opening import check_seat, history_of
-from referee.disputes.story import beats
-from referee.errors import InputError
+from referee.common.errors import InputError
 from referee.games.history import AnyHistory
-from referee.replay.record import Replay
+from referee.games.replay.record import Replay
+from referee.reports.replays.loading import check_seat, history_of
+from referee.reports.replays.story import beats
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pitspit_sdk.protocol.messages import Ruling
+from referee.common.text import printable
 from referee.games.catalog import GUIDES
 from referee.games.history import AnyHistory, RuledMove
-from referee.text import printable
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from referee.errors import InputError, cause_of
-from referee.pages.links import ServedLinks
-from referee.replay.record import Replay
-from referee.server.event_pages import EventPages
-from referee.server.follower import Follower
-from referee.text import printable, printable_lines
+from referee.common.errors import InputError, cause_of
+from referee.common.text import printable, printable_lines
+from referee.games.replay.record import Replay
+from referee.reports.pages.links import ServedLinks
+from referee.reports.server.event_pages import EventPages
+from referee.reports.server.results_watcher import Follower
 
 HOST = "127.0.0.1"
 # Each page carries the rest of its policy itself.

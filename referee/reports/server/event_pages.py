@@ -12,23 +12,23 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from referee.disputes.asides import read_asides
-from referee.disputes.opening import opened
-from referee.disputes.parting import parting
-from referee.errors import InputError
-from referee.pages.links import ServedLinks, bot_page_name
-from referee.pages.listing import NUMBER, read_choice
-from referee.pages.profile import profile, profile_page
-from referee.pages.report import report_page
-from referee.pages.viewer import Twin, ViewerLinks, viewer_page
-from referee.replay import file
-from referee.replay.record import Replay
-from referee.results.pairing import twin_of
-from referee.results.reading import Reading
-from referee.results.remarks import game_remark
-from referee.server.etags import respond_if_changed
-from referee.server.follower import Snapshot
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
+from referee.games.replay import file
+from referee.games.replay.record import Replay
+from referee.reports.pages.bot_page import profile, profile_page
+from referee.reports.pages.game_list import NUMBER, read_choice
+from referee.reports.pages.links import ServedLinks, bot_page_name
+from referee.reports.pages.report import report_page
+from referee.reports.pages.viewer import Twin, ViewerLinks, viewer_page
+from referee.reports.replays.bot_output import read_asides
+from referee.reports.replays.first_difference import parting
+from referee.reports.replays.loading import opened
+from referee.reports.server.etags import respond_if_changed
+from referee.reports.server.results_watcher import Snapshot
+from referee.tournament.standings.pairing import twin_of
+from referee.tournament.standings.remarks import game_remark
+from referee.tournament.storage.reading import Reading
 
 
 class EventPages:

@@ -12,14 +12,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.errors import Error, InputError
-from referee.files import is_locked, quoted_path
-from referee.pages.report import Report, read_report
-from referee.results import layout
-from referee.results.database import Database
-from referee.results.folder import Results, no_results, whole_folder
-from referee.results.ladder import by_rating
-from referee.results.reading import Reading, is_public_alone, read_folder
+from referee.common.errors import Error, InputError
+from referee.common.files import is_locked, quoted_path
+from referee.reports.pages.report import Report, read_report
+from referee.tournament.record import layout
+from referee.tournament.standings.ladder import by_rating
+from referee.tournament.storage.database import Database
+from referee.tournament.storage.folder import Results, no_results, whole_folder
+from referee.tournament.storage.reading import Reading, is_public_alone, read_folder
 
 # While games are being played, each reading is followed by a rest this many times its processor time.
 REST_FACTOR = 30

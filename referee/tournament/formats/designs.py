@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, combinations, count, permutations
 
-from referee.results.plan import MOST_ENTRANTS
+from referee.tournament.record.plan import MOST_ENTRANTS
 
 SEATS = 5
 

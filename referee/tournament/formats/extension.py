@@ -7,12 +7,12 @@ for a disqualified bot, or a newcomer that displaces either) takes over its tabl
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from referee.formats.designs import Seated, joining_tables
-from referee.formats.round_robin import choose_tables, is_balanced
-from referee.packages.entry import Entry
-from referee.packages.names import distinct_names
-from referee.results.plan import Draw, check_size
-from referee.results.record import EventRecord
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.names import distinct_names
+from referee.tournament.formats.designs import Seated, joining_tables
+from referee.tournament.formats.round_robin import choose_tables, is_balanced
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.plan import Draw, check_size
 
 
 def extension(

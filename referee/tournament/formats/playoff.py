@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from referee.errors import InputError
-from referee.results.plan import MOST_ENTRANTS, Draw, check_size
-from referee.results.playoff import Playoff
-from referee.results.standings import Standings
-from referee.stats.sequential import DEFAULT_ERROR
-from referee.text import counted
+from referee.common.errors import InputError
+from referee.common.text import counted
+from referee.tournament.record.plan import MOST_ENTRANTS, Draw, check_size
+from referee.tournament.standings.playoff import Playoff
+from referee.tournament.standings.standings import Standings
+from referee.tournament.standings.statistics.sequential import DEFAULT_ERROR
 
 # A deal counts only once all its rotations are in, so long batches would play far past the verdict.
 _DEALS_PER_BATCH = 12

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import InputError
-from referee.formats import designs
+from referee.bots.packages.entry import Entry
+from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
-from referee.packages.entry import Entry
-from referee.results.event import new_event
-from referee.results.plan import DEALS_PER_CYCLE, MAX_TABLES, MOST_ENTRANTS, LegPlan, check_size
-from referee.settings.values import Settings
+from referee.games.settings.values import Settings
+from referee.tournament.formats import designs
+from referee.tournament.record.leg_files import new_event
+from referee.tournament.record.plan import DEALS_PER_CYCLE, MAX_TABLES, MOST_ENTRANTS, LegPlan, check_size
 
 MOST_FOR_ALL_TABLES = 8
 

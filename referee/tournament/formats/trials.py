@@ -6,14 +6,21 @@ from dataclasses import replace
 from itertools import product
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.errors import InputError
+from referee.bots.packages.entry import Entry
+from referee.bots.packages.names import MAX_NAME, clean_name, distinct_names, unnumbered
+from referee.bots.packages.params import Params
+from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
-from referee.packages.entry import Entry
-from referee.packages.names import MAX_NAME, clean_name, distinct_names, unnumbered
-from referee.packages.params import Params
-from referee.results.event import new_event
-from referee.results.plan import DEALS_PER_CYCLE, MOST_ENTRANTS, ComparisonTerms, LegPlan, Trial, check_size
-from referee.settings.values import Settings
+from referee.games.settings.values import Settings
+from referee.tournament.record.leg_files import new_event
+from referee.tournament.record.plan import (
+    DEALS_PER_CYCLE,
+    MOST_ENTRANTS,
+    ComparisonTerms,
+    LegPlan,
+    Trial,
+    check_size,
+)
 
 # No verdict comes before the ninth deal. Then each batch is a third of the deals so far: short ones stop
 # sooner, and long ones start fewer processes.

@@ -12,8 +12,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from referee.errors import InputError
-from referee.files import sha256_of
+from referee.common.errors import InputError
+from referee.common.files import sha256_of
 
 MAX_CHAIN_BYTES = 64 << 20
 

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from referee.packages.entry import Entry
-from referee.results.chain import (
+from referee.bots.packages.entry import Entry
+from referee.common.text import printable
+from referee.tournament.record.chain import (
     Chain,
     Disqualification,
     LegBegun,
@@ -23,8 +24,7 @@ from referee.results.chain import (
     Unplayed,
     Void,
 )
-from referee.results.plan import LegPlan
-from referee.text import printable
+from referee.tournament.record.plan import LegPlan
 
 
 class Uncounted(StrEnum):

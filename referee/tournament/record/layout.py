@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from referee.errors import InputError
+from referee.common.errors import InputError
 
 PUBLIC, PRIVATE = "public", "private"
 # In public/:

@@ -6,14 +6,22 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
-from referee.errors import InputError
-from referee.files import sha256_of
-from referee.packages.entry import Entry
-from referee.results.plan import MAX_GAMES, Draw, LegPlan, PlayoffTerms, Trial, check_form, check_size
-from referee.settings.resolving import resolve
-from referee.settings.values import Settings
-from referee.text import printable
-from referee.validation import validated
+from referee.bots.packages.entry import Entry
+from referee.common.errors import InputError
+from referee.common.files import sha256_of
+from referee.common.text import printable
+from referee.common.validation import validated
+from referee.games.settings.resolving import resolve
+from referee.games.settings.values import Settings
+from referee.tournament.record.plan import (
+    MAX_GAMES,
+    Draw,
+    LegPlan,
+    PlayoffTerms,
+    Trial,
+    check_form,
+    check_size,
+)
 
 EVENT_VERSION, TRIAL_VERSION = 1, 2
 LEG_VERSION = 2

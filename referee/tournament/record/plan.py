@@ -8,9 +8,9 @@ from itertools import accumulate
 
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.chance import KEY_BYTES, secret_from
-from referee.errors import InputError
-from referee.packages.entry import Entry
-from referee.settings.values import Settings
+from referee.bots.packages.entry import Entry
+from referee.common.errors import InputError
+from referee.games.settings.values import Settings
 
 MOST_ENTRANTS = 128
 MAX_TABLES = 50_000

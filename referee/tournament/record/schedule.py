@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from pitspit_sdk.games.chance import deal_key
-from referee.replay.record import Place
-from referee.results.layout import replay_name
-from referee.results.plan import LegPlan
-from referee.workers.batch import Batch, Fixture
+from referee.games.replay.record import Place
+from referee.play.workers.batch import Batch, Fixture
+from referee.tournament.record.layout import replay_name
+from referee.tournament.record.plan import LegPlan
 
 
 def seating(table: Sequence[str], deal: int, rotation: int) -> tuple[str, ...]:

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from referee.packages.names import unnumbered
-from referee.replay.summary import GameSummary
-from referee.results.pairing import like_games
-from referee.results.plan import ComparisonTerms, LegPlan
-from referee.stats.sequential import SequentialTest, Verdict
-from referee.text import listed
+from referee.bots.packages.names import unnumbered
+from referee.common.text import listed
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record.plan import ComparisonTerms, LegPlan
+from referee.tournament.standings.pairing import like_games
+from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 
 _DEALS_TO_GIVE_UP = 20
 _WORST_SHOWN = 10

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import asdict, astuple, fields
 from typing import Any
 
-from referee.results.record import Leg, Uncounted
-from referee.results.remarks import warnings
-from referee.results.standings import Standing, Standings
-from referee.text import printable
+from referee.common.text import printable
+from referee.tournament.record.event_record import Leg, Uncounted
+from referee.tournament.standings.remarks import warnings
+from referee.tournament.standings.standings import Standing, Standings
 
 # Folders that were published under rule 1 have no such key. rule_1.py says how it differed.
 RULE = 2

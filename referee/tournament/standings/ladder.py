@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from referee.results.standings import Standing, Standings, tally
+from referee.tournament.standings.standings import Standing, Standings, tally
 
 
 def by_rating(standings: Standings) -> Standings:

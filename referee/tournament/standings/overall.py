@@ -1,14 +1,14 @@
-"""One order over several events. docs/contest.md gives the rule."""
+"""One order over several events. docs/guides/contest.md gives the rule."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.results.playoff import playoff_legs
-from referee.results.standings import Standings
-from referee.text import listed
+from referee.common.errors import InputError
+from referee.common.text import listed
+from referee.tournament.standings.playoff import playoff_legs
+from referee.tournament.standings.standings import Standings
 
 MOST_EVENTS = 100
 _RIVALS_NAMED = 4

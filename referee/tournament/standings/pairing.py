@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from referee.replay.summary import GameSummary, SeatSummary
-from referee.results.plan import LegPlan
+from referee.games.replay.summary import GameSummary, SeatSummary
+from referee.tournament.record.plan import LegPlan
 
 Like = dict[str, tuple[int, SeatSummary]]
 """By candidate, its game and how it did there."""

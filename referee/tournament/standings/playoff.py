@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import comb
 
-from referee.replay.summary import GameSummary
-from referee.results.plan import MAX_GAMES, LegPlan, PlayoffTerms
-from referee.results.record import EventRecord, Leg
-from referee.stats.sequential import SequentialTest, Verdict
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record.event_record import EventRecord, Leg
+from referee.tournament.record.plan import MAX_GAMES, LegPlan, PlayoffTerms
+from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 
 # A playoff never calls two bots the same.
 _NO_MARGIN = 1e-9
@@ -42,7 +42,7 @@ class Duel:
 
 @dataclass(frozen=True)
 class PlayoffResult:
-    """The order of the contenders, and the results behind it. docs/results.md describes each field."""
+    """The order of the contenders, and the results behind it. docs/reference/results.md describes each field."""
 
     settled: bool
     finished: bool

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from referee.results.chain import Disqualification, OrganiserRuling, Undoing
-from referee.results.comparison import Comparison
-from referee.results.plan import MAX_GAMES
-from referee.results.playoff import Duel, PlayoffResult, playoff_legs
-from referee.results.record import Leg, Uncounted
-from referee.results.standings import Standing, Standings
-from referee.stats.intervals import Gap
-from referee.stats.sequential import SequentialTest, Verdict
-from referee.text import counted, listed, nth, percent
+from referee.common.text import counted, listed, nth, percent
+from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing
+from referee.tournament.record.event_record import Leg, Uncounted
+from referee.tournament.record.plan import MAX_GAMES
+from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.playoff import Duel, PlayoffResult, playoff_legs
+from referee.tournament.standings.standings import Standing, Standings
+from referee.tournament.standings.statistics.intervals import Gap
+from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 
 # Above this share of games on a busy core, the times of the whole event are in doubt.
 _OVERLOADED_SHARE = 0.1

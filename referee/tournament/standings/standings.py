@@ -8,21 +8,28 @@ from functools import cached_property
 from itertools import combinations, permutations
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.packages.entry import Entry, EntryKind
-from referee.replay.summary import GameSummary, SeatSummary
-from referee.results.chain import Disqualification, LegBegun, LegEnded
-from referee.results.comparison import Comparison, comparison_in
-from referee.results.pairing import like_games
-from referee.results.plan import DEALS_PER_CYCLE, LegPlan
-from referee.results.playoff import PlayoffResult, standing_playoff
-from referee.results.record import EventRecord, Uncounted
-from referee.stats.intervals import Estimate, Gap, doubt_of_gap, paired_gap, steadiness, told_apart
-from referee.stats.ratings import ratings
+from referee.bots.packages.entry import Entry, EntryKind
+from referee.games.replay.summary import GameSummary, SeatSummary
+from referee.tournament.record.chain import Disqualification, LegBegun, LegEnded
+from referee.tournament.record.event_record import EventRecord, Uncounted
+from referee.tournament.record.plan import DEALS_PER_CYCLE, LegPlan
+from referee.tournament.standings.comparison import Comparison, comparison_in
+from referee.tournament.standings.pairing import like_games
+from referee.tournament.standings.playoff import PlayoffResult, standing_playoff
+from referee.tournament.standings.statistics.intervals import (
+    Estimate,
+    Gap,
+    doubt_of_gap,
+    paired_gap,
+    steadiness,
+    told_apart,
+)
+from referee.tournament.standings.statistics.ratings import ratings
 
 
 @dataclass(frozen=True)
 class Standing:
-    """docs/results.md describes each field: they are the keys of the JSON and the columns of the CSV."""
+    """docs/reference/results.md describes each field: they are the keys of the JSON and the columns of the CSV."""
 
     bot: str
     rank: int

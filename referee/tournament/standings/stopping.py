@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from referee.replay.summary import GameSummary
-from referee.results.comparison import Comparison, comparison_in
-from referee.results.plan import LegPlan
-from referee.results.playoff import Playoff, playoff_in
-from referee.results.record import EventRecord
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.standings.comparison import Comparison, comparison_in
+from referee.tournament.standings.playoff import Playoff, playoff_in
 
 Decider = Playoff | Comparison
 

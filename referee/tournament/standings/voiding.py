@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.errors import InputError
-from referee.replay.summary import GameSummary
-from referee.results.record import Uncounted
-from referee.results.standings import Standings
+from referee.common.errors import InputError
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record.event_record import Uncounted
+from referee.tournament.standings.standings import Standings
 
 _WHY_NOT_COUNTED = {
     Uncounted.VOID: "its deal is void",

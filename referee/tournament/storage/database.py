@@ -10,10 +10,10 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-from referee.errors import Error, InputError, MachineError
-from referee.replay.record import Load
-from referee.replay.summary import FaultSummary, GameSummary, SeatSummary
-from referee.results.plan import MAX_GAMES
+from referee.common.errors import Error, InputError, MachineError
+from referee.games.replay.record import Load
+from referee.games.replay.summary import FaultSummary, GameSummary, SeatSummary
+from referee.tournament.record.plan import MAX_GAMES
 
 SCHEMA_VERSION = 2
 _ADDED_IN_2 = (

@@ -10,8 +10,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
-from referee.errors import InputError, MachineError
-from referee.files import (
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut, kept_build_of, package_path
+from referee.bots.runtime.run_config import Conditions, Stage
+from referee.common.errors import InputError, MachineError
+from referee.common.files import (
     hash_if_present,
     locked,
     make_folder,
@@ -22,10 +24,11 @@ from referee.files import (
     sync,
     write_together,
 )
-from referee.packages.entry import Entry, EntryKind, LeftOut, kept_build_of, package_path
-from referee.replay.summary import GameSummary
-from referee.results import layout
-from referee.results.chain import (
+from referee.common.text import listed
+from referee.games.replay.summary import GameSummary
+from referee.games.settings.resolving import resolve
+from referee.tournament.record import layout
+from referee.tournament.record.chain import (
     MAX_CHAIN_BYTES,
     Chain,
     LegBegun,
@@ -34,15 +37,12 @@ from referee.results.chain import (
     now,
     read_chain,
 )
-from referee.results.database import Database, create_database
-from referee.results.event import read_event, read_leg
-from referee.results.layout import manifest_text
-from referee.results.plan import LegPlan
-from referee.results.record import EventRecord
-from referee.results.standings import Standings, tally
-from referee.settings.resolving import resolve
-from referee.table.stage import Conditions, Stage
-from referee.text import listed
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.layout import manifest_text
+from referee.tournament.record.leg_files import read_event, read_leg
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.storage.database import Database, create_database
 
 _GLANCE_S = 0.25  # `serve` holds the lock for a moment, to see whether a run does
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from referee.errors import InputError
-from referee.files import quoted_path, read_limited, sha256_of
-from referee.replay import file as replay_file
-from referee.replay.record import RunMode
-from referee.replay.retrace import Disagreement
-from referee.replay.summary import summarise
-from referee.results import layout
-from referee.results.folder import Results, no_results, whole_folder
-from referee.results.standings import Standings, tally
-from referee.results.version_1.published import MAX_STANDINGS_BYTES
-from referee.results.version_2 import Broken, listed_replays, read_first_release, read_published
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.files import quoted_path, read_limited, sha256_of
+from referee.common.text import printable
+from referee.games.replay import file as replay_file
+from referee.games.replay.record import RunMode
+from referee.games.replay.retrace import Disagreement
+from referee.games.replay.summary import summarise
+from referee.tournament.record import layout
+from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.storage.folder import Results, no_results, whole_folder
+from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES
+from referee.tournament.verify.version_2 import Broken, listed_replays, read_first_release, read_published
 
 Track = Callable[[Sequence[int]], Iterable[int]]
 """It wraps the loop over the games, to show progress."""

@@ -12,19 +12,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.errors import InputError
-from referee.files import hash_if_present, make_folder, numbered_names, read_limited, sha256_of
-from referee.replay import file as replay_file
-from referee.replay.retrace import Disagreement, verify
-from referee.replay.summary import GameSummary, summarise
-from referee.results import layout, schedule
-from referee.results.chain import PlayedAgain, now
-from referee.results.folder import Results
-from referee.results.layout import read_hashes
-from referee.results.plan import LegPlan
-from referee.results.record import Leg
-from referee.results.verification import MAX_MANIFEST_BYTES
-from referee.workers.batch import Fixture
+from referee.common.errors import InputError
+from referee.common.files import hash_if_present, make_folder, numbered_names, read_limited, sha256_of
+from referee.games.replay import file as replay_file
+from referee.games.replay.retrace import Disagreement, verify
+from referee.games.replay.summary import GameSummary, summarise
+from referee.play.workers.batch import Fixture
+from referee.tournament.record import layout, schedule
+from referee.tournament.record.chain import PlayedAgain, now
+from referee.tournament.record.event_record import Leg
+from referee.tournament.record.layout import read_hashes
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.storage.folder import Results
+from referee.tournament.verify.verification import MAX_MANIFEST_BYTES
 
 
 @dataclass

@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.files import hash_if_present, read_limited, sha256_of
-from referee.replay import file as replay_file
-from referee.results import layout
-from referee.results.chain import LegBegun, OrganiserRuling, PlayedAgain
-from referee.results.layout import read_hashes
-from referee.results.record import EventRecord, Leg
-from referee.results.remarks import ruling_text
-from referee.results.verification import MAX_MANIFEST_BYTES, Verification, follows_the_rules
-from referee.results.version_1.folder import verify_event
-from referee.results.version_2 import Broken, read_first_release, read_published, verify_legs
-from referee.text import counted
+from referee.common.errors import InputError
+from referee.common.files import hash_if_present, read_limited, sha256_of
+from referee.common.text import counted
+from referee.games.replay import file as replay_file
+from referee.tournament.record import layout
+from referee.tournament.record.chain import LegBegun, OrganiserRuling, PlayedAgain
+from referee.tournament.record.event_record import EventRecord, Leg
+from referee.tournament.record.layout import read_hashes
+from referee.tournament.standings.remarks import ruling_text
+from referee.tournament.verify.verification import MAX_MANIFEST_BYTES, Verification, follows_the_rules
+from referee.tournament.verify.version_1.folder import verify_event
+from referee.tournament.verify.version_2 import Broken, read_first_release, read_published, verify_legs
 
 
 def published_hash(typed: str | None, flag: str) -> str | None:

@@ -6,10 +6,10 @@ bot's games included games that had already stopped counting. Nothing but `verif
 
 from typing import Any
 
-from referee.results.playoff import Duel, contenders_of, playoff_in, playoff_legs
-from referee.results.record import Uncounted
-from referee.results.standings import Standings
-from referee.results.standings_formats import standings_json
+from referee.tournament.record.event_record import Uncounted
+from referee.tournament.standings.export import standings_json
+from referee.tournament.standings.playoff import Duel, contenders_of, playoff_in, playoff_legs
+from referee.tournament.standings.standings import Standings
 
 
 def standings_json_by_rule_1(standings: Standings) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from referee.replay.record import Replay
-from referee.replay.retrace import Disagreement, verify
-from referee.replay.summary import GameSummary, summarise
+from referee.games.replay.record import Replay
+from referee.games.replay.retrace import Disagreement, verify
+from referee.games.replay.summary import GameSummary, summarise
 
 MAX_MANIFEST_BYTES = 256 << 20
 MAX_PROBLEMS = 20

@@ -11,24 +11,30 @@ from dataclasses import fields
 from pathlib import Path
 
 from pitspit_sdk.games import chance
-from referee.errors import InputError
-from referee.files import file_sha256, read_limited, sha256_of
-from referee.replay.record import Place
-from referee.replay.summary import GameSummary
-from referee.results import layout
-from referee.results.chain import MAX_CHAIN_BYTES, LegBegun, LegEnded, first_release_chain, read_chain
-from referee.results.event import MAX_LEG_BYTES, read_event, read_leg
-from referee.results.layout import read_hashes
-from referee.results.plan import LegPlan
-from referee.results.record import EventRecord, Leg
-from referee.results.rule_1 import standings_json_by_rule_1
-from referee.results.standings import Standing, tally
-from referee.results.standings_formats import RULE, standings_csv, standings_json
-from referee.results.stopping import decider_in, reason_not_to_play
-from referee.results.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
-from referee.results.version_1.folder import check_withdrawals, verify_game
-from referee.results.version_1.published import MAX_STANDINGS_BYTES, first_difference
-from referee.results.version_1.schedule import PlannedGame
+from referee.common.errors import InputError
+from referee.common.files import file_sha256, read_limited, sha256_of
+from referee.games.replay.record import Place
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record import layout
+from referee.tournament.record.chain import (
+    MAX_CHAIN_BYTES,
+    LegBegun,
+    LegEnded,
+    first_release_chain,
+    read_chain,
+)
+from referee.tournament.record.event_record import EventRecord, Leg
+from referee.tournament.record.layout import read_hashes
+from referee.tournament.record.leg_files import MAX_LEG_BYTES, read_event, read_leg
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.standings.export import RULE, standings_csv, standings_json
+from referee.tournament.standings.standings import Standing, tally
+from referee.tournament.standings.stopping import decider_in, reason_not_to_play
+from referee.tournament.verify.rule_1 import standings_json_by_rule_1
+from referee.tournament.verify.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
+from referee.tournament.verify.version_1.folder import check_withdrawals, verify_game
+from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES, first_difference
+from referee.tournament.verify.version_1.schedule import PlannedGame
 
 # Advice, and what is not in the record.
 _UNCHECKED = ("warnings", "deals_to_settle", "left_out")

@@ -1,4 +1,4 @@
-"""All chance, as a keyed hash of a label. docs/replays.md spells it out, and it may never change."""
+"""All chance, as a keyed hash of a label. docs/reference/replays.md spells it out, and it may never change."""
 
 import hashlib
 import hmac

@@ -1,10 +1,10 @@
 import pytest
 
-from referee.checking.report import GAME_STEPS, thinking_of
-from referee.settings.resolving import resolve
+from referee.games.settings.resolving import resolve
+from referee.play.checking.report import GAME_STEPS, thinking_of
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import SHORT_PITS, event_file, files, script, source
+from tests.service.bots import SHORT_PITS, event_file, files, script, source
 
 NO_TIME = ("--set", "time.move_ms=20", "--set", "time.bank_ms=0")
 slow = pytest.mark.slow

@@ -9,12 +9,12 @@ import trio
 from pitspit_sdk import pits, spit
 from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.checking.sparring import Examinee, Opponent
 from referee.games.catalog import GUIDES
-from referee.games.sparring import MOST_TRIES
-from referee.rulings.records import Reply
-from referee.rulings.umpire import Umpire
-from referee.table.game import play_game
+from referee.games.check_games import MOST_TRIES
+from referee.games.rulings.records import Reply
+from referee.games.rulings.umpire import Umpire
+from referee.play.checking.players import Examinee, Opponent
+from referee.play.table.game import play_game
 
 
 def pile_slapped(turn, choose):

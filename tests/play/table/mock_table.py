@@ -11,13 +11,13 @@ from pitspit_sdk.protocol.messages import TimeLimits
 from pitspit_sdk.protocol.moves import move_message
 from pitspit_sdk.protocol.notices import read_fault, read_start
 from pitspit_sdk.protocol.questions import read_question
-from referee.replay.record import RunMode
-from referee.rulings.umpire import Umpire
-from referee.runtime.connection import Connection
-from referee.runtime.grpc_link import GrpcLink
-from referee.runtime.link import Arrival
-from referee.table.game import play_game
-from referee.table.remote import RemotePlayer
+from referee.bots.runtime.connection import Connection
+from referee.bots.runtime.grpc_transport import GrpcLink
+from referee.bots.runtime.transport import Arrival
+from referee.games.replay.record import RunMode
+from referee.games.rulings.umpire import Umpire
+from referee.play.table.game import play_game
+from referee.play.table.remote import RemotePlayer
 from tests.simulate import key_of
 
 NEVER = 10**9

@@ -4,8 +4,8 @@ import pytest
 
 from pitspit_sdk import pits, spit
 from pitspit_sdk.protocol.messages import TimeLimits
-from tests.table.mock_table import NEVER, Say, ScriptedBot, first, play
-from tests.table.test_spit_order import ILLEGAL, ONE_LAYOUT, opening_races
+from tests.play.table.mock_table import NEVER, Say, ScriptedBot, first, play
+from tests.play.table.test_spit_order import ILLEGAL, ONE_LAYOUT, opening_races
 
 SHORT = pits.Rules(rounds=2)
 

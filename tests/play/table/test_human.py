@@ -11,8 +11,8 @@ import trio.testing
 from pitspit_sdk import GameStart
 from pitspit_sdk.protocol.messages import Cause, TimeLimits
 from referee.games.pits.words import MOST_MOVES_SHOWN
-from referee.rulings.records import Failure, Question, Reply
-from referee.table.human import HumanPlayer
+from referee.games.rulings.records import Failure, Question, Reply
+from referee.play.table.human import HumanPlayer
 from tests.commands import COMMAND, pitspit
 from tests.games.positions import move, pits_position, spit_position
 

@@ -3,10 +3,10 @@
 import json
 import shutil
 
-from referee.replay.file import read
+from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import files
+from tests.service.bots import files
 
 MAIN = """
 from pitspit_sdk import Bot, run

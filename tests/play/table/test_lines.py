@@ -1,4 +1,4 @@
-"""JSON lines hold what gRPC sends, and docs/json-lines.md is true."""
+"""JSON lines hold what gRPC sends, and docs/reference/json-lines.md is true."""
 
 import json
 import random
@@ -18,19 +18,19 @@ from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.games.pits.listing import Lister
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.replay.file import read
-from referee.rulings.records import Reply
-from referee.rulings.umpire import Umpire
-from referee.runtime.grpc_link import GrpcLink
-from referee.runtime.line_link import LineLink
-from referee.runtime.lines import JSON_LINES
+from referee.bots.runtime.grpc_transport import GrpcLink
+from referee.bots.runtime.line_messages import JSON_LINES
+from referee.bots.runtime.line_transport import LineLink
+from referee.games.replay.file import read
+from referee.games.rulings.records import Reply
+from referee.games.rulings.umpire import Umpire
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 from tests.docs.pages import FENCED, ROOT, text_of
-from tests.entrant.bots import script, source
+from tests.service.bots import script, source
 from tests.simulate import key_of
 
-PAGE = text_of(ROOT / "docs/json-lines.md")
+PAGE = text_of(ROOT / "docs/reference/json-lines.md")
 BLOCKS = dict(FENCED.findall(PAGE))
 PARAMETER = "é"
 MOVES = {"Meld", "Pass", "Choice", "Play", "Shift", "Wait", "Slap"}

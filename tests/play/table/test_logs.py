@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from referee.disputes.asides import read_asides
-from referee.replay.file import read
-from referee.results.layout import notes_name, replay_name
-from referee.runtime.log import MAX_PRINTS, TAIL_BYTES, CappedLog, LogFollower, printed_in, was_cut
+from referee.bots.runtime.log import MAX_PRINTS, TAIL_BYTES, CappedLog, LogFollower, printed_in, was_cut
+from referee.games.replay.file import read
+from referee.reports.replays.bot_output import read_asides
+from referee.tournament.record.layout import notes_name, replay_name
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit
-from tests.entrant.test_workbench import SHORT, way  # noqa: F401
+from tests.service.test_workbench import SHORT, way  # noqa: F401
 
 LIMIT = 16 * 1024
 FIRST, SECOND = replay_name(0), replay_name(1)

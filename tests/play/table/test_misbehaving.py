@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from referee.replay.file import read
-from referee.replay.retrace import verify
+from referee.games.replay.file import read
+from referee.games.replay.retrace import verify
 from tests.commands import pitspit, pitspit_json
-from tests.entrant.bots import event_file
 from tests.misbehaving import misbehaving
+from tests.service.bots import event_file
 
 STRIKE = "strike", "illegal_move"
 ONE_ROUND = ("--set", "rules.rounds=2", "--seed", "1")

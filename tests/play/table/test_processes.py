@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from referee.replay.file import read
-from referee.runtime.sandbox import sandbox_problem
+from referee.bots.runtime.sandbox import sandbox_problem
+from referee.games.replay.file import read
 from tests import misbehaving as misbehaving_bots
 from tests.commands import COMMAND, pitspit
 from tests.misbehaving import misbehaving
@@ -54,7 +54,7 @@ def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_pat
         wait_until(lambda: run.running("3600"), "its orphan has started")
         sockets = [process.cmdline()[8] for process in run.running("-S")]
         assert len(sockets) == 2 and all(map(os.path.exists, sockets))
-        workers = run.running("referee.workers.process")
+        workers = run.running("referee.play.workers.process")
         os.killpg(run.process.pid, signal.SIGINT if how == "Ctrl-C" else signal.SIGKILL)
         for worker in workers if "worker" in how else ():
             with suppress(psutil.NoSuchProcess):
@@ -105,7 +105,7 @@ class Stopper(Bot):
     def spit(self, turn):
         self.asked += 1
         if self.asked == 3:
-            worker = next(p for p in psutil.Process().parents() if "referee.workers.process" in p.cmdline())
+            worker = next(p for p in psutil.Process().parents() if "referee.play.workers.process" in p.cmdline())
             worker.suspend()
             if {itself}:
                 os.kill(os.getpid(), signal.SIGSTOP)
@@ -123,7 +123,7 @@ def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
     bot.write_text(STOPS_ITS_REFEREE.format(itself=who == "everything"))
     limits = "--set", "time.move_ms=500", "--set", "time.bank_ms=500", "--set", "rules.max_layouts=1"
     with started("play", "spit", bot, "greedy", "--out", out, "--seed", 1, "--no-sandbox", *limits) as run:
-        (worker,) = wait_until(lambda: run.running("referee.workers.process"), "the worker starts")
+        (worker,) = wait_until(lambda: run.running("referee.play.workers.process"), "the worker starts")
         wait_until(lambda: worker.status() == psutil.STATUS_STOPPED, "the worker stands still")
         others = [process for process in run.family() if process != worker] if who == "everything" else []
         for process in others:

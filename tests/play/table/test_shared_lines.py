@@ -6,10 +6,10 @@ import os
 import pytest
 import trio
 
-from referee.replay.file import read
-from referee.runtime import line_replies
-from referee.runtime.line_link import LineLink
-from referee.runtime.link import MAX_MESSAGE_BYTES
+from referee.bots.runtime import line_replies
+from referee.bots.runtime.line_transport import LineLink
+from referee.bots.runtime.transport import MAX_MESSAGE_BYTES
+from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit_json
 

@@ -9,8 +9,8 @@ import pytest
 from pitspit_sdk import spit
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.protocol.messages import TimeLimits
+from tests.play.table.mock_table import Say, ScriptedBot, play
 from tests.simulate import key_of
-from tests.table.mock_table import Say, ScriptedBot, play
 
 ONE_LAYOUT = spit.Rules(max_layouts=1)
 FIXED_REACH = replace(ONE_LAYOUT, reach_min_ms=200, reach_max_ms=200)

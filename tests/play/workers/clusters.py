@@ -53,7 +53,7 @@ class Node:
 
     def is_playing(self):
         with suppress(psutil.Error):
-            return any("referee.workers.process" in child.cmdline() for child in self.descendants())
+            return any("referee.play.workers.process" in child.cmdline() for child in self.descendants())
         return False
 
     def kill(self):

@@ -11,21 +11,21 @@ import pytest
 import trio
 
 import referee
-from referee.errors import InputError
-from referee.files import file_sha256
-from referee.replay.file import read
-from referee.replay.retrace import verify
-from referee.results.folder import Results
-from referee.workers.cluster import node
-from referee.workers.cluster.access import full_address
-from referee.workers.cluster.roster import require_same_edition
+from referee.common.errors import InputError
+from referee.common.files import file_sha256
+from referee.games.replay.file import read
+from referee.games.replay.retrace import verify
+from referee.play.workers.cluster import node
+from referee.play.workers.cluster.access import full_address
+from referee.play.workers.cluster.machines import require_same_edition
+from referee.tournament.storage.folder import Results
 from tests.bots.bot_files import RUN_PYTHON, need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import hosting, until
 from tests.hosting.test_stops import builds_that_played, stamped
 from tests.misbehaving import misbehaving
+from tests.play.workers.clusters import Dask, certificate_flags
 from tests.processes import is_alive, started, wait_until
-from tests.workers.clusters import Dask, certificate_flags
 
 REPEATABLE = "--seed", "one seed for every machine", "--set", "spit.thinking=ignored"
 REPEATABLE += "--set", "rules.max_layouts=2"
@@ -91,7 +91,9 @@ def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
     imports = pitspit(*event(here, on_stdio), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert outcomes(there) == outcomes(here)
     assert not (tmp_path / "cache").exists(), "a bot was built on the coordinator"
-    assert "referee.workers.venue" in imports and "dask" not in imports and "distributed" not in imports
+    assert (
+        "referee.play.workers.executor" in imports and "dask" not in imports and "distributed" not in imports
+    )
     assert not any(worker.descendants() for worker in dask.workers)
 
 

@@ -11,15 +11,15 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from referee.builds import cache
-from referee.errors import BotFilesError, InputError, MachineError, as_our_errors
-from referee.terminal.progress import Reporter
-from referee.workers import worker
-from referee.workers.batch import Played
+from referee.bots.builds import cache
+from referee.cli.terminal.progress import Reporter
+from referee.common.errors import BotFilesError, InputError, MachineError, as_our_errors
+from referee.play.workers import worker
+from referee.play.workers.batch import Played
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import COMMAND, pitspit, pitspit_json
-from tests.entrant.bots import files, script, source
 from tests.processes import started, wait_until
+from tests.service.bots import files, script, source
 
 EVENT = "tournament", "spit", "greedy", "random", "--deals", 2, "--jobs", 1, "--set", "rules.max_layouts=1"
 
@@ -140,7 +140,9 @@ def test_a_stopped_worker_is_replaced(monkeypatch):
 
     def stop_the_worker():
         (ours,) = (
-            child for child in psutil.Process().children() if "referee.workers.process" in child.cmdline()
+            child
+            for child in psutil.Process().children()
+            if "referee.play.workers.process" in child.cmdline()
         )
         ours.suspend()
 

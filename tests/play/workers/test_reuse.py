@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import psutil
 
-from referee.replay.file import read
-from referee.runtime import lobby
+from referee.bots.runtime import process_pool
+from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 from tests.processes import started, wait_until
@@ -52,7 +52,9 @@ def processes(logs, replays):
 def assert_fresh(found):
     for games in found:
         names, keys, ids, _ = zip(*games, strict=True)
-        assert len(set(names)) == 1 and len(set(keys)) == len(set(ids)) == len(games) <= lobby.MOST_GAMES
+        assert (
+            len(set(names)) == 1 and len(set(keys)) == len(set(ids)) == len(games) <= process_pool.MOST_GAMES
+        )
 
 
 def test_a_process_serves_one_name_and_no_key_twice_and_each_batch_has_its_log(tmp_path):

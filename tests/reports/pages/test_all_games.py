@@ -6,10 +6,10 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from referee.pages.listing import GAMES_PER_PAGE
+from referee.reports.pages.game_list import GAMES_PER_PAGE
 from tests.commands import pitspit
 from tests.hosting.hosted import hosting, until
-from tests.web.test_serve import PATIENCE_MS, serving
+from tests.reports.pages.test_serve import PATIENCE_MS, serving
 
 pytestmark = pytest.mark.slow
 

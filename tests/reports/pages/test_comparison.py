@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
-from tests.web.looking import PHONE, fits_its_width
-from tests.web.test_serve import PATIENCE_MS, fetch, serving
+from tests.reports.pages.page_checks import PHONE, fits_its_width
+from tests.reports.pages.test_serve import PATIENCE_MS, fetch, serving
 
 pytestmark = pytest.mark.slow
 BOT = """

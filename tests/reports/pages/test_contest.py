@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.hosting.hosted import BROKEN, PAST, hosting, until
-from tests.web.looking import check_on_every_screen
-from tests.web.test_serve import PATIENCE_MS, comes_to_say
+from tests.reports.pages.page_checks import check_on_every_screen
+from tests.reports.pages.test_serve import PATIENCE_MS, comes_to_say
 
 pytestmark = pytest.mark.slow
 NAME = "<b>Ana</b>"

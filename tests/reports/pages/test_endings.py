@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from tests.commands import pitspit
 from tests.hosting.hosted import FILE, PAST, hosting
 from tests.hosting.served import serving
-from tests.web.looking import check_on_every_screen
-from tests.web.test_serve import PATIENCE_MS, comes_to_say
+from tests.reports.pages.page_checks import check_on_every_screen
+from tests.reports.pages.test_serve import PATIENCE_MS, comes_to_say
 
 pytestmark = pytest.mark.slow
 # With no thinking time in the stamps, two copies of one strategy split every deal.

@@ -5,14 +5,14 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from referee.packages.entry import LeftOut
-from referee.packages.names import MAX_NAME
-from referee.pages.profile import left_out_page
+from referee.bots.packages.entry import LeftOut
+from referee.bots.packages.names import MAX_NAME
+from referee.reports.pages.bot_page import left_out_page
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit
 from tests.hosting.hosted import BROKEN, FILE, PAST, hosting, until
-from tests.web.looking import DESKTOP, PHONE, SIDEWAYS, fits_its_width
-from tests.web.test_serve import PATIENCE_MS, serving
+from tests.reports.pages.page_checks import DESKTOP, PHONE, SIDEWAYS, fits_its_width
+from tests.reports.pages.test_serve import PATIENCE_MS, serving
 
 pytestmark = pytest.mark.slow
 

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.commands import pitspit
-from tests.hosting.test_desk import served  # noqa: F401
-from tests.web.test_serve import PATIENCE_MS, comes_to_say
+from tests.hosting.test_uploads import served  # noqa: F401
+from tests.reports.pages.test_serve import PATIENCE_MS, comes_to_say
 
 pytestmark = pytest.mark.slow
 ERROR_PAGE = "<html><body><main><h1>An error page</h1></main></body></html>"

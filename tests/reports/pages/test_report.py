@@ -10,33 +10,33 @@ import pytest
 from playwright.sync_api import expect
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.formats.round_robin import choose_tables
-from referee.packages.entry import Entry, LeftOut
-from referee.pages.links import ServedLinks
-from referee.pages.report import read_report, report_page
-from referee.pages.report_axes import time_axis
-from referee.pages.report_faults import count_faults
-from referee.replay.record import Load
-from referee.replay.summary import FaultSummary, GameSummary
-from referee.results.event import new_event
-from referee.results.folder import Results, create_results
-from referee.results.plan import new_secret
-from referee.results.reading import Reading
-from referee.results.standings import tally
+from referee.bots.packages.entry import Entry, LeftOut
+from referee.bots.runtime.run_config import Conditions
+from referee.common.text import percent
+from referee.games.replay.record import Load
+from referee.games.replay.summary import FaultSummary, GameSummary
+from referee.games.settings.resolving import resolve
+from referee.reports.pages.links import ServedLinks
+from referee.reports.pages.report import read_report, report_page
+from referee.reports.pages.report_axes import time_axis
+from referee.reports.pages.report_faults import count_faults
 from referee.service.publishing import publish
 from referee.service.rulings import disqualify
-from referee.settings.resolving import resolve
-from referee.table.stage import Conditions
-from referee.text import percent
+from referee.tournament.formats.round_robin import choose_tables
+from referee.tournament.record.leg_files import new_event
+from referee.tournament.record.plan import new_secret
+from referee.tournament.standings.standings import tally
+from referee.tournament.storage.folder import Results, create_results
+from referee.tournament.storage.reading import Reading
 from tests.commands import pitspit
 from tests.golden.test_version_1_events import unpacked
-from tests.results.made_up import made_up_game
-from tests.web.looking import (
+from tests.reports.pages.page_checks import (
     PHONE,
     check_on_every_screen,
     fits_its_width,
     serious_violations,
 )
+from tests.tournament.made_up import made_up_game
 
 pytestmark = pytest.mark.slow
 NAME = '<img src=x onerror="alert(1)">&\x1b[31m'

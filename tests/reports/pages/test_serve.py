@@ -14,21 +14,21 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from referee.pages.listing import GameFilter, list_games
-from referee.replay.summary import FaultSummary
-from referee.results.folder import Results
-from referee.server.follower import Follower
+from referee.games.replay.summary import FaultSummary
+from referee.reports.pages.game_list import GameFilter, list_games
+from referee.reports.server.results_watcher import Follower
 from referee.service.rulings import disqualify
+from referee.tournament.storage.folder import Results
 from tests.commands import COMMAND, pitspit
-from tests.results.made_up import made_up_game
-from tests.web.looking import PHONE, fits_its_width
-from tests.web.test_report import (
+from tests.reports.pages.page_checks import PHONE, fits_its_width
+from tests.reports.pages.test_report import (
     REASON,
     SHOWN_NAME,
     SHOWN_REASON,
     play_event,
     unplayed_event,
 )
+from tests.tournament.made_up import made_up_game
 
 pytestmark = pytest.mark.slow
 PATIENCE_MS = 120_000

@@ -11,13 +11,13 @@ from playwright.sync_api import expect
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
-from referee.pages.listing import GameFilter, list_games
-from referee.results.reading import read_folder
+from referee.reports.pages.game_list import GameFilter, list_games
+from referee.tournament.storage.reading import read_folder
 from tests.commands import pitspit, pitspit_json
 from tests.needs import need
-from tests.web.looking import check_on_every_screen
-from tests.web.test_report import SHOWN_NAME, play_event
-from tests.web.test_serve import PATIENCE_MS
+from tests.reports.pages.page_checks import check_on_every_screen
+from tests.reports.pages.test_report import SHOWN_NAME, play_event
+from tests.reports.pages.test_serve import PATIENCE_MS
 
 pytestmark = pytest.mark.slow
 # What a reader clicks, from the front page to the end of a game with a fault.

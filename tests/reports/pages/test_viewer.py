@@ -5,17 +5,17 @@ from playwright.sync_api import expect
 
 from pitspit_sdk import spit
 from pitspit_sdk.protocol.messages import Cause
-from referee.disputes.asides import Asides
-from referee.disputes.explain import explain
-from referee.disputes.opening import history_of
-from referee.disputes.story import beats
-from referee.games.plain import plain
-from referee.pages.viewer import ViewerLinks, viewer_page
-from referee.rulings.records import Failure
-from referee.text import printable
-from tests.disputes.games import CRASH, HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
+from referee.common.text import printable
+from referee.games.as_json import plain
+from referee.games.rulings.records import Failure
+from referee.reports.pages.viewer import ViewerLinks, viewer_page
+from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.explain import explain
+from referee.reports.replays.loading import history_of
+from referee.reports.replays.story import beats
+from tests.reports.pages.page_checks import DESKTOP, PHONE, SIDEWAYS, fits_its_width
+from tests.reports.replays.games import CRASH, HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
-from tests.web.looking import DESKTOP, PHONE, SIDEWAYS, fits_its_width
 
 pytestmark = pytest.mark.slow
 PITS, SPIT = faulty_pits(), faulty_spit()

@@ -5,8 +5,8 @@ from random import Random
 from pitspit_sdk import pits, spit
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.protocol.messages import Cause, TimeLimits
-from referee.replay.file import encode
-from referee.rulings.records import Failure, Reply
+from referee.games.replay.file import encode
+from referee.games.rulings.records import Failure, Reply
 from tests.simulate import simulate
 
 HOSTILE_NAMES = [

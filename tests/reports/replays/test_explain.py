@@ -6,10 +6,10 @@ from pitspit_sdk import pits
 from pitspit_sdk._wire.referee_pb2 import Move
 from pitspit_sdk.protocol.messages import Cause
 from pitspit_sdk.protocol.moves import move_message, read_move
-from referee.disputes.explain import explain
-from referee.disputes.opening import history_of
-from referee.rulings.records import Failure, Reply
-from tests.disputes.games import faulty_pits, faulty_spit, rough_spit, scripted
+from referee.games.rulings.records import Failure, Reply
+from referee.reports.replays.explain import explain
+from referee.reports.replays.loading import history_of
+from tests.reports.replays.games import faulty_pits, faulty_spit, rough_spit, scripted
 from tests.simulate import simulate
 
 

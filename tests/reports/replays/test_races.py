@@ -3,12 +3,12 @@ from collections import Counter
 import pytest
 
 from pitspit_sdk import spit
-from referee.disputes.explain import explain
-from referee.disputes.opening import history_of
-from referee.disputes.overview import overview
+from referee.games.rulings.records import Reply
 from referee.games.spit.race_words import race_verdict
-from referee.rulings.records import Reply
-from tests.disputes.games import faulty_pits, rough_spit
+from referee.reports.replays.explain import explain
+from referee.reports.replays.loading import history_of
+from referee.reports.replays.overview import overview
+from tests.reports.replays.games import faulty_pits, rough_spit
 
 # Each is the times that answers take, and the rules.
 CLOCKS = {

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.disputes import export
-from referee.rulings.records import Failure
+from referee.games.rulings.records import Failure
+from referee.reports.replays import export
 from tests.commands import pitspit, pitspit_json
-from tests.disputes.games import HOSTILE_NAMES, faulty_pits, faulty_spit, saved
+from tests.reports.replays.games import HOSTILE_NAMES, faulty_pits, faulty_spit, saved
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.fixture
@@ -116,13 +116,13 @@ def test_every_exported_key_and_type_is_documented():
         for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
             yield from words(inner)
 
-    page = (DOCS / "export.md").read_text()
+    page = (DOCS / "reference/export.md").read_text()
     games = [{**export.game_json(replay), "settings": {}} for replay in (faulty_pits(), faulty_spit())]
     assert {word for word in words(games) if f"`{word}`" not in page} == set()
 
 
 def test_the_dispute_in_the_docs_can_be_repeated(tmp_path):
-    page = (DOCS / "disputes.md").read_text()
+    page = (DOCS / "guides/disputes.md").read_text()
     blocks = re.findall(r"```console\n\$ pitspit (.*)\n([^`]*)```", page)
     assert len(blocks) >= 3
     for command, shown in blocks:

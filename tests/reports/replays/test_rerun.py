@@ -11,10 +11,10 @@ import trio
 from pitspit_sdk import pits
 from pitspit_sdk._wire.referee_pb2 import PlayResponse
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.disputes.rerun import findings, rerun
-from referee.rulings.records import Reply
+from referee.games.rulings.records import Reply
+from referee.reports.replays.rerun import findings, rerun
 from tests.commands import COMMAND, pitspit, pitspit_json
-from tests.disputes.games import faulty_pits, saved
+from tests.reports.replays.games import faulty_pits, saved
 from tests.simulate import simulate
 
 RECORDER = Path(__file__).with_name("recording_bot.py")

@@ -6,14 +6,14 @@ import re
 import pytest
 
 from pitspit_sdk import pits, spit
-from referee.disputes.asides import Asides
-from referee.disputes.opening import history_of
-from referee.disputes.story import beats
-from referee.games.plain import plain
-from referee.pages.film import film
-from referee.rulings.records import Reply
+from referee.games.as_json import plain
+from referee.games.rulings.records import Reply
+from referee.reports.pages.viewer_data import film
+from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.loading import history_of
+from referee.reports.replays.story import beats
 from tests.commands import pitspit, pitspit_json
-from tests.disputes.games import CRASH, NOT_HELD, faulty_pits, saved, scripted
+from tests.reports.replays.games import CRASH, NOT_HELD, faulty_pits, saved, scripted
 from tests.simulate import simulate
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 import pytest
 
 from pitspit_sdk import pits, spit
-from referee.disputes.heading import heading
-from referee.disputes.opening import history_of
-from referee.disputes.show import show
-from referee.disputes.story import beats
 from referee.games.catalog import GUIDES
-from referee.replay.record import Load, RunMode
-from referee.rulings.records import Reply
-from tests.disputes.games import CRASH, faulty_pits, faulty_spit, rough_pits, rough_spit
+from referee.games.replay.record import Load, RunMode
+from referee.games.rulings.records import Reply
+from referee.reports.replays.heading import heading
+from referee.reports.replays.loading import history_of
+from referee.reports.replays.show import show
+from referee.reports.replays.story import beats
+from tests.reports.replays.games import CRASH, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
 
 ROUGH = [*(rough_spit(seed, [0, 5_000, 90_000, 800_000]) for seed in range(8)), *map(rough_pits, range(8))]

@@ -12,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pitspit_sdk._wire import replay_pb2
-from referee.disputes.proof import verify_file, verify_folder
-from referee.errors import InputError
-from referee.files import file_sha256
-from referee.results.chain import Chain, LegBegun, LegEnded
-from referee.results.layout import replay_name
+from referee.common.errors import InputError
+from referee.common.files import file_sha256
+from referee.tournament.record.chain import Chain, LegBegun, LegEnded
+from referee.tournament.record.layout import replay_name
+from referee.tournament.verify.proof import verify_file, verify_folder
 from tests.commands import pitspit, pitspit_json
+from tests.games.test_replay_file import changed
 from tests.misbehaving import misbehaving
-from tests.replay.test_file import changed
 
 SEEDED = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 DERIVED = ("seat", "question_id", "ruling", "cause", "bank_us", "stamp_us")

@@ -6,19 +6,19 @@ from itertools import islice
 
 import pytest
 
-from referee.formats.trials import filled, plan_trial
-from referee.packages.entry import Entry
-from referee.replay.file import read
-from referee.replay.record import Load
-from referee.replay.retrace import verify
-from referee.replay.summary import GameSummary, SeatSummary
-from referee.results import schedule
-from referee.results.agenda import Agenda
-from referee.results.comparison import Comparison, comparison_in
-from referee.results.layout import replay_name
-from referee.results.plan import ComparisonTerms
-from referee.settings.resolving import resolve
-from referee.stats.sequential import SequentialTest, Verdict
+from referee.bots.packages.entry import Entry
+from referee.games.replay.file import read
+from referee.games.replay.record import Load
+from referee.games.replay.retrace import verify
+from referee.games.replay.summary import GameSummary, SeatSummary
+from referee.games.settings.resolving import resolve
+from referee.play.pending_games import Agenda
+from referee.tournament.formats.trials import filled, plan_trial
+from referee.tournament.record import schedule
+from referee.tournament.record.layout import replay_name
+from referee.tournament.record.plan import ComparisonTerms
+from referee.tournament.standings.comparison import Comparison, comparison_in
+from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 from tests.commands import pitspit, pitspit_json
 
 QUICK = "--seed", "compare", "--set", "spit.thinking=ignored", "--in-process"

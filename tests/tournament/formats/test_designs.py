@@ -7,8 +7,8 @@ from itertools import combinations
 
 import pytest
 
-from referee.formats.designs import Balance, all_tables, balance, balanced_tables
-from referee.results.plan import MOST_ENTRANTS
+from referee.tournament.formats.designs import Balance, all_tables, balance, balanced_tables
+from referee.tournament.record.plan import MOST_ENTRANTS
 
 
 @pytest.mark.parametrize("entrants", range(5, MOST_ENTRANTS + 1))
@@ -64,5 +64,5 @@ def test_too_few_for_a_table_are_refused():
 
 
 def test_importing_it_loads_neither_numpy_nor_scipy():
-    code = "import sys, referee.formats.designs; print({'numpy', 'scipy'} & set(sys.modules))"
+    code = "import sys, referee.tournament.formats.designs; print({'numpy', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

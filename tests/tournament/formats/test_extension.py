@@ -6,11 +6,11 @@ from itertools import combinations
 
 import pytest
 
-from referee.formats.designs import balanced_tables, joining_tables
-from referee.formats.extension import owed
-from referee.results import schedule
-from referee.results.remarks import warnings
-from tests.results.made_up import MadeUp, entry, event_of
+from referee.tournament.formats.designs import balanced_tables, joining_tables
+from referee.tournament.formats.extension import owed
+from referee.tournament.record import schedule
+from referee.tournament.standings.remarks import warnings
+from tests.tournament.made_up import MadeUp, entry, event_of
 
 
 def said(event):

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import pytest
 
-from referee.replay.file import read
-from referee.stats.intervals import paired_gap
+from referee.games.replay.file import read
+from referee.tournament.standings.statistics.intervals import paired_gap
 from tests.bots.bot_files import write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 

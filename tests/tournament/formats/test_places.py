@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.errors import InputError
-from referee.results.overall import champion_doubts, champion_text, doubts, overall
-from referee.results.remarks import game_remark, playoff_text
-from referee.results.standings import tally
-from referee.results.standings_formats import standings_json
-from tests.formats.test_playoff import by_name, later_name_wins
-from tests.results.made_up import MadeUp, entry, event_of
+from referee.common.errors import InputError
+from referee.tournament.standings.export import standings_json
+from referee.tournament.standings.overall import champion_doubts, champion_text, doubts, overall
+from referee.tournament.standings.remarks import game_remark, playoff_text
+from referee.tournament.standings.standings import tally
+from tests.tournament.formats.test_playoff import by_name, later_name_wins
+from tests.tournament.made_up import MadeUp, entry, event_of
 
 NAMES = ["ana", "bo", "cy", "di", "ed", "flo"]
 BOTS = st.integers(0, len(NAMES) - 1)

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from referee.errors import InputError
-from referee.results.overall import overall
-from referee.results.remarks import top_text, warnings
-from tests.results.made_up import MadeUp, earlier_name_wins, entry, event_of
+from referee.common.errors import InputError
+from referee.tournament.standings.overall import overall
+from referee.tournament.standings.remarks import top_text, warnings
+from tests.tournament.made_up import MadeUp, earlier_name_wins, entry, event_of
 
 
 def by_name(fixture, name):

@@ -1,6 +1,6 @@
 """Real deals of Pits between lookahead, three greedy and random, for resampling.
 
-`python -m tests.stats.real_deals` plays them again, in a few minutes.
+`python -m tests.tournament.statistics.real_deals` plays them again, in a few minutes.
 A line is a deal: each bot's five scores.
 """
 
@@ -12,7 +12,7 @@ from pitspit_sdk import pits
 from pitspit_sdk.builtin.greedy_bot import GreedyBot
 from pitspit_sdk.builtin.lookahead_bot import LookaheadBot
 from pitspit_sdk.builtin.random_bot import RandomBot
-from referee.results.schedule import seating
+from referee.tournament.record.schedule import seating
 from tests.sample_bots.matches import play
 
 FILE = Path(__file__).with_suffix(".txt")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import binom, binomtest
 
-from referee.stats import intervals
-from referee.stats.intervals import Estimate, steadiness
-from tests.stats.simulated import correlated, independent, opposed, points
+from referee.tournament.standings.statistics import intervals
+from referee.tournament.standings.statistics.intervals import Estimate, steadiness
+from tests.tournament.statistics.simulated import correlated, independent, opposed, points
 
 RUNS = 1000
 SPIT = [(shape, share, 1) for shape in (independent, correlated, opposed) for share in (0.5, 0.65, 0.9)]

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from referee.stats.ratings import ratings
+from referee.tournament.standings.statistics.ratings import ratings
 
 
 def expected_wins(elo, games):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import t
 
-from referee.stats.intervals import Estimate, steadiness, told_apart
-from tests.stats import real_deals
+from referee.tournament.standings.statistics.intervals import Estimate, steadiness, told_apart
+from tests.tournament.statistics import real_deals
 
 RUNS = 4000
 BOTS = {"lookahead": 0, "greedy": 1, "random": 4}

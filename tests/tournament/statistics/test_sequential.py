@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from referee.stats.sequential import (
+from referee.tournament.standings.statistics.sequential import (
     DEFAULT_ERROR,
     DEFAULT_MARGIN,
     DEFAULT_MAX_DEALS,
     SequentialTest,
     Verdict,
 )
-from tests.stats.simulated import correlated, five_games, independent, opposed
+from tests.tournament.statistics.simulated import correlated, five_games, independent, opposed
 
 every_shape = pytest.mark.parametrize("shape", [independent, correlated, opposed, five_games])
 few_then_many_runs = pytest.mark.parametrize("runs", [100, pytest.param(1000, marks=pytest.mark.long)])

@@ -5,8 +5,8 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from referee.errors import InputError
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.text import printable
 
 TLS = "tls://"
 _NO_CLUSTER = "none"

@@ -10,10 +10,10 @@ import trio
 from dask.utils import parse_timedelta
 from distributed import Client, Security
 
-from referee.errors import InputError, cause_of
-from referee.text import printable
-from referee.workers.cluster.access import TLS, ClusterAccess, full_address
-from referee.workers.venue import VenueLost
+from referee.common.errors import InputError, cause_of
+from referee.common.text import printable
+from referee.play.workers.cluster.access import TLS, ClusterAccess, full_address
+from referee.play.workers.executor import VenueLost
 
 _TIMEOUTS_MID_RUN = 6
 

@@ -16,15 +16,15 @@ from typing import Any
 import trio
 from distributed import Queue
 
-from referee.errors import Error, InputError, MachineError, ungrouped
-from referee.packages.entry import Entry, EntryKind, LeftOut
-from referee.settings.values import MAX_JOBS
-from referee.table.stage import Stage
-from referee.workers.cluster import node, roster
-from referee.workers.cluster.access import ClusterAccess
-from referee.workers.cluster.link import ClusterLink
-from referee.workers.job import Job, OnResult
-from referee.workers.venue import Venue, VenueLost, Warn
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut
+from referee.bots.runtime.run_config import Stage
+from referee.common.errors import Error, InputError, MachineError, ungrouped
+from referee.games.settings.values import MAX_JOBS
+from referee.play.workers.cluster import machines, node
+from referee.play.workers.cluster.access import ClusterAccess
+from referee.play.workers.cluster.connection import ClusterLink
+from referee.play.workers.executor import Venue, VenueLost, Warn
+from referee.play.workers.job import Job, OnResult
 
 _POLL_S = 0.1
 _FAILURES_TO_RETIRE = 2
@@ -41,10 +41,10 @@ async def open_cluster(
             f"{guest.name} cannot play on a cluster: {guest.kind} needs this terminal. "
             "Leave it out, or play without a cluster."
         )
-    roster.require_tls(link, link.address, zips)
+    machines.require_tls(link, link.address, zips)
     await link.connect()
     try:
-        await roster.require_same_edition(link, None)
+        await machines.require_same_edition(link, None)
         with ungrouped():
             async with trio.open_nursery() as nursery:
                 cluster = _Cluster(link, jobs, zips, stage, warn)
@@ -60,7 +60,7 @@ class _Cluster:
         # With no limit there is a slot for every thread that may yet join. The spare ones wait in `run`.
         self.slots = jobs or MAX_JOBS
         self._link, self._stage, self._warn = link, stage, warn
-        self._inspect = partial(roster.inspect, link, zips, stage.conditions.sandbox, warn)
+        self._inspect = partial(machines.inspect, link, zips, stage.conditions.sandbox, warn)
         self._threads: dict[str, int] = {}
         """Of the workers that are in the cluster now, by address."""
         self._fit: dict[str, int] = {}
@@ -123,7 +123,7 @@ class _Cluster:
 
     async def _admit_on(self, worker: str, entry: Entry, stage: Stage, audition: bool) -> LeftOut | None:
         refusals: list[LeftOut] = []
-        await roster.supply(self._link, worker, entry, stage.store)
+        await machines.supply(self._link, worker, entry, stage.store)
         await self._follow((entry, audition), stage, [worker], refusals.append)
         return next(iter(refusals), None)
 

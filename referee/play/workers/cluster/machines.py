@@ -13,15 +13,15 @@ from typing import Any
 
 import trio
 
-from referee.errors import InputError, MachineError
-from referee.files import file_sha256
-from referee.packages.entry import Entry, kept_build_of, package_path
-from referee.runtime.sandbox import sandbox_problem
-from referee.text import printable
-from referee.workers.cluster import node
-from referee.workers.cluster.access import TLS
-from referee.workers.cluster.link import ClusterLink, in_words, on_a_thread
-from referee.workers.venue import Warn
+from referee.bots.packages.entry import Entry, kept_build_of, package_path
+from referee.bots.runtime.sandbox import sandbox_problem
+from referee.common.errors import InputError, MachineError
+from referee.common.files import file_sha256
+from referee.common.text import printable
+from referee.play.workers.cluster import node
+from referee.play.workers.cluster.access import TLS
+from referee.play.workers.cluster.connection import ClusterLink, in_words, on_a_thread
+from referee.play.workers.executor import Warn
 
 _PART_BYTES = 8 * 1024 * 1024
 # When a worker cannot load a function, the scheduler passes the error on as text, in a plain Exception.

@@ -16,14 +16,14 @@ from distributed import Queue, Worker, get_client, get_worker
 
 import pitspit_sdk
 import referee
-from referee.errors import Error, MachineError, cause_of, ungrouped
-from referee.files import file_sha256, hash_if_present
-from referee.packages.entry import Entry
-from referee.runtime.sandbox import sandbox_problem
-from referee.table.stage import Conditions, Stage
-from referee.workers.cluster.link import on_a_thread
-from referee.workers.job import Job, OnResult
-from referee.workers.local import LocalVenue
+from referee.bots.packages.entry import Entry
+from referee.bots.runtime.run_config import Conditions, Stage
+from referee.bots.runtime.sandbox import sandbox_problem
+from referee.common.errors import Error, MachineError, cause_of, ungrouped
+from referee.common.files import file_sha256, hash_if_present
+from referee.play.workers.cluster.connection import on_a_thread
+from referee.play.workers.job import Job, OnResult
+from referee.play.workers.local import LocalVenue
 
 _WATCH_S = 0.5
 _SILENCE_S = 60

@@ -9,19 +9,24 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pitspit_sdk.protocol.messages import Cause
-from referee.errors import InputError
-from referee.files import read_limited, sha256_of
-from referee.packages.entry import EntryKind
-from referee.replay import file as replay_file
-from referee.replay.record import Replay, RunMode
-from referee.replay.summary import GameSummary
-from referee.results import layout
-from referee.results.event import read_event
-from referee.results.layout import read_hashes
-from referee.results.plan import LegPlan
-from referee.results.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification, follows_the_rules
-from referee.results.version_1.published import check_standings
-from referee.results.version_1.schedule import FORFEITS_TO_WITHDRAW, PlannedGame, batch_of, planned
+from referee.bots.packages.entry import EntryKind
+from referee.common.errors import InputError
+from referee.common.files import read_limited, sha256_of
+from referee.games.replay import file as replay_file
+from referee.games.replay.record import Replay, RunMode
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record import layout
+from referee.tournament.record.layout import read_hashes
+from referee.tournament.record.leg_files import read_event
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.verify.verification import (
+    MAX_MANIFEST_BYTES,
+    MAX_PROBLEMS,
+    Verification,
+    follows_the_rules,
+)
+from referee.tournament.verify.version_1.published import check_standings
+from referee.tournament.verify.version_1.schedule import FORFEITS_TO_WITHDRAW, PlannedGame, batch_of, planned
 
 MAX_EVENT_BYTES = 4 << 20
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from referee.errors import InputError
-from referee.files import read_limited
-from referee.replay.summary import GameSummary
-from referee.results import layout
-from referee.results.plan import LegPlan
-from referee.results.version_1.standings import derived
-from referee.text import printable
+from referee.common.errors import InputError
+from referee.common.files import read_limited
+from referee.common.text import printable
+from referee.games.replay.summary import GameSummary
+from referee.tournament.record import layout
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.verify.version_1.standings import derived
 
 MAX_STANDINGS_BYTES = 8 << 20
 # These come from an optimiser, whose last digits depend on the machine.

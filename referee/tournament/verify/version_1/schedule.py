@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from pitspit_sdk.games import chance
-from referee.packages.entry import Entry
-from referee.replay.record import Place
-from referee.results.plan import LegPlan
+from referee.bots.packages.entry import Entry
+from referee.games.replay.record import Place
+from referee.tournament.record.plan import LegPlan
 
 DEALS_PER_BATCH = 50
 FORFEITS_TO_WITHDRAW = 3

@@ -6,10 +6,10 @@ from itertools import pairwise, permutations
 from typing import Any
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.replay.summary import GameSummary, SeatSummary
-from referee.results.plan import LegPlan
-from referee.results.version_1.intervals import interval, told_apart
-from referee.results.version_1.ratings import ratings
+from referee.games.replay.summary import GameSummary, SeatSummary
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.verify.version_1.intervals import interval, told_apart
+from referee.tournament.verify.version_1.ratings import ratings
 
 
 def derived(event: LegPlan, summaries: Sequence[GameSummary], disqualified: Set[str]) -> dict[str, Any]:

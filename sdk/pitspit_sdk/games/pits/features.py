@@ -1,4 +1,4 @@
-"""Pits as numbers, for a policy to learn from. docs/training.md describes each, in this order."""
+"""Pits as numbers, for a policy to learn from. docs/guides/training.md describes each, in this order."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Spit as numbers, for a policy to learn from. docs/training.md describes each, in this order."""
+"""Spit as numbers, for a policy to learn from. docs/guides/training.md describes each, in this order."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-// The part of the address after "#". docs/disputes.md lists its forms.
+// The part of the address after "#". docs/guides/disputes.md lists its forms.
 
 const SHORT_REMARK = 120;
 
@@ -52,7 +52,7 @@ function copyAddress(address) {
   shown.before(document.execCommand("copy") ? "Copied: " : "Copy this: ");
 }
 
-// Adds the filter and page of the list of games, which report-filter.js put in this page's address.
+// Adds the filter and page of the list of games, which report/filter.js put in this page's address.
 function withListChoice(address) {
   const fields = [...new URLSearchParams(location.search)].filter(([name]) => ["bot", "fault", "page"].includes(name));
   if (!fields.length) return address;

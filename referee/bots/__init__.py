@@ -1,0 +1,1 @@
+"""A bot: its files (packages), its process (runtime) and its build (builds)."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, text, files, and reading what people type."""

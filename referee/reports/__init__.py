@@ -1,0 +1,1 @@
+"""What readers get from games: the replay tools, the pages and their server."""

@@ -1,0 +1,1 @@
+"""Serving an event's pages over HTTP, for `pitspit serve` and for a hosted contest."""

@@ -1,0 +1,1 @@
+"""What has happened in an event: its legs, its rulings, and which games count."""

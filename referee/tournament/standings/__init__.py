@@ -1,0 +1,1 @@
+"""Scores, places and their uncertainty, worked out from an event's record."""

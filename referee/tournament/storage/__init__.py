@@ -1,0 +1,1 @@
+"""A results folder on the disk, with its database."""

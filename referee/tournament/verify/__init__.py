@@ -1,0 +1,1 @@
+"""Checking a published event against its games."""
