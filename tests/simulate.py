@@ -5,7 +5,7 @@ from random import Random
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.games.replay.record import Load, Place, Replay, RunMode, Seat
+from referee.games.replay.record import GamePosition, GameRecord, Load, RunMode, Seat
 from referee.games.rulings.records import Reply, ResourceLimits
 from referee.games.rulings.umpire import Umpire
 
@@ -28,6 +28,17 @@ def simulate(rules, seed=0, script=None, names=None, limits=None):
         for seat, name in enumerate(names)
     )
     scores, places = umpire.result.scores, umpire.result.places
-    return Replay(
-        rules, limits, ResourceLimits(), "", Place(), seats, key, 1, umpire.entries, scores, places, Load()
+    return GameRecord(
+        rules,
+        limits,
+        ResourceLimits(),
+        "",
+        GamePosition(),
+        seats,
+        key,
+        1,
+        umpire.entries,
+        scores,
+        places,
+        Load(),
     )

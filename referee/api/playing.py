@@ -168,7 +168,7 @@ def _call(options: PlayOptions, function: Callable[..., Awaitable[ResultT]], *ar
     """On the caller's own thread, where a debugger expects a bot, even under a running asyncio loop."""
     with as_our_errors(), Reporter() as reporter, ExitStack() as restoring:
 
-        def tell(progress: Progress) -> None:
+        def on_progress(progress: Progress) -> None:
             if options.get("progress") or isinstance(progress, AwaitingBot):
                 reporter(progress)
 
@@ -176,4 +176,4 @@ def _call(options: PlayOptions, function: Callable[..., Awaitable[ResultT]], *ar
             threading.current_thread() is threading.main_thread()
         ):  # trio takes it over, and would warn of that
             restoring.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(-1))
-        return trio.run(partial(function, *arguments, tell))
+        return trio.run(partial(function, *arguments, on_progress))

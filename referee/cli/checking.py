@@ -88,7 +88,7 @@ def submit(
     """A version that it replaces is kept. Example: pitspit submit ./mybot --to entries"""
     reporter = Reporter()
 
-    def tell(progress: Progress) -> None:
+    def on_progress(progress: Progress) -> None:
         if isinstance(progress, Packed) and not as_json:
             say(packing_list(progress) + "\n")
         reporter(progress)
@@ -99,12 +99,18 @@ def submit(
                 "A contest checks under its own settings, and gives the entry your name. Give only --token."
             )
         raise typer.Exit(
-            _show_sent(send_bot(bot, to, token or os.environ.get("PITSPIT_CONTEST_TOKEN"), tell), as_json)
+            _show_sent(
+                send_bot(bot, to, token or os.environ.get("PITSPIT_CONTEST_TOKEN"), on_progress), as_json
+            )
         )
     if token is not None:
         raise InputError("--token is for a contest, whose address in --to begins with http:// or https://.")
     receipt = run_until_stopped(
-        submit_bot, checks_for(bot, events or [], overrides, {}, no_sandbox, False, tell), to, name, tell
+        submit_bot,
+        checks_for(bot, events or [], overrides, {}, no_sandbox, False, on_progress),
+        to,
+        name,
+        on_progress,
     )
     found, filed = receipt.report, receipt.filed
     if as_json:

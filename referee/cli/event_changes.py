@@ -15,7 +15,7 @@ from referee.common.text import counted
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service import rulings
 from referee.service.extending import extend_event, play_off
-from referee.service.running import Means
+from referee.service.running import RunOptions
 from referee.tournament.record.plan import MAX_GAMES, MOST_ENTRANTS
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.remarks import top_text
@@ -53,8 +53,8 @@ def extend(
     """It plays only what is missing. With no BOT and no --deals, it fills the holes that a disqualification
     left or, if there are none, plays as many deals again as the first leg had.
     """
-    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
-    call(extend_event, folder, bots or [], parse_params(params), deals, no_sandbox, means)
+    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    call(extend_event, folder, bots or [], parse_params(params), deals, no_sandbox, run_options)
     show_results(folder, as_json)
 
 
@@ -82,8 +82,8 @@ def playoff(
     as_json: options.Json = False,
 ) -> None:
     """The order that it settles is wrong at most 5% of the time. Its games change no score."""
-    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
-    call(play_off, folder, top, max_deals, means)
+    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    call(play_off, folder, top, max_deals, run_options)
     show_results(folder, as_json)
 
 
@@ -111,7 +111,7 @@ def void(
     as_json: options.Json = False,
 ) -> None:
     """Their deals stop counting, in all rotations, and fresh ones are played at the same tables."""
-    appeal = rulings.Appeal(games or (), bot, cause)
+    appeal = rulings.VoidRequest(games or (), bot, cause)
     if dry_run:
         ruling, standings = rulings.try_void(folder, appeal, reason)
         if as_json:
@@ -124,8 +124,8 @@ def void(
         return say(f"Without them, and before any fresh deal:\n\n{standings_table(standings)}{playoff}")
     if reason is None:
         raise InputError("Give the reason with --reason: it will be published.")
-    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
-    call(rulings.void, folder, appeal, reason, means)
+    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    call(rulings.void, folder, appeal, reason, run_options)
     show_results(folder, as_json)
 
 
@@ -143,9 +143,9 @@ def disqualify(
     as_json: options.Json = False,
 ) -> None:
     """Its games stop counting for everyone, and those still to come are not played. Nothing is deleted."""
-    means = Means(jobs, cluster.over(NO_CLUSTER), seed)
+    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
     if undo:
-        call(rulings.reinstate, folder, name, reason, means)
+        call(rulings.reinstate, folder, name, reason, run_options)
     else:
         rulings.disqualify(folder, name, reason)
     show_results(folder, as_json)

@@ -22,7 +22,7 @@ from referee.hosting.notices import Notices
 from referee.hosting.people import USUAL_ADDRESS
 from referee.hosting.routes.contest_app import contest_application
 from referee.hosting.startup import opened_contest, read_contest_file, with_standing_opponents
-from referee.hosting.supervisor import crew
+from referee.hosting.supervisor import supervise
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.reports.server import application
 
@@ -61,14 +61,14 @@ def host(
     if seed is not None:
         raise InputError("A hosted contest takes no seed, since whoever learnt it would know every card.")
     name, port = _place(listen)
-    tell = Reporter()
-    contest_file = read_contest_file(file, overrides, tell)
+    on_progress = Reporter()
+    contest_file = read_contest_file(file, overrides, on_progress)
     with suppress(KeyboardInterrupt), application.listen(port, name, "--listen") as listener:
         shown = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
         address = f"http://{shown}:{listener.getsockname()[1]}"
         with opened_contest(contest_file.by_game, folder, address, jobs, cluster) as bare:
             if start_final:
-                release_final(bare.desk)
+                release_final(bare.database)
             contest = call(with_standing_opponents, bare, contest_file.by_game[0])
             if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
                 warn(
@@ -80,9 +80,9 @@ def host(
             else:
                 say(f"Hosting {contest.name} at {address}/ until Ctrl-C.")
                 say(f"For sign-in links, run: pitspit invite {quoted_path(folder)} NAME... --organiser")
-            notices = Notices(tell)
-            with crew(contest, notices, tell):
-                application.serve(contest_application(contest, contest_file, notices, tell), listener)
+            notices = Notices(on_progress)
+            with supervise(contest, notices, on_progress):
+                application.serve(contest_application(contest, contest_file, notices, on_progress), listener)
 
 
 def _place(typed: str) -> tuple[str, int]:

@@ -10,7 +10,7 @@ from referee.cli.terminal.output import columns, note, say, say_json, wrapped
 from referee.common.errors import InputError
 from referee.common.text import listed
 from referee.hosting import people
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from referee.hosting.roster import read_roster
 
 
@@ -29,14 +29,14 @@ def invite(
     """A token is shown only this once, and a new one ends the old. It works while `host` runs."""
     if (names and roster) or not (names or roster or organiser):
         raise InputError("Name the entrants, or give a --roster. For your own token, give --organiser.")
-    wanted, desk = read_roster(roster) if roster else names or [], Desk(folder)
-    before, tokens = people.entrants(desk), people.invite(desk, wanted, replacing=roster is None)
+    wanted, database = read_roster(roster) if roster else names or [], ContestDatabase(folder)
+    before, tokens = people.entrants(database), people.invite(database, wanted, replacing=roster is None)
     replaced = [name for name, token in tokens.items() if token and name in before]
-    given = [{"name": name, **_access(desk, token)} for name, token in tokens.items() if token]
+    given = [{"name": name, **_access(database, token)} for name, token in tokens.items() if token]
     kept, own = [name for name, token in tokens.items() if token is None], None
     if organiser:
-        own = _access(desk, people.invite_organiser(desk))
-    if desk.fact("address") is None:
+        own = _access(database, people.invite_organiser(database))
+    if database.fact("address") is None:
         note(f"Nothing has been hosted in {folder} yet, so the links suppose {people.USUAL_ADDRESS}.")
     if as_json:
         return say_json({"entrants": given, "kept": kept, "replaced": replaced, "organiser": own})
@@ -50,5 +50,5 @@ def invite(
         say(f"The organiser's link, for you alone: {own['link']}")
 
 
-def _access(desk: Desk, token: str) -> dict[str, str]:
-    return {"token": token, "link": people.sign_in_link(desk, token)}
+def _access(database: ContestDatabase, token: str) -> dict[str, str]:
+    return {"token": token, "link": people.sign_in_link(database, token)}

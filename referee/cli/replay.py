@@ -19,13 +19,13 @@ from referee.games.history import AnyHistory
 from referee.reports.replays import explain as explaining
 from referee.reports.replays import heading
 from referee.reports.replays import show as story
-from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.export import move_json, race_json, result_json
 from referee.reports.replays.loading import history_of, opened
 from referee.reports.replays.overview import losses_table, overview
 from referee.reports.replays.rerun import findings, rerun_json
 from referee.reports.replays.story import beats, reaches_the_end
-from referee.service.replays import asides_for, export_games, rerun_bot, write_viewer
+from referee.service.replays import bot_output_for, export_games, rerun_bot, write_viewer
 
 WIDTH = 100
 
@@ -42,12 +42,12 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     with opened(file) as replay:
-        asides = asides_for(file, replay, seat, Reporter()) if notes else Asides()
-        history, lines = story.show(replay, seat, only_round, asides.notes)
+        bot_output = bot_output_for(file, replay, seat, Reporter()) if notes else BotOutput()
+        history, lines = story.show(replay, seat, only_round, bot_output.notes)
     about = heading.heading(history, with_key=seat is None)
     if as_json:
         told = [{key: value for key, value in vars(line).items() if notes or key != "note"} for line in lines]
-        prints = {"prints": asides.as_json()["prints"]} if notes else {}
+        prints = {"prints": bot_output.as_json()["prints"]} if notes else {}
         say_json({"game": replay.game, "heading": about, "lines": told, **result_json(history), **prints})
         return
     say("\n".join([heading.title(history), *about]))
@@ -56,11 +56,11 @@ def show(
     say(f"\n{story.lines_text(lines, one_seat=seat is not None)}\n")
     if reaches_the_end(history, list(beats(history, seat))):
         say("\n".join(heading.ending(history)))
-    _say_prints(history, asides)
+    _say_prints(history, bot_output)
 
 
-def _say_prints(history: AnyHistory, asides: Asides) -> None:
-    for seat, printed in asides.prints.items():
+def _say_prints(history: AnyHistory, bot_output: BotOutput) -> None:
+    for seat, printed in bot_output.prints.items():
         say(f"\nWhat {history.names[seat]} printed in this game:\n{quoted(printed)}")
 
 
@@ -75,16 +75,16 @@ def explain(
     with opened(file) as replay:
         history = history_of(replay)
     seat = None if move is None else history.move(move).seat
-    asides = asides_for(file, replay, seat, Reporter()) if notes else None
+    bot_output = bot_output_for(file, replay, seat, Reporter()) if notes else None
     if move is None:
-        _explain_game(history, asides, as_json)
+        _explain_game(history, bot_output, as_json)
     else:
-        _explain_move(history, move, asides, as_json)
-    if asides and not as_json:
-        _say_prints(history, asides)
+        _explain_move(history, move, bot_output, as_json)
+    if bot_output and not as_json:
+        _say_prints(history, bot_output)
 
 
-def _explain_move(history: AnyHistory, number: int, asides: Asides | None, as_json: bool) -> None:
+def _explain_move(history: AnyHistory, number: int, bot_output: BotOutput | None, as_json: bool) -> None:
     move = history.move(number)
     told = explaining.explain(history, move)
     race = told.race
@@ -92,23 +92,27 @@ def _explain_move(history: AnyHistory, number: int, asides: Asides | None, as_js
         words = {label.lower(): text for label, text in told.facts} | ({"race": race.verdict} if race else {})
         legal = plain(move.turn.legal if move.turn else ())
         raced = race_json(race) if race else None
-        own = {"note": asides.notes.get(number, ""), "prints": asides.as_json()["prints"]} if asides else {}
+        own = (
+            {"note": bot_output.notes.get(number, ""), "prints": bot_output.as_json()["prints"]}
+            if bot_output
+            else {}
+        )
         say_json({**move_json(history, move), "legal": legal, "race": raced, "explanation": words, **own})
         return
     say(told.title + "\n")
     for label, text in told.facts:
         say(_hanging(f"{label:<8}", text))
-    if asides and number in asides.notes:
-        say(f"Note\n{quoted(asides.notes[number])}")
+    if bot_output and number in bot_output.notes:
+        say(f"Note\n{quoted(bot_output.notes[number])}")
     if race:
         say(f"\n{columns(race.table[0], race.table[1:])}\n\n{_hanging('', race.verdict)}")
 
 
-def _explain_game(history: AnyHistory, asides: Asides | None, as_json: bool) -> None:
+def _explain_game(history: AnyHistory, bot_output: BotOutput | None, as_json: bool) -> None:
     summary = overview(history)
     if as_json:
         lists = {key: value for key, value in asdict(summary).items() if key != "ending"}
-        lists |= asides.as_json() if asides else {}
+        lists |= bot_output.as_json() if bot_output else {}
         say_json({"game": history.replay.game, "moves": len(history.moves), **result_json(history), **lists})
         return
     say("\n".join([heading.title(history), *heading.heading(history), "", *summary.ending]))
@@ -121,7 +125,7 @@ def _explain_game(history: AnyHistory, asides: Asides | None, as_json: bool) -> 
             say(f"\n{title}")
         for remark in remarks:
             say(_hanging(f"  move {remark.move:<5} ", remark.text))
-    for number, text in asides.notes.items() if asides else ():
+    for number, text in bot_output.notes.items() if bot_output else ():
         say(f"\nMove {number}, {history.names[history.move(number).seat]}:\n{quoted(text)}")
     say(f"\nAdd --move N, from 1 to {len(history.moves)}, to have one move explained.")
 

@@ -9,7 +9,7 @@ import typer
 from referee.cli import options
 from referee.cli.terminal.output import say
 from referee.reports.server import application
-from referee.reports.server.results_watcher import Follower
+from referee.reports.server.results_watcher import ResultsWatcher
 
 _NICENESS = 10  # a bot whose clock is running comes first
 
@@ -24,7 +24,7 @@ def serve(
 ) -> None:
     """It works during a run too."""
     with suppress(KeyboardInterrupt), application.listen(port) as listener:
-        follower = Follower(folder)
+        follower = ResultsWatcher(folder)
         os.nice(_NICENESS)
         say(f"Serving {folder} at http://{application.HOST}:{listener.getsockname()[1]}/ until Ctrl-C.")
         application.serve(application.application(follower, notes), listener)

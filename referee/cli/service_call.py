@@ -15,8 +15,8 @@ ResultT = TypeVar("ResultT")
 
 def call(function: Callable[..., Awaitable[ResultT]], *arguments: Any) -> ResultT:
     """Run it with one more argument, which shows its progress."""
-    with Reporter() as tell:
-        return run_until_stopped(function, *arguments, tell)
+    with Reporter() as on_progress:
+        return run_until_stopped(function, *arguments, on_progress)
 
 
 def run_until_stopped(function: Callable[..., Awaitable[ResultT]], *arguments: Any) -> ResultT:

@@ -22,7 +22,7 @@ from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.forecast import forecast
 from referee.service.output_paths import new_results_folder
 from referee.service.request import Request, settings_from, warn_of_unused
-from referee.service.running import Means
+from referee.service.running import RunOptions
 from referee.service.tournament_file import read_tournament_file
 from referee.service.tournaments import resume_tournament, run_tournament
 from referee.tournament.record.plan import new_secret
@@ -127,7 +127,7 @@ def resume(
 ) -> None:
     """It plays the missing games, with the same bots."""
     access = cluster.over(NO_CLUSTER)
-    call(resume_tournament, folder, Means(jobs, access))
+    call(resume_tournament, folder, RunOptions(jobs, access))
     show_results(folder, as_json)
 
 

@@ -10,7 +10,7 @@ from pitspit_sdk.games.machine import Event, Forfeit, Move
 from pitspit_sdk.protocol.messages import Ruling
 from referee.common.errors import InputError
 from referee.common.text import printable
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import retrace
 from referee.games.rulings.records import Incident, RuledReply
 
@@ -86,7 +86,7 @@ class History(ABC, Generic[MoveT]):
     has_clock: ClassVar[bool] = False
     move_type: ClassVar[type[RuledMove]] = RuledMove
 
-    def __init__(self, replay: Replay, filmed: bool = False) -> None:
+    def __init__(self, replay: GameRecord, filmed: bool = False) -> None:
         """Raises Disagreement for a replay that does not follow from the rules."""
         self.replay = replay
         self.names = [

@@ -6,11 +6,11 @@ from typing import Literal
 
 from referee.common.errors import InputError
 from referee.common.text import printable_lines
-from referee.hosting.contest import Contest, Event
-from referee.hosting.database import Desk
+from referee.hosting.contest import Contest, ContestEvent
+from referee.hosting.database import ContestDatabase
 from referee.hosting.uploads import Refusal
 from referee.service import rulings
-from referee.service.progress import Tell
+from referee.service.progress import ProgressCallback
 from referee.tournament.record.event_record import Uncounted
 from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.voiding import why_it_no_longer_counts
@@ -22,7 +22,7 @@ Verdict = Literal["upheld", "rejected", "closed"]
 
 
 @dataclass(frozen=True)
-class Appeal:
+class StoredAppeal:
     id: int
     entrant: str
     event: str
@@ -33,13 +33,15 @@ class Appeal:
     reason: str | None
 
 
-def appeals(desk: Desk, entrant: str | None = None) -> list[Appeal]:
+def appeals(database: ContestDatabase, entrant: str | None = None) -> list[StoredAppeal]:
     """One entrant's, or all. Open ones come first, then the latest."""
     query = "SELECT * FROM appeals WHERE entrant = coalesce(?, entrant) ORDER BY verdict IS NOT NULL, id DESC"
-    return [Appeal(*row) for row in desk.rows(query, entrant)]
+    return [StoredAppeal(*row) for row in database.rows(query, entrant)]
 
 
-def lodge(desk: Desk, entrant: str, event: Event, standings: Standings, game: int, text: str) -> None:
+def lodge(
+    database: ContestDatabase, entrant: str, event: ContestEvent, standings: Standings, game: int, text: str
+) -> None:
     """Store an appeal. `standings` are those that the entrant can see. Raises InputError.
 
     Sending the same appeal twice, as a double click does, is no error.
@@ -54,8 +56,8 @@ def lodge(desk: Desk, entrant: str, event: Event, standings: Standings, game: in
             f"Your bot did not play game {game} of the {event.title}, or that game is not published yet. "
             "Check the game's number.",
         )
-    with desk.changing() as connection:
-        own = appeals(desk, entrant)
+    with database.changing() as connection:
+        own = appeals(database, entrant)
         earlier = next((each for each in own if (each.event, each.game) == (event.name, game)), None)
         # A closed appeal was never judged, and its game counts again if a disqualification is undone.
         if earlier is not None and earlier.verdict != "closed":
@@ -74,14 +76,16 @@ def lodge(desk: Desk, entrant: str, event: Event, standings: Standings, game: in
         )
 
 
-def decide(contest: Contest, number: int, verdict: Verdict, reason: str, tell: Tell) -> None:
+def decide(
+    contest: Contest, number: int, verdict: Verdict, reason: str, on_progress: ProgressCallback
+) -> None:
     """Answer an appeal. Raises InputError.
 
     An appeal that is upheld after its game has stopped counting is closed instead. If that game is void, the
     reason is published beside the earlier ones. The same call may be made twice: it then finishes what the
     first call left undone.
     """
-    appeal = next((each for each in appeals(contest.desk) if each.id == number), None)
+    appeal = next((each for each in appeals(contest.database) if each.id == number), None)
     if appeal is None:
         raise Refusal(404, f"There is no appeal {number}.")
     if appeal.verdict is not None:
@@ -95,18 +99,18 @@ def decide(contest: Contest, number: int, verdict: Verdict, reason: str, tell: T
         why = why_it_no_longer_counts(standings, appeal.game)
         is_void = standings.uncounted.get(appeal.game) is Uncounted.VOID
         if verdict == "upheld" and (why is None or is_void):
-            rulings.uphold_appeal(folder, appeal.game, reason, tell)
+            rulings.uphold_appeal(folder, appeal.game, reason, on_progress)
         elif why is None:
             raise Refusal(409, f"Game {appeal.game} still counts. Uphold the appeal, or reject it.")
         else:
             verdict = "closed"
             reason = f"The game no longer counts, because {why}. {reason}".strip()
-    with contest.desk.changing() as connection:
+    with contest.database.changing() as connection:
         query = "UPDATE appeals SET verdict = ?, reason = ? WHERE id = ?"
         connection.execute(query, (verdict, reason, number))
 
 
-def _check_same_answer(appeal: Appeal, verdict: Verdict, reason: str) -> None:
+def _check_same_answer(appeal: StoredAppeal, verdict: Verdict, reason: str) -> None:
     """Raise Refusal unless this is the answer that the appeal already has."""
     reason = printable_lines(reason.strip())
     if appeal.verdict == "closed":

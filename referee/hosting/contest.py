@@ -8,9 +8,9 @@ from typing import Literal
 from referee.bots.packages.entry import Entry
 from referee.bots.runtime.run_config import Conditions
 from referee.games.settings.values import Settings
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from referee.service.contest_settings import ContestTerms
-from referee.service.running import Means
+from referee.service.running import RunOptions
 from referee.tournament.record import layout
 
 Kind = Literal["final", "ladder"]
@@ -18,7 +18,7 @@ KINDS: tuple[Kind, ...] = ("final", "ladder")
 
 
 @dataclass(frozen=True)
-class Event:
+class ContestEvent:
     kind: Kind
     game: str
 
@@ -35,7 +35,7 @@ class Event:
 @dataclass(frozen=True)
 class Contest:
     folder: Path
-    desk: Desk
+    database: ContestDatabase
     name: str
     terms: ContestTerms
     """As they were at the start. The deadline can change since, so take it from `stored_deadline`."""
@@ -43,14 +43,14 @@ class Contest:
     """By game."""
     deals: int | None
     """A table, in the final."""
-    means: Means
+    run_options: RunOptions
     hidden: tuple[str, ...]
     opponents: Sequence[Entry] = ()
     """The organiser's own bots."""
 
     @property
     def store(self) -> Path:
-        return self.desk.private / layout.BOTS
+        return self.database.private / layout.BOTS
 
     @property
     def opponent_names(self) -> list[str]:
@@ -59,14 +59,14 @@ class Contest:
     def opponents_in(self, game: str) -> list[Entry]:
         return [entry for entry in self.opponents if game in entry.games]
 
-    def events(self, *kinds: Kind) -> list[Event]:
-        return [Event(kind, game) for kind in kinds or KINDS for game in self.settings]
+    def events(self, *kinds: Kind) -> list[ContestEvent]:
+        return [ContestEvent(kind, game) for kind in kinds or KINDS for game in self.settings]
 
-    def folder_of(self, event: Event) -> Path:
+    def folder_of(self, event: ContestEvent) -> Path:
         return self.folder / event.name
 
     def conditions(self, game: str) -> Conditions:
         return Conditions(self.settings[game], sandbox=True, hidden=self.hidden)
 
-    def begun_finals(self) -> list[Event]:
+    def begun_finals(self) -> list[ContestEvent]:
         return [final for final in self.events("final") if self.folder_of(final).exists()]

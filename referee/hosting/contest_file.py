@@ -12,7 +12,7 @@ from referee.common.text_input import MAX_TOML_BYTES
 from referee.hosting.contest import Contest
 from referee.hosting.deadline import set_deadline
 from referee.hosting.notices import Notices
-from referee.service.progress import Note, Tell
+from referee.service.progress import Note, ProgressCallback
 from referee.service.tournament_file import TournamentFile, read_by_game
 
 
@@ -29,7 +29,7 @@ class ContestFile:
         self._last_seen: bytes | None = None
         self._is_applied = False
 
-    def follow(self, contest: Contest, notices: Notices, tell: Tell) -> bool:
+    def follow(self, contest: Contest, notices: Notices, on_progress: ProgressCallback) -> bool:
         """Put an edited deadline in force, and tell the organiser of edits that have no effect.
 
         An edit counts once two calls in a row have seen it, so that a half-saved file is never used.
@@ -41,17 +41,17 @@ class ContestFile:
             self._is_applied = False
             return False
         if not self._is_applied:
-            notices.set("file", self._apply(contest, tell))
+            notices.set("file", self._apply(contest, on_progress))
             self._is_applied = True
         return True
 
-    def _apply(self, contest: Contest, tell: Tell) -> str | None:
+    def _apply(self, contest: Contest, on_progress: ProgressCallback) -> str | None:
         """Apply the file as it is now. Return what the organiser must know about it, if anything."""
         try:
             edited = self._read()
             deadline = edited[0].contest.deadline
             if deadline != self._deadline:
-                _move_deadline(contest, deadline, tell)
+                _move_deadline(contest, deadline, on_progress)
                 self._deadline = deadline
         except (InputError, OSError) as error:
             return f"The change to the contest's file has no effect. {cause_of(error)}"
@@ -72,7 +72,7 @@ class ContestFile:
             return None
 
 
-def _move_deadline(contest: Contest, at: datetime | None, tell: Tell) -> None:
+def _move_deadline(contest: Contest, at: datetime | None, on_progress: ProgressCallback) -> None:
     # A final cannot be taken back, so a mistyped year must not start one.
     if at is not None and at.timestamp() < time.time():
         raise InputError(
@@ -80,7 +80,7 @@ def _move_deadline(contest: Contest, at: datetime | None, tell: Tell) -> None:
             "start `pitspit host` again."
         )
     set_deadline(contest, at)
-    tell(Note(f"The deadline is now {at.isoformat()}." if at else "The contest now has no deadline."))
+    on_progress(Note(f"The deadline is now {at.isoformat()}." if at else "The contest now has no deadline."))
 
 
 def _without_deadline(files: Sequence[TournamentFile]) -> list[TournamentFile]:

@@ -37,7 +37,7 @@ COMMIT;
 """
 
 
-class Desk:
+class ContestDatabase:
     def __init__(self, folder: Path) -> None:
         """It makes the folder a contest's, if that is missing or empty."""
         self.private = folder.absolute() / layout.PRIVATE

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from referee.common.errors import InputError
 from referee.hosting.contest import Contest
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 
 LONGEST_HARMLESS_OUTAGE_S = 5 * 60
 _HEARTBEAT_S = 5
@@ -36,16 +36,16 @@ class Deadline(BaseModel):
         return self.at.timestamp() if self.at else math.inf
 
 
-def stored_deadline(desk: Desk) -> Deadline:
+def stored_deadline(database: ContestDatabase) -> Deadline:
     """Return the deadline in force."""
-    return Deadline.model_validate(desk.fact(_FACT) or {})
+    return Deadline.model_validate(database.fact(_FACT) or {})
 
 
 def set_deadline(contest: Contest, at: datetime | None) -> None:
     """Put this deadline in force. Raises InputError if it would reopen a contest whose final has begun."""
     now = time.time()
     new = Deadline(at=at, last_running=now)
-    with _changing(contest.desk) as deadline:
+    with _changing(contest.database) as deadline:
         finals = contest.begun_finals()
         if finals and new.timestamp > now:
             raise InputError(
@@ -63,12 +63,12 @@ def set_deadline(contest: Contest, at: datetime | None) -> None:
         deadline.outage = None
 
 
-def note_running(desk: Desk, now: float) -> None:
+def note_running(database: ContestDatabase, now: float) -> None:
     """Record that the server is running, and any outage that kept entrants from meeting the deadline."""
-    stored = stored_deadline(desk)
+    stored = stored_deadline(database)
     if stored.at is None or stored.closed or 0 <= now - stored.last_running < _HEARTBEAT_S:
         return
-    with _changing(desk) as deadline:
+    with _changing(database) as deadline:
         outage_end = min(now, deadline.timestamp)
         was_long = outage_end - deadline.last_running > LONGEST_HARMLESS_OUTAGE_S
         left_little_time = deadline.timestamp - outage_end < LONGEST_HARMLESS_OUTAGE_S
@@ -77,19 +77,19 @@ def note_running(desk: Desk, now: float) -> None:
         deadline.last_running = now
 
 
-def close_if_passed(desk: Desk, now: float) -> None:
+def close_if_passed(database: ContestDatabase, now: float) -> None:
     """Record that no more uploads will come, if the deadline is before `now`."""
-    stored = stored_deadline(desk)
+    stored = stored_deadline(database)
     if stored.closed or now <= stored.timestamp:
         return
-    with _changing(desk) as deadline:
+    with _changing(database) as deadline:
         deadline.closed = now > deadline.timestamp
 
 
-def release_final(desk: Desk) -> None:
+def release_final(database: ContestDatabase) -> None:
     """Let the final start although the server was down. Raises InputError before the deadline."""
     now = time.time()
-    with _changing(desk) as deadline:
+    with _changing(database) as deadline:
         if now <= deadline.timestamp:
             raise InputError(
                 "The final cannot start, because the deadline has not passed. To end the contest now, "
@@ -100,9 +100,9 @@ def release_final(desk: Desk) -> None:
 
 
 @contextmanager
-def _changing(desk: Desk) -> Iterator[Deadline]:
+def _changing(database: ContestDatabase) -> Iterator[Deadline]:
     """Yield the stored deadline, and store the changes that the block makes to it."""
-    with desk.changing() as connection:
-        deadline = stored_deadline(desk)
+    with database.changing() as connection:
+        deadline = stored_deadline(database)
         yield deadline
         connection.execute("REPLACE INTO facts VALUES (?, ?)", (_FACT, deadline.model_dump_json()))

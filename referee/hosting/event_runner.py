@@ -14,18 +14,18 @@ from referee.common.errors import Error, InputError, cause_of, ungrouped
 from referee.common.files import sync
 from referee.common.text import counted
 from referee.hosting import uploads
-from referee.hosting.contest import Contest, Event
+from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.notices import SetNotice
 from referee.hosting.phase import Phase, contest_phase, finalists, head_of, note_finished
 from referee.play.workers.batch import Played
 from referee.service.extending import take_in, usual_playoff_deals
-from referee.service.progress import LegBegins, Note, Progress, Tell
+from referee.service.progress import LegBegins, Note, Progress, ProgressCallback
 from referee.service.request import fill_table
 from referee.service.running import Run, running
 from referee.tournament.formats.playoff import playoff_draw, playoff_size
 from referee.tournament.formats.round_robin import plan_event
 from referee.tournament.record.event_record import EventRecord
-from referee.tournament.record.plan import Draw, new_secret
+from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.remarks import leg_text
 from referee.tournament.standings.standings import tally
 from referee.tournament.storage.folder import Busy, create_results
@@ -37,11 +37,11 @@ _MOST_CONTENDERS = 8
 
 
 async def keep_playing(
-    contest: Contest, use_every_core: Callable[[], None], set_notice: SetNotice, tell: Tell
+    contest: Contest, use_every_core: Callable[[], None], set_notice: SetNotice, on_progress: ProgressCallback
 ) -> None:
     """Play whatever is due, for ever. A ladder waits while a final has games to play."""
-    finals = [_EventRunner(contest, event, set_notice, tell) for event in contest.events("final")]
-    ladders = [_EventRunner(contest, event, set_notice, tell) for event in contest.events("ladder")]
+    finals = [_EventRunner(contest, event, set_notice, on_progress) for event in contest.events("final")]
+    ladders = [_EventRunner(contest, event, set_notice, on_progress) for event in contest.events("ladder")]
 
     def a_final_is_due() -> bool:
         return contest_phase(contest) is Phase.FINAL and any(final.has_news() for final in finals)
@@ -67,11 +67,13 @@ async def keep_playing(
 class _EventRunner:
     """Plays one ladder or final. It looks into the event again only once its bots or its record change."""
 
-    def __init__(self, contest: Contest, event: Event, set_notice: SetNotice, tell: Tell) -> None:
+    def __init__(
+        self, contest: Contest, event: ContestEvent, set_notice: SetNotice, on_progress: ProgressCallback
+    ) -> None:
         self._contest = contest
         self._event = event
         self._set_notice = set_notice
-        self._tell = tell
+        self._tell = on_progress
         self._finished_state: object = None
         self._retry_at = 0.0
 
@@ -118,16 +120,18 @@ class _EventRunner:
             self._tell(progress)
 
 
-def _entries(contest: Contest, event: Event) -> list[Entry]:
+def _entries(contest: Contest, event: ContestEvent) -> list[Entry]:
     """List the bots that the event should take in. A final takes none once it has begun."""
     if event.kind == "ladder":
-        return [*contest.opponents_in(event.game), *uploads.chosen_entries(contest.desk, event.game)]
+        return [*contest.opponents_in(event.game), *uploads.chosen_entries(contest.database, event.game)]
     if contest.folder_of(event).exists():
         return []
     return finalists(contest, event.game)
 
 
-async def _advance(contest: Contest, event: Event, entries: Sequence[Entry], tell: Tell) -> str | None:
+async def _advance(
+    contest: Contest, event: ContestEvent, entries: Sequence[Entry], on_progress: ProgressCallback
+) -> str | None:
     """Create the event if it can begin, and play its pending games.
 
     Returns a head at which nothing was left to play, or None if the event has not begun.
@@ -137,11 +141,11 @@ async def _advance(contest: Contest, event: Event, entries: Sequence[Entry], tel
         _create(contest, event, entries)
     if not folder.exists():
         return None
-    async with running(folder, contest.means, tell) as run:
+    async with running(folder, contest.run_options, on_progress) as run:
         while True:
             head = run.results.record().head
             await take_in(run, entries, contest.store)
-            await run.play_what_is_owed()
+            await run.play_replacement_games()
             if event.kind == "final":
                 await run.play_next_leg(lambda record: _playoff(contest, run, record))
             # A ruling may have come during those games, and may make more of them due.
@@ -149,7 +153,7 @@ async def _advance(contest: Contest, event: Event, entries: Sequence[Entry], tel
                 return head
 
 
-def _create(contest: Contest, event: Event, entries: Sequence[Entry]) -> None:
+def _create(contest: Contest, event: ContestEvent, entries: Sequence[Entry]) -> None:
     """Make the event's folder, which appears whole or not at all."""
     conditions, deals = contest.conditions(event.game), contest.deals
     if event.kind == "ladder":
@@ -158,21 +162,21 @@ def _create(contest: Contest, event: Event, entries: Sequence[Entry]) -> None:
     plan = plan_event(
         conditions.settings, new_secret(None), fill_table(event.game, entries, contest.store), deals
     )
-    scratch = contest.desk.private / "scratch" / event.name
+    scratch = contest.database.private / "scratch" / event.name
     shutil.rmtree(scratch, ignore_errors=True)
     create_results(scratch, plan, conditions, contest.store, [], f"{contest.name}: {event.title}")
     # The deadline may have been put off meanwhile. It cannot change during this block.
-    with contest.desk.changing():
+    with contest.database.changing():
         if event.kind == "ladder" or _is_final_due_with(contest, event, entries):
             scratch.rename(contest.folder_of(event))
             sync(contest.folder)
 
 
-def _is_final_due_with(contest: Contest, final: Event, entries: Sequence[Entry]) -> bool:
+def _is_final_due_with(contest: Contest, final: ContestEvent, entries: Sequence[Entry]) -> bool:
     return contest_phase(contest) is Phase.FINAL and finalists(contest, final.game) == entries
 
 
-def _playoff(contest: Contest, run: Run, record: EventRecord) -> Draw | None:
+def _playoff(contest: Contest, run: Run, record: EventRecord) -> LegSchedule | None:
     """Plan the final's playoff, or return None if it needs no games."""
     standings = tally(record, run.results.database.summaries(), opponents=contest.opponent_names)
     ranks = [row.rank for row in standings.entrants()]

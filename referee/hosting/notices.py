@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from referee.service.progress import Tell, warner
+from referee.service.progress import ProgressCallback, warner
 
 SetNotice = Callable[[str, str | None], None]
 """It takes a topic, and the text of its problem or None once that is over."""
@@ -11,8 +11,8 @@ SetNotice = Callable[[str, str | None], None]
 class Notices:
     """The current problems, by topic. They are kept in memory, because one of them may be a full disk."""
 
-    def __init__(self, tell: Tell) -> None:
-        self._warn = warner(tell)
+    def __init__(self, on_progress: ProgressCallback) -> None:
+        self._warn = warner(on_progress)
         self._texts: dict[str, str] = {}
 
     def set(self, topic: str, text: str | None) -> None:

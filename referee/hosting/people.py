@@ -7,7 +7,7 @@ from referee.bots.packages.names import MAX_NAME, appearance, clean_name
 from referee.common.errors import InputError
 from referee.common.files import sha256_of
 from referee.common.text import printable
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from referee.tournament.record.plan import MOST_ENTRANTS
 
 ORGANISER = ""
@@ -15,21 +15,21 @@ ORGANISER = ""
 USUAL_ADDRESS = "http://127.0.0.1:8000"
 
 
-def entrants(desk: Desk) -> list[str]:
-    names = (name for (name,) in desk.rows("SELECT name FROM people WHERE name != ?", ORGANISER))
+def entrants(database: ContestDatabase) -> list[str]:
+    names = (name for (name,) in database.rows("SELECT name FROM people WHERE name != ?", ORGANISER))
     return sorted(names, key=str.casefold)
 
 
-def holder_of(desk: Desk, token: str) -> str | None:
-    found = desk.rows("SELECT name FROM people WHERE token_sha256 = ?", _hash(token))
+def holder_of(database: ContestDatabase, token: str) -> str | None:
+    found = database.rows("SELECT name FROM people WHERE token_sha256 = ?", _hash(token))
     return found[0]["name"] if found else None
 
 
-def invite(desk: Desk, typed: Sequence[str], *, replacing: bool) -> dict[str, str | None]:
+def invite(database: ContestDatabase, typed: Sequence[str], *, replacing: bool) -> dict[str, str | None]:
     """Each name's new token. None for one that has a token already, unless that is to be replaced."""
     tokens: dict[str, str | None] = {}
-    with desk.changing() as connection:
-        known = {appearance(name): name for name in entrants(desk)}
+    with database.changing() as connection:
+        known = {appearance(name): name for name in entrants(database)}
         for name in map(_entrant_name, typed):
             if twin := next((other for other in tokens if appearance(other) == appearance(name)), None):
                 raise InputError(f"{twin} and {name} could be taken for one another. Give each its own name.")
@@ -39,21 +39,21 @@ def invite(desk: Desk, typed: Sequence[str], *, replacing: bool) -> dict[str, st
                     f"{typed_name} could be taken for {name}, who is invited. For a new token, type {name}."
                 )
             tokens[name] = _new_token() if replacing or appearance(name) not in known else None
-        check_room([*{*known.values(), *tokens}], desk.fact("standing") or [])
+        check_room([*{*known.values(), *tokens}], database.fact("standing") or [])
         fresh = [(name, _hash(token)) for name, token in tokens.items() if token]
         connection.executemany("REPLACE INTO people VALUES (?, ?)", fresh)
     return tokens
 
 
-def invite_organiser(desk: Desk) -> str:
-    with desk.changing() as connection:
+def invite_organiser(database: ContestDatabase) -> str:
+    with database.changing() as connection:
         connection.execute("REPLACE INTO people VALUES (?, ?)", (ORGANISER, _hash(token := _new_token())))
     return token
 
 
-def sign_in_link(desk: Desk, token: str) -> str:
+def sign_in_link(database: ContestDatabase, token: str) -> str:
     """A browser sends no server what follows the #, so the token is in nobody's log."""
-    return f"{desk.fact('address') or USUAL_ADDRESS}/signin#{token}"
+    return f"{database.fact('address') or USUAL_ADDRESS}/signin#{token}"
 
 
 def check_room(names: Sequence[str], standing: Sequence[str]) -> None:

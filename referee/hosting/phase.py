@@ -7,11 +7,11 @@ from enum import StrEnum, auto
 from referee.bots.packages.entry import Entry
 from referee.common.files import sha256_of
 from referee.hosting import uploads
-from referee.hosting.contest import Contest, Event
+from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.deadline import stored_deadline
 from referee.tournament.record import layout
 from referee.tournament.storage.database import Database
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 
 
 class Phase(StrEnum):
@@ -33,12 +33,12 @@ def contest_phase(contest: Contest, now: float | None = None) -> Phase:
     """Work out the phase at the time `now`, which is the present by default."""
     begun = contest.begun_finals()
     if not begun:
-        deadline = stored_deadline(contest.desk)
+        deadline = stored_deadline(contest.database)
         if not deadline.closed and (now or time.time()) <= deadline.timestamp:
             return Phase.OPEN
         if deadline.outage is not None:
             return Phase.HELD
-        if not deadline.closed or uploads.queue(contest.desk):
+        if not deadline.closed or uploads.queue(contest.database):
             return Phase.LAST_CHECKS
     if any(finished_head(contest, final) != head_of(contest, final) for final in begun):
         return Phase.FINAL
@@ -50,18 +50,18 @@ def contest_phase(contest: Contest, now: float | None = None) -> Phase:
 
 def finalists(contest: Contest, game: str) -> list[Entry]:
     """List the bots that a final would have now. The organiser's opponents join only a single entrant."""
-    entrants = uploads.chosen_entries(contest.desk, game)
+    entrants = uploads.chosen_entries(contest.database, game)
     opponents = contest.opponents_in(game)
-    ladder = contest.folder_of(Event("ladder", game))
+    ladder = contest.folder_of(ContestEvent("ladder", game))
     if ladder.exists():
-        with Results(ladder) as results:
+        with ResultsFolder(ladder) as results:
             disqualified = results.record().out
         entrants = [entry for entry in entrants if entry.name not in disqualified]
         opponents = [entry for entry in opponents if entry.name not in disqualified]
     return [*entrants, *opponents] if len(entrants) == 1 else entrants
 
 
-def head_of(contest: Contest, event: Event) -> str | None:
+def head_of(contest: Contest, event: ContestEvent) -> str | None:
     """Return the hash that stands for an event's record so far, or None if the event has not begun."""
     folder = contest.folder_of(event)
     if not folder.exists():
@@ -70,12 +70,12 @@ def head_of(contest: Contest, event: Event) -> str | None:
         return sha256_of(database.last_chain_line())
 
 
-def finished_head(contest: Contest, event: Event) -> str | None:
+def finished_head(contest: Contest, event: ContestEvent) -> str | None:
     """Return the head at which the event last had nothing left to play."""
-    head: str | None = contest.desk.fact(f"settled {event.name}")
+    head: str | None = contest.database.fact(f"settled {event.name}")
     return head
 
 
-def note_finished(contest: Contest, event: Event, head: str) -> None:
+def note_finished(contest: Contest, event: ContestEvent, head: str) -> None:
     """Record that the event has nothing left to play at this head."""
-    contest.desk.set_fact(f"settled {event.name}", head)
+    contest.database.set_fact(f"settled {event.name}", head)

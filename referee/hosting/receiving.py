@@ -18,7 +18,7 @@ def refusal_for(contest: Contest, entrant: str, now: float) -> Refusal | None:
     """Return why this entrant cannot upload at the time `now`, or None if they can."""
     if contest_phase(contest, now) is not Phase.OPEN:
         return Refusal(403, f"{_DEADLINE_PASSED} No more uploads are taken.")
-    own = uploads.uploads_of(contest.desk, entrant)
+    own = uploads.uploads_of(contest.database, entrant)
     allowed = contest.terms.uploads_per_day
     today = sorted(upload.arrived for upload in own if upload.arrived > now - _DAY_S)
     if len(today) >= allowed:
@@ -45,17 +45,17 @@ def receive(
     contest: Contest, entrant: str, file_name: str, arrival: Path, sha256: str, arrived: float
 ) -> tuple[Upload, bool]:
     """Store a file that has arrived. Return its upload, and whether that is new. Raises Refusal."""
-    desk = contest.desk
+    database = contest.database
     size = arrival.stat().st_size
     sync(arrival)
-    with desk.changing() as connection:
+    with database.changing() as connection:
         check_in_time(contest, arrived)
-        last = uploads.last_chosen(desk, entrant)
+        last = uploads.last_chosen(database, entrant)
         if last is not None and last.sha256 == sha256:
             return last, False
         if refusal := refusal_for(contest, entrant, arrived):
             raise refusal
-        path = uploads.file_of(desk, sha256, file_name)
+        path = uploads.file_of(database, sha256, file_name)
         make_folder(path.parent)
         arrival.replace(path)
         sync(path.parent)
@@ -67,7 +67,7 @@ def choose(contest: Contest, upload: Upload) -> None:
     """Make an earlier upload the one that plays. Raises Refusal."""
     if upload.status != "passed":
         raise Refusal(409, "Only an upload that has passed its check can play.")
-    with contest.desk.changing() as connection:
+    with contest.database.changing() as connection:
         now = time.time()
         if contest_phase(contest, now) is not Phase.OPEN:
             raise Refusal(403, f"{_DEADLINE_PASSED} Your choice stands.")

@@ -15,19 +15,19 @@ from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import InputError
 from referee.common.files import locked, make_folder
 from referee.hosting import people, uploads
-from referee.hosting.contest import Contest, Event
+from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.contest_file import ContestFile
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import set_deadline
 from referee.play.workers.cluster.access import ClusterAccess
-from referee.service.preparing import assemble
-from referee.service.progress import Note, Tell, warner
+from referee.service.preparing import prepare_bots
+from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.request import Request, gather_field, paths_to_hide, require_all, warn_of_unused
-from referee.service.running import Means
+from referee.service.running import RunOptions
 from referee.service.tournament_file import TournamentFile
 from referee.service.tournaments import event_name
 from referee.tournament.record import layout
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 
 _REFUSED = {
     "seed": "whoever learnt it would know every card",
@@ -37,7 +37,9 @@ _REFUSED = {
 }
 
 
-def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -> ContestFile:
+def read_contest_file(
+    path: Path, overrides: Sequence[str] | None, on_progress: ProgressCallback
+) -> ContestFile:
     """Read a contest's file. Raises InputError for anything that would keep it from being hosted."""
     file = ContestFile(path, overrides)
     first = file.by_game[0]
@@ -48,14 +50,14 @@ def read_contest_file(path: Path, overrides: Sequence[str] | None, tell: Tell) -
         raise InputError(f"A contest cannot be hosted without the sandbox. {problem}")
     event_name(first.contest.name or first.name)
     if (deadline := first.contest.deadline) and deadline.timestamp() < time.time():
-        warner(tell)(f"The deadline, {deadline.isoformat()}, has passed, so no uploads are taken.")
-    warn_of_unused(first.unused_keys, first.settings.game, tell)
+        warner(on_progress)(f"The deadline, {deadline.isoformat()}, has passed, so no uploads are taken.")
+    warn_of_unused(first.unused_keys, first.settings.game, on_progress)
     if os.geteuid() == 0:
-        warner(tell)(
+        warner(on_progress)(
             "You are root, and so is every entrant's bot to the kernel: it can read all the files that its "
             "sandbox shows, and nothing stops a runaway fork at once. Host as an ordinary user."
         )
-    tell(Note(control_group_status()))
+    on_progress(Note(control_group_status()))
     return file
 
 
@@ -68,49 +70,51 @@ def opened_contest(
     def refuse() -> None:
         raise InputError(f"Another `pitspit host` is running in {folder}. Stop it first.")
 
-    first, desk = files[0], Desk(folder)
+    first, database = files[0], ContestDatabase(folder)
     tls_files = filter(None, (cluster.tls_key, first.cluster.tls_key))
     contest = Contest(
         folder.absolute(),
-        desk,
+        database,
         event_name(first.contest.name or first.name) or "Contest",
         first.contest,
         {file.settings.game: file.settings for file in files},
         first.deals,
-        Means(jobs or first.jobs, cluster.over(first.cluster)),
+        RunOptions(jobs or first.jobs, cluster.over(first.cluster)),
         paths_to_hide(first, folder, *tls_files),
     )
-    with locked(desk.private / layout.LOCK, refuse), desk.kept_open():
+    with locked(database.private / layout.LOCK, refuse), database.kept_open():
         _check_settings(contest)
         _check_finals(contest)
         set_deadline(contest, contest.terms.deadline)
-        remove_tree(desk.private / "scratch")
-        for needed in (desk.private / "scratch", uploads.uploads_folder(desk), contest.store):
+        remove_tree(database.private / "scratch")
+        for needed in (database.private / "scratch", uploads.uploads_folder(database), contest.store):
             make_folder(needed)
-        uploads.put_back(desk)
-        desk.set_fact("address", (contest.terms.url or address).rstrip("/"))
+        uploads.put_back(database)
+        database.set_fact("address", (contest.terms.url or address).rstrip("/"))
         yield contest
 
 
-async def with_standing_opponents(contest: Contest, file: TournamentFile, tell: Tell) -> Contest:
-    field = require_all(gather_field(file, contest.store, tell))
+async def with_standing_opponents(
+    contest: Contest, file: TournamentFile, on_progress: ProgressCallback
+) -> Contest:
+    field = require_all(gather_field(file, contest.store, on_progress))
     if guest := next((entry for entry in field.entries if entry.is_guest), None):
         raise InputError(f"{guest.kind} cannot be a standing opponent. Name a bot's files.")
     names = [entry.name for entry in field.entries]
-    people.check_room(people.entrants(contest.desk), names)
+    people.check_room(people.entrants(contest.database), names)
     stage = Stage(
-        contest.conditions(file.settings.game), contest.store, contest.desk.private / "scratch", True
+        contest.conditions(file.settings.game), contest.store, contest.database.private / "scratch", True
     )
-    async with assemble(Request(file.settings, ()), tell, (field, stage)) as lineup:
-        require_all(lineup.field)
-    contest.desk.set_fact("standing", names)
+    async with prepare_bots(Request(file.settings, ()), on_progress, (field, stage)) as prepared:
+        require_all(prepared.field)
+    contest.database.set_fact("standing", names)
     return replace(contest, opponents=[replace(entry, opponent=True) for entry in field.entries])
 
 
 def _check_settings(contest: Contest) -> None:
     """An event keeps the settings that it began with, and the checks must agree with it."""
     for event in (event for event in contest.events() if contest.folder_of(event).exists()):
-        with Results(contest.folder_of(event)) as results:
+        with ResultsFolder(contest.folder_of(event)) as results:
             begun = results.event.settings.by_key()
         for key, value in contest.settings[event.game].by_key().items():
             if key.startswith(("rules.", f"{event.game}.", "time.", "limits.")) and value != begun[key]:
@@ -122,6 +126,6 @@ def _check_settings(contest: Contest) -> None:
 
 def _check_finals(contest: Contest) -> None:
     for game in GAMES:
-        final = Event("final", game)
+        final = ContestEvent("final", game)
         if contest.folder_of(final).exists() and game not in contest.settings:
             raise InputError(f"The {final.title} has begun, so {game} cannot be dropped. Put it back.")

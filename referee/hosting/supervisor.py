@@ -26,7 +26,7 @@ from referee.hosting.contest import Contest
 from referee.hosting.event_runner import keep_playing
 from referee.hosting.notices import Notices
 from referee.play.workers.process import end_with_parent
-from referee.service.progress import Note, Progress, Tell, warner
+from referee.service.progress import Note, Progress, ProgressCallback, warner
 
 _CORES_A_CHECKER = 4
 _RESTART_S = 2
@@ -35,7 +35,7 @@ _NOTICE_START = '{"topic": '
 
 
 @dataclass(frozen=True)
-class _Orders:
+class WorkerConfig:
     contest: Contest
     cores: list[int]
     all_cores: list[int]
@@ -50,15 +50,17 @@ def share_cores(cores: list[int], has_cluster: bool) -> tuple[list[int], list[in
 
 
 @contextmanager
-def crew(contest: Contest, notices: Notices, tell: Tell) -> Iterator[None]:
+def supervise(contest: Contest, notices: Notices, on_progress: ProgressCallback) -> Iterator[None]:
     """The caller's own process keeps to the checkers' cores, off those with a table's clocks."""
     own = linux.own_cores()
     cores = own[: linux.available_cores()]
-    checking, playing = share_cores(cores, contest.means.cluster.address is not None)
-    orders = [_Orders(contest, playing, cores, None)]
-    orders += [_Orders(contest, [core], cores, number) for number, core in enumerate(checking)]
+    checking, playing = share_cores(cores, contest.run_options.cluster.address is not None)
+    config = [WorkerConfig(contest, playing, cores, None)]
+    config += [WorkerConfig(contest, [core], cores, number) for number, core in enumerate(checking)]
     stopping = threading.Event()
-    keepers = [threading.Thread(target=_keep_one, args=(each, stopping, notices, tell)) for each in orders]
+    keepers = [
+        threading.Thread(target=_keep_one, args=(each, stopping, notices, on_progress)) for each in config
+    ]
     try:
         for keeper in keepers:
             keeper.start()
@@ -71,11 +73,13 @@ def crew(contest: Contest, notices: Notices, tell: Tell) -> Iterator[None]:
         linux.pin(os.getpid(), *own)
 
 
-def _keep_one(orders: _Orders, stopping: threading.Event, notices: Notices, tell: Tell) -> None:
+def _keep_one(
+    config: WorkerConfig, stopping: threading.Event, notices: Notices, on_progress: ProgressCallback
+) -> None:
     def pass_on(process: subprocess.Popen[bytes]) -> None:
         for line in process.stdout or ():
             with suppress(OSError):  # the server's log may be on a full disk
-                _pass_on(line.decode(errors="replace").rstrip(), notices, tell)
+                _pass_on(line.decode(errors="replace").rstrip(), notices, on_progress)
 
     while not stopping.is_set():
         with (
@@ -90,14 +94,14 @@ def _keep_one(orders: _Orders, stopping: threading.Event, notices: Notices, tell
         ):
             assert process.stdin is not None
             (listener := threading.Thread(target=pass_on, args=[process], daemon=True)).start()
-            pickle.dump(tuple(vars(orders).values()), process.stdin)
+            pickle.dump(tuple(vars(config).values()), process.stdin)
             process.stdin.flush()
             while process.poll() is None and not stopping.wait(0.2):
                 pass
             process.stdin.close()
             listener.join()
         if not stopping.wait(_RESTART_S):
-            warner(tell)("A process of the contest ended. It is started again, and nothing is lost.")
+            warner(on_progress)("A process of the contest ended. It is started again, and nothing is lost.")
 
 
 def _print(progress: Progress) -> None:
@@ -110,44 +114,44 @@ def _print_notice(topic: str, text: str | None) -> None:
     print(json.dumps({"topic": topic, "text": text}), flush=True)
 
 
-def _pass_on(line: str, notices: Notices, tell: Tell) -> None:
+def _pass_on(line: str, notices: Notices, on_progress: ProgressCallback) -> None:
     """Handle a line that a child process printed."""
     if line.startswith(_NOTICE_START):
         with suppress(ValueError):
             notice = json.loads(line)
             return notices.set(notice["topic"], notice["text"])
-    tell(Note(line))
+    on_progress(Note(line))
 
 
-async def _work(orders: _Orders) -> None:
+async def _work(config: WorkerConfig) -> None:
     """Check or play for ever. When the machine fails, as with a full disk, say so and try again."""
-    linux.pin(os.getpid(), *orders.cores)
-    if orders.checker is None:
+    linux.pin(os.getpid(), *config.cores)
+    if config.checker is None:
         topic, what = "player", "Playing games"
     else:
-        topic, what = f"checker {orders.checker}", "Checking uploads"
+        topic, what = f"checker {config.checker}", "Checking uploads"
     while True:
         _print_notice(topic, None)
         try:
-            await _check_or_play(orders)
+            await _check_or_play(config)
         except (Error, OSError) as error:
             _print_notice(topic, f"{what} is held up, and is tried again. {cause_of(error)}")
         await trio.sleep(_RETRY_S)
 
 
-async def _check_or_play(orders: _Orders) -> None:
+async def _check_or_play(config: WorkerConfig) -> None:
     def use_every_core() -> None:
-        linux.pin(os.getpid(), *orders.all_cores)
+        linux.pin(os.getpid(), *config.all_cores)
 
-    if orders.checker is None:
-        await keep_playing(orders.contest, use_every_core, _print_notice, _print)
+    if config.checker is None:
+        await keep_playing(config.contest, use_every_core, _print_notice, _print)
     else:
-        await keep_checking(orders.contest, orders.checker, _print)
+        await keep_checking(config.contest, config.checker, _print)
 
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt, BrokenPipeError, EOFError):
-        given = _Orders(*pickle.load(sys.stdin.buffer))
+        given = WorkerConfig(*pickle.load(sys.stdin.buffer))
         end_with_parent()
         trio.run(_work, given)
     os._exit(0)

@@ -14,7 +14,7 @@ from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.common.validation import validated
 from referee.hosting.contest import Contest
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from referee.play.checking.report import CheckReport
 
 MOST_WAITING = 3
@@ -51,13 +51,13 @@ class Upload:
         return self.status in ("waiting", "checking")
 
 
-def uploads_folder(desk: Desk) -> Path:
-    return desk.private / "uploads"
+def uploads_folder(database: ContestDatabase) -> Path:
+    return database.private / "uploads"
 
 
-def file_of(desk: Desk, sha256: str, file_name: str) -> Path:
+def file_of(database: ContestDatabase, sha256: str, file_name: str) -> Path:
     """In a folder of its own, since a script is packed with its neighbours."""
-    return uploads_folder(desk) / sha256 / f"bot{Path(file_name).suffix.lower()}"
+    return uploads_folder(database) / sha256 / f"bot{Path(file_name).suffix.lower()}"
 
 
 def most_bytes(contest: Contest, file_name: str) -> int:
@@ -86,47 +86,47 @@ def add(
     return Upload(*row)
 
 
-def last_chosen(desk: Desk, entrant: str) -> Upload | None:
+def last_chosen(database: ContestDatabase, entrant: str) -> Upload | None:
     """Return the upload that the entrant last sent or went back to, apart from those that failed."""
     query = f"""SELECT {_COLUMNS} FROM uploads WHERE entrant = ? AND status != 'failed'
         ORDER BY chosen DESC LIMIT 1"""
-    rows = desk.rows(query, entrant)
+    rows = database.rows(query, entrant)
     return Upload(*rows[0]) if rows else None
 
 
-def uploads_of(desk: Desk, entrant: str) -> list[Upload]:
+def uploads_of(database: ContestDatabase, entrant: str) -> list[Upload]:
     """The latest first."""
-    rows = desk.rows(f"SELECT {_COLUMNS} FROM uploads WHERE entrant = ? ORDER BY id DESC", entrant)
+    rows = database.rows(f"SELECT {_COLUMNS} FROM uploads WHERE entrant = ? ORDER BY id DESC", entrant)
     return [Upload(*row) for row in rows]
 
 
-def upload_numbered(desk: Desk, number: int) -> Upload | None:
+def upload_numbered(database: ContestDatabase, number: int) -> Upload | None:
     return next(
-        (Upload(*row) for row in desk.rows(f"SELECT {_COLUMNS} FROM uploads WHERE id = ?", number)), None
+        (Upload(*row) for row in database.rows(f"SELECT {_COLUMNS} FROM uploads WHERE id = ?", number)), None
     )
 
 
-def latest_uploads(desk: Desk) -> dict[str, Upload]:
-    rows = desk.rows(
+def latest_uploads(database: ContestDatabase) -> dict[str, Upload]:
+    rows = database.rows(
         f"SELECT {_COLUMNS} FROM uploads WHERE id IN (SELECT max(id) FROM uploads GROUP BY entrant)"
     )
     return {row["entrant"]: Upload(*row) for row in rows}
 
 
-def queue(desk: Desk) -> list[Upload]:
+def queue(database: ContestDatabase) -> list[Upload]:
     """In turn. Whoever has had a check least lately comes first, so that nobody can crowd the others out."""
     last_served = "(SELECT coalesce(max(started), 0) FROM uploads AS own WHERE own.entrant = uploads.entrant)"
     query = (
         f"SELECT {_COLUMNS} FROM uploads WHERE {_UNCHECKED} ORDER BY status = 'waiting', {last_served}, id"
     )
-    return [Upload(*row) for row in desk.rows(query)]
+    return [Upload(*row) for row in database.rows(query)]
 
 
-def take_for_a_check(desk: Desk, checker: int) -> Upload | None:
-    if not queue(desk):
+def take_for_a_check(database: ContestDatabase, checker: int) -> Upload | None:
+    if not queue(database):
         return None
-    with desk.changing() as connection:
-        now, line = time.time(), queue(desk)
+    with database.changing() as connection:
+        now, line = time.time(), queue(database)
         busy = {key for each in line if each.status == "checking" for key in (each.entrant, each.sha256)}
         resting = {
             row[0]
@@ -143,9 +143,9 @@ def take_for_a_check(desk: Desk, checker: int) -> Upload | None:
     return None
 
 
-def put_back(desk: Desk, checker: int | None = None, trouble: str | None = None) -> None:
+def put_back(database: ContestDatabase, checker: int | None = None, trouble: str | None = None) -> None:
     """What that checker had in hand, or what any had."""
-    with desk.changing() as connection:
+    with database.changing() as connection:
         connection.execute(
             """UPDATE uploads SET status = 'waiting', trouble = ?
             WHERE status = 'checking' AND checker = coalesce(?, checker)""",
@@ -153,10 +153,12 @@ def put_back(desk: Desk, checker: int | None = None, trouble: str | None = None)
         )
 
 
-def conclude(desk: Desk, upload: Upload, report: CheckReport, log: str, entry: Entry | None) -> None:
+def conclude(
+    database: ContestDatabase, upload: Upload, report: CheckReport, log: str, entry: Entry | None
+) -> None:
     """`entry` is given if it passed. The first verdict stands."""
     verdict = ("passed", " ".join(entry.games), json.dumps(asdict(entry))) if entry else ("failed", "", None)
-    with desk.changing() as connection:
+    with database.changing() as connection:
         query = f"""UPDATE uploads SET status = ?, games = ?, entry = ?, trouble = NULL
             WHERE id = ? AND {_UNCHECKED}"""
         if connection.execute(query, (*verdict, upload.id)).rowcount:
@@ -165,32 +167,34 @@ def conclude(desk: Desk, upload: Upload, report: CheckReport, log: str, entry: E
             )
 
 
-def check_of(desk: Desk, upload: Upload) -> tuple[CheckReport | None, str]:
+def check_of(database: ContestDatabase, upload: Upload) -> tuple[CheckReport | None, str]:
     """With the end of the bot's log."""
-    for report, log in desk.rows("SELECT report, log FROM checks WHERE upload = ?", upload.id):
+    for report, log in database.rows("SELECT report, log FROM checks WHERE upload = ?", upload.id):
         return validated(CheckReport, json.loads(report)), log
     return None, ""
 
 
-def is_accepted(desk: Desk, package_sha256: str) -> bool:
-    return bool(desk.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256))
+def is_accepted(database: ContestDatabase, package_sha256: str) -> bool:
+    return bool(
+        database.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256)
+    )
 
 
-def chosen_entries(desk: Desk, game: str) -> list[Entry]:
-    return [validated(Entry, json.loads(row["entry"])) for row in _chosen(desk, game)]
+def chosen_entries(database: ContestDatabase, game: str) -> list[Entry]:
+    return [validated(Entry, json.loads(row["entry"])) for row in _chosen(database, game)]
 
 
 def games_by_upload(contest: Contest) -> dict[int, list[str]]:
     """Of the uploads that play."""
     found: dict[int, list[str]] = {}
     for game in contest.settings:
-        for row in _chosen(contest.desk, game):
+        for row in _chosen(contest.database, game):
             found.setdefault(row["id"], []).append(game)
     return found
 
 
-def _chosen(desk: Desk, game: str) -> list[Row]:
+def _chosen(database: ContestDatabase, game: str) -> list[Row]:
     """For each entrant, the last that they sent or went back to, among those that passed in this game."""
     query = """SELECT id, entry, max(chosen) FROM uploads
         WHERE status = 'passed' AND instr(' ' || games || ' ', ?) GROUP BY entrant ORDER BY entrant"""
-    return desk.rows(query, f" {game} ")
+    return database.rows(query, f" {game} ")

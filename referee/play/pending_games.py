@@ -10,13 +10,13 @@ from referee.play.workers.batch import Batch, Played
 from referee.play.workers.job import Job
 from referee.tournament.record import layout, schedule
 from referee.tournament.record.chain import LegEnded, Unplayed, now
-from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.comparison import ComparisonTest
 from referee.tournament.standings.stopping import decider_in, reason_not_to_play
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 
 
-class Agenda:
-    def __init__(self, results: Results) -> None:
+class PendingGames:
+    def __init__(self, results: ResultsFolder) -> None:
         self._results = results
         self._held: dict[int, Played] = {}
         self._read()
@@ -27,8 +27,8 @@ class Agenda:
         return len(self._played)
 
     @property
-    def comparison(self) -> Comparison | None:
-        return self._decider if isinstance(self._decider, Comparison) else None
+    def comparison(self) -> ComparisonTest | None:
+        return self._decider if isinstance(self._decider, ComparisonTest) else None
 
     def entries(self) -> list[Entry]:
         """Those with a game to come."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.contents import shown
 from referee.bots.packages.entry import EntryKind, package_path
-from referee.bots.packages.gathering import Field, names_entries
+from referee.bots.packages.gathering import GatheredBots, names_entries
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.packing import Packed
 from referee.bots.packages.params import ParamsByBot
@@ -18,11 +18,11 @@ from referee.bots.packages.unpacking import read_manifest, read_sizes
 from referee.common.errors import InputError
 from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
-from referee.play.checking.check_job import Examination
+from referee.play.checking.check_job import CheckJob
 from referee.play.checking.one_game import add_one_game_advice
 from referee.play.checking.report import CheckReport, unbuilt
-from referee.service.preparing import Lineup, assemble
-from referee.service.progress import Note, Tell
+from referee.service.preparing import PreparedBots, prepare_bots
+from referee.service.progress import Note, ProgressCallback
 from referee.service.request import Request
 from referee.service.tournament_file import conditions_of
 
@@ -48,7 +48,7 @@ def checks_for(
     params: ParamsByBot,
     no_sandbox: bool,
     no_clock: bool,
-    tell: Tell,
+    on_progress: ProgressCallback,
 ) -> list[Check]:
     """One for each tournament file, since each has its own conditions; with none, one of every game."""
     checks, files = [], list[Path | None](events)
@@ -57,7 +57,7 @@ def checks_for(
             games = [resolve(game, overrides) for game in GAMES]
             request = Request(games[0], [spec], secrets=events)
         else:
-            by_game = conditions_of(event, overrides, no_sandbox, tell)
+            by_game = conditions_of(event, overrides, no_sandbox, on_progress)
             request, games = (
                 replace(by_game[0], bots=[spec], secrets=events),
                 [each.settings for each in by_game],
@@ -69,8 +69,8 @@ def checks_for(
     return checks
 
 
-async def check_bots(checks: Sequence[Check], tell: Tell) -> list[CheckReport]:
-    def screen(field: Field, store: Path) -> Field:
+async def check_bots(checks: Sequence[Check], on_progress: ProgressCallback) -> list[CheckReport]:
+    def screen(field: GatheredBots, store: Path) -> GatheredBots:
         if any(entry.kind == EntryKind.HUMAN for entry in field.entries):
             raise InputError(
                 "Only a bot can be checked. To play a game yourself, run: pitspit play pits human"
@@ -79,13 +79,15 @@ async def check_bots(checks: Sequence[Check], tell: Tell) -> list[CheckReport]:
 
     reports: dict[str, CheckReport] = {}
     for check in checks:
-        async with assemble(check.request, tell, screen) as lineup:
-            for report in await examine(lineup, check.games, tell):
+        async with prepare_bots(check.request, on_progress, screen) as prepared:
+            for report in await examine(prepared, check.games, on_progress):
                 reports[report.bot] = reports[report.bot].joined(report) if report.bot in reports else report
     return list(reports.values())
 
 
-async def submit_bot(checks: Sequence[Check], to: str, name: str | None, tell: Tell) -> Receipt:
+async def submit_bot(
+    checks: Sequence[Check], to: str, name: str | None, on_progress: ProgressCallback
+) -> Receipt:
     if re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:|[\w.-]+:\d+(/|$)", to):
         raise InputError(
             f"--to takes a folder on this machine, or a contest's http:// or https:// address. "
@@ -103,34 +105,38 @@ async def submit_bot(checks: Sequence[Check], to: str, name: str | None, tell: T
         raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
     submission = packed = None
 
-    def screen(field: Field, store: Path) -> Field:
+    def screen(field: GatheredBots, store: Path) -> GatheredBots:
         nonlocal submission, packed
         for entry in field.entries:
             if entry.is_guest:
                 raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
             submission = Submission(package_path(store, entry), folder, name or entry.name, name is not None)
             entry_path(submission)  # a refusal need not wait for the build
-            tell(packed := field.packed.get(entry.sha256) or Packed(read_sizes(submission.package), {}))
+            on_progress(
+                packed := field.packed.get(entry.sha256) or Packed(read_sizes(submission.package), {})
+            )
         return field
 
-    async with assemble(first.request, tell, screen) as lineup:
-        (report,) = await examine(lineup, first.games, tell)
-        for further in await check_bots(others, tell):
+    async with prepare_bots(first.request, on_progress, screen) as prepared:
+        (report,) = await examine(prepared, first.games, on_progress)
+        for further in await check_bots(others, on_progress):
             report = report.joined(further)
         return Receipt(report, packed, file_entry(submission) if submission and report.passed else None)
 
 
-async def examine(lineup: Lineup, games: Sequence[Settings], tell: Tell) -> list[CheckReport]:
-    entries = {entry.name: entry for entry in lineup.gathered}
-    reports = [unbuilt(absent, entries.get(absent.name), games) for absent in lineup.field.left_out]
-    for entry in lineup.field.entries:
-        tell(Note(f"Checking {entry.name} ..."))
-        package = package_path(lineup.stage.store, entry)
+async def examine(
+    prepared: PreparedBots, games: Sequence[Settings], on_progress: ProgressCallback
+) -> list[CheckReport]:
+    entries = {entry.name: entry for entry in prepared.gathered}
+    reports = [unbuilt(absent, entries.get(absent.name), games) for absent in prepared.field.left_out]
+    for entry in prepared.field.entries:
+        on_progress(Note(f"Checking {entry.name} ..."))
+        package = package_path(prepared.stage.store, entry)
         promised = not entry.is_guest and read_manifest(package).lists_games
-        report = await lineup.result_of(Examination((entry,), tuple(games), promised))
+        report = await prepared.result_of(CheckJob((entry,), tuple(games), promised))
         add_one_game_advice(report, entry, package)
         reports.append(report)
         checked = {step.game for step in report.steps}
         for game in (each.game.title() for each in games if each.game not in checked):
-            tell(Note(f"{entry.name} does not play {game}, so {game} is not checked."))
+            on_progress(Note(f"{entry.name} does not play {game}, so {game} is not checked."))
     return sorted(reports, key=lambda report: report.bot.casefold())

@@ -22,7 +22,7 @@ from referee.common.text import counted, printable
 from referee.common.validation import validated
 from referee.play.checking.report import CheckReport, unbuilt
 from referee.service.contest_connection import ContestConnection
-from referee.service.progress import Note, Tell
+from referee.service.progress import Note, ProgressCallback
 
 _POLL_S, _ABSENCE_S = 0.5, 120
 
@@ -55,32 +55,34 @@ def is_address(to: str) -> bool:
     return to.lower().startswith(("http://", "https://"))
 
 
-def send_bot(spec: str, address: str, token: str | None, tell: Tell) -> Sent:
+def send_bot(spec: str, address: str, token: str | None, on_progress: ProgressCallback) -> Sent:
     try:
-        return _send(spec, ContestConnection(address, token, tell), tell)
+        return _send(spec, ContestConnection(address, token, on_progress), on_progress)
     except MachineError as error:
         error.remedy = ""  # or the command would be printed again, with its token
         raise
 
 
-def _send(spec: str, server: ContestConnection, tell: Tell) -> Sent:
+def _send(spec: str, server: ContestConnection, on_progress: ProgressCallback) -> Sent:
     if names_entries(spec):
         raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
     with tempfile.TemporaryDirectory(prefix="pitspit-") as store:
         field = gather([spec], Path(store))
         for remark in field.notes:
-            tell(Note(remark))
+            on_progress(Note(remark))
         for absent in field.left_out:
             return Sent(unbuilt(absent, None, []), None)
         if (entry := field.entries[0]).is_guest:
             raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
         package = package_path(Path(store), entry)
-        tell(packed := field.packed.get(entry.sha256) or Packed(read_sizes(package), {}))
+        on_progress(packed := field.packed.get(entry.sha256) or Packed(read_sizes(package), {}))
         first = _upload(server, package, entry.name)
     if first.sha256 != entry.sha256:
         raise MachineError("The server's receipt is for other bytes than were sent.")
-    tell(Note(f"Received as upload {first.id}. The server checks it whether or not you wait."))
-    return Sent(_verdict(server, first, tell), packed, f"{server.origin}/uploads/{first.id}", first.unchanged)
+    on_progress(Note(f"Received as upload {first.id}. The server checks it whether or not you wait."))
+    return Sent(
+        _verdict(server, first, on_progress), packed, f"{server.origin}/uploads/{first.id}", first.unchanged
+    )
 
 
 def _upload(server: ContestConnection, package: Path, name: str) -> _Upload:
@@ -111,11 +113,11 @@ def _compress_if_smaller(package: Path, compressed: Path) -> Path:
     return compressed if compressed.stat().st_size < package.stat().st_size else package
 
 
-def _verdict(server: ContestConnection, upload: _Upload, tell: Tell) -> CheckReport:
+def _verdict(server: ContestConnection, upload: _Upload, on_progress: ProgressCallback) -> CheckReport:
     heard, ahead = time.monotonic(), 0
     while upload.check is None:
         if upload.ahead not in (0, ahead):
-            tell(Note(f"Waiting behind {counted(ahead := upload.ahead, 'upload')} ..."))
+            on_progress(Note(f"Waiting behind {counted(ahead := upload.ahead, 'upload')} ..."))
         time.sleep(_POLL_S * (1 + min(upload.ahead, 9)))
         try:
             upload = validated(_Upload, server.get(f"/api/uploads/{upload.id}"))

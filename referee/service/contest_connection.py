@@ -14,7 +14,7 @@ from urllib3.exceptions import HTTPError, LocationValueError, ProxyError, ProxyS
 from referee.bots.packages.contents import MIB, shown
 from referee.common.errors import Error, InputError, MachineError, cause_of
 from referee.common.text import printable
-from referee.service.progress import Tell, warner
+from referee.service.progress import ProgressCallback, warner
 
 _TIMEOUT_S = 120
 _MAX_ANSWER_BYTES = 16 * MIB
@@ -24,7 +24,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 class ContestConnection:
     """Sends requests with the entrant's token. It follows no redirect, which would hand the token on."""
 
-    def __init__(self, address: str, token: str | None, tell: Tell) -> None:
+    def __init__(self, address: str, token: str | None, on_progress: ProgressCallback) -> None:
         try:
             parts = urlsplit(address)
             host, port = parts.hostname or "", parts.port
@@ -41,7 +41,9 @@ class ContestConnection:
                 "Give it with --token, or in PITSPIT_CONTEST_TOKEN."
             )
         if parts.scheme == "http" and host not in _LOOPBACK:
-            warner(tell)(f"{shown(self.origin)} has no TLS, so others on the network can read your token.")
+            warner(on_progress)(
+                f"{shown(self.origin)} has no TLS, so others on the network can read your token."
+            )
         self._proxy_variable = f"{parts.scheme}_proxy"
         proxy = _proxy_for(parts.scheme, host, port)
         self._pool = _pool_through(proxy, self._proxy_variable) if proxy else urllib3.PoolManager()

@@ -8,22 +8,22 @@ from pathlib import Path
 import trio
 
 from referee.bots.packages.entry import Entry, EntryKind
-from referee.bots.packages.gathering import Field
+from referee.bots.packages.gathering import GatheredBots
 from referee.bots.packages.names import appearance, unnumbered
 from referee.bots.packages.params import ParamsByBot
 from referee.bots.runtime.run_config import Stage
 from referee.common.errors import BotFilesError, InputError
 from referee.games.catalog import GUIDES
-from referee.service.preparing import assemble
-from referee.service.progress import Note, Tell, warner
+from referee.service.preparing import prepare_bots
+from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.publishing import publish
 from referee.service.request import Request, gather_field, house_bot, paths_to_hide, playing, warn_of_zips
-from referee.service.running import Means, Run, refuse_a_trial, running
+from referee.service.running import Run, RunOptions, refuse_a_trial, running
 from referee.tournament.formats.extension import extension
 from referee.tournament.formats.playoff import check_top, choose_contenders, playoff_draw
 from referee.tournament.record.chain import LegEnded
 from referee.tournament.record.event_record import EventRecord
-from referee.tournament.record.plan import Draw
+from referee.tournament.record.plan import LegSchedule
 from referee.tournament.standings.standings import Standings, tally
 from referee.tournament.storage.folder import keep_packages
 
@@ -34,19 +34,19 @@ async def extend_event(
     params: ParamsByBot,
     deals: int | None,
     no_sandbox: bool,
-    means: Means,
-    tell: Tell,
+    run_options: RunOptions,
+    on_progress: ProgressCallback,
 ) -> None:
     """If it is stopped, the same call finishes it."""
     if params and not bots:
         raise InputError("A bot with other parameters is a new version: name its files too.")
-    async with running(folder, means, tell) as run:
+    async with running(folder, run_options, on_progress) as run:
         record, results = run.results.record(), run.results
         refuse_a_trial(results)
         request = replace(
             run.request, bots=bots, params=params, no_sandbox=no_sandbox, outputs=[results.folder]
         )
-        arrivals = await _admit(run, request, record, tell) if bots else []
+        arrivals = await _admit(run, request, record, on_progress) if bots else []
         was_stopped = isinstance(record.chain.links[-1], LegEnded) and not results.is_published(record)
         unfinished = record.legs[-1] if was_stopped and record.legs[1:] else record.open_leg
         await run.finish_open_leg()
@@ -60,35 +60,39 @@ async def extend_event(
         elif not await run.play_next_leg(lambda now: extension(now, house)) and unfinished is None:
             await run.play_next_leg(lambda now: extension(now, house, more=now.event.deals))
     if not run.legs_played:
-        tell(
+        on_progress(
             Note(
                 "No bot is new or changed, so nothing was played." if bots else "Every game has been played."
             )
         )
 
 
-async def play_off(folder: Path, top: int, max_deals: int | None, means: Means, tell: Tell) -> None:
-    async with running(folder, means, tell) as run:
+async def play_off(
+    folder: Path, top: int, max_deals: int | None, run_options: RunOptions, on_progress: ProgressCallback
+) -> None:
+    async with running(folder, run_options, on_progress) as run:
         refuse_a_trial(run.results)
         event = run.results.event
         check_top(event.settings.game, event.seats, top)
         cap = max_deals or usual_playoff_deals(event.settings.game)
         await run.finish_open_leg()
-        await run.play_what_is_owed()
-        _explain_the_cut(run.results.standings(), top, tell)
+        await run.play_replacement_games()
+        _explain_the_cut(run.results.standings(), top, on_progress)
         await run.play_next_leg(
             lambda now: playoff_draw(tally(now, run.results.database.summaries()), top, cap)
         )
     if not run.legs_played:
-        tell(Note("That playoff is decided, or has had its deals, so nothing was played."))
+        on_progress(Note("That playoff is decided, or has had its deals, so nothing was played."))
 
 
-def _explain_the_cut(standings: Standings, top: int, tell: Tell) -> None:
+def _explain_the_cut(standings: Standings, top: int, on_progress: ProgressCallback) -> None:
     size = len(choose_contenders(standings, top))
     if size > top:
-        tell(Note(f"Some bots have the same score at the cut. They all join, so {size} bots play off."))
+        on_progress(
+            Note(f"Some bots have the same score at the cut. They all join, so {size} bots play off.")
+        )
     elif size < top:
-        tell(Note(f"Too many bots have the same score at the cut, so only the top {size} play off."))
+        on_progress(Note(f"Too many bots have the same score at the cut, so only the top {size} play off."))
 
 
 def usual_playoff_deals(game: str) -> int:
@@ -104,14 +108,14 @@ async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
     house = _house_bot(run, record)
     opponents = {entry.name for entry in entries if entry.opponent}
 
-    def next_draw(now: EventRecord) -> Draw | None:
+    def next_draw(now: EventRecord) -> LegSchedule | None:
         draw = extension(now, house, _still_in(arrivals, now))
         return draw and _with_opponents_marked(draw, opponents)
 
     await run.play_next_leg(next_draw)
 
 
-def _with_opponents_marked(draw: Draw, opponents: set[str]) -> Draw:
+def _with_opponents_marked(draw: LegSchedule, opponents: set[str]) -> LegSchedule:
     """Mark the opponents in the roster of a ladder that began before entries had that mark."""
     entries = [replace(entry, opponent=True) if entry.name in opponents else entry for entry in draw.entries]
     return replace(draw, entries=tuple(entries))
@@ -129,34 +133,38 @@ def _still_in(arrivals: Sequence[Entry], record: EventRecord) -> list[Entry]:
     return [entry for entry in arrivals if entry.name not in record.out]
 
 
-async def _admit(run: Run, request: Request, record: EventRecord, tell: Tell) -> list[Entry]:
+async def _admit(
+    run: Run, request: Request, record: EventRecord, on_progress: ProgressCallback
+) -> list[Entry]:
     """The request's bots that are new or changed, and that build and start. Their files are kept."""
     results = run.results
     with tempfile.TemporaryDirectory(prefix="pitspit-") as scratch:
         store = Path(scratch, "bots")
         field = playing(
-            request.settings.game, await trio.to_thread.run_sync(gather_field, request, store, tell)
+            request.settings.game, await trio.to_thread.run_sync(gather_field, request, store, on_progress)
         )
-        field = replace(field, entries=[e for e in field.entries if _is_news(e, request, record, tell)])
+        field = replace(
+            field, entries=[e for e in field.entries if _is_news(e, request, record, on_progress)]
+        )
         conditions = results.conditions
         if zips := [entry for entry in field.entries if entry.kind == EntryKind.ZIP]:
-            warn_of_zips(replace(request, in_process=conditions.in_process), warner(tell))
-            _check_trust(zips[0], conditions.sandbox, request, record, tell)
+            warn_of_zips(replace(request, in_process=conditions.in_process), warner(on_progress))
+            _check_trust(zips[0], conditions.sandbox, request, record, on_progress)
         if field.entries:
             hidden = (*conditions.hidden, *paths_to_hide(request, Path(scratch)))
             stage = Stage(replace(conditions, hidden=hidden), store, Path(scratch, "logs"))
-            async with assemble(request, tell, (field, stage), audition=True) as lineup:
-                field = lineup.field
+            async with prepare_bots(request, on_progress, (field, stage), check_startup=True) as prepared:
+                field = prepared.field
         told_before = {absent.name for absent in results.left_out}
         keep_packages(field.entries, store, results.stage.store)
         results.note_arrivals(paths_to_hide(request), field.left_out)
         if field.left_out and record.is_over:
             publish(results)
-        _tell_left_out(field, told_before, record, tell)
+        _tell_left_out(field, told_before, record, on_progress)
         return field.entries
 
 
-def _is_news(entry: Entry, request: Request, record: EventRecord, tell: Tell) -> bool:
+def _is_news(entry: Entry, request: Request, record: EventRecord, on_progress: ProgressCallback) -> bool:
     if entry.is_guest:
         raise InputError(f"{entry.kind} cannot join an event that has begun. Name a bot's files.")
     look = appearance(unnumbered(entry.name))
@@ -171,7 +179,7 @@ def _is_news(entry: Entry, request: Request, record: EventRecord, tell: Tell) ->
     ):
         return False
     if entry.name in record.out:
-        tell(Note(f"{entry.name} is disqualified, so its new files are passed over."))
+        on_progress(Note(f"{entry.name} is disqualified, so its new files are passed over."))
         return False
     twins = [
         e for e in alike if e is not namesake and (namesake or appearance(e.name) == appearance(entry.name))
@@ -184,17 +192,21 @@ def _is_news(entry: Entry, request: Request, record: EventRecord, tell: Tell) ->
     return True
 
 
-def _check_trust(entry: Entry, sandbox: bool, request: Request, record: EventRecord, tell: Tell) -> None:
+def _check_trust(
+    entry: Entry, sandbox: bool, request: Request, record: EventRecord, on_progress: ProgressCallback
+) -> None:
     if sandbox or request.no_sandbox:
         return
     if not any(known.kind == EntryKind.ZIP for known in record.known.values()):
         raise InputError(
             f"This event has no sandbox. If you trust {entry.name} and any other zips, pass --no-sandbox."
         )
-    warner(tell)("This event has no sandbox, so the new zips can do all that you can.")
+    warner(on_progress)("This event has no sandbox, so the new zips can do all that you can.")
 
 
-def _tell_left_out(field: Field, told_before: set[str], record: EventRecord, tell: Tell) -> None:
+def _tell_left_out(
+    field: GatheredBots, told_before: set[str], record: EventRecord, on_progress: ProgressCallback
+) -> None:
     fresh = [
         absent for absent in field.left_out if absent.name not in told_before or absent.name in record.known
     ]
@@ -203,4 +215,4 @@ def _tell_left_out(field: Field, told_before: set[str], record: EventRecord, tel
         stays = " Its last version plays on." * (absent.name in record.known)
         if absent is refused:
             raise BotFilesError(f"{absent.name} cannot play. {absent.reason}{stays}", absent.output)
-        tell(replace(absent, reason=absent.reason + stays))
+        on_progress(replace(absent, reason=absent.reason + stays))

@@ -11,33 +11,35 @@ from referee.bots.packages.names import distinct_names
 from referee.bots.packages.submission import file_stem
 from referee.common.errors import InputError
 from referee.common.files import obstacle_to, replacing
-from referee.play.workers.function_job import run_errands
+from referee.play.workers.function_job import run_functions
 from referee.reports.pages.bot_page import Profile, left_out_page, profile, profile_page
 from referee.reports.pages.links import PackLinks
 from referee.reports.pages.report import Report, read_report
 from referee.reports.pages.site import INDEX
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
-from referee.reports.replays.bot_output import logs_of, read_asides
+from referee.reports.replays.bot_output import logs_of, read_bot_output
 from referee.reports.replays.loading import opened
 from referee.service.output_paths import keep_private
-from referee.service.progress import Counting, Tell, warner
+from referee.service.progress import Counting, ProgressCallback, warner
 from referee.service.request import local_slots
 from referee.tournament.standings.remarks import game_remark
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.storage.reading import Reading
 
 _MOST_GAMES_WITH_FAULTS = 5
 
 
-async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) -> dict[str, Path]:
+async def write_feedback(
+    folder: Path, out: Path, jobs: int | None, on_progress: ProgressCallback
+) -> dict[str, Path]:
     """Gives each entrant's zip. A leg in play is left out, since its games and logs show cards."""
-    with Results(folder) as results:
+    with ResultsFolder(folder) as results:
         if (reading := Reading.finished_part(results)).standings.record.open_leg:
             raise InputError(f"The first leg of {folder} is not over. Wait for it, or run: pitspit resume")
         left_out = {absent.name: absent for absent in results.left_out}
     report, record = read_report(reading), reading.standings.record
     if record.sealed:
-        warner(tell)(f"Leg {len(record.legs) + 1} is not over, and is left out.")
+        warner(on_progress)(f"Leg {len(record.legs) + 1} is not over, and is left out.")
     entrants = [entry.name for entry in record.known.values() if not entry.house and not entry.opponent]
     names = [*entrants, *(name for name in left_out if name not in record.known)]
     packs = dict(zip(names, _places(out, names, mark := _mark(reading)), strict=True))
@@ -49,11 +51,13 @@ async def write_feedback(folder: Path, out: Path, jobs: int | None, tell: Tell) 
 
     def count(written: int) -> None:
         nonlocal done
-        tell(Counting("Wrote", done := done + written, len(entrants), "zips"))
+        on_progress(Counting("Wrote", done := done + written, len(entrants), "zips"))
 
     count(0)
     errands = (_errand(reading, report, profile(report, name), packs[name]) for name in entrants)
-    await run_errands(errands, local_slots(jobs, warner(tell)), record.event.settings, count, warner(tell))
+    await run_functions(
+        errands, local_slots(jobs, warner(on_progress)), record.event.settings, count, warner(on_progress)
+    )
     return packs
 
 
@@ -110,11 +114,11 @@ def _pack(
         yield INDEX, index.encode()
         for game, (path, remark) in games.items():
             with opened(path) as replay:
-                asides = read_asides(path, replay, replay.seats_of(bot))
+                bot_output = read_bot_output(path, replay, replay.seats_of(bot))
                 page = viewer_page(
                     replay,
                     replace(ViewerLinks.carrying(path, f"../{INDEX}", "Your feedback"), remark=remark),
-                    asides,
+                    bot_output,
                 )
             yield f"games/{game}.html", page.encode()
         yield from ((name, log.read_bytes()) for name, log in logs.items())

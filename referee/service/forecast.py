@@ -6,7 +6,7 @@ from pathlib import Path
 
 from referee.games.catalog import GUIDES
 from referee.play.workers.cluster.access import full_address
-from referee.service.progress import Note, Tell, warner
+from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.request import Request, gather_field, local_slots, playing
 from referee.service.tournaments import plan_round_robin
 from referee.tournament.formats.designs import Balance, balance
@@ -32,20 +32,20 @@ class Forecast:
     """What one such bot adds."""
 
 
-def forecast(request: Request, deals: int | None, tell: Tell) -> Forecast:
+def forecast(request: Request, deals: int | None, on_progress: ProgressCallback) -> Forecast:
     settings, address = request.settings, request.cluster.address
     if address is not None:
         full_address(address)
-        tell(
+        on_progress(
             Note(
                 "A dry run does not contact the cluster. For its time, give its number of threads as --jobs."
             )
         )
-    slots = request.jobs if address and request.jobs else local_slots(request.jobs, warner(tell))
+    slots = request.jobs if address and request.jobs else local_slots(request.jobs, warner(on_progress))
     with tempfile.TemporaryDirectory(prefix="pitspit-") as store:
-        field = playing(settings.game, gather_field(request, Path(store), tell))
+        field = playing(settings.game, gather_field(request, Path(store), on_progress))
         for absent in field.left_out:
-            tell(absent)
+            on_progress(absent)
         event = plan_round_robin(request, settings, field, Path(store), deals)
     guide, batches = GUIDES[settings.game], batch_count(event)
     length, at_once = guide.relative_length(settings.rules), min(slots, batches)

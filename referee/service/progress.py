@@ -8,7 +8,7 @@ from referee.bots.packages.packing import Packed
 from referee.play.workers.batch import Played
 from referee.play.workers.executor import Warn
 from referee.tournament.record.event_record import Leg
-from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.comparison import ComparisonTest
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class AwaitingBot:
 class LegBegins:
     leg: Leg
     played: int
-    comparison: Comparison | None = None
+    comparison: ComparisonTest | None = None
     """It is up to date at each game that is then reported."""
 
 
@@ -51,8 +51,8 @@ class Counting:
 
 
 Progress = Note | Counting | Packed | LeftOut | AwaitingBot | LegBegins | Played | Interrupted
-Tell = Callable[[Progress], None]
+ProgressCallback = Callable[[Progress], None]
 
 
-def warner(tell: Tell) -> Warn:
-    return lambda text: tell(Note(text, is_warning=True))
+def warner(on_progress: ProgressCallback) -> Warn:
+    return lambda text: on_progress(Note(text, is_warning=True))

@@ -9,11 +9,11 @@ from referee.tournament.record import layout
 from referee.tournament.record.event_record import EventRecord
 from referee.tournament.standings.export import standings_csv, standings_json
 from referee.tournament.standings.standings import tally
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.storage.reading import Reading
 
 
-def publish(results: Results) -> bool:
+def publish(results: ResultsFolder) -> bool:
     """This reveals the secret of every leg that is over. Says whether any file changed."""
     with results.publishing():
         record, summaries = results.read()
@@ -34,7 +34,7 @@ def publish(results: Results) -> bool:
         return results.write_public(files)
 
 
-def _release_replays(results: Results, record: EventRecord) -> None:
+def _release_replays(results: ResultsFolder, record: EventRecord) -> None:
     for waiting in sorted(results.private.glob(f"{layout.REPLAYS}/*/{'[0-9]' * 6}*.replay")):
         if (leg := record.leg_of(int(waiting.stem))) and leg.digest:
             place = results.public / waiting.relative_to(results.private)

@@ -10,24 +10,24 @@ from pathlib import Path
 from typing import IO
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.bots.packages.gathering import Field
+from referee.bots.packages.gathering import GatheredBots
 from referee.bots.packages.params import ParamsByBot
 from referee.bots.runtime.log import size_of
 from referee.bots.runtime.run_config import log_path
 from referee.common.errors import InputError
 from referee.common.files import replacing
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import verify
 from referee.games.settings.resolving import parse_overrides, resolve
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
-from referee.reports.replays.bot_output import Asides, read_asides
+from referee.reports.replays.bot_output import BotOutput, read_bot_output
 from referee.reports.replays.export import export, replay_files
 from referee.reports.replays.heading import settings
 from referee.reports.replays.loading import check_seat, opened
 from referee.reports.replays.rerun import RERUN, Rerun, RerunJob
 from referee.service.output_paths import keep_private, usual_file, write_numbered
-from referee.service.preparing import assemble
-from referee.service.progress import Note, Tell
+from referee.service.preparing import prepare_bots
+from referee.service.progress import Note, ProgressCallback
 from referee.service.request import Request, playing, require_all, with_params
 from referee.tournament.record import layout
 
@@ -40,7 +40,7 @@ async def rerun_bot(
     params: ParamsByBot,
     no_sandbox: bool,
     no_clock: bool,
-    tell: Tell,
+    on_progress: ProgressCallback,
 ) -> Rerun:
     with opened(file) as replay:
         check_seat(replay, seat)
@@ -52,7 +52,7 @@ async def rerun_bot(
                 f"A rerun takes {key} from the replay. Leave it out; --no-clock lifts the limits."
             )
 
-    def screen(field: Field, store: Path) -> Field:
+    def screen(field: GatheredBots, store: Path) -> GatheredBots:
         if len(require_all(playing(replay.game, field)).entries) != 1:
             raise InputError(f"{bot} holds {len(field.entries)} bots. Give --bot one of them.")
         (entry,) = field.entries
@@ -60,16 +60,16 @@ async def rerun_bot(
             field, entries=[with_params(entry, {**replay.seats[seat].params, **params.get(entry.name, {})})]
         )
 
-    async with assemble(
-        Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params), tell, screen
-    ) as lineup:
-        (entry,) = require_all(lineup.field).entries
+    async with prepare_bots(
+        Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params), on_progress, screen
+    ) as prepared:
+        (entry,) = require_all(prepared.field).entries
         if not entry.is_guest and entry.sha256 != replay.seats[seat].sha256:
-            tell(Note(f"The files of {entry.name} are not those that played in seat {seat}."))
-        outcome: Rerun = await lineup.result_of(RerunJob((entry,), replay, seat))
-        if size_of(log := log_path(lineup.stage.logs, entry.name, RERUN)):
+            on_progress(Note(f"The files of {entry.name} are not those that played in seat {seat}."))
+        outcome: Rerun = await prepared.result_of(RerunJob((entry,), replay, seat))
+        if size_of(log := log_path(prepared.stage.logs, entry.name, RERUN)):
             outcome.log_file = write_numbered(usual_file("rerun", ".log"), log.read_bytes())
-            tell(Note(f"What {entry.name} printed is in {outcome.log_file}"))
+            on_progress(Note(f"What {entry.name} printed is in {outcome.log_file}"))
         return outcome
 
 
@@ -81,27 +81,31 @@ def export_games(path: Path, out: Path | IO[str]) -> int:
     return len(files)
 
 
-def asides_for(file: Path, replay: Replay, seat: int | None, tell: Tell) -> Asides:
+def bot_output_for(
+    file: Path, replay: GameRecord, seat: int | None, on_progress: ProgressCallback
+) -> BotOutput:
     if seat is not None:
         check_seat(replay, seat)
-    asides = read_asides(file, replay, None if seat is None else [seat])
-    if not asides.notes and not asides.prints:
+    bot_output = read_bot_output(file, replay, None if seat is None else [seat])
+    if not bot_output.notes and not bot_output.prints:
         place = "in the private/ of its results folder" if replay.commitment else "beside the replay"
-        tell(Note(f"No notes and no prints were found. They would lie {place}."))
-    return asides
+        on_progress(Note(f"No notes and no prints were found. They would lie {place}."))
+    return bot_output
 
 
-def write_viewer(file: Path, out: Path | None, seat: int | None, with_notes: bool, tell: Tell) -> Path:
+def write_viewer(
+    file: Path, out: Path | None, seat: int | None, with_notes: bool, on_progress: ProgressCallback
+) -> Path:
     wanted = out or Path(f"{file.stem[:200]}{'' if seat is None else f'-seat-{seat}'}.html")
     if with_notes:
         keep_private(wanted, "the notes")
     with opened(file) as replay:
         if seat is not None:
             check_seat(replay, seat)
-        asides = asides_for(file, replay, seat, tell) if with_notes else Asides()
+        bot_output = bot_output_for(file, replay, seat, on_progress) if with_notes else BotOutput()
         # The replay holds the deal's key.
         links = ViewerLinks() if seat is not None else ViewerLinks.carrying(file)
-        page = viewer_page(replay, links, asides, seat=seat).encode()
+        page = viewer_page(replay, links, bot_output, seat=seat).encode()
     if out is None:
         return write_numbered(wanted, page)
     _write_out(out, [page], [file])

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut
-from referee.bots.packages.gathering import Field, gather
+from referee.bots.packages.gathering import GatheredBots, gather
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.names import distinct_names
 from referee.bots.packages.params import Params, ParamsByBot, checked_params
@@ -22,7 +22,7 @@ from referee.games.settings.resolving import parse_overrides, resolve, unused_ke
 from referee.games.settings.values import Settings
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.play.workers.executor import Warn
-from referee.service.progress import Note, Tell, warner
+from referee.service.progress import Note, ProgressCallback, warner
 
 _HOUSE_BOT = "greedy"
 _SAFE_SEED_LENGTH = 20
@@ -56,18 +56,18 @@ class Request:
         return replace(self, **{name: value for name, value in flags.items() if value not in (None, False)})
 
 
-def gather_field(request: Request, store: Path, tell: Tell) -> Field:
+def gather_field(request: Request, store: Path, on_progress: ProgressCallback) -> GatheredBots:
     """Nothing is built or run."""
     field = gather(request.bots, store, base=request.base, skip=request.outputs)
     for remark in field.notes:
-        tell(Note(remark))
+        on_progress(Note(remark))
     for bot in request.params.keys() - field.origins.keys():
         known = listed(list(field.origins), _BOTS_NAMED)
         raise InputError(
             f'--param names "{printable(bot, 80)}", and there is no such bot. The bots are {known}.'
         )
     for entry in field.entries:
-        _warn_of_unknown_params(entry, request.params.get(entry.name, {}), warner(tell))
+        _warn_of_unknown_params(entry, request.params.get(entry.name, {}), warner(on_progress))
     return replace(field, entries=[with_params(e, request.params.get(e.name, {})) for e in field.entries])
 
 
@@ -90,7 +90,7 @@ def with_params(entry: Entry, params: Params) -> Entry:
     return replace(entry, params=checked_params({**entry.params, **params}, entry.name))
 
 
-def playing(game: str, field: Field) -> Field:
+def playing(game: str, field: GatheredBots) -> GatheredBots:
     """The field without the entries that say they do not play the game."""
     others = [entry for entry in field.entries if game not in entry.games]
     source = {False: MANIFEST, True: "class"}
@@ -134,7 +134,7 @@ def warn_of_zips(request: Request, warn: Warn) -> None:
         warn("A zip never plays inside the referee: it gets a process of its own, as usual.")
 
 
-def require_all(field: Field) -> Field:
+def require_all(field: GatheredBots) -> GatheredBots:
     """For commands that cannot go on without every bot that was named."""
     for absent in field.left_out:
         raise BotFilesError(f"{absent.name} cannot play. {absent.reason}", absent.output)
@@ -169,12 +169,12 @@ def local_slots(jobs: int | None, warn: Warn) -> int:
     return jobs or cores
 
 
-def warn_of_unused(keys: Iterable[str], game: str, tell: Tell) -> None:
+def warn_of_unused(keys: Iterable[str], game: str, on_progress: ProgressCallback) -> None:
     for key in keys:
-        warner(tell)(f"{key} has no effect in {game}.")
+        warner(on_progress)(f"{key} has no effect in {game}.")
 
 
-def settings_from(game: str, overrides: list[str] | None, tell: Tell) -> Settings:
+def settings_from(game: str, overrides: list[str] | None, on_progress: ProgressCallback) -> Settings:
     settings = resolve(game, overrides)
-    warn_of_unused(unused_keys(settings.game, parse_overrides(overrides)), settings.game, tell)
+    warn_of_unused(unused_keys(settings.game, parse_overrides(overrides)), settings.game, on_progress)
     return settings

@@ -7,23 +7,23 @@ from pathlib import Path
 from pitspit_sdk.protocol.messages import Cause
 from referee.common.errors import InputError
 from referee.common.text import counted, listed, printable, printable_lines, suggestion
-from referee.service.progress import Note, Tell, warner
+from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.publishing import publish
-from referee.service.running import Means, refuse_a_trial, running
+from referee.service.running import RunOptions, refuse_a_trial, running
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing, Void, now
 from referee.tournament.record.event_record import EventRecord, Uncounted
 from referee.tournament.record.plan import MOST_ENTRANTS
 from referee.tournament.standings.remarks import game_numbers
 from referee.tournament.standings.standings import Standings, tally
 from referee.tournament.standings.voiding import games_to_void, games_with_fault
-from referee.tournament.storage.folder import Busy, Results
+from referee.tournament.storage.folder import Busy, ResultsFolder
 
 MAX_REASON_LENGTH = 500
 _ALREADY_VOID = "Those games are already void."
 
 
 @dataclass(frozen=True)
-class Appeal:
+class VoidRequest:
     """About these games, or else about those in which this bot had a fault of this cause."""
 
     games: Sequence[int] = ()
@@ -44,7 +44,9 @@ def disqualify(folder: Path, bot: str, reason: str) -> None:
         raise InputError(f"{bot} is already disqualified.")
 
 
-async def reinstate(folder: Path, bot: str, reason: str, means: Means, tell: Tell) -> None:
+async def reinstate(
+    folder: Path, bot: str, reason: str, run_options: RunOptions, on_progress: ProgressCallback
+) -> None:
     def ruling(standings: Standings) -> OrganiserRuling | None:
         _check_bot(bot, record := standings.record, folder)
         if bot not in record.out:
@@ -57,25 +59,27 @@ async def reinstate(folder: Path, bot: str, reason: str, means: Means, tell: Tel
         return undoing
 
     changed = _rule(folder, ruling)
-    if not await _make_up(folder, means, tell) and not changed:
+    if not await _make_up(folder, run_options, on_progress) and not changed:
         raise InputError(f"{bot} is not disqualified.")
 
 
-async def void(folder: Path, appeal: Appeal, reason: str, means: Means, tell: Tell) -> None:
-    changed = declare_void(folder, appeal, reason, tell)
-    if not await _make_up(folder, means, tell) and not changed:
+async def void(
+    folder: Path, appeal: VoidRequest, reason: str, run_options: RunOptions, on_progress: ProgressCallback
+) -> None:
+    changed = declare_void(folder, appeal, reason, on_progress)
+    if not await _make_up(folder, run_options, on_progress) and not changed:
         raise InputError(_ALREADY_VOID)
 
 
-def declare_void(folder: Path, appeal: Appeal, reason: str, tell: Tell) -> bool:
+def declare_void(folder: Path, appeal: VoidRequest, reason: str, on_progress: ProgressCallback) -> bool:
     """The next run in the folder plays the fresh deals. Says whether anything changed."""
 
     def ruling(standings: Standings) -> OrganiserRuling | None:
         if (found := _void_ruling(standings, appeal, reason, folder)) is not None:
-            tell(Note(f"Void: {counted(len(found.games), 'game')}: {game_numbers(found.games)}."))
+            on_progress(Note(f"Void: {counted(len(found.games), 'game')}: {game_numbers(found.games)}."))
             seats = (seat for game in standings.summaries if game.game in found.games for seat in game.seats)
             if out := sorted({seat.bot for seat in seats} & standings.record.out.keys()):
-                warner(tell)(
+                warner(on_progress)(
                     f"The tables of {listed(out)} cannot play fresh deals, since that bot is disqualified."
                 )
         return found
@@ -83,7 +87,7 @@ def declare_void(folder: Path, appeal: Appeal, reason: str, tell: Tell) -> bool:
     return _rule(folder, ruling)
 
 
-def uphold_appeal(folder: Path, game: int, reason: str, tell: Tell) -> None:
+def uphold_appeal(folder: Path, game: int, reason: str, on_progress: ProgressCallback) -> None:
     """Make a game's deal void. If it is void already, publish this reason beside the earlier ones."""
 
     def another_reason(standings: Standings) -> OrganiserRuling | None:
@@ -93,13 +97,13 @@ def uphold_appeal(folder: Path, game: int, reason: str, tell: Tell) -> None:
         games = tuple(each.game for each in standings.summaries if each.game // seats == game // seats)
         return Void(games=games, reason=tidy_reason(reason), at=now())
 
-    declare_void(folder, Appeal([game]), reason, tell)
+    declare_void(folder, VoidRequest([game]), reason, on_progress)
     _rule(folder, another_reason)
 
 
-def try_void(folder: Path, appeal: Appeal, reason: str | None) -> tuple[Void, Standings]:
+def try_void(folder: Path, appeal: VoidRequest, reason: str | None) -> tuple[Void, Standings]:
     """The ruling, and the standings without its games. Nothing is written."""
-    with Results(folder) as results:
+    with ResultsFolder(folder) as results:
         refuse_a_trial(results)
         standings = results.standings()
     if (
@@ -109,7 +113,7 @@ def try_void(folder: Path, appeal: Appeal, reason: str | None) -> tuple[Void, St
     return ruling, tally(standings.record.plus(ruling), standings.summaries, standings.left_out)
 
 
-def _void_ruling(standings: Standings, appeal: Appeal, reason: str, folder: Path) -> Void | None:
+def _void_ruling(standings: Standings, appeal: VoidRequest, reason: str, folder: Path) -> Void | None:
     """None if it has been made before."""
     reason, games = tidy_reason(reason), list(appeal.games)
     if bool(games) == bool(appeal.bot or appeal.cause) or (appeal.bot is None) != (appeal.cause is None):
@@ -130,7 +134,7 @@ def _void_ruling(standings: Standings, appeal: Appeal, reason: str, folder: Path
 
 def _rule(folder: Path, ruling: Callable[[Standings], OrganiserRuling | None]) -> bool:
     """Says whether that changed anything."""
-    with Results(folder, writable=True) as results:
+    with ResultsFolder(folder, writable=True) as results:
         refuse_a_trial(results)
         with results.publishing():
             standings = results.standings()
@@ -139,13 +143,13 @@ def _rule(folder: Path, ruling: Callable[[Standings], OrganiserRuling | None]) -
         return publish(results) or link is not None
 
 
-async def _make_up(folder: Path, means: Means, tell: Tell) -> bool:
+async def _make_up(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> bool:
     """Says whether there was anything to play."""
     try:
-        async with running(folder, means, tell) as run:
+        async with running(folder, run_options, on_progress) as run:
             await run.finish_open_leg()
     except Busy:
-        tell(Note("Another run is playing in this folder. It will play the games that are now due."))
+        on_progress(Note("Another run is playing in this folder. It will play the games that are now due."))
         return False
     return run.legs_played > 0
 

@@ -8,33 +8,33 @@ from pathlib import Path
 import trio
 
 from referee.bots.packages.entry import Entry
-from referee.bots.packages.gathering import Field
+from referee.bots.packages.gathering import GatheredBots
 from referee.common.errors import Error, InputError, MachineError, cause_of
 from referee.common.files import quoted_path
 from referee.common.text import counted
-from referee.play.pending_games import Agenda
+from referee.play.pending_games import PendingGames
 from referee.play.workers.batch import Played
 from referee.play.workers.cluster.access import ClusterAccess
-from referee.service.preparing import Lineup, assemble
-from referee.service.progress import Interrupted, LegBegins, Note, Tell, warner
+from referee.service.preparing import PreparedBots, prepare_bots
+from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, warner
 from referee.service.publishing import publish
 from referee.service.request import Request, require_all
-from referee.tournament.formats.extension import owed
+from referee.tournament.formats.extension import replacement_games
 from referee.tournament.formats.playoff import playoff_draw
 from referee.tournament.record.chain import LegBegun, now
 from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.leg_files import new_leg
-from referee.tournament.record.plan import Draw, new_secret
+from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.playoff import playoff_legs
 from referee.tournament.standings.standings import tally
-from referee.tournament.storage.folder import Busy, Results
-from referee.tournament.storage.repair import mend
+from referee.tournament.storage.folder import Busy, ResultsFolder
+from referee.tournament.storage.repair import repair
 
-Format = Callable[[EventRecord], Draw | None]
+Format = Callable[[EventRecord], LegSchedule | None]
 
 
 @dataclass(frozen=True)
-class Means:
+class RunOptions:
     """How a command that goes on with an event is to play. All else is the event's own."""
 
     jobs: int | None = None
@@ -46,52 +46,56 @@ class Means:
 
 
 class Run:
-    def __init__(self, results: Results, means: Means, tell: Tell) -> None:
-        self.results, self._tell = results, tell
-        self.request = Request(results.event.settings, (), means.seed, jobs=means.jobs, cluster=means.cluster)
+    def __init__(
+        self, results: ResultsFolder, run_options: RunOptions, on_progress: ProgressCallback
+    ) -> None:
+        self.results, self._on_progress = results, on_progress
+        self.request = Request(
+            results.event.settings, (), run_options.seed, jobs=run_options.jobs, cluster=run_options.cluster
+        )
         self.legs_played = 0
 
-    def mend(self, legs: Iterable[Leg]) -> None:
-        mended = mend(self.results, legs)
+    def repair(self, legs: Iterable[Leg]) -> None:
+        mended = repair(self.results, legs)
         if mended.rows_rebuilt:
-            self._tell(
+            self._on_progress(
                 Note(f"Took {counted(mended.rows_rebuilt, 'game')} into the database from the replays.")
             )
         if mended.to_play_again:
             again = counted(mended.to_play_again, "game")
-            warner(self._tell)(
+            warner(self._on_progress)(
                 f"Playing {again} again, since a replay is missing or damaged. The standings will say so."
             )
 
     async def finish_open_leg(self) -> None:
         if (leg := self.results.record().open_leg) is None:
             return
-        self.mend([leg])
-        agenda = Agenda(self.results)
-        if not agenda.end_if_done():
-            async with self._assembled(agenda.entries()) as lineup:
-                require_all(lineup.field)
-                await self.play_open_leg(lineup)
+        self.repair([leg])
+        pending = PendingGames(self.results)
+        if not pending.end_if_done():
+            async with self._assembled(pending.entries()) as prepared:
+                require_all(prepared.field)
+                await self.play_open_leg(prepared)
 
-    async def play_open_leg(self, lineup: Lineup) -> None:
-        agenda = Agenda(self.results)
+    async def play_open_leg(self, prepared: PreparedBots) -> None:
+        pending = PendingGames(self.results)
 
         def take(played: Played) -> None:
-            if not (agenda.comparison and agenda.comparison.is_decided()):
-                agenda.take(played)
-                self._tell(played)
+            if not (pending.comparison and pending.comparison.is_decided()):
+                pending.take(played)
+                self._on_progress(played)
 
         self.legs_played += 1
-        self._tell(LegBegins(self.results.record().legs[-1], agenda.played, agenda.comparison))
-        while not agenda.end_if_done():  # a ruling that is undone meanwhile brings games back
-            await lineup.play(agenda.batches(), take, agenda.wants)
+        self._on_progress(LegBegins(self.results.record().legs[-1], pending.played, pending.comparison))
+        while not pending.end_if_done():  # a ruling that is undone meanwhile brings games back
+            await prepared.play(pending.batches(), take, pending.wants)
 
     async def play_next_leg(self, next_draw: Format) -> bool:
         """False if the format has none. The secret is made once the bots are built."""
         while (draw := next_draw(record := self.results.read()[0])) is not None:
             seated = sorted(set().union(*draw.tables))
-            async with self._assembled([draw.entries[index] for index in seated]) as lineup:
-                require_all(lineup.field)
+            async with self._assembled([draw.entries[index] for index in seated]) as prepared:
+                require_all(prepared.field)
                 with self.results.publishing():
                     if self.results.record().head != record.head:  # a ruling came during the builds
                         continue
@@ -99,25 +103,27 @@ class Run:
                     plan = new_leg(draw, new_secret(self.request.seed, last.number + 1), last, record.head)
                     self.results.append(record, LegBegun(commitment=plan.commitment, at=now()), plan)
                 publish(self.results)
-                await self.play_open_leg(lineup)
+                await self.play_open_leg(prepared)
             return True
         return False
 
-    async def play_what_is_owed(self) -> None:
-        while await self.play_next_leg(lambda record: owed(record) or self._rest_of_playoff(record)):
+    async def play_replacement_games(self) -> None:
+        while await self.play_next_leg(
+            lambda record: replacement_games(record) or self._rest_of_playoff(record)
+        ):
             pass
 
-    async def wind_up(self) -> str:
+    async def finish_pending(self) -> str:
         """Gives a head at which nothing was owed."""
         await self.finish_open_leg()
         while True:
             head = self.results.record().head
-            await self.play_what_is_owed()
+            await self.play_replacement_games()
             if self.results.record().head == head:
                 publish(self.results)
                 return head
 
-    def _rest_of_playoff(self, record: EventRecord) -> Draw | None:
+    def _rest_of_playoff(self, record: EventRecord) -> LegSchedule | None:
         if not playoff_legs(record):
             return None
         standings = tally(record, self.results.database.summaries())
@@ -125,29 +131,31 @@ class Run:
             return None
         return playoff_draw(standings, len(playoff.order), playoff.max_deals)
 
-    def _assembled(self, entries: list[Entry]) -> AbstractAsyncContextManager[Lineup]:
+    def _assembled(self, entries: list[Entry]) -> AbstractAsyncContextManager[PreparedBots]:
         self.results.check_packages(entries)
-        return assemble(self.request, self._tell, (Field(entries), self.results.stage))
+        return prepare_bots(self.request, self._on_progress, (GatheredBots(entries), self.results.stage))
 
 
 @asynccontextmanager
-async def running(folder: Path, means: Means, tell: Tell, is_kept: bool = True) -> AsyncIterator[Run]:
+async def running(
+    folder: Path, run_options: RunOptions, on_progress: ProgressCallback, is_kept: bool = True
+) -> AsyncIterator[Run]:
     """Hold the folder. Then play what rulings have made due, and publish; or say how to go on."""
-    with Results(folder, writable=True) as results:
-        resume = f"pitspit resume {quoted_path(results.folder)}{means.cluster.as_flags()}"
-        run = Run(results, means, tell)
+    with ResultsFolder(folder, writable=True) as results:
+        resume = f"pitspit resume {quoted_path(results.folder)}{run_options.cluster.as_flags()}"
+        run = Run(results, run_options, on_progress)
         try:
             with results.sole_run():
                 yield run
-                head = await run.wind_up()
+                head = await run.finish_pending()
             # A ruling that came since then found the folder held, and left its games to this run.
             with suppress(Busy):
                 while results.record().head != head:
                     with results.sole_run():
-                        head = await run.wind_up()
+                        head = await run.finish_pending()
         except (KeyboardInterrupt, trio.Cancelled):
             if _can_resume(results):
-                tell(Interrupted(results.database.count(), resume if is_kept else None))
+                on_progress(Interrupted(results.database.count(), resume if is_kept else None))
             raise
         except (OSError, MachineError) as error:
             cause = f"Cannot write the results: {cause_of(error)}." if isinstance(error, OSError) else error
@@ -160,14 +168,14 @@ async def running(folder: Path, means: Means, tell: Tell, is_kept: bool = True) 
             raise stopped from None
 
 
-def _can_resume(results: Results) -> bool:
+def _can_resume(results: ResultsFolder) -> bool:
     """If no leg was begun, it takes the same command again."""
     with suppress(Error):
         return not (record := results.record()).is_over or not results.is_published(record)
     return True
 
 
-def refuse_a_trial(results: Results) -> None:
+def refuse_a_trial(results: ResultsFolder) -> None:
     if results.event.trial is not None:
         raise InputError(
             f"{results.folder} holds a gauntlet or a comparison, which takes no more legs and no rulings. "

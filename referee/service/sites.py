@@ -19,13 +19,13 @@ from referee.common.files import (
     write_whole,
 )
 from referee.games.replay import file as replay_file
-from referee.play.workers.function_job import run_errands
+from referee.play.workers.function_job import run_functions
 from referee.reports.pages import site
 from referee.reports.pages.links import SiteLinks, bot_page_name
 from referee.reports.pages.report import Report, read_report
 from referee.reports.pages.viewer import ViewerLinks, game_script, shared_viewer
 from referee.reports.replays.loading import opened
-from referee.service.progress import Counting, Tell, warner
+from referee.service.progress import Counting, ProgressCallback, warner
 from referee.service.request import local_slots
 from referee.tournament.record import layout
 from referee.tournament.standings import overall
@@ -58,20 +58,22 @@ class Site:
             self.written += 1
 
 
-async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell: Tell) -> Site:
+async def write_site(
+    folders: Sequence[Path], out: Path, jobs: int | None, on_progress: ProgressCallback
+) -> Site:
     overall.check_count(folders)
     earlier = _read_ledger(out)
-    built = Site(out / site.INDEX, _by_folder_name(_read_finished(folders, tell), out, earlier))
+    built = Site(out / site.INDEX, _by_folder_name(_read_finished(folders, on_progress), out, earlier))
     _claim(out, built.events, earlier)
     reports: dict[str, Report] = {}
     for name, reading in built.events.items():
-        await _put_games(built, reading, out / name, local_slots(jobs, warner(tell)), tell)
+        await _put_games(built, reading, out / name, local_slots(jobs, warner(on_progress)), on_progress)
         for file in _record_files(reading):
             built.put(out / name / file, (reading.public / file).read_bytes())
         reports[name] = read_report(reading)
         for file, text in site.event_files(reports[name], has_siblings=len(built.events) > 1):
             built.put(out / name / file, text.encode())
-        _keep_published_addresses(built, reports[name], out / name, earlier, tell)
+        _keep_published_addresses(built, reports[name], out / name, earlier, on_progress)
     built.put(built.index, site.front_page(reports).encode())
     if not os.path.lexists(out / _NO_JEKYLL):
         write_whole(out / _NO_JEKYLL, b"")
@@ -86,7 +88,7 @@ async def write_site(folders: Sequence[Path], out: Path, jobs: int | None, tell:
 
 
 def _keep_published_addresses(
-    built: Site, report: Report, folder: Path, earlier: set[str], tell: Tell
+    built: Site, report: Report, folder: Path, earlier: set[str], on_progress: ProgressCallback
 ) -> None:
     """Keep up to date any page that the site already has under a name that Windows cannot store, and warn."""
     kept = [folder] if is_reserved_on_windows(folder.name) else []
@@ -96,17 +98,17 @@ def _keep_published_addresses(
             built.put(folder / usual, (folder / renamed).read_bytes())
             kept.append(folder / usual)
     for path in kept:
-        warner(tell)(
+        warner(on_progress)(
             f"{path} cannot be cloned on Windows because of its name. It is kept so that links to it work. "
             "To give it another name, delete it and publish again."
         )
 
 
-def _read_finished(folders: Sequence[Path], tell: Tell) -> list[Reading]:
+def _read_finished(folders: Sequence[Path], on_progress: ProgressCallback) -> list[Reading]:
     def track(games: Sequence[int]) -> Iterator[int]:
         for done, game in enumerate(games):
             if len(games) > _GAMES_READ_IN_SILENCE:
-                tell(Counting("Read", done, len(games), "replays"))
+                on_progress(Counting("Read", done, len(games), "replays"))
             yield game
 
     readings: list[Reading] = []
@@ -116,10 +118,10 @@ def _read_finished(folders: Sequence[Path], tell: Tell) -> list[Reading]:
         except Unfinished as error:
             if not readings and place == len(folders):
                 raise
-            warner(tell)(f"{error} It is left out.")
+            warner(on_progress)(f"{error} It is left out.")
             continue
         if (record := reading.standings.record).sealed:
-            warner(tell)(f"Leg {len(record.legs) + 1} of {folder} is not over, and is left out.")
+            warner(on_progress)(f"Leg {len(record.legs) + 1} of {folder} is not over, and is left out.")
     overall.check_distinct([each.folder for each in readings], [each.standings for each in readings])
     return readings
 
@@ -186,7 +188,9 @@ def _record_files(reading: Reading) -> Iterator[str]:
     yield from (name for name in names if (reading.public / name).exists())
 
 
-async def _put_games(built: Site, reading: Reading, folder: Path, slots: int, tell: Tell) -> None:
+async def _put_games(
+    built: Site, reading: Reading, folder: Path, slots: int, on_progress: ProgressCallback
+) -> None:
     """A game's script ends with a hash of its replay and viewer, and is made again if that differs."""
     viewer, due = sha256_of(shared_viewer(reading.standings.game).encode()).encode(), []
     for game in (summary.game for summary in reading.standings.summaries):
@@ -203,13 +207,15 @@ async def _put_games(built: Site, reading: Reading, folder: Path, slots: int, te
     def count(games: int) -> None:
         nonlocal done
         done, built.written = done + games, built.written + games
-        tell(Counting("Drew", done, len(due), "games"))
+        on_progress(Counting("Drew", done, len(due), "games"))
 
     if due:
         count(0)
         shares = (due[start : start + _GAMES_AN_ERRAND] for start in range(0, len(due), _GAMES_AN_ERRAND))
         settings = reading.standings.record.event.settings
-        await run_errands((partial(_draw, share) for share in shares), slots, settings, count, warner(tell))
+        await run_functions(
+            (partial(_draw, share) for share in shares), slots, settings, count, warner(on_progress)
+        )
 
 
 def _ends_with(path: Path, seal: str) -> bool:

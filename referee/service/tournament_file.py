@@ -20,7 +20,7 @@ from referee.games.settings.resolving import game_named, parse_overrides, resolv
 from referee.games.settings.values import MAX_JOBS, all_keys
 from referee.play.workers.cluster.access import ClusterAccess, full_address
 from referee.service.contest_settings import ContestTerms
-from referee.service.progress import Tell, warner
+from referee.service.progress import ProgressCallback, warner
 from referee.service.request import Request, warn_of_unused
 from referee.tournament.record.plan import MAX_GAMES, MAX_SEED_LENGTH
 
@@ -191,12 +191,14 @@ def _tidy_bot(spec: str, base: Path) -> str:
     return name + equals + bot.strip().lower() if is_word else spec
 
 
-def conditions_of(path: Path, overrides: Sequence[str] | None, no_sandbox: bool, tell: Tell) -> list[Request]:
+def conditions_of(
+    path: Path, overrides: Sequence[str] | None, no_sandbox: bool, on_progress: ProgressCallback
+) -> list[Request]:
     """For each game of the file, a request with no bots under its settings."""
     first, *_ = files = read_by_game(path, overrides)
-    warn_of_unused(first.unused_keys, first.settings.game, tell)
+    warn_of_unused(first.unused_keys, first.settings.game, on_progress)
     if first.no_sandbox and not no_sandbox:
-        warner(tell)(f"{path} turns the sandbox off.")
+        warner(on_progress)(f"{path} turns the sandbox off.")
     return [
         Request(file.settings, (), None, file.no_sandbox, False, file.no_clock, secrets=[path])
         for file in files

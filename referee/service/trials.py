@@ -11,19 +11,19 @@ from pathlib import Path
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
-from referee.bots.packages.gathering import BUILT_IN, WITHOUT_FILES, Field, names_entries
+from referee.bots.packages.gathering import BUILT_IN, WITHOUT_FILES, GatheredBots, names_entries
 from referee.bots.packages.names import distinct_names
 from referee.common.errors import InputError
-from referee.reports.replays.first_difference import Parting, worst_deals
+from referee.reports.replays.first_difference import FirstDifference, worst_deals
 from referee.service.output_paths import new_results_folder
-from referee.service.preparing import assemble
-from referee.service.progress import Tell, warner
+from referee.service.preparing import prepare_bots
+from referee.service.progress import ProgressCallback, warner
 from referee.service.request import Request, playing, require_all
 from referee.service.tournaments import play_first_leg
 from referee.tournament.formats.trials import filled, plan_trial, variants
 from referee.tournament.record import layout
 from referee.tournament.record.plan import ComparisonTerms, LegPlan, new_secret
-from referee.tournament.standings.comparison import Comparison, Setback
+from referee.tournament.standings.comparison import ComparisonTest, Setback
 from referee.tournament.standings.remarks import new_less_old, verdict_text
 from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.statistics.intervals import Gap
@@ -34,7 +34,7 @@ from referee.tournament.standings.statistics.sequential import (
     SequentialTest,
     Verdict,
 )
-from referee.tournament.storage.folder import Results, check_unused, create_results
+from referee.tournament.storage.folder import ResultsFolder, check_unused, create_results
 
 _USUAL_FIELD = "greedy"
 MOST_DEALS_TO_COMPARE = 100_000
@@ -42,9 +42,9 @@ MOST_DEALS_TO_COMPARE = 100_000
 
 @dataclass(frozen=True)
 class Compared:
-    comparison: Comparison
+    comparison: ComparisonTest
     standings: Standings
-    worst: list[tuple[Setback, Parting]]
+    worst: list[tuple[Setback, FirstDifference]]
 
     @property
     def points(self) -> Gap | None:
@@ -57,10 +57,10 @@ class Compared:
 
 
 async def run_gauntlet(
-    request: Request, field: Sequence[str], deals: int | None, out: Path | None, tell: Tell
+    request: Request, field: Sequence[str], deals: int | None, out: Path | None, on_progress: ProgressCallback
 ) -> Path:
     """The request's bots are the candidates. Gives the results folder."""
-    return await _Trial(request, field, deals, None).play(out, tell)
+    return await _Trial(request, field, deals, None).play(out, on_progress)
 
 
 async def compare_bots(
@@ -69,7 +69,7 @@ async def compare_bots(
     margin: float | None,
     max_deals: int | None,
     out: Path | None,
-    tell: Tell,
+    on_progress: ProgressCallback,
 ) -> Compared:
     """The request's bots are the new one and the old. With no `out`, nothing is kept."""
     try:
@@ -83,14 +83,14 @@ async def compare_bots(
     if GAMES[game := request.settings.game].seats > 2:
         field = [f"field-{bot}={bot}" if bot in BUILT_IN else bot for bot in field or [_USUAL_FIELD]]
     elif field:
-        warner(tell)(f"--field has no effect in {game}: the two bots play each other.")
+        warner(on_progress)(f"--field has no effect in {game}: the two bots play each other.")
         field = []
     with ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pitspit-")))
         await _Trial(request, field, max_deals or DEFAULT_MAX_DEALS, terms).play(
-            folder, tell, out is not None
+            folder, on_progress, out is not None
         )
-        with Results(folder) as results:
+        with ResultsFolder(folder) as results:
             standings = results.standings()
         assert standings.comparison is not None
         if standings.comparison.is_futile:
@@ -110,23 +110,23 @@ class _Trial:
         self._candidate_specs, self._deals, self._terms = len(request.bots), deals, terms
         self._secret = new_secret(request.seed)
 
-    async def play(self, out: Path | None, tell: Tell, is_kept: bool = True) -> Path:
+    async def play(self, out: Path | None, on_progress: ProgressCallback, is_kept: bool = True) -> Path:
         if out is not None:
             check_unused(out)
         request = replace(self._request, outputs=[out] if out else [])
-        async with assemble(request, tell, self._screen, audition=True) as lineup:
-            field, stage = lineup.field, lineup.stage
+        async with prepare_bots(request, on_progress, self._screen, check_startup=True) as prepared:
+            field, stage = prepared.field, prepared.stage
             event = self._plan(field, replace(request, settings=stage.conditions.settings))
             for absent in field.left_out:
-                tell(absent)
+                on_progress(absent)
             out = out or new_results_folder(f"{event.settings.game}-gauntlet")
             create_results(out, event, stage.conditions, stage.store, field.left_out)
             if self._terms is not None:
                 _link_the_first_paths(out)
-            await play_first_leg(request, lineup, out, tell, is_kept)
+            await play_first_leg(request, prepared, out, on_progress, is_kept)
         return out
 
-    def _screen(self, field: Field, store: Path) -> Field:
+    def _screen(self, field: GatheredBots, store: Path) -> GatheredBots:
         field = playing(self._request.settings.game, field)
         for entry in field.entries:
             if entry.kind in WITHOUT_FILES:
@@ -144,7 +144,9 @@ class _Trial:
         }
         return self._checked(replace(field, instances={**field.instances, **instances}))
 
-    def _with_variants(self, field: Field, candidates: list[Entry], others: list[Entry]) -> Field:
+    def _with_variants(
+        self, field: GatheredBots, candidates: list[Entry], others: list[Entry]
+    ) -> GatheredBots:
         given = self._request.params
         for entry in (entry for entry in others if "," in "".join(given.get(entry.name, {}).values())):
             raise InputError(f"{entry.name} is in the field, and only a candidate can have a list of values.")
@@ -161,19 +163,19 @@ class _Trial:
             },
         )
 
-    def _checked(self, field: Field) -> Field:
+    def _checked(self, field: GatheredBots) -> GatheredBots:
         """A trial past the limits is refused before anything is built."""
         self._plan(field, self._request)
         return field
 
-    def _plan(self, field: Field, request: Request) -> LegPlan:
+    def _plan(self, field: GatheredBots, request: Request) -> LegPlan:
         candidates, others = self._parted(field)
         others = self._filled(candidates, others)
         return plan_trial(
             request.settings, self._secret, candidates, others, self._deals, request.no_clock, self._terms
         )
 
-    def _parted(self, field: Field) -> tuple[list[Entry], list[Entry]]:
+    def _parted(self, field: GatheredBots) -> tuple[list[Entry], list[Entry]]:
         """The candidates and the rest. Only a folder of entries may lose some of its bots."""
         specs = self._request.bots
         for absent in field.left_out:

@@ -4,7 +4,7 @@ import trio
 
 from referee.bots.builds.starters import missing_tools, starter_for
 from referee.games.settings.resolving import resolve
-from referee.service.preparing import assemble
+from referee.service.preparing import prepare_bots
 from referee.service.request import Request
 from referee.service.tournaments import plan_round_robin
 from referee.tournament.record import schedule
@@ -17,7 +17,7 @@ LANGUAGE_DEALS = 1000
 
 async def seat_0_scores():
     request, scores = Request(resolve("spit"), ["one=greedy", "other=greedy"], "bench"), []
-    async with assemble(request, print, lambda field, store: field) as lineup:
+    async with prepare_bots(request, print, lambda field, store: field) as lineup:
         event = plan_round_robin(request, request.settings, lineup.field, lineup.stage.store, SEAT_DEALS)
         # Between two copies, a deal's second rotation would only repeat its first.
         batches = (batch for batch in schedule.batches(event) if not batch.fixtures[0].place.rotation)

@@ -13,7 +13,7 @@ from referee.tournament.formats.extension import extension
 from referee.tournament.record.chain import LegBegun, LegEnded
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import new_secret
-from referee.tournament.storage.folder import Results, create_results
+from referee.tournament.storage.folder import ResultsFolder, create_results
 from tests.benchmarks.harness import Figure
 from tests.commands import COMMAND
 from tests.tournament.made_up import AT, entry, event_of, made_up_game
@@ -25,7 +25,7 @@ def legs(scratch):
     dice, out = random.Random(1), scratch / "out"
     plan = event_of("spit", [replace(entry(f"bot{number}"), kind="external") for number in range(BOTS)], 1)
     create_results(out, plan, Conditions(plan.settings, sandbox=True), scratch, [])
-    with Results(out, writable=True) as results, results.sole_run():
+    with ResultsFolder(out, writable=True) as results, results.sole_run():
         for leg in range(1, LEGS + 1):
             if leg > 1:
                 draw = extension(record := results.record(), None, [entry(f"bot{leg % BOTS}", leg)])

@@ -3,7 +3,7 @@
 import time
 from statistics import median
 
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.benchmarks.harness import Figure, Tournament, instant_bots
 from tests.commands import pitspit
 
@@ -24,7 +24,7 @@ def soak(scratch):
     def look():
         if not (run.folder / "public").exists():
             return
-        with Results(run.folder) as results:
+        with ResultsFolder(run.folder) as results:
             games = results.database.count()
         referee = [run.process, *run.workers()]
         used = [(part.memory_info().rss / 1e6, part.num_threads(), part.num_fds()) for part in referee]

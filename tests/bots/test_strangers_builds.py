@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from referee.bots.builds.build import build
-from referee.bots.builds.limit_monitor import Appetite, _room_used
+from referee.bots.builds.limit_monitor import BuildLimitMonitor, _room_used
 from referee.bots.builds.mirrors import behind_a_gateway
 from referee.bots.builds.registries import is_registry
 from referee.bots.packages.entry import kept_build_of
@@ -128,10 +128,10 @@ def test_a_build_cannot_hide_files_in_a_locked_folder():
     try:
         with tempfile.TemporaryDirectory(dir="/tmp") as slot:
             (locked := Path(slot, "locked")).mkdir()
-            appetite = Appetite(os.getpid(), Path(slot), BuildOptions())
-            assert appetite.excess(has_ended=True) is None
+            limit_monitor = BuildLimitMonitor(os.getpid(), Path(slot), BuildOptions())
+            assert limit_monitor.excess(has_ended=True) is None
             locked.chmod(0)
-            assert "a folder that is locked" in appetite.excess(has_ended=True)
+            assert "a folder that is locked" in limit_monitor.excess(has_ended=True)
     finally:
         os.seteuid(own)
 

@@ -5,7 +5,7 @@ from contextlib import chdir
 
 import pytest
 
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.commands import pitspit, pitspit_json
 from tests.docs.pages import FENCED, ROOT, text_of
 from tests.golden.test_version_1_events import unpacked
@@ -36,7 +36,7 @@ def test_the_story_survives_kill_9_and_ends_verified(tmp_path):
             before, head = fixed_files(folder), pitspit_json("standings", folder)["head"]
 
             def is_recorded(folder=folder, head=head):
-                with Results(folder) as results:
+                with ResultsFolder(folder) as results:
                     return results.record().head != head
 
             if kill_during(command, is_recorded):

@@ -8,7 +8,7 @@ contest  a hosted contest with a good upload, a bad one and an appeal; without i
 import json
 
 from referee.hosting import appeals, people, uploads
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1 import holds
 from tests.golden.test_version_1_events import unpacked
@@ -34,13 +34,13 @@ def test_a_comparison_opens_with_its_parameters_notes_and_prints(tmp_path):
 
 
 def test_a_contest_opens_with_its_entrants_uploads_and_appeals(tmp_path):
-    desk = Desk(folder := unpacked("contest", tmp_path, "v2-events"))
-    assert people.holder_of(desk, "the token of ana") == "ana"
-    failed, passed = uploads.uploads_of(desk, "ana")
-    assert [uploads.check_of(desk, upload)[0].passed for upload in (failed, passed)] == [False, True]
-    assert b"Noting" in uploads.file_of(desk, passed.sha256, passed.file_name).read_bytes()
-    assert [appeal.text for appeal in appeals.appeals(desk)] == ["It stalled."]
-    (entry,) = uploads.chosen_entries(desk, "spit")
+    database = ContestDatabase(folder := unpacked("contest", tmp_path, "v2-events"))
+    assert people.holder_of(database, "the token of ana") == "ana"
+    failed, passed = uploads.uploads_of(database, "ana")
+    assert [uploads.check_of(database, upload)[0].passed for upload in (failed, passed)] == [False, True]
+    assert b"Noting" in uploads.file_of(database, passed.sha256, passed.file_name).read_bytes()
+    assert [appeal.text for appeal in appeals.appeals(database)] == ["It stalled."]
+    (entry,) = uploads.chosen_entries(database, "spit")
     assert entry.sha256 in [
         row["sha256"] for row in pitspit_json("standings", folder / "ladder-spit")["standings"]
     ]

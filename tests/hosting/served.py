@@ -28,8 +28,8 @@ def serving(folder, toml):
     ):
         client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
         client.contest = contest
-        client.tokens = people.invite(contest.desk, ["ana", "bo", "cy"], replacing=True)
-        client.tokens["organiser"] = people.invite_organiser(contest.desk)
+        client.tokens = people.invite(contest.database, ["ana", "bo", "cy"], replacing=True)
+        client.tokens["organiser"] = people.invite_organiser(contest.database)
         application = contest_application(contest, file, Notices(print), print)
         server = uvicorn.Server(uvicorn.Config(application, log_config=None, ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]])
@@ -43,7 +43,7 @@ def serving(folder, toml):
 
 def check_next(contest, games=("pits", "spit")):
     """Pass the next upload in these games, or fail it if there are none. Return its entrant."""
-    upload = uploads.take_for_a_check(contest.desk, 0)
+    upload = uploads.take_for_a_check(contest.database, 0)
     entry = Entry(upload.entrant, "", "zip", upload.sha256, games) if games else None
-    uploads.conclude(contest.desk, upload, CheckReport(upload.entrant), "", entry)
+    uploads.conclude(contest.database, upload, CheckReport(upload.entrant), "", entry)
     return upload.entrant

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from referee.hosting.contest import Contest
-from referee.hosting.database import Desk
+from referee.hosting.database import ContestDatabase
 from referee.hosting.routes.contest_app import contest_application
 from referee.service.contest_settings import ContestTerms
 from tests.commands import pitspit
@@ -74,7 +74,7 @@ def hosted(tmp_path_factory):
 
 
 def test_the_table_holds_every_route(tmp_path):
-    contest = Contest(tmp_path, Desk(tmp_path), "", ContestTerms(), {"spit": None}, None, None, ())
+    contest = Contest(tmp_path, ContestDatabase(tmp_path), "", ContestTerms(), {"spit": None}, None, None, ())
     routes = contest_application(contest, None, None, print).routes
     assert {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}} == {
         row[0] for row in ROUTES

@@ -7,7 +7,7 @@ import trio
 
 from referee.common.errors import MachineError
 from referee.hosting import event_runner, supervisor
-from referee.hosting.contest import Event
+from referee.hosting.contest import ContestEvent
 from referee.hosting.notices import Notices
 from referee.tournament.storage.database import Database
 from tests.hosting.served import serving
@@ -23,7 +23,7 @@ def test_a_ladder_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, 
         contest = client.contest
     monkeypatch.setattr(sqlite3, "connect", no_space)
     notices = Notices(print)
-    runner = event_runner._EventRunner(contest, Event("ladder", "spit"), notices.set, print)
+    runner = event_runner._EventRunner(contest, ContestEvent("ladder", "spit"), notices.set, print)
     trio.run(runner.run_if_needed)
     assert notices.texts() == ["The Spit ladder is held up, and is tried again. No space left on device"]
 
@@ -31,15 +31,15 @@ def test_a_ladder_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, 
 def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys):
     attempts = []
 
-    async def fail_once(orders):
-        attempts.append(orders)
+    async def fail_once(config):
+        attempts.append(config)
         if len(attempts) == 1:
             raise MachineError("The disk is full.")
         scope.cancel()
 
     async def work():
         with scope:
-            await supervisor._work(supervisor._Orders(None, [], [], checker=0))
+            await supervisor._work(supervisor.WorkerConfig(None, [], [], checker=0))
 
     scope = trio.CancelScope()
     monkeypatch.setattr(supervisor, "_check_or_play", fail_once)

@@ -45,7 +45,7 @@ def double_click(send):
 
 
 def verdicts(served):
-    return [each.verdict for each in sorted(appeals(served.contest.desk), key=lambda each: each.id)]
+    return [each.verdict for each in sorted(appeals(served.contest.database), key=lambda each: each.id)]
 
 
 def published_reasons(served):

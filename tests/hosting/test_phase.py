@@ -61,8 +61,8 @@ def contest(tmp_path, file, clock):
 
 def run_at(contest, now):
     """Do what a running server does."""
-    note_running(contest.desk, now)
-    close_if_passed(contest.desk, now)
+    note_running(contest.database, now)
+    close_if_passed(contest.database, now)
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ def test_a_hold_outlasts_a_restart_and_ends_with_a_new_deadline(contest, clock):
 
 def test_the_final_can_be_released_as_the_server_starts_but_not_before_the_deadline(contest, clock):
     with pytest.raises(InputError, match="the deadline has not passed"):
-        release_final(contest.desk)
+        release_final(contest.database)
     clock(10)
-    release_final(contest.desk)
+    release_final(contest.database)
     run_at(contest, clock(11))
     assert contest_phase(contest) is Phase.TOO_FEW_BOTS
 
@@ -129,7 +129,7 @@ def test_an_edit_to_the_file_moves_the_deadline_or_tells_the_organiser_why_not(
     assert not file.follow(contest, notices, print), "a file that may be half saved was used"
     assert file.follow(contest, notices, print)
     expected = datetime.fromisoformat(deadline) if deadline else moment(DEADLINE)
-    assert stored_deadline(contest.desk).at == expected
+    assert stored_deadline(contest.database).at == expected
     assert [notice in each for each in notices.texts()] == ([True] if notice else [])
 
 
@@ -148,10 +148,10 @@ def test_the_organiser_starts_a_held_final_from_their_page(tmp_path):
         for name in ("ana", "bo"):
             client.upload(name, name)
             check_next(client.contest)
-        deadline = stored_deadline(client.contest.desk)
+        deadline = stored_deadline(client.contest.database)
     deadline.at = datetime.fromisoformat(PAST)
     deadline.last_running = deadline.timestamp - 6 * MINUTE
-    client.contest.desk.set_fact("deadline", deadline.model_dump(mode="json"))
+    client.contest.database.set_fact("deadline", deadline.model_dump(mode="json"))
     with serving(tmp_path, FILE.format(PAST)) as client:
         until(lambda: heading(client) == "The final is on hold")
         assert "Start the final now" in client.ask("/organiser", "organiser").text

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import FUTURE, PAST, hosting, until
 
@@ -66,7 +66,7 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
         hosted.gate("ana").touch()
         kill_and_start(deadline=PAST)
         until((hosted.dir / "final-spit").exists)
-        with Results(hosted.dir / "final-spit") as results:
+        with ResultsFolder(hosted.dir / "final-spit") as results:
             assert results.event.commitment in hosted.ask("/").text and results.database.count() == 0
         assert hosted.upload("bo", "late").status == hosted.ask("/uploads/2/choose", "bo", {}).status == 403
         kill_and_start()

@@ -27,7 +27,7 @@ def test_a_compressed_upload_is_stored_and_hashed_as_its_content(client):
     assert client.upload("ana", content, "bot.zip").status == 413
     receipt = send(client, gzip.compress(content)).json
     assert (receipt["sha256"], receipt["size"]) == (hashlib.sha256(content).hexdigest(), 3 * MIB)
-    assert uploads.file_of(client.contest.desk, receipt["sha256"], "bot.zip").read_bytes() == content
+    assert uploads.file_of(client.contest.database, receipt["sha256"], "bot.zip").read_bytes() == content
 
 
 def test_a_file_is_the_same_upload_whether_or_not_it_is_compressed(client):
@@ -46,7 +46,7 @@ def test_the_bytes_sent_and_the_decompressed_size_each_have_a_limit(client, monk
         assert status == 413
         assert f"decompressed, the file is larger than the limit of {limit} MiB" in message
         assert send(client, gzip.compress(bytes(limit * MIB)), name).status == 201
-    assert list((client.contest.desk.private / "scratch").iterdir()) == []
+    assert list((client.contest.database.private / "scratch").iterdir()) == []
 
 
 def test_a_damaged_or_unknown_compression_is_refused(client):

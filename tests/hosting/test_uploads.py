@@ -81,24 +81,24 @@ def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
         assert in_time.wait(PATIENCE_S)
         set_deadline(served.contest, datetime.now(UTC))
         late.send(b"e")
-        assert late.getresponse().status == 403 and not stored_deadline(served.contest.desk).closed
+        assert late.getresponse().status == 403 and not stored_deadline(served.contest.database).closed
         landed.set()
         assert early.getresponse().status == 201
-    until(lambda: stored_deadline(served.contest.desk).closed)
-    assert [upload.entrant for upload in uploads.queue(served.contest.desk)] == ["ana"]
+    until(lambda: stored_deadline(served.contest.database).closed)
+    assert [upload.entrant for upload in uploads.queue(served.contest.database)] == ["ana"]
 
 
 def test_a_failure_of_the_machine_is_no_verdict_and_only_the_organiser_can_give_an_upload_up(served):
-    desk = served.contest.desk
+    database = served.contest.database
     served.upload("ana", "1"), served.upload("bo", "2")
-    uploads.take_for_a_check(desk, 0)
-    uploads.put_back(desk, 0, "No space left on device: /somewhere")
+    uploads.take_for_a_check(database, 0)
+    uploads.put_back(database, 0, "No space left on device: /somewhere")
     assert check_next(served.contest) == "bo" and served.status_of("ana", 1) == "waiting"
     assert "not held against it" in (own := served.ask("/uploads/1", "ana").text) and "/somewhere" not in own
     assert "/somewhere" in served.ask("/organiser", "organiser").text
     double_click = [served.ask("/organiser/uploads/1", "organiser", {}).status for _ in range(2)]
     assert double_click == [303, 303]
-    assert served.status_of("ana", 1) == "failed" and uploads.queue(desk) == []
+    assert served.status_of("ana", 1) == "failed" and uploads.queue(database) == []
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from referee.tournament.formats.extension import extension
 from referee.tournament.record.chain import LegBegun
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import new_secret
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.verify.proof import verify_folder
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
@@ -66,7 +66,7 @@ def stamps(folder):
 
 
 def begin_a_leg(folder):
-    with Results(folder, writable=True) as results:
+    with ResultsFolder(folder, writable=True) as results:
         record = results.record()
         plan = new_leg(extension(record, None, more=1), new_secret(None), record.legs[-1].plan, record.head)
         results.append(record, LegBegun(commitment=plan.commitment, at=AT), plan)

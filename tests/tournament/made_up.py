@@ -4,7 +4,7 @@ from referee.bots.packages.entry import Entry
 from referee.games.replay.record import Load
 from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.games.settings.resolving import resolve
-from referee.tournament.formats.extension import extension, owed
+from referee.tournament.formats.extension import extension, replacement_games
 from referee.tournament.formats.playoff import playoff_draw
 from referee.tournament.formats.round_robin import plan_event
 from referee.tournament.record import schedule
@@ -111,7 +111,7 @@ class MadeUp:
         return self.leg(playoff_draw(self.standings, top, max_deals))
 
     def make_up(self):
-        return self.leg(owed(self.record))
+        return self.leg(replacement_games(self.record))
 
     def disqualify(self, bot):
         self.chain = self.chain.plus(Disqualification(bot=bot, reason="copied", at=AT))

@@ -12,7 +12,7 @@ import pytest
 from referee.common import files
 from referee.games.replay.file import read
 from referee.service import output_paths, rulings
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.commands import pitspit, pitspit_json
 from tests.tournament.damage import delete_rows, files_in, flaky_bot, replay_of, sql, unfinish
 
@@ -139,7 +139,7 @@ def test_a_replay_is_on_the_disk_before_its_name_and_its_name_before_its_row(out
     def noting(descriptor):
         path = os.readlink(f"/proc/self/fd/{descriptor}")
         if "/replays/" in path:
-            with Results(out) as results:
+            with ResultsFolder(out) as results:
                 synced.append(
                     (path.endswith(".partial"), replay_of(out, 9).exists(), results.database.count())
                 )
@@ -178,7 +178,7 @@ def test_a_disqualification_that_is_stopped_changes_no_file_and_the_same_command
 def test_a_disqualification_waits_for_whoever_is_publishing(out, monkeypatch):
     waiting, locked = threading.Event(), files.locked
     with ThreadPoolExecutor() as pool:
-        with Results(out) as results, results.publishing():
+        with ResultsFolder(out) as results, results.publishing():
             monkeypatch.setattr(
                 "referee.tournament.storage.folder.locked", lambda path, _: locked(path, waiting.set)
             )

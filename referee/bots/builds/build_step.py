@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from referee.bots.builds.cache import heed_cancellation
-from referee.bots.builds.limit_monitor import Appetite, build_limits
+from referee.bots.builds.limit_monitor import BuildLimitMonitor, build_limits
 from referee.bots.runtime.process_state import after_reset
 from referee.bots.runtime.program import Launch
 from referee.bots.runtime.sandbox import kernel_bounds, require_standard_limits
@@ -58,9 +58,9 @@ def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float)
         pass_fds=[*sandbox.passed, *launch.passed],
     ) as process:
         assert process.stdout is not None
-        pipe, appetite, excess, looked = (
+        pipe, limit_monitor, excess, looked = (
             process.stdout.fileno(),
-            Appetite(process.pid, slot, options),
+            BuildLimitMonitor(process.pid, slot, options),
             None,
             0.0,
         )
@@ -70,7 +70,7 @@ def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float)
                 if (now := time.monotonic()) > deadline:
                     excess = f"took longer than its limit of {options.timeout_s} s"
                 elif now > looked + _LOOK_EVERY_S:
-                    excess, looked = appetite.excess(), now
+                    excess, looked = limit_monitor.excess(), now
                 if _read_more(pipe, tail, wait_s=0.1) == 0:
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(0.1)
@@ -87,7 +87,7 @@ def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float)
             f"The sandbox for a build failed to start ({printable(''.join(lines[-1:]), 300)})."
         )
     _unlock(slot)
-    excess = excess or appetite.excess(has_ended=True)
+    excess = excess or limit_monitor.excess(has_ended=True)
     return Outcome(status, excess, printable_lines("\n".join(lines[-MAX_OUTPUT_LINES:])))
 
 

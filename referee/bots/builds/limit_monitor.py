@@ -27,7 +27,7 @@ def build_limits(options: BuildOptions) -> ResourceLimits:
     return ResourceLimits(memory_mb=options.memory_mb, processes=options.processes, threads=threads)
 
 
-class Appetite:
+class BuildLimitMonitor:
     def __init__(self, shell: int, slot: Path, options: BuildOptions) -> None:
         cores = linux.own_cores()
         self._tree = Tree(

@@ -34,7 +34,7 @@ _WHAT_A_BOT_IS = (
 
 
 @dataclass(frozen=True)
-class Field:
+class GatheredBots:
     entries: list[Entry]
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -59,7 +59,7 @@ class _Source:
 
 def gather(
     specs: Sequence[str | Bot], store: Path, *, base: Path = Path(), skip: Sequence[Path] = ()
-) -> Field:
+) -> GatheredBots:
     """Find the bots that `specs` name, relative to `base`, and put each one's package in `store`.
 
     A spec that names nothing raises InputError. A bot whose files are at fault is listed as left out.
@@ -93,7 +93,9 @@ def gather(
     }
     spec_numbers = (number for number, own in enumerate(by_spec) for _ in own)
     origins = dict(zip((item.name for item in found), spec_numbers, strict=True))
-    return Field(entries, left_out, [*dict.fromkeys(notes), *_identical(entries)], packed, instances, origins)
+    return GatheredBots(
+        entries, left_out, [*dict.fromkeys(notes), *_identical(entries)], packed, instances, origins
+    )
 
 
 def names_entries(spec: str) -> bool:

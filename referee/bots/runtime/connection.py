@@ -16,12 +16,12 @@ import trio
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.bots.runtime import launcher
-from referee.bots.runtime.line_transport import LineLink
+from referee.bots.runtime.line_transport import LineTransport
 from referee.bots.runtime.log import LogFollower, log_tail
-from referee.bots.runtime.process_monitor import Tree, Watch
+from referee.bots.runtime.process_monitor import ProcessMonitor, Tree
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.sandbox import Confinement, kernel_bounds
-from referee.bots.runtime.transport import Link
+from referee.bots.runtime.transport import Transport
 from referee.common.errors import MachineError
 from referee.common.text import printable
 from referee.games.rulings.records import Failure, ResourceLimits
@@ -37,7 +37,7 @@ _MAX_TEMP_BYTES = 60
 class Connection:
     """A stream with no process of ours behind it: a bot started by hand."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Transport) -> None:
         self.link = link
         self.is_greeted = False
         self.game_id = 0
@@ -96,10 +96,10 @@ class ProcessPlan:
 class ProcessConnection(Connection):
     def __init__(
         self,
-        link: Link,
+        link: Transport,
         process: trio.Process,
         tree: Tree,
-        watch: Watch,
+        watch: ProcessMonitor,
         folder: Path | None,
         log: Path,
         follower: LogFollower,
@@ -127,25 +127,25 @@ class ProcessConnection(Connection):
         watch.add(tree)
 
     @classmethod
-    async def open(cls, plan: ProcessPlan, watch: Watch) -> "ProcessConnection":
+    async def open(cls, plan: ProcessPlan, watch: ProcessMonitor) -> "ProcessConnection":
         log, log_bytes = plan.log.absolute(), plan.limits.log_kb * 1024
-        link: Link
+        link: Transport
         follower = LogFollower(log, plan.replay_name)
         with ExitStack() as undoing, ExitStack() as closing:
             prints_pipe, bots_prints = os.pipe()
             undoing.callback(os.close, prints_pipe)
             closing.callback(os.close, bots_prints)
             if plan.program.stdio:
-                link = lines = LineLink(log, log_bytes, plan.replay_name)
+                link = lines = LineTransport(log, log_bytes, plan.replay_name)
                 folder, pipes, variables = None, lines.bots_ends, {}
             else:
                 from referee.bots.runtime.grpc_transport import (
-                    GrpcLink,  # slow to load, and not always needed
+                    GrpcTransport,  # slow to load, and not always needed
                 )
 
                 folder, pipes = Path(tempfile.mkdtemp(prefix="pitspit-", dir=_socket_parent())), []
                 undoing.callback(shutil.rmtree, folder, ignore_errors=True)
-                link = stream = GrpcLink(str(folder / "socket"), plan.game)
+                link = stream = GrpcTransport(str(folder / "socket"), plan.game)
                 variables = {"PITSPIT_ADDRESS": stream.address, "PITSPIT_TOKEN": stream.token}
             undoing.callback(link.close)
             pipes = [*pipes, prints_pipe, bots_prints]
@@ -174,7 +174,7 @@ class ProcessConnection(Connection):
                 process_group=None if new_session else 0,
             )
             undoing.pop_all()
-        if isinstance(link, LineLink):
+        if isinstance(link, LineTransport):
             link.release_bots_ends()
         helpers = _SANDBOX_PROCESSES if plan.confinement.sandbox else 0
         tree = Tree(process.pid, plan.limits, helpers, watch.core)

@@ -25,7 +25,14 @@ from pitspit_sdk.protocol.moves import read_move
 from pitspit_sdk.protocol.notices import GAME_NAMES, end_message, fault_message, start_message
 from pitspit_sdk.protocol.questions import question_bytes
 from pitspit_sdk.protocol.wire import PlayRequest
-from referee.bots.runtime.transport import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Dialect, Link
+from referee.bots.runtime.transport import (
+    BLOCKING_WAIT_S,
+    CLOSED,
+    MAX_MESSAGE_BYTES,
+    Arrival,
+    Dialect,
+    Transport,
+)
 from referee.common.errors import MachineError
 from referee.games.rulings.records import Failure
 
@@ -68,7 +75,7 @@ def _read_whole(wire: bytes) -> PlayRequest | Failure:
     return message
 
 
-class GrpcLink(Link):
+class GrpcTransport(Transport):
     """Listens from the moment it is made, since a client that dials too early backs off for a second."""
 
     has_hello = True

@@ -22,7 +22,7 @@ from pitspit_sdk.protocol.moves import read_listed_move
 from referee.bots.runtime.line_messages import JSON_LINES
 from referee.bots.runtime.line_replies import is_answer, reply_among_prints, whole_line_reply
 from referee.bots.runtime.log import CappedLog
-from referee.bots.runtime.transport import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Link
+from referee.bots.runtime.transport import BLOCKING_WAIT_S, CLOSED, MAX_MESSAGE_BYTES, Arrival, Transport
 from referee.common.errors import ungrouped
 from referee.common.text import counted
 
@@ -40,7 +40,7 @@ _SHARED_LINE = (
 )
 
 
-class LineLink(Link):
+class LineTransport(Transport):
     has_hello = False
     dialect = JSON_LINES
     own_line_wait_us = _FIRST_WAIT_US

@@ -163,7 +163,7 @@ def _portable_cpu(pid: int) -> float | None:
     return None
 
 
-class Watch:
+class ProcessMonitor:
     """All the trees at one table, which share a core."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ import psutil
 import trio
 
 from referee.bots.runtime.connection import Connection, ProcessConnection, ProcessPlan
-from referee.bots.runtime.process_monitor import Watch
+from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.common.errors import ungrouped
 
 # As many as one batch may have, so that a bot which leaks gets no nearer to its limits than it could before.
@@ -31,8 +31,8 @@ class _Process:
     keys: Set[bytes]
 
 
-class Lobby:
-    def __init__(self, watch: Watch) -> None:
+class BotProcessPool:
+    def __init__(self, watch: ProcessMonitor) -> None:
         self._watch = watch
         self._waiting: dict[str, _Process] = {}
         self._playing: dict[str, _Process] = {}

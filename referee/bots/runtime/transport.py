@@ -35,7 +35,7 @@ class Dialect:
     end: Callable[[int, GameEnd], bytes]
 
 
-class Link(ABC):
+class Transport(ABC):
     dialect: Dialect
     has_hello: bool
     """Without one, the bot's first `ready` is its greeting."""

@@ -15,7 +15,7 @@ from referee.common.text import counted
 from referee.play.workers.batch import Played
 from referee.service.progress import AwaitingBot, Counting, Interrupted, LegBegins, Note, Progress
 from referee.tournament.record.event_record import Leg
-from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.comparison import ComparisonTest
 from referee.tournament.standings.remarks import leg_text, share_so_far
 
 _FAULTS_SHOWN_PER_BOT = 3
@@ -24,13 +24,13 @@ _FIRST_PLAIN_LINE = 10
 
 
 class Reporter(ExitStack):
-    """A `tell` for the service. Use it in a `with` block, whose end takes down any progress bar."""
+    """A `on_progress` for the service. Use it in a `with` block, whose end takes down any progress bar."""
 
     def __init__(self) -> None:
         super().__init__()
         self._faults: Counter[tuple[str, str]] = Counter()
         self._logs_shown: set[str] = set()
-        self._comparison: Comparison | None = None
+        self._comparison: ComparisonTest | None = None
         self._show_count: Callable[[int], None] = lambda done: None
         self._after_a_game: Callable[[], None] | None = None
         """None for a single game, all of whose faults are told."""
@@ -125,7 +125,7 @@ class Reporter(ExitStack):
         task = self.enter_context(bar).add_task("", total=total, completed=start.done)
         return lambda done: bar.update(task, completed=done)
 
-    def _follow_comparison(self, comparison: Comparison) -> None:
+    def _follow_comparison(self, comparison: ComparisonTest) -> None:
         """With no terminal it prints a line each time the deals double."""
         note(f"Comparing {comparison.new} (new) with {comparison.old} (old) ...")
         test, games, due = comparison.test, count(1), _FIRST_PLAIN_LINE

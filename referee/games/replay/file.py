@@ -18,7 +18,7 @@ from pitspit_sdk.protocol.wire import replay_pb2
 from referee.common.errors import InputError
 from referee.common.files import read_limited
 from referee.common.text import printable
-from referee.games.replay.record import Load, Place, Replay, RunMode, Seat
+from referee.games.replay.record import GamePosition, GameRecord, Load, RunMode, Seat
 from referee.games.rulings.records import Failure, Reply, ResourceLimits, RuledReply
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ _MODES = EnumWords(replay_pb2.RunMode.DESCRIPTOR)
 _RULINGS = {number: Ruling(word) for number, word in RULINGS.words.items()}
 
 
-def encode(replay: Replay) -> bytes:
+def encode(replay: GameRecord) -> bytes:
     message = replay_pb2.Replay(
         format_version=FORMAT_VERSION,
         rules_version=RULES_VERSION,
@@ -73,11 +73,11 @@ def read_bytes(path: Path) -> bytes:
     return read_limited(path, MAX_BYTES)
 
 
-def read(path: Path) -> Replay:
+def read(path: Path) -> GameRecord:
     return decode(read_bytes(path), str(path))
 
 
-def decode(content: bytes, name: str) -> Replay:
+def decode(content: bytes, name: str) -> GameRecord:
     """Raises InputError unless the file is well formed. Whether it obeys the rules is for `verify` to say."""
     if not content.startswith(b"\x1f\x8b"):
         raise InputError(f"{name} is {'not a replay' if content else 'empty'}. Name a .replay file.")
@@ -117,7 +117,7 @@ def _check_version(name: str, what: str, found: int, newest: int) -> None:
         raise ValueError(f"it has no {what} version")
 
 
-def _replay(message: replay_pb2.Replay) -> Replay:
+def _replay(message: replay_pb2.Replay) -> GameRecord:
     game = GAMES.get(message.WhichOneof("rules") or "")
     if game is None:
         raise ValueError("it names no game")
@@ -130,12 +130,12 @@ def _replay(message: replay_pb2.Replay) -> Replay:
     place, load = message.place, message.load
     if not all(0 <= number < 1e9 for number in (*message.scores, load.load_average)):
         raise ValueError("a score or the machine's load is out of range")
-    return Replay(
+    return GameRecord(
         rules=read_options(game.rules_type, getattr(message, game.name)),
         limits=read_options(TimeLimits, message.limits),
         resources=read_options(ResourceLimits, message.resources),
         commitment=_text(message.commitment),
-        place=Place(place.game, place.table, place.deal, place.rotation),
+        place=GamePosition(place.game, place.table, place.deal, place.rotation),
         seats=tuple(map(_seat, message.seats)),
         key=message.key,
         game_id=message.game_id,

@@ -32,7 +32,7 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Place:
+class GamePosition:
     game: int = 0
     table: int = 0
     deal: int = 0
@@ -53,14 +53,14 @@ class Load:
 
 
 @dataclass(frozen=True)
-class Replay:
+class GameRecord:
     """Read from a file, every text in it is untrusted."""
 
     rules: Options
     limits: TimeLimits
     resources: ResourceLimits
     commitment: str
-    place: Place
+    place: GamePosition
     seats: tuple[Seat, ...]
     key: bytes
     game_id: int

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pitspit_sdk.games import chance
 from pitspit_sdk.protocol.messages import Cause
 from referee.common.text import duration
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.games.rulings.records import Question, RuledReply
 from referee.games.rulings.umpire import Umpire
 
@@ -32,7 +32,7 @@ class RetracedMove:
     entry: RuledReply
 
 
-def retrace(replay: Replay, umpire: Umpire) -> Iterator[RetracedMove]:
+def retrace(replay: GameRecord, umpire: Umpire) -> Iterator[RetracedMove]:
     """Feed the entries to `replay.new_umpire()`. Raises Disagreement at the first that does not follow."""
     for number, seat in enumerate(replay.seats):
         if seat.seed != chance.bot_seed(replay.key, number):
@@ -71,7 +71,7 @@ def retrace(replay: Replay, umpire: Umpire) -> Iterator[RetracedMove]:
                 )
 
 
-def verify(replay: Replay) -> Umpire:
+def verify(replay: GameRecord) -> Umpire:
     """The umpire at the end of the game. Raises Disagreement."""
     umpire = replay.new_umpire()
     for _ in retrace(replay, umpire):

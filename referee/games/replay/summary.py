@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pitspit_sdk.protocol.messages import Ruling
-from referee.games.replay.record import Load, Replay
+from referee.games.replay.record import GameRecord, Load
 from referee.games.replay.retrace import verify
 from referee.games.rulings.umpire import Umpire
 
@@ -43,7 +43,7 @@ class GameSummary:
         return [seat.bot for seat in self.seats if seat.forfeited]
 
 
-def summarise(replay: Replay, umpire: Umpire | None = None) -> GameSummary:
+def summarise(replay: GameRecord, umpire: Umpire | None = None) -> GameSummary:
     """`umpire` is at the end of the replay's game. With none, only a game with faults is played again."""
     if umpire is None and any(entry.cause for entry in replay.entries):
         umpire = verify(replay)

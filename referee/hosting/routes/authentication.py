@@ -29,7 +29,7 @@ class Open(Enum):
 
 
 @dataclass(frozen=True)
-class Visit:
+class RequestContext:
     request: Request
     person: str | None
     """An entrant's name, people.ORGANISER, or None for anyone else."""
@@ -58,7 +58,7 @@ def wants_a_page(request: Request) -> bool:
     return "text/html" in request.headers.get("Accept", "")
 
 
-class Doorkeeper:
+class Authenticator:
     def __init__(self, contest: Contest) -> None:
         self._contest = contest
         # Browsers share a host's cookies between its ports.
@@ -66,7 +66,7 @@ class Doorkeeper:
 
     def person(self, request: Request) -> str | None:
         token = self._token(request)
-        return people.holder_of(self._contest.desk, token) if token else None
+        return people.holder_of(self._contest.database, token) if token else None
 
     def without_storing(self, app: ASGIApp) -> ASGIApp:
         """Wrap `app`, so that a browser keeps no copy of what it was shown while it was signed in.
@@ -101,7 +101,7 @@ class Doorkeeper:
         return person
 
     def guarded(
-        self, to: Open, answer: Callable[[Visit], Response]
+        self, to: Open, answer: Callable[[RequestContext], Response]
     ) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             person, body = await self.admit(request, to), b""
@@ -109,7 +109,7 @@ class Doorkeeper:
                 if len(body := body + chunk) > _MAX_FORM_BYTES:
                     raise Refusal(413, f"The form is larger than the limit of {_MAX_FORM_BYTES // 1024} KiB.")
             form = dict(parse_qsl(body.decode(errors="replace")))
-            return await run_in_threadpool(answer, Visit(request, person, form))
+            return await run_in_threadpool(answer, RequestContext(request, person, form))
 
         return endpoint
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from referee.hosting.contest import Event
+from referee.hosting.contest import ContestEvent
 from referee.hosting.routes.contest_view import Shown
 from referee.tournament.record.chain import Disqualification
 from referee.tournament.standings import overall
@@ -13,7 +13,7 @@ from referee.tournament.standings import overall
 class ContestResult:
     headline: str
     doubts: list[str]
-    disqualifications: list[tuple[Event, Disqualification]]
+    disqualifications: list[tuple[ContestEvent, Disqualification]]
     """Those in the finals, and those of a champion on a ladder."""
 
 

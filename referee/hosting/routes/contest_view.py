@@ -7,43 +7,43 @@ from typing import Any
 from starlette.responses import HTMLResponse
 
 from referee.hosting import people
-from referee.hosting.contest import Contest, Event
+from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import Refusal
 from referee.reports.pages.links import ServedLinks
 from referee.reports.pages.rendering import page
 from referee.reports.pages.report import Report
-from referee.reports.server.results_watcher import HostedFollower, Snapshot
+from referee.reports.server.results_watcher import HostedResultsWatcher, Snapshot
 
 
 @dataclass(frozen=True)
 class Shown:
-    event: Event
+    event: ContestEvent
     report: Report
     links: ServedLinks
     games_played: int
     """With those of a leg in play."""
 
 
-def links_of(event: Event) -> ServedLinks:
+def links_of(event: ContestEvent) -> ServedLinks:
     return ServedLinks(f"/{event.name}/", above="/")
 
 
 class ContestView:
     def __init__(self, contest: Contest) -> None:
         self.contest = contest
-        self._followers: dict[Event, HostedFollower] = {}
+        self._followers: dict[ContestEvent, HostedResultsWatcher] = {}
         self._starting = {event: threading.Lock() for event in contest.events()}
 
-    def snapshot(self, event: Event) -> Snapshot:
+    def snapshot(self, event: ContestEvent) -> Snapshot:
         """Raises Refusal for one that has not begun."""
         if not (folder := self.contest.folder_of(event)).exists():
             when = "two bots are in" if event.kind == "ladder" else "the deadline has passed"
             raise Refusal(404, f"The {event.title} begins once {when}.")
         with self._starting[event]:
             if event not in self._followers:
-                self._followers[event] = HostedFollower(folder, event.kind, self.contest.opponent_names)
+                self._followers[event] = HostedResultsWatcher(folder, event.kind, self.contest.opponent_names)
         return self._followers[event].latest()
 
     def begun(self) -> list[Shown]:
@@ -54,7 +54,7 @@ class ContestView:
             shown.append(Shown(event, report, links_of(event), self._followers[event].games_played))
         return shown
 
-    def event_named(self, name: str) -> Event:
+    def event_named(self, name: str) -> ContestEvent:
         for event in self.contest.events():
             if event.name == name:
                 return event
@@ -79,10 +79,10 @@ class ContestView:
             styles=["contest/contest.css"],
             contest=contest,
             phase=phase,
-            deadline=stored_deadline(contest.desk),
+            deadline=stored_deadline(contest.database),
             entrant=person or None,
             is_organiser=person == people.ORGANISER,
-            address=contest.desk.fact("address"),
+            address=contest.database.fact("address"),
             **values,
         )
         return HTMLResponse(text, status)

@@ -11,8 +11,8 @@ from referee.hosting.contest import Contest
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.deadline import close_if_passed, note_running, stored_deadline
 from referee.hosting.notices import Notices
-from referee.hosting.routes.upload_receiver import Intake
-from referee.service.progress import Tell
+from referee.hosting.routes.upload_receiver import UploadReceiver
+from referee.service.progress import ProgressCallback
 
 _POLL_S = 0.2
 _HELD = (
@@ -24,13 +24,18 @@ _HELD = (
 
 class DeadlineWatcher:
     def __init__(
-        self, contest: Contest, file: ContestFile, intake: Intake, notices: Notices, tell: Tell
+        self,
+        contest: Contest,
+        file: ContestFile,
+        intake: UploadReceiver,
+        notices: Notices,
+        on_progress: ProgressCallback,
     ) -> None:
         self._contest = contest
         self._file = file
         self._intake = intake
         self._notices = notices
-        self._tell = tell
+        self._on_progress = on_progress
 
     async def run(self) -> None:
         """Watch for ever. A step that fails, as on a full disk, is tried again."""
@@ -43,9 +48,9 @@ class DeadlineWatcher:
             await asyncio.sleep(_POLL_S)
 
     def _step(self, now: float, is_storing: bool) -> None:
-        desk = self._contest.desk
-        is_file_applied = self._file.follow(self._contest, self._notices, self._tell)
-        note_running(desk, now)
+        database = self._contest.database
+        is_file_applied = self._file.follow(self._contest, self._notices, self._on_progress)
+        note_running(database, now)
         if is_file_applied and not is_storing:
-            close_if_passed(desk, now)
-        self._notices.set("outage", _HELD if stored_deadline(desk).outage else None)
+            close_if_passed(database, now)
+        self._notices.set("outage", _HELD if stored_deadline(database).outage else None)

@@ -11,9 +11,9 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from referee.common.errors import InputError
 from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
-from referee.hosting.contest import Event
+from referee.hosting.contest import ContestEvent
 from referee.hosting.deadline import stored_deadline
-from referee.hosting.routes.authentication import Visit, status_of
+from referee.hosting.routes.authentication import RequestContext, status_of
 from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.uploads import Refusal, Upload
 from referee.reports.pages.game_list import NUMBER
@@ -24,32 +24,32 @@ _MOST_LOGS_LISTED = 200
 
 class EntrantRoutes:
     def __init__(self, view: ContestView) -> None:
-        self._view, self._contest, self._desk = view, view.contest, view.contest.desk
+        self._view, self._contest, self._database = view, view.contest, view.contest.database
 
-    def home(self, visit: Visit, refused: InputError | None = None) -> Response:
+    def home(self, context: RequestContext, refused: InputError | None = None) -> Response:
         """Show the entrant's page. After a refused appeal it shows why, and the form keeps its text."""
         return self._view.page(
             "entrant",
-            visit.person,
+            context.person,
             status_of(refused) if refused else 200,
             live=refused is None,
             problem=refused and str(refused),
-            uploads=uploads.uploads_of(self._desk, visit.entrant),
+            uploads=uploads.uploads_of(self._database, context.entrant),
             playing=uploads.games_by_upload(self._contest),
-            refusal=receiving.refusal_for(self._contest, visit.entrant, time.time()),
+            refusal=receiving.refusal_for(self._contest, context.entrant, time.time()),
             events=self._view.begun(),
-            appeals=appeals.appeals(self._desk, visit.entrant),
-            typed=visit.form or visit.request.query_params,
+            appeals=appeals.appeals(self._database, context.entrant),
+            typed=context.form or context.request.query_params,
         )
 
-    def me(self, visit: Visit) -> Response:
+    def me(self, context: RequestContext) -> Response:
         terms, playing = self._contest.terms, uploads.games_by_upload(self._contest)
-        refusal = receiving.refusal_for(self._contest, visit.entrant, time.time())
-        own = uploads.uploads_of(self._desk, visit.entrant)
-        deadline = stored_deadline(self._desk).at
+        refusal = receiving.refusal_for(self._contest, context.entrant, time.time())
+        own = uploads.uploads_of(self._database, context.entrant)
+        deadline = stored_deadline(self._database).at
         return JSONResponse(
             {
-                "name": visit.entrant,
+                "name": context.entrant,
                 "contest": self._contest.name,
                 "games": list(self._contest.settings),
                 "deadline": deadline and deadline.isoformat(),
@@ -62,7 +62,7 @@ class EntrantRoutes:
         )
 
     def upload_json(self, upload: Upload) -> dict[str, Any]:
-        report, log = uploads.check_of(self._desk, upload)
+        report, log = uploads.check_of(self._database, upload)
         return {
             **_listed(upload, uploads.games_by_upload(self._contest)),
             "ahead": self._ahead_of(upload),
@@ -70,16 +70,16 @@ class EntrantRoutes:
             "log": log,
         }
 
-    def upload(self, visit: Visit) -> Response:
-        return JSONResponse(self.upload_json(self._own_upload(visit)))
+    def upload(self, context: RequestContext) -> Response:
+        return JSONResponse(self.upload_json(self._own_upload(context)))
 
-    def upload_page(self, visit: Visit) -> Response:
-        report, log = uploads.check_of(self._desk, upload := self._own_upload(visit))
+    def upload_page(self, context: RequestContext) -> Response:
+        report, log = uploads.check_of(self._database, upload := self._own_upload(context))
         playing = uploads.games_by_upload(self._contest)
-        own = uploads.uploads_of(self._desk, upload.entrant)
+        own = uploads.uploads_of(self._database, upload.entrant)
         return self._view.page(
             "upload",
-            visit.person,
+            context.person,
             upload=upload,
             report=report,
             log=log,
@@ -88,46 +88,48 @@ class EntrantRoutes:
             ahead=self._ahead_of(upload),
         )
 
-    def choose(self, visit: Visit) -> Response:
-        receiving.choose(self._contest, self._own_upload(visit))
+    def choose(self, context: RequestContext) -> Response:
+        receiving.choose(self._contest, self._own_upload(context))
         return RedirectResponse("/me", 303)
 
-    def appeal(self, visit: Visit) -> Response:
-        event = self._view.event_named(visit.form.get("event", ""))
-        if not NUMBER.fullmatch(game := visit.form.get("game", "").strip()):
+    def appeal(self, context: RequestContext) -> Response:
+        event = self._view.event_named(context.form.get("event", ""))
+        if not NUMBER.fullmatch(game := context.form.get("game", "").strip()):
             raise InputError("Give the game's number, as the list of games has it.")
         standings = self._view.snapshot(event).report.standings
-        appeals.lodge(self._desk, visit.entrant, event, standings, int(game), visit.form.get("text", ""))
+        appeals.lodge(
+            self._database, context.entrant, event, standings, int(game), context.form.get("text", "")
+        )
         return RedirectResponse("/me#appeals", 303)
 
-    def logs(self, visit: Visit) -> Response:
-        event, logs = self._logs(visit)
+    def logs(self, context: RequestContext) -> Response:
+        event, logs = self._logs(context)
         latest = sorted(logs, key=lambda name: logs[name].stat().st_mtime, reverse=True)[:_MOST_LOGS_LISTED]
-        return self._view.page("logs", visit.person, live=False, event=event, logs=latest, count=len(logs))
+        return self._view.page("logs", context.person, live=False, event=event, logs=latest, count=len(logs))
 
-    def log(self, visit: Visit) -> Response:
-        if (path := self._logs(visit)[1].get(visit.request.path_params["log"])) is None:
+    def log(self, context: RequestContext) -> Response:
+        if (path := self._logs(context)[1].get(context.request.path_params["log"])) is None:
             raise Refusal(404, "You have no such log, or its leg is not over.")
         return PlainTextResponse(printable_lines(path.read_bytes().decode(errors="replace")))
 
-    def _logs(self, visit: Visit) -> tuple[Event, dict[str, Path]]:
+    def _logs(self, context: RequestContext) -> tuple[ContestEvent, dict[str, Path]]:
         """Those of a leg in play could tell the cards of a deal to the bot's author."""
-        event = self._view.event_named(visit.request.path_params["event"])
+        event = self._view.event_named(context.request.path_params["event"])
         finished = sum(
             leg.digest is not None for leg in self._view.snapshot(event).report.standings.record.legs
         )
         return event, {
-            log.stem: log for log in logs_of(self._contest.folder_of(event), visit.entrant, finished)
+            log.stem: log for log in logs_of(self._contest.folder_of(event), context.entrant, finished)
         }
 
-    def _own_upload(self, visit: Visit) -> Upload:
-        upload = uploads.upload_numbered(self._desk, visit.number)
-        if upload is None or visit.person not in (upload.entrant, people.ORGANISER):
+    def _own_upload(self, context: RequestContext) -> Upload:
+        upload = uploads.upload_numbered(self._database, context.number)
+        if upload is None or context.person not in (upload.entrant, people.ORGANISER):
             raise Refusal(404, "You have no such upload.")
         return upload
 
     def _ahead_of(self, upload: Upload) -> int:
-        line = [each.id for each in uploads.queue(self._desk)] if upload.status == "waiting" else []
+        line = [each.id for each in uploads.queue(self._database)] if upload.status == "waiting" else []
         return line.index(upload.id) if upload.id in line else 0
 
 

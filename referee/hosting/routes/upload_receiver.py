@@ -24,7 +24,7 @@ _GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _CHUNK_BYTES = 256 * 1024
 
 
-class Intake:
+class UploadReceiver:
     def __init__(self, contest: Contest) -> None:
         self._contest = contest
         self._sending: Counter[str] = Counter()
@@ -46,7 +46,7 @@ class Intake:
             raise Refusal(429, f"You are sending {uploads.MOST_WAITING} files already. Wait for one.")
         self._sending[entrant] += 1
         try:
-            with tempfile.TemporaryDirectory(dir=contest.desk.private / "scratch") as scratch:
+            with tempfile.TemporaryDirectory(dir=contest.database.private / "scratch") as scratch:
                 sha256 = await _save(request, arrival := Path(scratch, "upload"), most)
                 arrived = time.time()
                 self._landing += 1

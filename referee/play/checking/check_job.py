@@ -34,7 +34,7 @@ _EXITED = f"{describe_exit(0)} "
 
 
 @dataclass(frozen=True)
-class Examination(Job):
+class CheckJob(Job):
     """One built bot, in those of `games` that it plays; if there is only one, it must play that."""
 
     games: tuple[Settings, ...]

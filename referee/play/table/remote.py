@@ -7,7 +7,7 @@ from typing import Any
 
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from referee.bots.runtime.connection import Connection
-from referee.bots.runtime.transport import Link
+from referee.bots.runtime.transport import Transport
 from referee.common.text import duration
 from referee.games.replay.record import RunMode
 from referee.games.rulings.records import Failure, Question, Reply
@@ -44,7 +44,7 @@ class RemotePlayer(Player):
         self._unclocked = unclocked
         self._clock = clock
         self._connection: Connection | None = None
-        self._last_link: Link | None = None
+        self._last_link: Transport | None = None
         self._is_ready = False
 
     @property

@@ -10,8 +10,8 @@ import trio
 from pitspit_sdk import Bot
 from referee.bots.packages.entry import Entry, EntryKind
 from referee.bots.runtime.connection import Connection, ProcessConnection, ProcessPlan
-from referee.bots.runtime.process_monitor import Watch
-from referee.bots.runtime.process_pool import Lobby
+from referee.bots.runtime.process_monitor import ProcessMonitor
+from referee.bots.runtime.process_pool import BotProcessPool
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import Stage, log_path
 from referee.common.errors import ungrouped
@@ -37,9 +37,11 @@ class Guests:
         """With no `game`, an external bot is admitted whatever it plays."""
 
         async def listen() -> Connection:
-            from referee.bots.runtime.grpc_transport import GrpcLink  # slow to load, and not always needed
+            from referee.bots.runtime.grpc_transport import (
+                GrpcTransport,  # slow to load, and not always needed
+            )
 
-            link = GrpcLink(None, game)
+            link = GrpcTransport(None, game)
             self._announce(entry.name, link.address, link.token)
             return Connection(link)
 
@@ -57,10 +59,10 @@ class Table:
     stage: Stage
     programs: Mapping[str, Program]
     """By name, for all but guests."""
-    watch: Watch
+    watch: ProcessMonitor
     guests: Guests | None = None
     """Only in the caller's process, which a bot's script must never be loaded into."""
-    lobby: Lobby | None = None
+    pool: BotProcessPool | None = None
 
     def player(self, entry: Entry, job: str, keys: Set[bytes] | None = None) -> Player:
         """One that has not started yet. The caller closes it, unless it is a guest.
@@ -77,8 +79,8 @@ class Table:
 
         async def connect() -> Connection:
             now = replace(plan, replay_name=player.replay_name)
-            if self.lobby is not None and keys is not None:
-                return await self.lobby.connect(entry.name, now, keys)
+            if self.pool is not None and keys is not None:
+                return await self.pool.connect(entry.name, now, keys)
             return await ProcessConnection.open(now, self.watch)
 
         mode = RunMode.SANDBOXED if program.sandboxed else RunMode.UNSANDBOXED
@@ -89,8 +91,8 @@ class Table:
 
     async def keep(self, players: Mapping[str, Player]) -> None:
         """Let their processes wait for another batch. Closing the players then leaves those alone."""
-        if self.lobby is not None:
-            await self.lobby.keep(
+        if self.pool is not None:
+            await self.pool.keep(
                 [name for name, p in players.items() if isinstance(p, RemotePlayer) and p.let_go()]
             )
 

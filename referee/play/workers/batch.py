@@ -12,7 +12,7 @@ from referee.bots.runtime.log import log_tail
 from referee.common.text import counted
 from referee.games.replay.file import encode
 from referee.games.replay.notes import notes_of, prints_of
-from referee.games.replay.record import Load, Place, Replay, RunMode, Seat
+from referee.games.replay.record import GamePosition, GameRecord, Load, RunMode, Seat
 from referee.games.replay.summary import GameSummary, summarise
 from referee.games.rulings.umpire import Umpire
 from referee.play.table.game import FORFEITS_TO_WITHDRAW, play_game
@@ -25,7 +25,7 @@ from referee.play.workers.job import Job, OnResult
 class Fixture:
     """One game to be played."""
 
-    place: Place
+    place: GamePosition
     key: bytes
     game_id: int
     seats: tuple[str, ...]
@@ -112,7 +112,7 @@ class Batch(Job):
         elapsed = time.monotonic() - started
         starved = min(elapsed, max(0.0, table.watch.foreign_cpu_s() - foreign_before))
 
-        replay = Replay(
+        replay = GameRecord(
             rules=settings.rules,
             limits=settings.time,
             resources=settings.limits,

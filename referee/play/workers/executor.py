@@ -15,16 +15,16 @@ _SECOND_THOUGHTS_S = 0.25
 Warn = Callable[[str], None]
 
 
-class VenueLost(MachineError):
+class ExecutorLost(MachineError):
     """A failure that playing the games again would not mend."""
 
 
-class Venue(Protocol):
+class Executor(Protocol):
     slots: int
     """How many jobs it takes at once."""
 
-    async def admit(self, entry: Entry, stage: Stage, audition: bool) -> LeftOut | None:
-        """Build the entry wherever it may play, and with `audition` see that it starts."""
+    async def admit(self, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
+        """Build the entry wherever it may play, and with `check_startup` see that it starts."""
 
     def was_built_before(self, entry: Entry) -> bool:
         """Whether an admitted entry is known to have come from the cache."""
@@ -34,7 +34,7 @@ class Venue(Protocol):
 
 
 async def dispatch(
-    venue: Venue,
+    executor: Executor,
     jobs: Iterable[Job],
     stage: Stage,
     report: OnResult,
@@ -48,7 +48,7 @@ async def dispatch(
         for job in waiting:
             with trio.CancelScope() as scope:
                 running[scope] = job
-                await _run_whole(venue, job, stage, report, warn)
+                await _run_whole(executor, job, stage, report, warn)
             del running[scope]
 
     async def drop_unwanted() -> None:
@@ -61,12 +61,12 @@ async def dispatch(
         async with trio.open_nursery() as watching:
             watching.start_soon(drop_unwanted)
             async with trio.open_nursery() as nursery:
-                for _ in range(venue.slots):
+                for _ in range(executor.slots):
                     nursery.start_soon(fill_one_slot)
             watching.cancel_scope.cancel()
 
 
-async def _run_whole(venue: Venue, job: Job | None, stage: Stage, report: OnResult, warn: Warn) -> None:
+async def _run_whole(executor: Executor, job: Job | None, stage: Stage, report: OnResult, warn: Warn) -> None:
     fruitless = 0
 
     def take(result: object) -> None:
@@ -76,10 +76,10 @@ async def _run_whole(venue: Venue, job: Job | None, stage: Stage, report: OnResu
 
     while job is not None:
         try:
-            await venue.run(job, stage, take)
+            await executor.run(job, stage, take)
         except MachineError as error:
             fruitless += 1
-            if fruitless >= MAX_FRUITLESS_TRIES or isinstance(error, VenueLost):
+            if fruitless >= MAX_FRUITLESS_TRIES or isinstance(error, ExecutorLost):
                 raise
             if job is not None:
                 warn(f"{error} No bot is blamed: playing {job} again.")

@@ -11,11 +11,11 @@ from referee.games.settings.values import Settings
 from referee.play.table.table import Table
 from referee.play.workers.executor import Warn, dispatch
 from referee.play.workers.job import Job, OnResult
-from referee.play.workers.local import LocalVenue
+from referee.play.workers.local import LocalExecutor
 
 
 @dataclass(frozen=True)
-class _Errand(Job):
+class _FunctionJob(Job):
     work: Callable[[], Any]
 
     async def run(self, table: Table, report: OnResult) -> None:
@@ -29,7 +29,7 @@ class _Errand(Job):
         return "its share"
 
 
-async def run_errands(
+async def run_functions(
     works: Iterable[Callable[[], Any]], slots: int, settings: Settings, report: OnResult, warn: Warn
 ) -> None:
     """Each must pickle, and so must its result."""
@@ -39,6 +39,6 @@ async def run_errands(
             raise result
         report(result)
 
-    async with LocalVenue(slots) as venue:
+    async with LocalExecutor(slots) as executor:
         stage = Stage(Conditions(settings, sandbox=False), Path(), Path())
-        await dispatch(venue, (_Errand((), work) for work in works), stage, take, warn)
+        await dispatch(executor, (_FunctionJob((), work) for work in works), stage, take, warn)

@@ -41,7 +41,7 @@ def any_start(settings: Settings) -> GameStart:
 
 
 @dataclass(frozen=True)
-class Audition(Job):
+class StartupCheck(Job):
     """Starts one entry. A zip that does not greet is left out; the user's own bot plays, and forfeits."""
 
     async def run(self, table: Table, report: OnResult) -> None:

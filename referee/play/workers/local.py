@@ -15,18 +15,18 @@ from referee.bots.builds.build import build
 from referee.bots.builds.cache import build_time
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
 from referee.bots.packages.unpacking import read_manifest
-from referee.bots.runtime.process_monitor import Watch
+from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import Stage
 from referee.bots.runtime.sandbox import Confinement
 from referee.common.errors import BotFilesError, MachineError
 from referee.common.files import cache_folder
 from referee.play.table.table import Guests, Table, close_all
-from referee.play.workers.job import Audition, Job, OnResult
+from referee.play.workers.job import Job, OnResult, StartupCheck
 from referee.play.workers.worker import Worker, WorkerDied
 
 
-class LocalVenue:
+class LocalExecutor:
     def __init__(self, slots: int, guests: Guests | None = None) -> None:
         self.slots = slots if guests is None else 1
         self._guests = guests
@@ -45,14 +45,14 @@ class LocalVenue:
             if self._guests is not None:
                 await close_all(self._guests.players.values(), gently=error is None)
 
-    async def admit(self, entry: Entry, stage: Stage, audition: bool) -> LeftOut | None:
+    async def admit(self, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
         refusals: list[LeftOut] = []
         try:
             await self._builds_of([entry], stage)
         except BotFilesError as error:
             return LeftOut(entry.name, str(error), error.output)
-        if audition and not entry.is_guest and entry.kind != EntryKind.BUILTIN:
-            await self.run(Audition((entry,)), stage, refusals.append)
+        if check_startup and not entry.is_guest and entry.kind != EntryKind.BUILTIN:
+            await self.run(StartupCheck((entry,)), stage, refusals.append)
         return next(iter(refusals), None)
 
     async def run(self, job: Job, stage: Stage, report: OnResult) -> None:
@@ -65,7 +65,7 @@ class LocalVenue:
             report(result)
 
         if self._guests is not None:
-            with closing(Watch()) as watch:
+            with closing(ProcessMonitor()) as watch:
                 return await job.run(Table(stage, programs, watch, self._guests), report_if_fair)
         worker = self._idle.pop() if self._idle else await Worker.start()
         try:

@@ -18,8 +18,8 @@ from multiprocessing.connection import Connection
 import trio
 
 from referee.bots.runtime import linux
-from referee.bots.runtime.process_monitor import Watch
-from referee.bots.runtime.process_pool import Lobby
+from referee.bots.runtime.process_monitor import ProcessMonitor
+from referee.bots.runtime.process_pool import BotProcessPool
 from referee.common.errors import Error, MachineError, cause_of
 from referee.play.table.table import Table
 
@@ -41,21 +41,21 @@ def end_with_parent() -> None:
 
 async def _serve(channel: Connection) -> None:
     os.set_inheritable(channel.fileno(), False)
-    watch = Watch()
+    watch = ProcessMonitor()
     linux.pin(os.getpid(), watch.core)
-    lobby = Lobby(watch)
+    pool = BotProcessPool(watch)
     try:
         while True:
             job, stage, programs = channel.recv()  # it may block, since nothing else has work to do
             try:
-                await job.run(Table(stage, programs, watch, lobby=lobby), channel.send)
+                await job.run(Table(stage, programs, watch, pool=pool), channel.send)
                 channel.send(None)
             except (Error, OSError) as error:
                 channel.send(MachineError(cause_of(error).rstrip(".") + "."))
     except EOFError:
-        await lobby.close(gently=True)
+        await pool.close(gently=True)
     finally:
-        await lobby.close(gently=False)
+        await pool.close(gently=False)
 
 
 if __name__ == "__main__":

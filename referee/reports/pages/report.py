@@ -15,7 +15,7 @@ from referee.reports.pages.links import Links, ServedLinks
 from referee.reports.pages.rendering import page
 from referee.reports.pages.report_axes import score_axis, time_axis
 from referee.reports.pages.report_faults import FaultCount, count_faults
-from referee.reports.replays.first_difference import Parting, worst_deals
+from referee.reports.replays.first_difference import FirstDifference, worst_deals
 from referee.tournament.standings.comparison import Setback
 from referee.tournament.standings.standings import Standing, Standings
 from referee.tournament.storage.reading import Reading
@@ -37,7 +37,7 @@ class Report:
     """Those of the command's flags that bear on how far the results can be trusted."""
     limits_ms: dict[str, int]
     """The limits on thinking, by kind: free, move and bank."""
-    worst: list[tuple[Setback, Parting]]
+    worst: list[tuple[Setback, FirstDifference]]
     is_stopped: bool = False
     """Whether it is known that no run is playing the open leg."""
     hosted_as: str = ""

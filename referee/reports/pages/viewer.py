@@ -12,11 +12,11 @@ from string import Template
 from typing import Any, Self
 
 from referee.games.replay import file as replay_file
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.reports.pages.rendering import asset, policy
-from referee.reports.pages.viewer_data import film
-from referee.reports.replays.bot_output import Asides
-from referee.reports.replays.first_difference import Parting
+from referee.reports.pages.viewer_data import viewer_data
+from referee.reports.replays.bot_output import BotOutput
+from referee.reports.replays.first_difference import FirstDifference
 
 _STYLES = ("common/theme.css", "viewer/viewer.css", "viewer/table.css", "viewer/phone.css")
 _SCRIPTS = ("dom", "data", "cards", "stage", "{game}", "timeline", "playback", "panel", "address", "controls")
@@ -26,7 +26,7 @@ _SCRIPTS = ("dom", "data", "cards", "stage", "{game}", "timeline", "playback", "
 class Twin:
     """The other bot's game on the same cards, in a comparison."""
 
-    parting: Parting
+    parting: FirstDifference
     note: str
     printed: str
     link: str
@@ -50,25 +50,30 @@ class ViewerLinks:
 
 
 def viewer_page(
-    replay: Replay,
+    replay: GameRecord,
     links: ViewerLinks | None = None,
-    asides: Asides | None = None,
+    bot_output: BotOutput | None = None,
     twin: Twin | None = None,
     seat: int | None = None,
 ) -> str:
     """With `seat`, it holds only what that seat knew. Raises Disagreement."""
     around = {"links": asdict(links or ViewerLinks()), "twin": twin and asdict(twin)}
     # With no "<" in it, nothing in the block can end it or open a comment.
-    return _page(replay.game, _text(film(replay, asides or Asides(), seat) | around).replace("<", "\\u003c"))
+    return _page(
+        replay.game,
+        _text(viewer_data(replay, bot_output or BotOutput(), seat) | around).replace("<", "\\u003c"),
+    )
 
 
 def shared_viewer(game: str) -> str:
     return _page(game, "null", own_scripts=True)
 
 
-def game_script(replay: Replay, links: ViewerLinks) -> str:
+def game_script(replay: GameRecord, links: ViewerLinks) -> str:
     """For `shared_viewer`. A page opened from disk may load a script, and no other file."""
-    packed = gzip.compress(_text(film(replay, Asides()) | {"links": asdict(links)}).encode(), 7, mtime=0)
+    packed = gzip.compress(
+        _text(viewer_data(replay, BotOutput()) | {"links": asdict(links)}).encode(), 7, mtime=0
+    )
     return f'unpackFilm("{base64.b64encode(packed).decode()}");\n'
 
 

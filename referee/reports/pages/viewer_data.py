@@ -10,20 +10,20 @@ from typing import Any
 from referee.common.text import duration
 from referee.games.as_json import type_name
 from referee.games.history import AnyHistory, RuledMove
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.reports.pages.columns import columns
-from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.explain import own_facts, race_rules
 from referee.reports.replays.heading import ending, heading, outcome, title
 from referee.reports.replays.loading import history_of
 from referee.reports.replays.overview import losses_table, overview
-from referee.reports.replays.story import Beat, beats, reaches_the_end
+from referee.reports.replays.story import StoryStep, beats, reaches_the_end
 
 _BEAT_KEYS = ("kind", "event", "round", "time", "seat", "text")
 _WORTH_A_MARK = 8  # characters
 
 
-def film(replay: Replay, asides: Asides, only_seat: int | None = None) -> dict[str, Any]:
+def viewer_data(replay: GameRecord, bot_output: BotOutput, only_seat: int | None = None) -> dict[str, Any]:
     """Raises Disagreement for a replay that does not follow from the rules."""
     history = history_of(replay, filmed=True)
     everyone = range(len(replay.seats))
@@ -31,7 +31,7 @@ def film(replay: Replay, asides: Asides, only_seat: int | None = None) -> dict[s
     stories = {seat: list(beats(history, seat)) for seat in ([None, *seats] if only_seat is None else seats)}
     widest = stories[only_seat]
     shared: dict[tuple[Any, ...], int] = {}
-    views = [_view(history, seat, story, shared, asides) for seat, story in stories.items()]
+    views = [_view(history, seat, story, shared, bot_output) for seat, story in stories.items()]
     hidden = {f"own{seat}" for seat in everyone if seat not in seats}
     tables = history.tables[: widest[-1].event + 1]
     if hidden:
@@ -42,13 +42,17 @@ def film(replay: Replay, asides: Asides, only_seat: int | None = None) -> dict[s
         "roundWord": history.round_word,
         "tables": columns(tables),
         "beats": columns([dict(zip(_BEAT_KEYS, beat, strict=True)) for beat in shared], ("event", "time")),
-        "moves": [_moves(history, seat, widest, tables, asides) for seat in everyone],
+        "moves": [_moves(history, seat, widest, tables, bot_output) for seat in everyone],
         "views": views,
     }
 
 
 def _moves(
-    history: AnyHistory, seat: int, story: Sequence[Beat], tables: Sequence[Mapping[str, Any]], asides: Asides
+    history: AnyHistory,
+    seat: int,
+    story: Sequence[StoryStep],
+    tables: Sequence[Mapping[str, Any]],
+    bot_output: BotOutput,
 ) -> dict[str, Any]:
     """In the order of the story, and only as their own seat knew them."""
     rows = []
@@ -63,9 +67,9 @@ def _moves(
             times = {key: flight[key] for key in ("asked", "thinking", "reach")}
             times = {"stamp": sum(times.values()), **times}
             facts["Stamp"] = _shortened(facts["Stamp"], {key: duration(us) for key, us in times.items()})
-        own = {"question": move.entry.question_id, "note": asides.notes.get(move.number, "")}
-        if move.number in asides.move_prints:
-            own["printed"] = asides.move_prints[move.number]
+        own = {"question": move.entry.question_id, "note": bot_output.notes.get(move.number, "")}
+        if move.number in bot_output.move_prints:
+            own["printed"] = bot_output.move_prints[move.number]
         rows.append({**facts, **flight, **own, "seen": seen, "fault": move.incident is not None})
     return columns(rows, ("question", "seen", "asked"))
 
@@ -81,9 +85,9 @@ def _shortened(text: str, terms: Mapping[str, Any]) -> str:
 def _view(
     history: AnyHistory,
     seat: int | None,
-    story: Sequence[Beat],
+    story: Sequence[StoryStep],
     shared: dict[tuple[Any, ...], int],
-    asides: Asides,
+    bot_output: BotOutput,
 ) -> dict[str, Any]:
     """`shared` numbers the beats of all views, most of which they have in common."""
     steps = []
@@ -104,7 +108,7 @@ def _view(
         "heading": heading(history, with_key=seat is None),
         "over": f"Game over: {outcome(history)}" if is_whole else "It forfeits, and is told no more.",
         "ending": ending(history) if is_whole else [],
-        "prints": {holder: text for holder, text in asides.prints.items() if seat in (None, holder)},
+        "prints": {holder: text for holder, text in bot_output.prints.items() if seat in (None, holder)},
     }
     if seat is None:
         summary = overview(history)
@@ -112,7 +116,7 @@ def _view(
     return view
 
 
-def _shows_a_lost_race(history: AnyHistory, beat: Beat) -> bool:
+def _shows_a_lost_race(history: AnyHistory, beat: StoryStep) -> bool:
     """Say whether a seat's step is a race that it lost, or a rival's card that it saw come too late."""
     move = history.by_event.get(beat.event) if beat.public else beat.move
     if move is None or move not in history.race_of:

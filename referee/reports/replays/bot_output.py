@@ -13,15 +13,15 @@ from referee.common.errors import InputError
 from referee.common.files import file_sha256, read_limited
 from referee.common.text import printable_lines
 from referee.games.replay.notes import MAX_NOTES_BYTES
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.tournament.record import layout
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 
 _LOST = "[pitspit: its log was full, so what it printed here may be lost. Raise limits.log_kb.]\n"
 
 
 @dataclass(frozen=True)
-class Asides:
+class BotOutput:
     """Safe to print."""
 
     notes: dict[int, str] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Asides:
         }
 
 
-def read_asides(path: Path, replay: Replay, seats: Collection[int] | None = None) -> Asides:
+def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | None = None) -> BotOutput:
     """Of these seats, or of all, from beside the replay or from the private/ of its event."""
     private, seats = _private_part(path, replay), range(len(replay.seats)) if seats is None else seats
     file = private / layout.notes_name(replay.place.game) if private else layout.notes_beside(path)
@@ -48,7 +48,7 @@ def read_asides(path: Path, replay: Replay, seats: Collection[int] | None = None
         for seat in seats
     }
     moves = [move for move, entry in enumerate(replay.entries, start=1) if entry.seat in seats]
-    return Asides(
+    return BotOutput(
         {move: printable_lines(stored.notes[move]) for move in moves if move in stored.notes},
         {seat: printable_lines(_shortened(text)) for seat, text in prints.items() if text.strip()},
         {move: printable_lines(stored.prints[move]) for move in moves if move in stored.prints},
@@ -83,18 +83,18 @@ def _notes_in(file: Path, replay: Path) -> _NotesFile:
     return document if document.replay_sha256 == file_sha256(replay) else empty
 
 
-def _private_part(path: Path, replay: Replay) -> Path | None:
+def _private_part(path: Path, replay: GameRecord) -> Path | None:
     places = (folder / layout.PRIVATE for folder in path.resolve().parents[3:4] if replay.commitment)
     return next((private for private in places if (private / layout.DATABASE).exists()), None)
 
 
-def _prints_in(private: Path, replay: Replay, seat: int) -> str:
+def _prints_in(private: Path, replay: GameRecord, seat: int) -> str:
     place = replay.place
     folder = log_path(private / layout.LOGS, replay.seats[seat].name, "").parent
     logs = sorted(folder.glob(f"*table-{place.table}-rotation-{place.rotation}-deal-*.log"))
     # Other legs use the same table numbers. One may be in play, so its logs must not be read at all.
     if any(_leg_of(log) > 1 for log in logs):
-        with Results(private.parent) as results:
+        with ResultsFolder(private.parent) as results:
             leg = results.record().leg_of(place.game)
         logs = [log for log in logs if leg and _leg_of(log) == leg.plan.number]
     texts = [_text_of(log) for log in logs]

@@ -9,7 +9,7 @@ from typing import Any
 from referee.common.errors import InputError
 from referee.games.as_json import plain
 from referee.games.history import AnyHistory, Race, RuledMove
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.reports.replays.heading import settings
 from referee.reports.replays.loading import history_of, opened
 from referee.tournament.record.layout import public_part
@@ -36,7 +36,7 @@ def export(files: Iterable[Path], root: Path) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def game_json(replay: Replay) -> dict[str, Any]:
+def game_json(replay: GameRecord) -> dict[str, Any]:
     history = history_of(replay)
     events = plain(history.events)
     for index, hands in history.hands.items():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from referee.bots.packages.params import params_text
 from referee.common.text import counted, duration, listed, ordinal, printable
 from referee.games.history import AnyHistory
-from referee.games.replay.record import Replay, RunMode, Seat
+from referee.games.replay.record import GameRecord, RunMode, Seat
 from referee.games.settings.resolving import changes, resolve
 
 _MODE_NOTES = {
@@ -43,7 +43,7 @@ def heading(history: AnyHistory, with_key: bool = True) -> list[str]:
     return lines + load_warning(replay)
 
 
-def load_warning(replay: Replay) -> list[str]:
+def load_warning(replay: GameRecord) -> list[str]:
     load = replay.load
     if not load.overloaded:
         return []
@@ -54,7 +54,7 @@ def load_warning(replay: Replay) -> list[str]:
     ]
 
 
-def settings(replay: Replay) -> dict[str, object]:
+def settings(replay: GameRecord) -> dict[str, object]:
     """The settings that a replay records, by the keys that `--set` takes."""
     played = replace(resolve(replay.game), rules=replay.rules, time=replay.limits, limits=replay.resources)
     return {

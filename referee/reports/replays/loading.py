@@ -9,17 +9,17 @@ from referee.common.text import printable
 from referee.games.catalog import GUIDES
 from referee.games.history import AnyHistory
 from referee.games.replay.file import read
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import Disagreement
 
 
-def history_of(replay: Replay, filmed: bool = False) -> AnyHistory:
+def history_of(replay: GameRecord, filmed: bool = False) -> AnyHistory:
     """Raises Disagreement for a replay that does not follow from the rules."""
     return GUIDES[replay.game].history(replay, filmed)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Replay]:
+def opened(path: Path) -> Iterator[GameRecord]:
     with refusing(path):
         yield read(path)
 
@@ -36,6 +36,6 @@ def refusing(path: Path) -> Iterator[None]:
         ) from None
 
 
-def check_seat(replay: Replay, seat: int) -> None:
+def check_seat(replay: GameRecord, seat: int) -> None:
     if not 0 <= seat < len(replay.seats):
         raise InputError(f"This game has no seat {seat}. Name a seat from 0 to {len(replay.seats) - 1}.")

@@ -8,7 +8,7 @@ from pitspit_sdk.protocol.messages import Ruling
 from referee.bots.runtime.log import log_tail
 from referee.common.text import counted, duration, printable
 from referee.games.as_json import plain
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import RetracedMove, retrace
 from referee.games.rulings.records import Reply
 from referee.play.table.player import Player
@@ -44,7 +44,7 @@ class Rerun:
 
 @dataclass(frozen=True)
 class RerunJob(Job):
-    replay: Replay
+    replay: GameRecord
     seat: int
 
     async def run(self, table: Table, report: OnResult) -> None:
@@ -59,7 +59,7 @@ class RerunJob(Job):
         report(replace(outcome, bot=entry.name, log="" if gently else log_tail(table.log(entry.name, RERUN))))
 
 
-async def rerun(replay: Replay, seat: int, player: Player, clocked: bool = True) -> Rerun:
+async def rerun(replay: GameRecord, seat: int, player: Player, clocked: bool = True) -> Rerun:
     """The game goes on as recorded whatever the player answers, so a later crash can still be reached.
 
     Without `clocked` the player may take any time, though its questions still give the recorded time left.

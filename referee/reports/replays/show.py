@@ -7,7 +7,7 @@ from pitspit_sdk.games.cards import cards_text
 from pitspit_sdk.protocol.messages import Ruling
 from referee.common.errors import InputError
 from referee.games.history import AnyHistory
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.reports.replays.loading import check_seat, history_of
 from referee.reports.replays.story import beats
 
@@ -25,7 +25,7 @@ class Line:
 
 
 def show(
-    replay: Replay,
+    replay: GameRecord,
     seat: int | None = None,
     only_round: int | None = None,
     notes: Mapping[int, str] | None = None,

@@ -11,7 +11,7 @@ from referee.games.history import AnyHistory, RuledMove
 
 
 @dataclass(frozen=True)
-class Beat:
+class StoryStep:
     """One step of the story."""
 
     event: int
@@ -27,7 +27,7 @@ class Beat:
     """What only that seat knew: that it had no choice, or what its fault was."""
 
 
-def beats(history: AnyHistory, seat: int | None = None) -> Iterator[Beat]:
+def beats(history: AnyHistory, seat: int | None = None) -> Iterator[StoryStep]:
     """The whole story, or all that one seat knew. Every seat's view, in print or in a page, is made here."""
     sentences, time_us = _sentences(history), 0
     forfeited = set()
@@ -45,16 +45,16 @@ def beats(history: AnyHistory, seat: int | None = None) -> Iterator[Beat]:
             time_us = max(time_us, getattr(move.turn, "time_us", 0))
         if move and chosen.get(move.events_before - 1) is move:
             move, aside = None, ""
-        yield Beat(index, True, number, time_us, actor, move, sentences[index], aside)
+        yield StoryStep(index, True, number, time_us, actor, move, sentences[index], aside)
         if seat in forfeited:
             return
         if early := chosen.get(index):
             text = f"{history.names[early.seat]} chooses {early.made}, which no other seat sees yet."
-            yield Beat(index, False, number, time_us, seat, early, text, fault_text(early))
+            yield StoryStep(index, False, number, time_us, seat, early, text, fault_text(early))
         for settled_us, unseen, text in history.unseen_moves(index):
             if seat in (None, unseen.seat):
                 time_us = max(time_us, settled_us)
-                yield Beat(index, False, number, time_us, unseen.seat, unseen, text, fault_text(unseen))
+                yield StoryStep(index, False, number, time_us, unseen.seat, unseen, text, fault_text(unseen))
 
 
 @lru_cache(maxsize=1)  # a page tells one game in every view
@@ -71,7 +71,7 @@ def _chosen_unseen(history: AnyHistory, seat: int | None) -> dict[int, RuledMove
     }
 
 
-def reaches_the_end(history: AnyHistory, story: Sequence[Beat]) -> bool:
+def reaches_the_end(history: AnyHistory, story: Sequence[StoryStep]) -> bool:
     """That of a seat which forfeits stops there."""
     return story[-1].event == len(history.events) - 1
 

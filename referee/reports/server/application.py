@@ -16,10 +16,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.common.errors import InputError, cause_of
 from referee.common.text import printable, printable_lines
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.reports.pages.links import ServedLinks
 from referee.reports.server.event_pages import EventPages
-from referee.reports.server.results_watcher import Follower
+from referee.reports.server.results_watcher import ResultsWatcher
 
 HOST = "127.0.0.1"
 # Each page carries the rest of its policy itself.
@@ -108,8 +108,8 @@ def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
     return wrapped
 
 
-def application(follower: Follower, notes: bool) -> Starlette:
-    def own_seats(request: Request, replay: Replay) -> list[int]:
+def application(follower: ResultsWatcher, notes: bool) -> Starlette:
+    def own_seats(request: Request, replay: GameRecord) -> list[int]:
         """Return the seats whose notes are shown: all with --notes, or else those of a trial's candidates."""
         candidates = follower.latest().report.standings.record.event.candidates
         return [number for number, seat in enumerate(replay.seats) if notes or seat.name in candidates]

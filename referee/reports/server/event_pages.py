@@ -15,14 +15,14 @@ from starlette.routing import Route
 from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.games.replay import file
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.reports.pages.bot_page import profile, profile_page
 from referee.reports.pages.game_list import NUMBER, read_choice
 from referee.reports.pages.links import ServedLinks, bot_page_name
 from referee.reports.pages.report import report_page
 from referee.reports.pages.viewer import Twin, ViewerLinks, viewer_page
-from referee.reports.replays.bot_output import read_asides
-from referee.reports.replays.first_difference import parting
+from referee.reports.replays.bot_output import read_bot_output
+from referee.reports.replays.first_difference import first_difference
 from referee.reports.replays.loading import opened
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.results_watcher import Snapshot
@@ -36,7 +36,7 @@ class EventPages:
         self,
         latest: Callable[[], Snapshot],
         links: ServedLinks,
-        own_seats: Callable[[Request, Replay], Collection[int]],
+        own_seats: Callable[[Request, GameRecord], Collection[int]],
         appeals: str | None = None,
     ) -> None:
         """`own_seats` are those whose notes and prints the reader may see. They can appeal at `appeals`."""
@@ -94,8 +94,8 @@ class EventPages:
             )
             if seats and self._appeals:
                 links = replace(links, appeal=f"{self._appeals}&game={replay.place.game}#appeals")
-            asides = read_asides(path, replay, seats) if seats else None
-            return HTMLResponse(viewer_page(replay, links, asides, self._twin(request, reading, replay)))
+            bot_output = read_bot_output(path, replay, seats) if seats else None
+            return HTMLResponse(viewer_page(replay, links, bot_output, self._twin(request, reading, replay)))
 
     def _download(self, request: Request) -> Response:
         path = self._replay_path(request, self._latest().reading)
@@ -116,13 +116,13 @@ class EventPages:
             404, f"No game {printable(typed, 40)} has been played. The games are listed at {self._links.home}"
         )
 
-    def _twin(self, request: Request, reading: Reading, replay: Replay) -> Twin | None:
+    def _twin(self, request: Request, reading: Reading, replay: GameRecord) -> Twin | None:
         game = twin_of(reading.standings.record.event, replay.place.game)
         if game is None or not (path := reading.replay_path(game)).is_file():
             return None
-        if (parted := parting(replay, other := file.read(path))) is None:
+        if (parted := first_difference(replay, other := file.read(path))) is None:
             return None
-        asides = read_asides(path, other, self._own_seats(request, other))
-        note = asides.notes.get(parted.move, "")
-        printed = asides.move_prints.get(parted.move, "")
+        bot_output = read_bot_output(path, other, self._own_seats(request, other))
+        note = bot_output.notes.get(parted.move, "")
+        printed = bot_output.move_prints.get(parted.move, "")
         return Twin(parted, note, printed, self._links.game(game) or "")

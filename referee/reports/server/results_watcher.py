@@ -18,7 +18,7 @@ from referee.reports.pages.report import Report, read_report
 from referee.tournament.record import layout
 from referee.tournament.standings.ladder import by_rating
 from referee.tournament.storage.database import Database
-from referee.tournament.storage.folder import Results, no_results, whole_folder
+from referee.tournament.storage.folder import ResultsFolder, no_results, whole_folder
 from referee.tournament.storage.reading import Reading, is_public_alone, read_folder
 
 # While games are being played, each reading is followed by a rest this many times its processor time.
@@ -44,7 +44,7 @@ class Snapshot:
     report: Report
 
 
-class Follower:
+class ResultsWatcher:
     """Safe to use from several threads. A folder that cannot be read raises InputError."""
 
     def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
@@ -91,7 +91,7 @@ class Follower:
         return reading, replace(read_report(reading), is_stopped=is_stopped)
 
 
-class HostedFollower(Follower):
+class HostedResultsWatcher(ResultsWatcher):
     """It sees only finished legs.
 
     Readers get the last reading while another thread reads a large ladder, and while the folder cannot be
@@ -117,7 +117,7 @@ class HostedFollower(Follower):
         return _Progress(progress.commitment, None, links=progress.links)
 
     def _reading(self, progress: _Progress) -> tuple[Reading, Report]:
-        with Results(self.folder) as results:
+        with ResultsFolder(self.folder) as results:
             reading = Reading.finished_part(results, self._opponents)
         if self._hosted_as == "ladder":
             reading = replace(reading, standings=by_rating(reading.standings))

@@ -12,7 +12,7 @@ from referee.bots.packages.names import distinct_names
 from referee.tournament.formats.designs import Seated, joining_tables
 from referee.tournament.formats.round_robin import choose_tables, is_balanced
 from referee.tournament.record.event_record import EventRecord
-from referee.tournament.record.plan import Draw, check_size
+from referee.tournament.record.plan import LegSchedule, check_size
 
 
 def extension(
@@ -21,7 +21,7 @@ def extension(
     arrivals: Sequence[Entry] = (),
     deals: int | None = None,
     more: int = 0,
-) -> Draw | None:
+) -> LegSchedule | None:
     """`arrivals` are late entries and new versions, whose tables get `deals`. Else the usual, and `more`."""
     roster, usual = _roster_with(record, arrivals, house_bot), record.deals + more
     arrived, tables = (
@@ -34,7 +34,7 @@ def extension(
     return _draw(roster, lacking, usual)
 
 
-def owed(record: EventRecord) -> Draw | None:
+def replacement_games(record: EventRecord) -> LegSchedule | None:
     """Fresh deals for those that were void or cut short, and for a bot that was let back in."""
     if not record.lost and not record.returned:
         return None
@@ -86,7 +86,7 @@ def _lacking(slots: dict[int, bool], due: int) -> list[int]:
     return [slot for slot in sorted({*range(due), *slots}) if not slots.get(slot)]
 
 
-def _draw(roster: Sequence[Entry], lacking: dict[Seated, list[int]], deals: int) -> Draw | None:
+def _draw(roster: Sequence[Entry], lacking: dict[Seated, list[int]], deals: int) -> LegSchedule | None:
     if not (wanted := {table: slots for table, slots in lacking.items() if slots}):
         return None
-    return Draw(entries=tuple(roster), tables=tuple(wanted), slots=tuple(wanted.values()), deals=deals)
+    return LegSchedule(entries=tuple(roster), tables=tuple(wanted), slots=tuple(wanted.values()), deals=deals)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from referee.common.errors import InputError
 from referee.common.text import counted
-from referee.tournament.record.plan import MOST_ENTRANTS, Draw, check_size
+from referee.tournament.record.plan import MOST_ENTRANTS, LegSchedule, check_size
 from referee.tournament.standings.playoff import Playoff
 from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.statistics.sequential import DEFAULT_ERROR
@@ -48,7 +48,7 @@ def choose_contenders(standings: Standings, top: int) -> list[str]:
     return [row.bot for row in rows[:size]]
 
 
-def playoff_draw(standings: Standings, top: int, max_deals: int) -> Draw | None:
+def playoff_draw(standings: Standings, top: int, max_deals: int) -> LegSchedule | None:
     """Plan the deals that the playoff still needs. Return None if it is decided, or has had that many."""
     record = standings.record
     seats = record.event.seats
@@ -73,7 +73,7 @@ def playoff_draw(standings: Standings, top: int, max_deals: int) -> Draw | None:
     wanted = {table: slots for table, slots in lacking.items() if slots}
     if not wanted:
         return None
-    return Draw(
+    return LegSchedule(
         entries=tuple(record.known[name] for name in seated),
         tables=tuple(wanted),
         slots=tuple(wanted.values()),

@@ -86,7 +86,7 @@ class PlayedAgain:
 
 
 OrganiserRuling = Disqualification | Undoing | Void
-Link = LegBegun | LegEnded | OrganiserRuling | PlayedAgain
+ChainLink = LegBegun | LegEnded | OrganiserRuling | PlayedAgain
 
 
 def now() -> str:
@@ -95,7 +95,7 @@ def now() -> str:
 
 @dataclass(frozen=True)
 class Chain:
-    links: tuple[Link, ...] = ()
+    links: tuple[ChainLink, ...] = ()
     lines: tuple[bytes, ...] = ()
 
     @property
@@ -106,7 +106,7 @@ class Chain:
     def text(self) -> bytes:
         return b"".join(line + b"\n" for line in self.lines)
 
-    def plus(self, link: Link) -> "Chain":
+    def plus(self, link: ChainLink) -> "Chain":
         line = json.dumps({**asdict(link), "previous": self.head}).encode()
         return Chain((*self.links, link), (*self.lines, line))
 
@@ -143,5 +143,5 @@ def first_release_chain(
 
 
 @cache
-def _link_reader() -> TypeAdapter[Link]:
-    return TypeAdapter(Annotated[Link, Field(discriminator="kind")])
+def _link_reader() -> TypeAdapter[ChainLink]:
+    return TypeAdapter(Annotated[ChainLink, Field(discriminator="kind")])

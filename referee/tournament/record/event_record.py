@@ -14,10 +14,10 @@ from referee.bots.packages.entry import Entry
 from referee.common.text import printable
 from referee.tournament.record.chain import (
     Chain,
+    ChainLink,
     Disqualification,
     LegBegun,
     LegEnded,
-    Link,
     OrganiserRuling,
     PlayedAgain,
     Undoing,
@@ -134,7 +134,7 @@ class EventRecord:
         """List the organiser's reasons for making this game void, in the order of the rulings."""
         return self._void_reasons.get(game, [])
 
-    def plus(self, link: Link) -> "EventRecord":
+    def plus(self, link: ChainLink) -> "EventRecord":
         return EventRecord(self.chain.plus(link), self._plans)
 
     def as_of(self, links: int) -> "EventRecord":
@@ -195,7 +195,7 @@ class EventRecord:
                     found[names][slot] = found[names].get(slot, False) or deal not in self.lost
         return found
 
-    def _take(self, link: Link, index: int) -> None:
+    def _take(self, link: ChainLink, index: int) -> None:
         if self.legs and self.event.trial and not isinstance(link, LegEnded | PlayedAgain):
             raise ValueError("a gauntlet or a comparison has one leg, and no rulings")
         match link:

@@ -15,8 +15,8 @@ from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
 from referee.tournament.record.plan import (
     MAX_GAMES,
-    Draw,
     LegPlan,
+    LegSchedule,
     PlayoffTerms,
     Trial,
     check_form,
@@ -85,7 +85,7 @@ def new_event(
     return _first_plan(_text(document), document, settings)
 
 
-def new_leg(draw: Draw, secret: bytes, last: LegPlan, head: str) -> LegPlan:
+def new_leg(draw: LegSchedule, secret: bytes, last: LegPlan, head: str) -> LegPlan:
     """The leg that follows `last`."""
     check_size(last.numbers.stop + last.seats * sum(map(len, draw.slots)))
     fixed = draw.deals, draw.deals_per_batch, draw.playoff, draw.entries, draw.tables

@@ -49,7 +49,7 @@ class Trial:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Draw:
+class LegSchedule:
     """Who plays whom in a leg."""
 
     entries: tuple[Entry, ...]
@@ -68,7 +68,7 @@ class Draw:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LegPlan(Draw):
+class LegPlan(LegSchedule):
     document: bytes
     commitment: str
     secret: bytes

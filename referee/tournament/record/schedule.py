@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from pitspit_sdk.games.chance import deal_key
-from referee.games.replay.record import Place
+from referee.games.replay.record import GamePosition
 from referee.play.workers.batch import Batch, Fixture
 from referee.tournament.record.layout import replay_name
 from referee.tournament.record.plan import LegPlan
@@ -24,7 +24,7 @@ def fixture(plan: LegPlan, game: int) -> Fixture:
     key = deal_key(plan.secret, plan.settings.game, plan.dealer_of(table), deal)
     seats = seating(plan.names(table), deal, rotation)
     game_id = 1 + at - plan.batch_of(at).start
-    return Fixture(Place(game, table, deal, rotation), key, game_id, seats, replay_name(game))
+    return Fixture(GamePosition(game, table, deal, rotation), key, game_id, seats, replay_name(game))
 
 
 def batches(plan: LegPlan) -> Iterator[Batch]:

@@ -45,7 +45,7 @@ class Setback:
     """The new bot's worst of it, beside the old one's."""
 
 
-class Comparison:
+class ComparisonTest:
     reason = "the comparison was over"
 
     def __init__(self, plan: LegPlan, terms: ComparisonTerms) -> None:
@@ -112,10 +112,10 @@ class Comparison:
         )
 
 
-def comparison_in(plan: LegPlan, games: Iterable[GameSummary]) -> Comparison | None:
+def comparison_in(plan: LegPlan, games: Iterable[GameSummary]) -> ComparisonTest | None:
     if plan.trial is None or plan.trial.comparison is None:
         return None
-    comparison = Comparison(plan, plan.trial.comparison)
+    comparison = ComparisonTest(plan, plan.trial.comparison)
     for game in games:
         comparison.add(game)
     return comparison

@@ -7,7 +7,7 @@ from referee.common.text import counted, listed, nth, percent
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing
 from referee.tournament.record.event_record import Leg, Uncounted
 from referee.tournament.record.plan import MAX_GAMES
-from referee.tournament.standings.comparison import Comparison
+from referee.tournament.standings.comparison import ComparisonTest
 from referee.tournament.standings.playoff import Duel, PlayoffResult, playoff_legs
 from referee.tournament.standings.standings import Standing, Standings
 from referee.tournament.standings.statistics.intervals import Gap
@@ -114,7 +114,7 @@ def new_less_old(standings: Standings) -> Gap:
     return gap if is_new else Gap(0 - gap.difference, -gap.high, -gap.low)
 
 
-def verdict_text(comparison: Comparison) -> str:
+def verdict_text(comparison: ComparisonTest) -> str:
     test, new, old = comparison.test, comparison.new, comparison.old
     if comparison.is_futile:
         return (

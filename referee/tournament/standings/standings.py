@@ -13,7 +13,7 @@ from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.tournament.record.chain import Disqualification, LegBegun, LegEnded
 from referee.tournament.record.event_record import EventRecord, Uncounted
 from referee.tournament.record.plan import DEALS_PER_CYCLE, LegPlan
-from referee.tournament.standings.comparison import Comparison, comparison_in
+from referee.tournament.standings.comparison import ComparisonTest, comparison_in
 from referee.tournament.standings.pairing import like_games
 from referee.tournament.standings.playoff import PlayoffResult, standing_playoff
 from referee.tournament.standings.statistics.intervals import (
@@ -75,7 +75,7 @@ class Standings:
     """Names and reasons."""
     gaps: dict[str, Gap]
     """In a trial, each other candidate's score less that of the best."""
-    comparison: Comparison | None
+    comparison: ComparisonTest | None
 
     @property
     def game(self) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.plan import LegPlan
-from referee.tournament.standings.comparison import Comparison, comparison_in
+from referee.tournament.standings.comparison import ComparisonTest, comparison_in
 from referee.tournament.standings.playoff import Playoff, playoff_in
 
-Decider = Playoff | Comparison
+Decider = Playoff | ComparisonTest
 
 
 def decider_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> Decider | None:

@@ -31,8 +31,8 @@ from referee.tournament.record import layout
 from referee.tournament.record.chain import (
     MAX_CHAIN_BYTES,
     Chain,
+    ChainLink,
     LegBegun,
-    Link,
     first_release_chain,
     now,
     read_chain,
@@ -116,7 +116,7 @@ class Busy(InputError):
     """Another run is playing in the folder."""
 
 
-class Results:
+class ResultsFolder:
     """An open results folder, for a `with` block. Reading works while a run is adding games."""
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
@@ -239,7 +239,7 @@ class Results:
         }
         return manifest_text({layout.plan_name(plan.number): plan.commitment, **hashes})
 
-    def append(self, record: EventRecord, link: Link, plan: LegPlan | None = None) -> None:
+    def append(self, record: EventRecord, link: ChainLink, plan: LegPlan | None = None) -> None:
         """Hold `publishing` from the reading of `record` to here. A LegBegun comes with its plan."""
         self.prepare_to_write(record)
         self.database.add_link(

@@ -15,7 +15,7 @@ from referee.games.replay.retrace import Disagreement
 from referee.games.replay.summary import summarise
 from referee.tournament.record import layout
 from referee.tournament.standings.standings import Standings, tally
-from referee.tournament.storage.folder import Results, no_results, whole_folder
+from referee.tournament.storage.folder import ResultsFolder, no_results, whole_folder
 from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES
 from referee.tournament.verify.version_2 import Broken, listed_replays, read_first_release, read_published
 
@@ -38,12 +38,12 @@ class Reading:
     hides_open_leg: bool = False
 
     @classmethod
-    def of(cls, results: Results, standings: Standings) -> Self:
+    def of(cls, results: ResultsFolder, standings: Standings) -> Self:
         conditions = results.conditions
         return cls(results.folder, results.public, standings, conditions.in_process, conditions.sandbox, True)
 
     @classmethod
-    def finished_part(cls, results: Results, opponents: Collection[str] = ()) -> Self:
+    def finished_part(cls, results: ResultsFolder, opponents: Collection[str] = ()) -> Self:
         """What entrants may see. The games of a leg in play show the cards of deals still to play."""
         record, summaries = results.read()
         games = summaries if record.legs[0].digest else []
@@ -69,7 +69,7 @@ def is_public_alone(folder: Path) -> bool:
 def read_folder(folder: Path) -> Reading:
     if is_public_alone(folder):
         return read_public(folder)
-    with Results(folder) as results:
+    with ResultsFolder(folder) as results:
         return Reading.of(results, results.standings())
 
 

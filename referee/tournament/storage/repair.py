@@ -23,19 +23,19 @@ from referee.tournament.record.chain import PlayedAgain, now
 from referee.tournament.record.event_record import Leg
 from referee.tournament.record.layout import read_hashes
 from referee.tournament.record.plan import LegPlan
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.verify.verification import MAX_MANIFEST_BYTES
 
 
 @dataclass
-class Mended:
+class RepairCounts:
     rows_rebuilt: int = 0
     to_play_again: int = 0
 
 
-def mend(results: Results, legs: Iterable[Leg]) -> Mended:
+def repair(results: ResultsFolder, legs: Iterable[Leg]) -> RepairCounts:
     """Raises InputError for a loss that only a copy can make good."""
-    mended, summaries = Mended(), {summary.game: summary for summary in results.database.summaries()}
+    mended, summaries = RepairCounts(), {summary.game: summary for summary in results.database.summaries()}
     for leg in legs:
         over = leg.digest is not None or (leg.plan.number == 1 and results.is_revealed)
         _mend_games(results, leg, summaries, over, mended)
@@ -48,7 +48,7 @@ def mend(results: Results, legs: Iterable[Leg]) -> Mended:
 
 
 def _mend_games(
-    results: Results, leg: Leg, summaries: Mapping[int, GameSummary], over: bool, mended: Mended
+    results: ResultsFolder, leg: Leg, summaries: Mapping[int, GameSummary], over: bool, mended: RepairCounts
 ) -> None:
     rows, official = results.database.hashes(leg.plan.numbers), _official_hashes(results, leg)
     for game in leg.numbers():
@@ -78,7 +78,7 @@ def _mend_games(
             mended.to_play_again += 1
 
 
-def _official_hashes(results: Results, leg: Leg) -> dict[int, str]:
+def _official_hashes(results: ResultsFolder, leg: Leg) -> dict[int, str]:
     """By game, from the published manifest. Nothing if there is none, or it is not this leg's whole one."""
     path = results.public / layout.leg_file(leg.plan.number, layout.MANIFEST)
     with suppress(InputError, KeyError):
@@ -103,7 +103,7 @@ def _summary_in(path: Path, plan: LegPlan, game: int) -> GameSummary | None:
     return None
 
 
-def _unfounded_withdrawals(results: Results, plan: LegPlan) -> Iterator[GameSummary]:
+def _unfounded_withdrawals(results: ResultsFolder, plan: LegPlan) -> Iterator[GameSummary]:
     played = {summary.game: summary for summary in results.database.summaries()}
     for batch in schedule.batches(plan):
         for fixture in batch.fixtures:
@@ -116,7 +116,7 @@ def _unfounded_withdrawals(results: Results, plan: LegPlan) -> Iterator[GameSumm
                 yield summary
 
 
-def _set_aside(results: Results, game: int, reason: str, first: GameSummary | None) -> None:
+def _set_aside(results: ResultsFolder, game: int, reason: str, first: GameSummary | None) -> None:
     scores = ", ".join(
         f"{seat.bot} {seat.score:g}{' (forfeit)' * seat.forfeited}" for seat in (first.seats if first else ())
     )

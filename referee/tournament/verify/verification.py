@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from referee.games.replay.record import Replay
+from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import Disagreement, verify
 from referee.games.replay.summary import GameSummary, summarise
 
@@ -46,7 +46,7 @@ class Verification:
         return len(self.problems) >= MAX_PROBLEMS
 
 
-def follows_the_rules(replay: Replay, path: Path, findings: Verification) -> GameSummary | None:
+def follows_the_rules(replay: GameRecord, path: Path, findings: Verification) -> GameSummary | None:
     try:
         summary = summarise(replay, verify(replay))
     except Disagreement as disagreement:

@@ -13,7 +13,7 @@ from pathlib import Path
 from pitspit_sdk.games import chance
 from referee.common.errors import InputError
 from referee.common.files import file_sha256, read_limited, sha256_of
-from referee.games.replay.record import Place
+from referee.games.replay.record import GamePosition
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record import layout
 from referee.tournament.record.chain import (
@@ -140,7 +140,7 @@ def _planned(plan: LegPlan, game: int) -> tuple[PlannedGame, tuple[int, ...]]:
     stride = 1 + deal % (seats - 1)
     by_seat = {(stride * index + rotation) % seats: entry for index, entry in enumerate(plan.tables[table])}
     fixture = PlannedGame(
-        Place(game, table, deal, rotation),
+        GamePosition(game, table, deal, rotation),
         chance.derive(plan.secret, f"{plan.settings.game}/table/{plan.dealer_of(table)}/deal/{deal}"),
         1 + at - plan.batch_of(at).start,
         [plan.entries[by_seat[seat]] for seat in range(seats)],

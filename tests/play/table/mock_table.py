@@ -12,7 +12,7 @@ from pitspit_sdk.protocol.moves import move_message
 from pitspit_sdk.protocol.notices import read_fault, read_start
 from pitspit_sdk.protocol.questions import read_question
 from referee.bots.runtime.connection import Connection
-from referee.bots.runtime.grpc_transport import GrpcLink
+from referee.bots.runtime.grpc_transport import GrpcTransport
 from referee.bots.runtime.transport import Arrival
 from referee.games.replay.record import RunMode
 from referee.games.rulings.umpire import Umpire
@@ -37,7 +37,7 @@ def first(number, turn):
     return Say(turn.legal[0])
 
 
-class ScriptedBot(GrpcLink):
+class ScriptedBot(GrpcTransport):
     """`script(question number, turn)` returns a Say."""
 
     def __init__(self, script=first, greet_ms=0, ready_ms=0):

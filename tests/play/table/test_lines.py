@@ -18,9 +18,9 @@ from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.games.pits.listing import Lister
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.bots.runtime.grpc_transport import GrpcLink
+from referee.bots.runtime.grpc_transport import GrpcTransport
 from referee.bots.runtime.line_messages import JSON_LINES
-from referee.bots.runtime.line_transport import LineLink
+from referee.bots.runtime.line_transport import LineTransport
 from referee.games.replay.file import read
 from referee.games.rulings.records import Reply
 from referee.games.rulings.umpire import Umpire
@@ -54,7 +54,7 @@ def messages():
             sent += [("fault", notice) for notice in umpire.fault_notices(entry)]
         sent += [("end", umpire.end_notice(seat)) for seat in seats]
         found += [
-            [getattr(dialect, kind)(7, *rest) for dialect in (GrpcLink.dialect, JSON_LINES)]
+            [getattr(dialect, kind)(7, *rest) for dialect in (GrpcTransport.dialect, JSON_LINES)]
             for kind, *rest in sent
         ]
     return found
@@ -123,7 +123,7 @@ def test_the_longest_line_is_within_what_the_page_says_and_reaches_a_slow_reader
     assert 64 << 10 < len(line) < 256 << 10
 
     async def exchange():
-        link = LineLink(tmp_path / "log", 1 << 16)
+        link = LineTransport(tmp_path / "log", 1 << 16)
         counter = subprocess.Popen(
             ["sh", "-c", """sleep 0.1; echo "{\\"question_id\\": 1, \\"move\\": $(head -n 1 | wc -c)}" """],
             stdin=link.bots_ends[0],
@@ -144,7 +144,7 @@ def test_the_longest_line_is_within_what_the_page_says_and_reaches_a_slow_reader
     [(1, True), (1.0, True), *((p, False) for p in (-1, 2, 0.5, True, "0", [0], float("nan"), 10**400))],
 )
 def test_only_a_place_in_the_list_is_a_move(tmp_path, place, is_legal):
-    link, turn = LineLink(tmp_path / "log", 1 << 16), SimpleNamespace(legal=("first", "second"))
+    link, turn = LineTransport(tmp_path / "log", 1 << 16), SimpleNamespace(legal=("first", "second"))
     assert (link.move_in({"move": place}, turn) == "second") == is_legal != (tmp_path / "log").exists()
     link.close()
 

@@ -6,7 +6,7 @@ import pytest
 
 from referee.bots.runtime.log import MAX_PRINTS, TAIL_BYTES, CappedLog, LogFollower, printed_in, was_cut
 from referee.games.replay.file import read
-from referee.reports.replays.bot_output import read_asides
+from referee.reports.replays.bot_output import read_bot_output
 from referee.tournament.record.layout import notes_name, replay_name
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit
@@ -77,14 +77,14 @@ def test_each_move_has_exactly_what_was_printed_for_it(tmp_path, way):  # noqa: 
             for move, entry in enumerate(replay.entries, start=1)
             if entry.seat == seat
         }
-        assert read_asides(path, replay).move_prints == expected
-        assert read_asides(path, replay, [1 - seat]).move_prints == {}
+        assert read_bot_output(path, replay).move_prints == expected
+        assert read_bot_output(path, replay, [1 - seat]).move_prints == {}
 
     notes = tmp_path / "cup/private" / notes_name(7)
     document = json.loads(notes.read_text())
     del document["prints"]
     notes.write_text(json.dumps(document))
-    without_moves = read_asides(path, replay)
+    without_moves = read_bot_output(path, replay)
     assert without_moves.move_prints == {} and without_moves.notes
     assert all(text in without_moves.prints[seat] for text in expected.values())
 
@@ -112,8 +112,11 @@ def test_a_print_with_no_line_break_stays_in_its_game_and_no_other_legs_log_is_r
         path = tmp_path / "cup/public" / replay_name(game)
         replay = read(path)
         (seat,) = replay.seats_of("bot")
-        assert set(read_asides(path, replay).prints[seat].split()) == {"SEED", str(replay.seats[seat].seed)}
+        assert set(read_bot_output(path, replay).prints[seat].split()) == {
+            "SEED",
+            str(replay.seats[seat].seed),
+        }
 
     (logs / "table-0-rotation-0-deal-0.log").unlink()
     path = tmp_path / "cup/public" / FIRST
-    assert read_asides(path, read(path)).prints == {}
+    assert read_bot_output(path, read(path)).prints == {}

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from referee.bots.runtime import line_replies
-from referee.bots.runtime.line_transport import LineLink
+from referee.bots.runtime.line_transport import LineTransport
 from referee.bots.runtime.transport import MAX_MESSAGE_BYTES
 from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
@@ -31,7 +31,7 @@ def heard(tmp_path, output):
     """The replies that a link finds in this output, each with whether it shared its line."""
 
     async def listen():
-        link, found = LineLink(tmp_path / "log", 1 << 20), []
+        link, found = LineTransport(tmp_path / "log", 1 << 20), []
         for start in range(0, len(output), 4096):
             os.write(link.bots_ends[1], output[start : start + 4096])
             while (arrival := await link.receive(0.001)) is not None:

@@ -18,7 +18,7 @@ from referee.games.replay.retrace import verify
 from referee.play.workers.cluster import node
 from referee.play.workers.cluster.access import full_address
 from referee.play.workers.cluster.machines import require_same_edition
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.bots.bot_files import RUN_PYTHON, need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import hosting, until
@@ -66,7 +66,7 @@ def played(out):
 def outcomes(out):
     """Each game's moves and scores, after checking that it was played once, with no fault, and verifies."""
     replays = [read(path) for path in sorted(out.rglob("*.replay"))]
-    with Results(out) as results:
+    with ResultsFolder(out) as results:
         every_game = list(range(results.event.games))
         assert list(results.database.hashes()) == [replay.place.game for replay in replays] == every_game
     assert not any(verify(replay).incidents for replay in replays)
@@ -300,7 +300,7 @@ def test_workers_may_come_and_go_and_a_lost_cluster_can_be_resumed(tmp_path):
             last.kill()
             done = run.finish()
     assert done.returncode == 3 and done.stderr.count("has no worker left") == 1
-    with Results(out) as results:
+    with ResultsFolder(out) as results:
         assert not any(game.faults for game in results.database.summaries())
 
 

@@ -30,12 +30,12 @@ def own_folder(tmp_path, monkeypatch):
 
 
 def after_the_first_game(monkeypatch, harm):
-    harms, tell = [harm], Reporter.__call__
+    harms, on_progress = [harm], Reporter.__call__
 
     def telling(self, progress):
         if isinstance(progress, Played) and harms:
             harms.pop()()
-        tell(self, progress)
+        on_progress(self, progress)
 
     monkeypatch.setattr(Reporter, "__call__", telling)
 

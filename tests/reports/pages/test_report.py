@@ -26,7 +26,7 @@ from referee.tournament.formats.round_robin import choose_tables
 from referee.tournament.record.leg_files import new_event
 from referee.tournament.record.plan import new_secret
 from referee.tournament.standings.standings import tally
-from referee.tournament.storage.folder import Results, create_results
+from referee.tournament.storage.folder import ResultsFolder, create_results
 from referee.tournament.storage.reading import Reading
 from tests.commands import pitspit
 from tests.golden.test_version_1_events import unpacked
@@ -106,7 +106,7 @@ def open_report(page, folder):
 
 
 def republish(folder):
-    with Results(folder, writable=True) as results:
+    with ResultsFolder(folder, writable=True) as results:
         publish(results)
     return (folder / "public/report.html").read_text()
 
@@ -154,7 +154,7 @@ def test_the_chart_draws_each_interval_where_its_axis_says(page, played):
 
 
 def test_the_report_names_faults_settings_and_the_proof(page, played):
-    with Results(played) as results:
+    with ResultsFolder(played) as results:
         game, commitment, record = results.event.settings.game, results.event.commitment, results.record()
         faults = [
             (summary.game, fault) for summary in results.database.summaries() for fault in summary.faults
@@ -178,7 +178,7 @@ def test_the_report_names_faults_settings_and_the_proof(page, played):
 
 
 def test_the_report_holds_no_output_of_a_bot_and_no_path(played):
-    with Results(played) as results:
+    with ResultsFolder(played) as results:
         assert "CANARY" in results.left_out[0].output
     source = (played / "public/report.html").read_text()
     assert "CANARY" not in source
@@ -193,7 +193,7 @@ def test_hostile_text_stays_text_and_a_disqualification_rewrites_the_report(page
     assert "random" not in page.locator("#standings .bot").all_text_contents()
     expect(page.locator("#standings .who", has_text=SHOWN_NAME)).to_contain_text(SHOWN_AUTHOR)
     page.click("summary")
-    with Results(folder) as results:
+    with ResultsFolder(folder) as results:
         faulty = results.event.entries[2]
     expect(page.locator("details")).to_contain_text(f"{SHOWN_NAME} by {SHOWN_AUTHOR} {faulty.sha256}")
     assert page.locator("img, script").count() == 0
@@ -241,7 +241,7 @@ def test_a_bot_with_no_games_comes_after_those_that_lost_all_theirs(tmp_path):
         for game in (made_up_game(event, number) for number in event.numbers)
         if "b" not in [seat.bot for seat in game.seats]
     ]
-    with Results(tmp_path) as results:
+    with ResultsFolder(tmp_path) as results:
         assert [row.bot for _, row in tally(results.record(), games).placed()] == ["a", "c", "b"]
 
 
@@ -260,7 +260,7 @@ def test_the_largest_field_with_every_fault_stays_small_and_fits_a_phone(page, t
     games = [
         made_up_game(event, game, faults=faults if game < 8 else ()) for game in range(0, event.games, 2)
     ]
-    with Results(tmp_path / "results") as results:
+    with ResultsFolder(tmp_path / "results") as results:
         source = report_page(read_report(Reading.of(results, tally(results.record(), games))))
     assert len(source) < 2_500_000
     (tmp_path / "report.html").write_text(source)
@@ -288,7 +288,7 @@ def test_the_time_axis_takes_in_every_time_with_few_labels(longest_ms):
 
 
 def test_an_event_of_many_legs_shows_its_name_its_history_and_its_playoffs_order(page, tmp_path):
-    with Results(unpacked("legs", tmp_path, "v2-events")) as results:
+    with ResultsFolder(unpacked("legs", tmp_path, "v2-events")) as results:
         standings = results.standings()
         turned = replace(
             standings.playoff,

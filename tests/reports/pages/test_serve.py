@@ -16,9 +16,9 @@ from playwright.sync_api import expect
 
 from referee.games.replay.summary import FaultSummary
 from referee.reports.pages.game_list import GameFilter, list_games
-from referee.reports.server.results_watcher import Follower
+from referee.reports.server.results_watcher import ResultsWatcher
 from referee.service.rulings import disqualify
-from referee.tournament.storage.folder import Results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.commands import COMMAND, pitspit
 from tests.reports.pages.page_checks import PHONE, fits_its_width
 from tests.reports.pages.test_report import (
@@ -107,7 +107,7 @@ def address(results):
 
 @pytest.fixture(scope="module")
 def games(results):
-    with Results(results) as opened:
+    with ResultsFolder(results) as opened:
         return opened.database.summaries()
 
 
@@ -149,7 +149,7 @@ def test_a_server_that_hangs_brings_the_banner(page, address):
 
 def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page, tmp_path):
     event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
-    with serving(tmp_path) as address, Results(tmp_path, writable=True) as results:
+    with serving(tmp_path) as address, ResultsFolder(tmp_path, writable=True) as results:
         with results.sole_run():
             results.database.add_game(made_up_game(event, 3), "")
             page.goto(address)
@@ -166,7 +166,7 @@ def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page,
 
 def test_a_bots_page_says_that_it_is_unfinished_and_follows_the_run(page, tmp_path):
     event = unplayed_event(tmp_path, "spit", ["a", "b"])
-    with serving(tmp_path) as address, Results(tmp_path, writable=True) as results:
+    with serving(tmp_path) as address, ResultsFolder(tmp_path, writable=True) as results:
         with results.sole_run():
             results.database.add_game(made_up_game(event, 0), "")
             page.goto(f"{address}bots/a.html")
@@ -212,7 +212,7 @@ def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tm
     flags = ("--in-process", "--no-clock", "--jobs", 1, "--deals", 15, "--set", "rules.max_layouts=1")
     with running("tournament", "spit", tmp_path / "gated.py", "greedy", *flags, "--out", out) as tournament:
         assert any(line.startswith("Commitment") for line in tournament.stderr)
-        with Results(out) as opened:
+        with ResultsFolder(out) as opened:
             secret = opened.event.secret.hex()
         with serving(out, "--port", 0) as address:
             page.goto(address)
@@ -309,9 +309,9 @@ def test_a_folder_without_results_is_an_error_that_names_those_inside(tmp_path):
 def test_results_are_read_again_only_after_a_change_and_a_rest(tmp_path):
     event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
     now = 0.0
-    watch = Follower(tmp_path, lambda: now)
+    watch = ResultsWatcher(tmp_path, lambda: now)
     first = watch.latest()
-    with Results(tmp_path, writable=True) as results:
+    with ResultsFolder(tmp_path, writable=True) as results:
         results.database.add_game(made_up_game(event, 0), "")
         assert watch.latest() is first
         now += 1e6

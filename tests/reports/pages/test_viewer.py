@@ -9,7 +9,7 @@ from referee.common.text import printable
 from referee.games.as_json import plain
 from referee.games.rulings.records import Failure
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
-from referee.reports.replays.bot_output import Asides
+from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.explain import explain
 from referee.reports.replays.loading import history_of
 from referee.reports.replays.story import beats
@@ -346,7 +346,7 @@ def test_the_move_box_keeps_the_arrows_only_while_a_number_is_being_typed(page, 
 def test_a_print_is_beside_its_move_as_text_and_only_in_its_seats_view(page, watch):
     printed = "<b>weighing</b>\n"
     seat = PITS.entries[2].seat
-    watch(PITS, "#move=3", asides=Asides(prints={seat: f"start\n{printed}"}, move_prints={3: printed}))
+    watch(PITS, "#move=3", bot_output=BotOutput(prints={seat: f"start\n{printed}"}, move_prints={3: printed}))
     for tab in ("move", "story"):
         page.click(f"[data-tab={tab}]")
         assert page.locator("#panel .printed").all_text_contents() == [printed]

@@ -8,8 +8,8 @@ import pytest
 from pitspit_sdk import pits, spit
 from referee.games.as_json import plain
 from referee.games.rulings.records import Reply
-from referee.reports.pages.viewer_data import film
-from referee.reports.replays.bot_output import Asides
+from referee.reports.pages.viewer_data import viewer_data
+from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.loading import history_of
 from referee.reports.replays.story import beats
 from tests.commands import pitspit, pitspit_json
@@ -26,8 +26,8 @@ def test_another_seat_s_strikes_and_times_change_nothing_in_it():
         return simulate(pits.Rules(rounds=2), script=script)
 
     honest, struck = game(Reply(pits.PASS, None, 5, 5)), game(Reply(NOT_HELD, None, 900_000, 900_000))
-    assert film(honest, Asides()) != film(struck, Asides())
-    assert film(honest, Asides(), 0) == film(struck, Asides(), 0)
+    assert viewer_data(honest, BotOutput()) != viewer_data(struck, BotOutput())
+    assert viewer_data(honest, BotOutput(), 0) == viewer_data(struck, BotOutput(), 0)
 
 
 @pytest.mark.parametrize(

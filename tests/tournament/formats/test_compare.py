@@ -12,12 +12,12 @@ from referee.games.replay.record import Load
 from referee.games.replay.retrace import verify
 from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.games.settings.resolving import resolve
-from referee.play.pending_games import Agenda
+from referee.play.pending_games import PendingGames
 from referee.tournament.formats.trials import filled, plan_trial
 from referee.tournament.record import schedule
 from referee.tournament.record.layout import replay_name
 from referee.tournament.record.plan import ComparisonTerms
-from referee.tournament.standings.comparison import Comparison, comparison_in
+from referee.tournament.standings.comparison import ComparisonTest, comparison_in
 from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 from tests.commands import pitspit, pitspit_json
 
@@ -192,7 +192,7 @@ def test_its_folder_is_a_results_folder_that_keeps_the_first_releases_paths(tmp_
 
 def test_a_verifier_refuses_a_comparison_that_was_stopped_while_it_was_ahead(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Comparison, "is_decided", lambda self, table=(): self.test.deals >= 3)
+        patch.setattr(ComparisonTest, "is_decided", lambda self, table=(): self.test.deals >= 3)
         pitspit("compare", "spit", "greedy", "random", *QUICK, "--out", tmp_path / "out", "--json")
     assert "game 6 was dropped" in pitspit("replay", "verify", tmp_path / "out", status=1).stdout
 
@@ -203,10 +203,10 @@ def test_a_stopped_comparison_is_resumed_to_the_same_verdict(tmp_path, monkeypat
             raise OSError(errno.ENOSPC, "No space left on device")
         store(self, played)
 
-    command, store = ("compare", "spit", "greedy", "random", *QUICK, "--out"), Agenda._store
+    command, store = ("compare", "spit", "greedy", "random", *QUICK, "--out"), PendingGames._store
     whole = pitspit_json(*command, tmp_path / "whole")
     with monkeypatch.context() as patch:
-        patch.setattr(Agenda, "_store", store_or_fail)
+        patch.setattr(PendingGames, "_store", store_or_fail)
         assert "pitspit resume" in pitspit(*command, tmp_path / "cut", status=3).stderr
         assert "resume" not in pitspit(*command[:-1], status=3).stderr
     assert "No verdict yet" in pitspit("standings", tmp_path / "cut").stdout

@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 from referee.tournament.formats.designs import balanced_tables, joining_tables
-from referee.tournament.formats.extension import owed
+from referee.tournament.formats.extension import replacement_games
 from referee.tournament.record import schedule
 from referee.tournament.standings.remarks import warnings
 from tests.tournament.made_up import MadeUp, entry, event_of
@@ -151,7 +151,7 @@ def test_whatever_the_organiser_does_extend_leaves_everyone_one_whole_deal_in_ea
                 event.disqualify(dice.choice(active))
                 event.play()
         event.make_up()
-        assert owed(event.record) is None and "made up" not in said(event)
+        assert replacement_games(event.record) is None and "made up" not in said(event)
     event.extend()
     record, standings = event.record, event.standings
     assert event.extension() is None

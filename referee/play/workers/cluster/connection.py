@@ -13,14 +13,14 @@ from distributed import Client, Security
 from referee.common.errors import InputError, cause_of
 from referee.common.text import printable
 from referee.play.workers.cluster.access import TLS, ClusterAccess, full_address
-from referee.play.workers.executor import VenueLost
+from referee.play.workers.executor import ExecutorLost
 
 _TIMEOUTS_MID_RUN = 6
 
 ResultT = TypeVar("ResultT")
 
 
-class ClusterLink:
+class ClusterConnection:
     def __init__(self, access: ClusterAccess) -> None:
         """Checks the address and the TLS files, and sends nothing. Raises InputError."""
         chosen = dask.config.get("distributed.comm.timeouts.connect", "10s", config=dask.config.collect())
@@ -58,7 +58,7 @@ class ClusterLink:
             with suppress(Exception):
                 return await on_a_thread(partial(function, *arguments, **options), self.patience_s)
         self.is_lost = True
-        raise VenueLost(f"The Dask scheduler at {self.address} no longer answers.")
+        raise ExecutorLost(f"The Dask scheduler at {self.address} no longer answers.")
 
     async def close(self) -> None:
         """The scheduler then lets go of all that this link submitted."""

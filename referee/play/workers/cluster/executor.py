@@ -22,8 +22,8 @@ from referee.common.errors import Error, InputError, MachineError, ungrouped
 from referee.games.settings.values import MAX_JOBS
 from referee.play.workers.cluster import machines, node
 from referee.play.workers.cluster.access import ClusterAccess
-from referee.play.workers.cluster.connection import ClusterLink
-from referee.play.workers.executor import Venue, VenueLost, Warn
+from referee.play.workers.cluster.connection import ClusterConnection
+from referee.play.workers.executor import Executor, ExecutorLost, Warn
 from referee.play.workers.job import Job, OnResult
 
 _POLL_S = 0.1
@@ -33,9 +33,9 @@ _FAILURES_TO_RETIRE = 2
 @asynccontextmanager
 async def open_cluster(
     access: ClusterAccess, jobs: int | None, entries: Sequence[Entry], stage: Stage, warn: Warn
-) -> AsyncIterator[Venue]:
+) -> AsyncIterator[Executor]:
     """A worker that is unfit at the start raises InputError. One that joins later is only left idle."""
-    link, zips = ClusterLink(access), [entry.name for entry in entries if entry.kind == EntryKind.ZIP]
+    link, zips = ClusterConnection(access), [entry.name for entry in entries if entry.kind == EntryKind.ZIP]
     for guest in (entry for entry in entries if entry.is_guest):
         raise InputError(
             f"{guest.name} cannot play on a cluster: {guest.kind} needs this terminal. "
@@ -56,7 +56,7 @@ async def open_cluster(
 
 
 class _Cluster:
-    def __init__(self, link: ClusterLink, jobs: int | None, zips: list[str], stage: Stage, warn: Warn):
+    def __init__(self, link: ClusterConnection, jobs: int | None, zips: list[str], stage: Stage, warn: Warn):
         # With no limit there is a slot for every thread that may yet join. The spare ones wait in `run`.
         self.slots = jobs or MAX_JOBS
         self._link, self._stage, self._warn = link, stage, warn
@@ -86,13 +86,13 @@ class _Cluster:
             self._fit[worker] = 0
         nursery.start_soon(self._poll, nursery)
 
-    async def admit(self, entry: Entry, stage: Stage, audition: bool) -> LeftOut | None:
+    async def admit(self, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
         """A bot must do on every worker, or else which games it can play would be a matter of luck."""
         answers: dict[str, LeftOut | None] = {}
 
         async def try_on(worker: str) -> None:
             try:
-                answers[worker] = await self._admit_on(worker, entry, stage, audition)
+                answers[worker] = await self._admit_on(worker, entry, stage, check_startup)
             except MachineError as error:
                 self._retire(worker, error)
 
@@ -117,14 +117,14 @@ class _Cluster:
         async with self._room:
             async with self._admitting:
                 for house in (entry for entry in job.entries if entry.sha256 not in self._admitted):
-                    await self.admit(house, stage, audition=False)
+                    await self.admit(house, stage, check_startup=False)
                 await self._wait_for_a_worker()
             await self._follow(job, stage, list(self._fit), report)
 
-    async def _admit_on(self, worker: str, entry: Entry, stage: Stage, audition: bool) -> LeftOut | None:
+    async def _admit_on(self, worker: str, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
         refusals: list[LeftOut] = []
         await machines.supply(self._link, worker, entry, stage.store)
-        await self._follow((entry, audition), stage, [worker], refusals.append)
+        await self._follow((entry, check_startup), stage, [worker], refusals.append)
         return next(iter(refusals), None)
 
     async def _follow(self, work: node.Work, stage: Stage, workers: list[str], report: OnResult) -> None:
@@ -180,7 +180,7 @@ class _Cluster:
 
     async def _poll(self, nursery: trio.Nursery) -> None:
         """A lost scheduler ends this quietly: whoever waits for it then finds no worker, and asks."""
-        with suppress(VenueLost):
+        with suppress(ExecutorLost):
             while True:
                 # The roll comes first, so that all that a lost worker sent is in before its loss is seen.
                 threads = await self._link.ask(self._link.client.nthreads)
@@ -199,7 +199,7 @@ class _Cluster:
         try:
             await self._inspect(worker)
             while lacking := [entry for sha256, entry in self._admitted.items() if sha256 not in built]:
-                if refusal := await self._admit_on(worker, lacking[0], self._stage, audition=False):
+                if refusal := await self._admit_on(worker, lacking[0], self._stage, check_startup=False):
                     raise InputError(f"The worker {worker} cannot build {refusal.name}. {refusal.reason}")
                 built.add(lacking[0].sha256)
             self._fit |= {worker: 0} if worker in self._threads else {}
@@ -216,4 +216,4 @@ class _Cluster:
             while not self._fit:
                 await trio.sleep(_POLL_S)
             return
-        raise VenueLost(f"The Dask scheduler at {self._link.address} has no worker left that can play.")
+        raise ExecutorLost(f"The Dask scheduler at {self._link.address} has no worker left that can play.")

@@ -20,7 +20,7 @@ from referee.common.files import file_sha256
 from referee.common.text import printable
 from referee.play.workers.cluster import node
 from referee.play.workers.cluster.access import TLS
-from referee.play.workers.cluster.connection import ClusterLink, in_words, on_a_thread
+from referee.play.workers.cluster.connection import ClusterConnection, in_words, on_a_thread
 from referee.play.workers.executor import Warn
 
 _PART_BYTES = 8 * 1024 * 1024
@@ -29,7 +29,7 @@ _CANNOT_LOAD = re.compile(r"(Exception\(.)?(ModuleNotFound|Import|Attribute)Erro
 
 
 async def ask_node(
-    link: ClusterLink, worker: str | None, function: Callable[..., Any], *arguments: Any
+    link: ClusterConnection, worker: str | None, function: Callable[..., Any], *arguments: Any
 ) -> Any:
     """Call a function on this worker or, with none, on the scheduler."""
     who = "scheduler" if worker is None else f"worker {worker}"
@@ -44,7 +44,7 @@ async def ask_node(
         raise MachineError(f"The {who} failed: {in_words(error)}.") from None
 
 
-async def require_same_edition(link: ClusterLink, worker: str | None) -> None:
+async def require_same_edition(link: ClusterConnection, worker: str | None) -> None:
     if (theirs := await ask_node(link, worker, node.edition)) != node.edition():
         raise _other_edition("scheduler" if worker is None else f"worker {worker}", theirs)
 
@@ -56,7 +56,7 @@ def _other_edition(who: str, theirs: str) -> InputError:
     )
 
 
-def require_tls(link: ClusterLink, address: str, zips: Sequence[str]) -> None:
+def require_tls(link: ClusterConnection, address: str, zips: Sequence[str]) -> None:
     if zips and not link.insecure and not address.startswith(TLS):
         raise InputError(
             f"{address} has no TLS, so a zip's build could make the cluster run anything, outside the "
@@ -64,7 +64,9 @@ def require_tls(link: ClusterLink, address: str, zips: Sequence[str]) -> None:
         )
 
 
-async def inspect(link: ClusterLink, zips: Sequence[str], sandbox: bool, warn: Warn, worker: str) -> None:
+async def inspect(
+    link: ClusterConnection, zips: Sequence[str], sandbox: bool, warn: Warn, worker: str
+) -> None:
     require_tls(link, worker, zips)
     await require_same_edition(link, worker)
     if not sandbox or (problem := await ask_node(link, worker, sandbox_problem)) is None:
@@ -77,7 +79,7 @@ async def inspect(link: ClusterLink, zips: Sequence[str], sandbox: bool, warn: W
     warn(f"Your bots run with no sandbox on the worker {worker}. {problem}")
 
 
-async def supply(link: ClusterLink, worker: str, entry: Entry, store: Path) -> None:
+async def supply(link: ClusterConnection, worker: str, entry: Entry, store: Path) -> None:
     hashes = {(package := package_path(store, entry)): entry.sha256}
     if (build := kept_build_of(package)).exists():
         hashes[build] = await trio.to_thread.run_sync(file_sha256, build)

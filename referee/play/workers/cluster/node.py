@@ -23,7 +23,7 @@ from referee.common.errors import Error, MachineError, cause_of, ungrouped
 from referee.common.files import file_sha256, hash_if_present
 from referee.play.workers.cluster.connection import on_a_thread
 from referee.play.workers.job import Job, OnResult
-from referee.play.workers.local import LocalVenue
+from referee.play.workers.local import LocalExecutor
 
 _WATCH_S = 0.5
 _SILENCE_S = 60
@@ -94,11 +94,11 @@ class Task:
             send_logs()
             send(result)
 
-        async with trio.open_nursery() as nursery, LocalVenue(1) as venue:
+        async with trio.open_nursery() as nursery, LocalExecutor(1) as executor:
             nursery.start_soon(self._watch, worker.address)
             if isinstance(self.work, Job):
-                await venue.run(self.work, stage, report)
-            elif refusal := await venue.admit(self.work[0], stage, self.work[1]):
+                await executor.run(self.work, stage, report)
+            elif refusal := await executor.admit(self.work[0], stage, self.work[1]):
                 report(refusal)
             nursery.cancel_scope.cancel()
         send_logs()

@@ -13,7 +13,7 @@ from referee.bots.packages.entry import EntryKind
 from referee.common.errors import InputError
 from referee.common.files import read_limited, sha256_of
 from referee.games.replay import file as replay_file
-from referee.games.replay.record import Replay, RunMode
+from referee.games.replay.record import GameRecord, RunMode
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record import layout
 from referee.tournament.record.layout import read_hashes
@@ -97,7 +97,7 @@ def verify_game(
     return None
 
 
-def _departure(replay: Replay, event: LegPlan, fixture: PlannedGame) -> str | None:
+def _departure(replay: GameRecord, event: LegPlan, fixture: PlannedGame) -> str | None:
     """What in the replay differs from the event's plan for that game."""
     settings = event.settings
     pairs = {

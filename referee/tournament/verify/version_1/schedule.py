@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pitspit_sdk.games import chance
 from referee.bots.packages.entry import Entry
-from referee.games.replay.record import Place
+from referee.games.replay.record import GamePosition
 from referee.tournament.record.plan import LegPlan
 
 DEALS_PER_BATCH = 50
@@ -13,7 +13,7 @@ FORFEITS_TO_WITHDRAW = 3
 
 @dataclass(frozen=True)
 class PlannedGame:
-    place: Place
+    place: GamePosition
     key: bytes
     game_id: int
     seated: list[Entry]
@@ -26,7 +26,7 @@ def planned(event: LegPlan, game: int) -> PlannedGame:
     stride = 1 + deal % (seats - 1)
     by_seat = {(stride * index + rotation) % seats: entry for index, entry in enumerate(event.tables[table])}
     return PlannedGame(
-        Place(game, table, deal, rotation),
+        GamePosition(game, table, deal, rotation),
         chance.derive(event.secret, f"{event.settings.game}/table/{table}/deal/{deal}"),
         1 + deal % DEALS_PER_BATCH,
         [event.entries[by_seat[seat]] for seat in range(seats)],
