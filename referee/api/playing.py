@@ -137,10 +137,10 @@ def _request(game: str, bots: Sequence[AnyBot], jobs: int | None, options: PlayO
     return Request(
         _settings(game, options.get("settings")),
         specs,
-        None if seed is None else str(seed),
-        options.get("no_sandbox", False),
-        options.get("in_process", False),
-        options.get("no_clock", False),
+        seed=None if seed is None else str(seed),
+        no_sandbox=options.get("no_sandbox", False),
+        in_process=options.get("in_process", False),
+        no_clock=options.get("no_clock", False),
         jobs=_count("jobs", jobs, MAX_JOBS),
         params=checked_by_bot(options.get("params") or {}, "params"),
     )

@@ -15,7 +15,7 @@ from referee.common.text import counted
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service import rulings
 from referee.service.extending import extend_event, play_off
-from referee.service.running import RunOptions
+from referee.service.request import RunOptions
 from referee.tournament.record.plan import MAX_GAMES, MOST_ENTRANTS
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.remarks import top_text
@@ -53,7 +53,7 @@ def extend(
     """It plays only what is missing. With no BOT and no --deals, it fills the holes that a disqualification
     left or, if there are none, plays as many deals again as the first leg had.
     """
-    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    run_options = RunOptions(jobs=jobs, cluster=cluster.over(NO_CLUSTER), seed=seed)
     call(extend_event, folder, bots or [], parse_params(params), deals, no_sandbox, run_options)
     show_results(folder, as_json)
 
@@ -82,7 +82,7 @@ def playoff(
     as_json: options.Json = False,
 ) -> None:
     """The order that it settles is wrong at most 5% of the time. Its games change no score."""
-    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    run_options = RunOptions(jobs=jobs, cluster=cluster.over(NO_CLUSTER), seed=seed)
     call(play_off, folder, top, max_deals, run_options)
     show_results(folder, as_json)
 
@@ -124,7 +124,7 @@ def void(
         return say(f"Without them, and before any fresh deal:\n\n{standings_table(standings)}{playoff}")
     if reason is None:
         raise InputError("Give the reason with --reason: it will be published.")
-    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    run_options = RunOptions(jobs=jobs, cluster=cluster.over(NO_CLUSTER), seed=seed)
     call(rulings.void, folder, appeal, reason, run_options)
     show_results(folder, as_json)
 
@@ -143,7 +143,7 @@ def disqualify(
     as_json: options.Json = False,
 ) -> None:
     """Its games stop counting for everyone, and those still to come are not played. Nothing is deleted."""
-    run_options = RunOptions(jobs, cluster.over(NO_CLUSTER), seed)
+    run_options = RunOptions(jobs=jobs, cluster=cluster.over(NO_CLUSTER), seed=seed)
     if undo:
         call(rulings.reinstate, folder, name, reason, run_options)
     else:

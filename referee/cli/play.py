@@ -42,7 +42,15 @@ def play(
     settings = settings_from(game, overrides, Reporter())
     if out is not None:
         check_new_file(out)
-    request = Request(settings, bots, seed, no_sandbox, in_process, no_clock, params=parse_params(params))
+    request = Request(
+        settings,
+        bots,
+        seed=seed,
+        no_sandbox=no_sandbox,
+        in_process=in_process,
+        no_clock=no_clock,
+        params=parse_params(params),
+    )
     single = call(play_single_game, request)
     out = single.save(out or usual_file(settings.game, ".replay"), Reporter())
     _show(settings.game, single.played, [entry.house for entry in single.entries], out, as_json)

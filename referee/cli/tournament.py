@@ -21,8 +21,7 @@ from referee.games.settings.resolving import resolve
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.forecast import forecast
 from referee.service.output_paths import new_results_folder
-from referee.service.request import Request, settings_from, warn_of_unused
-from referee.service.running import RunOptions
+from referee.service.request import Request, RunOptions, settings_from, warn_of_unused
 from referee.service.tournament_file import read_tournament_file
 from referee.service.tournaments import resume_tournament, run_tournament
 from referee.tournament.record.plan import new_secret
@@ -65,10 +64,10 @@ def tournament(
     request = Request(
         settings,
         bots,
-        seed,
-        no_sandbox,
-        in_process,
-        no_clock,
+        seed=seed,
+        no_sandbox=no_sandbox,
+        in_process=in_process,
+        no_clock=no_clock,
         jobs=jobs,
         cluster=access,
         name=name,
@@ -127,7 +126,7 @@ def resume(
 ) -> None:
     """It plays the missing games, with the same bots."""
     access = cluster.over(NO_CLUSTER)
-    call(resume_tournament, folder, RunOptions(jobs, access))
+    call(resume_tournament, folder, RunOptions(jobs=jobs, cluster=access))
     show_results(folder, as_json)
 
 
@@ -138,7 +137,7 @@ def demo(
     jobs: options.Jobs = None,
 ) -> None:
     """The built-in bots take part."""
-    requests = [Request(resolve(game, overrides), _DEMO_BOTS, seed, jobs=jobs) for game in GAMES]
+    requests = [Request(resolve(game, overrides), _DEMO_BOTS, seed=seed, jobs=jobs) for game in GAMES]
     new_secret(seed)  # bad input leaves no folder behind
     check_unused(out := out or new_results_folder("demo"))
     for request in requests:

@@ -8,7 +8,6 @@ import trio
 
 from referee.bots.packages.entry import Entry, EntryKind, kept_build_of, package_path
 from referee.bots.packages.gathering import gather
-from referee.bots.runtime.run_config import Stage
 from referee.common.errors import Error, cause_of
 from referee.common.files import sync
 from referee.hosting import uploads
@@ -18,7 +17,7 @@ from referee.play.checking.report import BUILDS, CheckReport, CheckStep, unbuilt
 from referee.service.checking import examine
 from referee.service.preparing import prepare_bots
 from referee.service.progress import Note, ProgressCallback, warner
-from referee.service.request import Request
+from referee.service.request import RunOptions
 
 _POLL_S = 0.2
 _LOG_KEPT = 8000  # characters for each game
@@ -53,9 +52,8 @@ async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckRep
     for absent in field.left_out:
         return unbuilt(replace(absent, name=upload.entrant), None, games), None
     entry = replace(field.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
-    stage = Stage(contest.conditions(games[0].game), contest.store, logs, keeps_builds=True)
-    source = replace(field, entries=[entry]), stage
-    async with prepare_bots(Request(games[0], (), jobs=1), _untold, source) as prepared:
+    config = replace(contest.config(games[0].game), logs=logs, keeps_builds=True)
+    async with prepare_bots(replace(field, entries=[entry]), config, RunOptions(jobs=1), _untold) as prepared:
         (report,) = await examine(prepared, games, _untold)
     played = tuple(dict.fromkeys(step.game for step in report.steps if step.game))
     if not played:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 from referee.bots.packages.entry import Entry
-from referee.bots.runtime.run_config import Conditions
+from referee.bots.runtime.run_config import RunConfig
 from referee.games.settings.values import Settings
 from referee.hosting.database import ContestDatabase
 from referee.service.contest_settings import ContestTerms
-from referee.service.running import RunOptions
+from referee.service.request import RunOptions
 from referee.tournament.record import layout
 
 Kind = Literal["final", "ladder"]
@@ -65,8 +65,8 @@ class Contest:
     def folder_of(self, event: ContestEvent) -> Path:
         return self.folder / event.name
 
-    def conditions(self, game: str) -> Conditions:
-        return Conditions(self.settings[game], sandbox=True, hidden=self.hidden)
+    def config(self, game: str) -> RunConfig:
+        return RunConfig(self.settings[game], sandbox=True, hidden=self.hidden, store=self.store)
 
     def begun_finals(self) -> list[ContestEvent]:
         return [final for final in self.events("final") if self.folder_of(final).exists()]

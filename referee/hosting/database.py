@@ -3,15 +3,14 @@
 Any thread and process may use it. The games are not here: each ladder and final is a results folder.
 """
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from referee.common.errors import InputError, MachineError
 from referee.common.files import make_folder, obstacle_to
+from referee.common.sqlite_file import FACTS_TABLE, SqliteFile
 from referee.tournament.record import layout
 
 SCHEMA_VERSION = 1
@@ -19,7 +18,7 @@ _NAME = "contest.sqlite"
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+{FACTS_TABLE};
 CREATE TABLE IF NOT EXISTS people (name TEXT PRIMARY KEY, token_sha256 TEXT NOT NULL UNIQUE);
 CREATE TABLE IF NOT EXISTS uploads (
     id INTEGER PRIMARY KEY, entrant TEXT NOT NULL, file_name TEXT NOT NULL, sha256 TEXT NOT NULL,
@@ -37,58 +36,43 @@ COMMIT;
 """
 
 
-class ContestDatabase:
+class ContestDatabase(SqliteFile):
     def __init__(self, folder: Path) -> None:
         """It makes the folder a contest's, if that is missing or empty."""
         self.private = folder.absolute() / layout.PRIVATE
-        self._path = self.private / _NAME
-        if not self._path.exists():
+        super().__init__(self.private / _NAME)
+        if not self.path.exists():
             if obstacle := obstacle_to(folder):
                 raise InputError(f"{obstacle} is not a folder that you can write to.")
             if any(path.name != layout.PRIVATE or any(path.iterdir()) for path in folder.glob("*")):
                 raise InputError(f"{folder} is neither a contest's folder nor empty. Name another.")
             make_folder(self.private)
             self.private.chmod(0o700)
-        with self._connected() as connection:
-            if (version := connection.execute("PRAGMA user_version").fetchone()[0]) == 0:
+        if self.version == 0:
+            with self.reading() as connection:
                 connection.executescript(_SCHEMA)
-        if version > SCHEMA_VERSION:
-            raise InputError(f"{self._path} is from a newer pitspit. Upgrade pitspit.")
-
-    def rows(self, query: str, *parameters: object) -> list[sqlite3.Row]:
-        with self._connected() as connection:
-            return connection.execute(query, parameters).fetchall()
+        self.check_version(SCHEMA_VERSION)
 
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
         """Nobody else writes during the block, so what is read in it still holds at its end."""
-        with self._connected() as connection, connection:
+        with self.reading() as connection, connection:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
-    def fact(self, name: str) -> Any:
-        return next(
-            (json.loads(text) for (text,) in self.rows("SELECT json FROM facts WHERE name = ?", name)), None
-        )
-
-    def set_fact(self, name: str, value: object) -> None:
-        if self.fact(name) != value:
-            with self.changing() as connection:
-                connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
-
     @contextmanager
     def kept_open(self) -> Iterator[None]:
         """SQLite tidies its files whenever the last connection closes, which would be at every call."""
-        with self._connected() as connection:
+        with self.reading() as connection:
             connection.execute("SELECT count(*) FROM facts").fetchall()
             yield
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self._path, timeout=60)) as connection:
+            with closing(sqlite3.connect(self.path, timeout=60)) as connection:
                 connection.row_factory = sqlite3.Row
                 yield connection
         except sqlite3.Error as error:
-            raise MachineError(f"Cannot use {self._path}: {error}.") from None
+            raise MachineError(f"Cannot use {self.path}: {error}.") from None

@@ -13,6 +13,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from referee.common.errors import InputError
+from referee.common.sqlite_file import store_fact
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
 
@@ -105,4 +106,4 @@ def _changing(database: ContestDatabase) -> Iterator[Deadline]:
     with database.changing() as connection:
         deadline = stored_deadline(database)
         yield deadline
-        connection.execute("REPLACE INTO facts VALUES (?, ?)", (_FACT, deadline.model_dump_json()))
+        store_fact(connection, _FACT, deadline.model_dump(mode="json"))

@@ -150,21 +150,23 @@ async def _advance(
                 await run.play_next_leg(lambda record: _playoff(contest, run, record))
             # A ruling may have come during those games, and may make more of them due.
             if run.results.record().head == head:
-                return head
+                break
+        await run.finish_and_publish()
+    return head
 
 
 def _create(contest: Contest, event: ContestEvent, entries: Sequence[Entry]) -> None:
     """Make the event's folder, which appears whole or not at all."""
-    conditions, deals = contest.conditions(event.game), contest.deals
+    config, deals = contest.config(event.game), contest.deals
     if event.kind == "ladder":
         few = math.ceil(_LADDER_GAMES_A_TABLE / GAMES[event.game].seats)
         deals = contest.terms.ladder_deals or min(few, deals or few)
     plan = plan_event(
-        conditions.settings, new_secret(None), fill_table(event.game, entries, contest.store), deals
+        config.settings, new_secret(None), fill_table(event.game, entries, contest.store), deals
     )
     scratch = contest.database.private / "scratch" / event.name
     shutil.rmtree(scratch, ignore_errors=True)
-    create_results(scratch, plan, conditions, contest.store, [], f"{contest.name}: {event.title}")
+    create_results(scratch, plan, config, [], f"{contest.name}: {event.title}")
     # The deadline may have been put off meanwhile. It cannot change during this block.
     with contest.database.changing():
         if event.kind == "ladder" or _is_final_due_with(contest, event, entries):

@@ -10,7 +10,6 @@ from pathlib import Path
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.builds.cache import remove_tree
 from referee.bots.runtime.cgroup import control_group_status
-from referee.bots.runtime.run_config import Stage
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import InputError
 from referee.common.files import locked, make_folder
@@ -22,8 +21,13 @@ from referee.hosting.deadline import set_deadline
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.preparing import prepare_bots
 from referee.service.progress import Note, ProgressCallback, warner
-from referee.service.request import Request, gather_field, paths_to_hide, require_all, warn_of_unused
-from referee.service.running import RunOptions
+from referee.service.request import (
+    RunOptions,
+    gather_field,
+    paths_to_hide,
+    require_all,
+    warn_of_unused,
+)
 from referee.service.tournament_file import TournamentFile
 from referee.service.tournaments import event_name
 from referee.tournament.record import layout
@@ -79,7 +83,7 @@ def opened_contest(
         first.contest,
         {file.settings.game: file.settings for file in files},
         first.deals,
-        RunOptions(jobs or first.jobs, cluster.over(first.cluster)),
+        RunOptions(jobs=jobs or first.jobs, cluster=cluster.over(first.cluster)),
         paths_to_hide(first, folder, *tls_files),
     )
     with locked(database.private / layout.LOCK, refuse), database.kept_open():
@@ -102,10 +106,9 @@ async def with_standing_opponents(
         raise InputError(f"{guest.kind} cannot be a standing opponent. Name a bot's files.")
     names = [entry.name for entry in field.entries]
     people.check_room(people.entrants(contest.database), names)
-    stage = Stage(
-        contest.conditions(file.settings.game), contest.store, contest.database.private / "scratch", True
-    )
-    async with prepare_bots(Request(file.settings, ()), on_progress, (field, stage)) as prepared:
+    logs = contest.database.private / "scratch"
+    config = replace(contest.config(file.settings.game), logs=logs, keeps_builds=True)
+    async with prepare_bots(field, config, RunOptions(), on_progress) as prepared:
         require_all(prepared.field)
     contest.database.set_fact("standing", names)
     return replace(contest, opponents=[replace(entry, opponent=True) for entry in field.entries])

@@ -36,7 +36,8 @@ class PendingGames:
         return [self.plan.entries[index] for index in sorted(set().union(*tables))]
 
     def batches(self) -> Iterator[Batch]:
-        for batch in schedule.batches(self.plan):
+        for scheduled in schedule.batches(self.plan):
+            batch = Batch(scheduled.entries, scheduled.name, self.plan.commitment, scheduled.fixtures)
             if self.comparison and self.comparison.is_decided():
                 return
             for game in [each.place.game for each in batch.fixtures if each.place.game in self._played]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.contents import shown
 from referee.bots.packages.entry import EntryKind, package_path
-from referee.bots.packages.gathering import GatheredBots, names_entries
+from referee.bots.packages.gathering import names_entries
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.packing import Packed
 from referee.bots.packages.params import ParamsByBot
@@ -21,9 +21,9 @@ from referee.games.settings.values import Settings
 from referee.play.checking.check_job import CheckJob
 from referee.play.checking.one_game import add_one_game_advice
 from referee.play.checking.report import CheckReport, unbuilt
-from referee.service.preparing import PreparedBots, prepare_bots
-from referee.service.progress import Note, ProgressCallback
-from referee.service.request import Request
+from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
+from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.request import Request, choose_config
 from referee.service.tournament_file import conditions_of
 
 
@@ -70,19 +70,24 @@ def checks_for(
 
 
 async def check_bots(checks: Sequence[Check], on_progress: ProgressCallback) -> list[CheckReport]:
-    def screen(field: GatheredBots, store: Path) -> GatheredBots:
+    reports: dict[str, CheckReport] = {}
+    for check in checks:
+        for report in await _run_check(check, on_progress):
+            reports[report.bot] = reports[report.bot].joined(report) if report.bot in reports else report
+    return list(reports.values())
+
+
+async def _run_check(check: Check, on_progress: ProgressCallback) -> list[CheckReport]:
+    request = check.request
+    async with gathered_bots(request, on_progress) as (field, store):
         if any(entry.kind == EntryKind.HUMAN for entry in field.entries):
             raise InputError(
                 "Only a bot can be checked. To play a game yourself, run: pitspit play pits human"
             )
-        return replace(field, entries=sorted(field.entries, key=lambda entry: entry.name.casefold()))
-
-    reports: dict[str, CheckReport] = {}
-    for check in checks:
-        async with prepare_bots(check.request, on_progress, screen) as prepared:
-            for report in await examine(prepared, check.games, on_progress):
-                reports[report.bot] = reports[report.bot].joined(report) if report.bot in reports else report
-    return list(reports.values())
+        field = replace(field, entries=sorted(field.entries, key=lambda entry: entry.name.casefold()))
+        config = choose_config(request, field.entries, store, warner(on_progress))
+        async with prepare_bots(field, config, request, on_progress) as prepared:
+            return await examine(prepared, check.games, on_progress)
 
 
 async def submit_bot(
@@ -103,25 +108,22 @@ async def submit_bot(
         raise InputError(f"{folder} cannot hold both the bot and the entries. Name another folder with --to.")
     if names_entries(spec):
         raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
+    request = first.request
     submission = packed = None
-
-    def screen(field: GatheredBots, store: Path) -> GatheredBots:
-        nonlocal submission, packed
+    async with gathered_bots(request, on_progress) as (field, store):
         for entry in field.entries:
             if entry.is_guest:
                 raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
             submission = Submission(package_path(store, entry), folder, name or entry.name, name is not None)
             entry_path(submission)  # a refusal need not wait for the build
-            on_progress(
-                packed := field.packed.get(entry.sha256) or Packed(read_sizes(submission.package), {})
-            )
-        return field
-
-    async with prepare_bots(first.request, on_progress, screen) as prepared:
-        (report,) = await examine(prepared, first.games, on_progress)
-        for further in await check_bots(others, on_progress):
-            report = report.joined(further)
-        return Receipt(report, packed, file_entry(submission) if submission and report.passed else None)
+            packed = field.packed.get(entry.sha256) or Packed(read_sizes(submission.package), {})
+            on_progress(packed)
+        config = choose_config(request, field.entries, store, warner(on_progress))
+        async with prepare_bots(field, config, request, on_progress) as prepared:
+            (report,) = await examine(prepared, first.games, on_progress)
+            for further in await check_bots(others, on_progress):
+                report = report.joined(further)
+            return Receipt(report, packed, file_entry(submission) if submission and report.passed else None)
 
 
 async def examine(
@@ -131,7 +133,7 @@ async def examine(
     reports = [unbuilt(absent, entries.get(absent.name), games) for absent in prepared.field.left_out]
     for entry in prepared.field.entries:
         on_progress(Note(f"Checking {entry.name} ..."))
-        package = package_path(prepared.stage.store, entry)
+        package = package_path(prepared.config.store, entry)
         promised = not entry.is_guest and read_manifest(package).lists_games
         report = await prepared.result_of(CheckJob((entry,), tuple(games), promised))
         add_one_game_advice(report, entry, package)

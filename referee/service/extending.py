@@ -1,24 +1,20 @@
 """More of a finished event: late entries, new versions, more deals, and a playoff."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import trio
 
 from referee.bots.packages.entry import Entry, EntryKind
 from referee.bots.packages.gathering import GatheredBots
 from referee.bots.packages.names import appearance, unnumbered
 from referee.bots.packages.params import ParamsByBot
-from referee.bots.runtime.run_config import Stage
 from referee.common.errors import BotFilesError, InputError
 from referee.games.catalog import GUIDES
-from referee.service.preparing import prepare_bots
+from referee.service.preparing import gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.publishing import publish
-from referee.service.request import Request, gather_field, house_bot, paths_to_hide, playing, warn_of_zips
-from referee.service.running import Run, RunOptions, refuse_a_trial, running
+from referee.service.request import Request, RunOptions, house_bot, paths_to_hide, playing, warn_of_zips
+from referee.service.running import Run, refuse_a_trial, running
 from referee.tournament.formats.extension import extension
 from referee.tournament.formats.playoff import check_top, choose_contenders, playoff_draw
 from referee.tournament.record.chain import LegEnded
@@ -43,8 +39,15 @@ async def extend_event(
     async with running(folder, run_options, on_progress) as run:
         record, results = run.results.record(), run.results
         refuse_a_trial(results)
-        request = replace(
-            run.request, bots=bots, params=params, no_sandbox=no_sandbox, outputs=[results.folder]
+        request = Request(
+            results.event.settings,
+            bots,
+            params=params,
+            no_sandbox=no_sandbox,
+            outputs=[results.folder],
+            jobs=run_options.jobs,
+            cluster=run_options.cluster,
+            seed=run_options.seed,
         )
         arrivals = await _admit(run, request, record, on_progress) if bots else []
         was_stopped = isinstance(record.chain.links[-1], LegEnded) and not results.is_published(record)
@@ -59,6 +62,7 @@ async def extend_event(
             await run.play_next_leg(lambda now: extension(now, house, more=max(0, deals - begun)))
         elif not await run.play_next_leg(lambda now: extension(now, house)) and unfinished is None:
             await run.play_next_leg(lambda now: extension(now, house, more=now.event.deals))
+        await run.finish_and_publish()
     if not run.legs_played:
         on_progress(
             Note(
@@ -81,6 +85,7 @@ async def play_off(
         await run.play_next_leg(
             lambda now: playoff_draw(tally(now, run.results.database.summaries()), top, cap)
         )
+        await run.finish_and_publish()
     if not run.legs_played:
         on_progress(Note("That playoff is decided, or has had its deals, so nothing was played."))
 
@@ -104,7 +109,7 @@ async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
     await run.finish_open_leg()
     record = run.results.record()
     arrivals = [entry for entry in entries if entry not in record.roster]
-    keep_packages(_still_in(arrivals, record), store, run.results.stage.store)
+    keep_packages(_still_in(arrivals, record), store, run.results.config.store)
     house = _house_bot(run, record)
     opponents = {entry.name for entry in entries if entry.opponent}
 
@@ -126,7 +131,7 @@ def _house_bot(run: Run, record: EventRecord) -> Entry | None:
     if record.event.seats == 2:
         return None
     own = next((entry for entry in record.known.values() if entry.house), None)
-    return replace(own, name=unnumbered(own.name)) if own else house_bot(run.results.stage.store)
+    return replace(own, name=unnumbered(own.name)) if own else house_bot(run.results.config.store)
 
 
 def _still_in(arrivals: Sequence[Entry], record: EventRecord) -> list[Entry]:
@@ -138,25 +143,24 @@ async def _admit(
 ) -> list[Entry]:
     """The request's bots that are new or changed, and that build and start. Their files are kept."""
     results = run.results
-    with tempfile.TemporaryDirectory(prefix="pitspit-") as scratch:
-        store = Path(scratch, "bots")
-        field = playing(
-            request.settings.game, await trio.to_thread.run_sync(gather_field, request, store, on_progress)
-        )
+    async with gathered_bots(request, on_progress) as (field, store):
+        field = playing(request.settings.game, field)
         field = replace(
             field, entries=[e for e in field.entries if _is_news(e, request, record, on_progress)]
         )
-        conditions = results.conditions
+        config = results.config
         if zips := [entry for entry in field.entries if entry.kind == EntryKind.ZIP]:
-            warn_of_zips(replace(request, in_process=conditions.in_process), warner(on_progress))
-            _check_trust(zips[0], conditions.sandbox, request, record, on_progress)
+            warn_of_zips(replace(request, in_process=config.in_process), warner(on_progress))
+            _check_trust(zips[0], config.sandbox, request, record, on_progress)
         if field.entries:
-            hidden = (*conditions.hidden, *paths_to_hide(request, Path(scratch)))
-            stage = Stage(replace(conditions, hidden=hidden), store, Path(scratch, "logs"))
-            async with prepare_bots(request, on_progress, (field, stage), check_startup=True) as prepared:
+            hidden = (*config.hidden, *paths_to_hide(request, store.parent))
+            startup_config = replace(config, hidden=hidden, store=store, logs=store.parent / "logs")
+            async with prepare_bots(
+                field, startup_config, request, on_progress, check_startup=True
+            ) as prepared:
                 field = prepared.field
         told_before = {absent.name for absent in results.left_out}
-        keep_packages(field.entries, store, results.stage.store)
+        keep_packages(field.entries, store, results.config.store)
         results.note_arrivals(paths_to_hide(request), field.left_out)
         if field.left_out and record.is_over:
             publish(results)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.bots.packages.gathering import GatheredBots
 from referee.bots.packages.params import ParamsByBot
 from referee.bots.runtime.log import size_of
 from referee.bots.runtime.run_config import log_path
@@ -26,9 +25,9 @@ from referee.reports.replays.heading import settings
 from referee.reports.replays.loading import check_seat, opened
 from referee.reports.replays.rerun import RERUN, Rerun, RerunJob
 from referee.service.output_paths import keep_private, usual_file, write_numbered
-from referee.service.preparing import prepare_bots
-from referee.service.progress import Note, ProgressCallback
-from referee.service.request import Request, playing, require_all, with_params
+from referee.service.preparing import gathered_bots, prepare_bots
+from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.request import Request, choose_config, playing, require_all, with_params
 from referee.tournament.record import layout
 
 
@@ -52,25 +51,23 @@ async def rerun_bot(
                 f"A rerun takes {key} from the replay. Leave it out; --no-clock lifts the limits."
             )
 
-    def screen(field: GatheredBots, store: Path) -> GatheredBots:
+    request = Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params)
+    async with gathered_bots(request, on_progress) as (field, store):
         if len(require_all(playing(replay.game, field)).entries) != 1:
             raise InputError(f"{bot} holds {len(field.entries)} bots. Give --bot one of them.")
         (entry,) = field.entries
-        return replace(
-            field, entries=[with_params(entry, {**replay.seats[seat].params, **params.get(entry.name, {})})]
-        )
-
-    async with prepare_bots(
-        Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params), on_progress, screen
-    ) as prepared:
-        (entry,) = require_all(prepared.field).entries
-        if not entry.is_guest and entry.sha256 != replay.seats[seat].sha256:
-            on_progress(Note(f"The files of {entry.name} are not those that played in seat {seat}."))
-        outcome: Rerun = await prepared.result_of(RerunJob((entry,), replay, seat))
-        if size_of(log := log_path(prepared.stage.logs, entry.name, RERUN)):
-            outcome.log_file = write_numbered(usual_file("rerun", ".log"), log.read_bytes())
-            on_progress(Note(f"What {entry.name} printed is in {outcome.log_file}"))
-        return outcome
+        entry = with_params(entry, {**replay.seats[seat].params, **params.get(entry.name, {})})
+        field = replace(field, entries=[entry])
+        config = choose_config(request, field.entries, store, warner(on_progress))
+        async with prepare_bots(field, config, request, on_progress) as prepared:
+            (entry,) = require_all(prepared.field).entries
+            if not entry.is_guest and entry.sha256 != replay.seats[seat].sha256:
+                on_progress(Note(f"The files of {entry.name} are not those that played in seat {seat}."))
+            outcome: Rerun = await prepared.result_of(RerunJob((entry,), replay, seat))
+            if size_of(log := log_path(prepared.config.logs, entry.name, RERUN)):
+                outcome.log_file = write_numbered(usual_file("rerun", ".log"), log.read_bytes())
+                on_progress(Note(f"What {entry.name} printed is in {outcome.log_file}"))
+            return outcome
 
 
 def export_games(path: Path, out: Path | IO[str]) -> int:

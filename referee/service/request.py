@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,8 +13,8 @@ from referee.bots.packages.gathering import GatheredBots, gather
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.names import distinct_names
 from referee.bots.packages.params import Params, ParamsByBot, checked_params
-from referee.bots.runtime import linux
-from referee.bots.runtime.run_config import Conditions
+from referee.bots.runtime import cgroup, linux
+from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import BotFilesError, InputError
 from referee.common.text import counted, listed, printable, suggestion
@@ -23,19 +23,32 @@ from referee.games.settings.values import Settings
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.play.workers.executor import Warn
 from referee.service.progress import Note, ProgressCallback, warner
+from referee.tournament.record.plan import new_secret
 
 _HOUSE_BOT = "greedy"
 _SAFE_SEED_LENGTH = 20
 _BOTS_NAMED = 128
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """What the user may choose each time that an event's games are played. The event itself fixes the rest."""
+
+    jobs: int | None = None
+    cluster: ClusterAccess = field(default_factory=ClusterAccess)
+    seed: str | None = None
+
+    def __post_init__(self) -> None:
+        new_secret(self.seed)  # a bad seed is refused before anything is built or recorded
+
+
 @dataclass(frozen=True)
-class Request:
-    """Which bots the user asked for, and how they are to be run."""
+class Request(RunOptions):
+    """What the user typed to start something new: the bots, the settings and the flags."""
 
     settings: Settings
     bots: Sequence[str | Bot]
-    seed: str | None = None
+    _: KW_ONLY
     no_sandbox: bool = False
     in_process: bool = False
     no_clock: bool = False
@@ -45,8 +58,6 @@ class Request:
     """Files that no sandbox may show."""
     outputs: Sequence[Path] = ()
     """Folders that no sandbox may show, and that are no part of a bot that they lie in."""
-    jobs: int | None = None
-    cluster: ClusterAccess = field(default_factory=ClusterAccess)
     name: str | None = None
     """The event's."""
     params: ParamsByBot = field(default_factory=dict)
@@ -100,7 +111,8 @@ def playing(game: str, field: GatheredBots) -> GatheredBots:
     )
 
 
-def choose_conditions(request: Request, entries: Sequence[Entry], scratch: Path, warn: Warn) -> Conditions:
+def choose_config(request: Request, entries: Sequence[Entry], store: Path, warn: Warn) -> RunConfig:
+    """Decide how these bots are run. `store` is the folder of their packages, from `gathered_bots`."""
     zips = [entry for entry in entries if entry.kind == EntryKind.ZIP]
     sandbox = not request.no_sandbox
     if sandbox and request.cluster.address is None and (problem := sandbox_problem()) is not None:
@@ -116,9 +128,18 @@ def choose_conditions(request: Request, entries: Sequence[Entry], scratch: Path,
         warn_of_zips(request, warn)
     no_clock = request.no_clock or any(entry.kind == EntryKind.HUMAN for entry in entries)
     settings = request.settings.without_thinking() if no_clock else request.settings
-    return Conditions(
-        settings, sandbox, request.in_process, request.no_clock, paths_to_hide(request, scratch)
-    )
+    if sandbox and request.cluster.address is None:
+        _warn_of_failed_control_group(warn)
+    scratch = store.parent
+    hidden = paths_to_hide(request, scratch)
+    return RunConfig(settings, sandbox, request.in_process, request.no_clock, hidden, store, scratch / "logs")
+
+
+def _warn_of_failed_control_group(warn: Warn) -> None:
+    """Warn a user whose systemd unit asks for a control group, if none is in force."""
+    problem = cgroup.control_group_problem() if cgroup.is_delegated() else None
+    if problem is not None:
+        warn(problem)
 
 
 def paths_to_hide(request: Request, *more: Path) -> tuple[str, ...]:

@@ -9,7 +9,8 @@ from referee.common.errors import InputError
 from referee.common.text import counted, listed, printable, printable_lines, suggestion
 from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.publishing import publish
-from referee.service.running import RunOptions, refuse_a_trial, running
+from referee.service.request import RunOptions
+from referee.service.running import refuse_a_trial, running
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing, Void, now
 from referee.tournament.record.event_record import EventRecord, Uncounted
 from referee.tournament.record.plan import MOST_ENTRANTS
@@ -147,7 +148,7 @@ async def _make_up(folder: Path, run_options: RunOptions, on_progress: ProgressC
     """Says whether there was anything to play."""
     try:
         async with running(folder, run_options, on_progress) as run:
-            await run.finish_open_leg()
+            await run.finish_and_publish()
     except Busy:
         on_progress(Note("Another run is playing in this folder. It will play the games that are now due."))
         return False

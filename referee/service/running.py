@@ -1,8 +1,7 @@
 """Carrying an event on: holding its folder, playing its open leg, and opening the next."""
 
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -14,11 +13,10 @@ from referee.common.files import quoted_path
 from referee.common.text import counted
 from referee.play.pending_games import PendingGames
 from referee.play.workers.batch import Played
-from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.preparing import PreparedBots, prepare_bots
 from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, warner
 from referee.service.publishing import publish
-from referee.service.request import Request, require_all
+from referee.service.request import RunOptions, require_all
 from referee.tournament.formats.extension import replacement_games
 from referee.tournament.formats.playoff import playoff_draw
 from referee.tournament.record.chain import LegBegun, now
@@ -33,26 +31,15 @@ from referee.tournament.storage.repair import repair
 Format = Callable[[EventRecord], LegSchedule | None]
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    """How a command that goes on with an event is to play. All else is the event's own."""
-
-    jobs: int | None = None
-    cluster: ClusterAccess = field(default_factory=ClusterAccess)
-    seed: str | None = None
-
-    def __post_init__(self) -> None:
-        new_secret(self.seed)  # a bad one is refused before anything is recorded
-
-
 class Run:
-    def __init__(
-        self, results: ResultsFolder, run_options: RunOptions, on_progress: ProgressCallback
-    ) -> None:
-        self.results, self._on_progress = results, on_progress
-        self.request = Request(
-            results.event.settings, (), run_options.seed, jobs=run_options.jobs, cluster=run_options.cluster
-        )
+    """One command's hold on a results folder, through which it plays the event's legs."""
+
+    def __init__(self, results: ResultsFolder, options: RunOptions, on_progress: ProgressCallback) -> None:
+        self.results = results
+        self.options = options
+        self._on_progress = on_progress
+        self.lock = ExitStack()
+        """It holds the folder's lock, which keeps other runs out."""
         self.legs_played = 0
 
     def repair(self, legs: Iterable[Leg]) -> None:
@@ -100,7 +87,7 @@ class Run:
                     if self.results.record().head != record.head:  # a ruling came during the builds
                         continue
                     last = record.legs[-1].plan
-                    plan = new_leg(draw, new_secret(self.request.seed, last.number + 1), last, record.head)
+                    plan = new_leg(draw, new_secret(self.options.seed, last.number + 1), last, record.head)
                     self.results.append(record, LegBegun(commitment=plan.commitment, at=now()), plan)
                 publish(self.results)
                 await self.play_open_leg(prepared)
@@ -113,8 +100,18 @@ class Run:
         ):
             pass
 
-    async def finish_pending(self) -> str:
-        """Gives a head at which nothing was owed."""
+    async def finish_and_publish(self) -> None:
+        """Play every game that is still due, publish, and release the folder. Call this last."""
+        head = await self._finish_pending()
+        self.lock.close()
+        # A ruling that came since then found the folder held, and left its games to this run.
+        with suppress(Busy):
+            while self.results.record().head != head:
+                with self.results.sole_run():
+                    head = await self._finish_pending()
+
+    async def _finish_pending(self) -> str:
+        """Play every game that is due, and publish. Return a head at which no game was due."""
         await self.finish_open_leg()
         while True:
             head = self.results.record().head
@@ -133,26 +130,21 @@ class Run:
 
     def _assembled(self, entries: list[Entry]) -> AbstractAsyncContextManager[PreparedBots]:
         self.results.check_packages(entries)
-        return prepare_bots(self.request, self._on_progress, (GatheredBots(entries), self.results.stage))
+        return prepare_bots(GatheredBots(entries), self.results.config, self.options, self._on_progress)
 
 
 @asynccontextmanager
 async def running(
     folder: Path, run_options: RunOptions, on_progress: ProgressCallback, is_kept: bool = True
 ) -> AsyncIterator[Run]:
-    """Hold the folder. Then play what rulings have made due, and publish; or say how to go on."""
+    """Lock the folder for a run. If the run is interrupted or the machine fails, say how to go on."""
     with ResultsFolder(folder, writable=True) as results:
         resume = f"pitspit resume {quoted_path(results.folder)}{run_options.cluster.as_flags()}"
         run = Run(results, run_options, on_progress)
         try:
-            with results.sole_run():
+            with run.lock:
+                run.lock.enter_context(results.sole_run())
                 yield run
-                head = await run.finish_pending()
-            # A ruling that came since then found the folder held, and left its games to this run.
-            with suppress(Busy):
-                while results.record().head != head:
-                    with results.sole_run():
-                        head = await run.finish_pending()
         except (KeyboardInterrupt, trio.Cancelled):
             if _can_resume(results):
                 on_progress(Interrupted(results.database.count(), resume if is_kept else None))

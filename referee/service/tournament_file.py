@@ -200,6 +200,6 @@ def conditions_of(
     if first.no_sandbox and not no_sandbox:
         warner(on_progress)(f"{path} turns the sandbox off.")
     return [
-        Request(file.settings, (), None, file.no_sandbox, False, file.no_clock, secrets=[path])
+        Request(file.settings, (), no_sandbox=file.no_sandbox, no_clock=file.no_clock, secrets=[path])
         for file in files
     ]

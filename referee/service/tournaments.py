@@ -9,11 +9,11 @@ from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.games.settings.values import Settings
 from referee.service.output_paths import new_results_folder
-from referee.service.preparing import PreparedBots, prepare_bots
-from referee.service.progress import Note, ProgressCallback
-from referee.service.request import Request, fill_table, playing
-from referee.service.running import RunOptions, running
-from referee.tournament.formats.round_robin import plan_event
+from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
+from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.request import Request, RunOptions, choose_config, fill_table, playing
+from referee.service.running import running
+from referee.tournament.formats.round_robin import check_round_robin_size, plan_event
 from referee.tournament.record.plan import LegPlan, new_secret
 from referee.tournament.storage.folder import check_unused, create_results
 
@@ -36,27 +36,27 @@ def event_name(typed: str | None) -> str | None:
 async def run_tournament(
     request: Request, deals: int | None, out: Path | None, on_progress: ProgressCallback
 ) -> Path:
-    """Gives the results folder. Bad input leaves none behind."""
+    """Gather the bots, build them, plan the event, play it and publish it. Return its results folder.
+
+    Bad input leaves no folder behind.
+    """
     if out is not None:
         check_unused(out)
     name = event_name(request.name)
 
-    def screen(field: GatheredBots, store: Path) -> GatheredBots:
+    request = replace(request, outputs=[out] if out else [])
+    async with gathered_bots(request, on_progress) as (field, store):
         field = playing(request.settings.game, field)
-        if len(field.entries) > 1:  # an event past the limits is refused before anything is built
-            plan_round_robin(request, request.settings, field, store, deals)
-        return field
-
-    async with prepare_bots(
-        replace(request, outputs=[out] if out else []), on_progress, screen, check_startup=True
-    ) as prepared:
-        field, stage = prepared.field, prepared.stage
-        for absent in field.left_out:
-            on_progress(absent)
-        event = plan_round_robin(request, stage.conditions.settings, field, stage.store, deals)
-        out = out or new_results_folder(event.settings.game)
-        create_results(out, event, stage.conditions, stage.store, field.left_out, name)
-        await play_first_leg(request, prepared, out, on_progress)
+        check_round_robin_size(request.settings, len(field.entries), deals)
+        config = choose_config(request, field.entries, store, warner(on_progress))
+        async with prepare_bots(field, config, request, on_progress, check_startup=True) as prepared:
+            field = prepared.field
+            for absent in field.left_out:
+                on_progress(absent)
+            event = plan_round_robin(request, config.settings, field, store, deals)
+            out = out or new_results_folder(event.settings.game)
+            create_results(out, event, config, field.left_out, name)
+            await play_first_leg(request, prepared, out, on_progress)
     return out
 
 
@@ -67,17 +67,16 @@ async def play_first_leg(
     on_progress: ProgressCallback,
     is_kept: bool = True,
 ) -> None:
-    async with running(
-        folder, RunOptions(request.jobs, request.cluster, request.seed), on_progress, is_kept
-    ) as run:
-        scratch, prepared.stage = prepared.stage.store.parent, run.results.stage
+    async with running(folder, request, on_progress, is_kept) as run:
+        scratch, prepared.config = prepared.config.store.parent, run.results.config
         shutil.rmtree(scratch)  # a long run that is killed should leave no entries about
         await run.play_open_leg(prepared)
+        await run.finish_and_publish()
 
 
 async def resume_tournament(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> None:
     async with running(folder, run_options, on_progress) as run:
         run.repair(leg for leg in run.results.record().legs if leg.digest)
-        await run.finish_open_leg()
+        await run.finish_and_publish()
     if not run.legs_played:
         on_progress(Note("Every game has been played."))

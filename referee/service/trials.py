@@ -16,9 +16,9 @@ from referee.bots.packages.names import distinct_names
 from referee.common.errors import InputError
 from referee.reports.replays.first_difference import FirstDifference, worst_deals
 from referee.service.output_paths import new_results_folder
-from referee.service.preparing import prepare_bots
+from referee.service.preparing import gathered_bots, prepare_bots
 from referee.service.progress import ProgressCallback, warner
-from referee.service.request import Request, playing, require_all
+from referee.service.request import Request, choose_config, playing, require_all
 from referee.service.tournaments import play_first_leg
 from referee.tournament.formats.trials import filled, plan_trial, variants
 from referee.tournament.record import layout
@@ -114,19 +114,22 @@ class _Trial:
         if out is not None:
             check_unused(out)
         request = replace(self._request, outputs=[out] if out else [])
-        async with prepare_bots(request, on_progress, self._screen, check_startup=True) as prepared:
-            field, stage = prepared.field, prepared.stage
-            event = self._plan(field, replace(request, settings=stage.conditions.settings))
-            for absent in field.left_out:
-                on_progress(absent)
-            out = out or new_results_folder(f"{event.settings.game}-gauntlet")
-            create_results(out, event, stage.conditions, stage.store, field.left_out)
-            if self._terms is not None:
-                _link_the_first_paths(out)
-            await play_first_leg(request, prepared, out, on_progress, is_kept)
+        async with gathered_bots(request, on_progress) as (field, store):
+            field = self._screen(field)
+            config = choose_config(request, field.entries, store, warner(on_progress))
+            async with prepare_bots(field, config, request, on_progress, check_startup=True) as prepared:
+                field = prepared.field
+                event = self._plan(field, replace(request, settings=config.settings))
+                for absent in field.left_out:
+                    on_progress(absent)
+                out = out or new_results_folder(f"{event.settings.game}-gauntlet")
+                create_results(out, event, config, field.left_out)
+                if self._terms is not None:
+                    _link_the_first_paths(out)
+                await play_first_leg(request, prepared, out, on_progress, is_kept)
         return out
 
-    def _screen(self, field: GatheredBots, store: Path) -> GatheredBots:
+    def _screen(self, field: GatheredBots) -> GatheredBots:
         field = playing(self._request.settings.game, field)
         for entry in field.entries:
             if entry.kind in WITHOUT_FILES:

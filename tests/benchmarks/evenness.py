@@ -4,8 +4,9 @@ import trio
 
 from referee.bots.builds.starters import missing_tools, starter_for
 from referee.games.settings.resolving import resolve
-from referee.service.preparing import prepare_bots
-from referee.service.request import Request
+from referee.play.workers.batch import Batch
+from referee.service.preparing import gathered_bots, prepare_bots
+from referee.service.request import Request, choose_config
 from referee.service.tournaments import plan_round_robin
 from referee.tournament.record import schedule
 from tests.benchmarks.harness import Figure, Tournament
@@ -16,12 +17,19 @@ LANGUAGE_DEALS = 1000
 
 
 async def seat_0_scores():
-    request, scores = Request(resolve("spit"), ["one=greedy", "other=greedy"], "bench"), []
-    async with prepare_bots(request, print, lambda field, store: field) as lineup:
-        event = plan_round_robin(request, request.settings, lineup.field, lineup.stage.store, SEAT_DEALS)
-        # Between two copies, a deal's second rotation would only repeat its first.
-        batches = (batch for batch in schedule.batches(event) if not batch.fixtures[0].place.rotation)
-        await lineup.play(batches, lambda played: scores.append(played.summary.seats[0].score))
+    request = Request(resolve("spit"), ["one=greedy", "other=greedy"], seed="bench")
+    scores = []
+    async with gathered_bots(request, print) as (field, store):
+        config = choose_config(request, field.entries, store, print)
+        async with prepare_bots(field, config, request, print) as prepared:
+            event = plan_round_robin(request, request.settings, prepared.field, store, SEAT_DEALS)
+            # Between two copies, a deal's second rotation would only repeat its first.
+            batches = (
+                Batch(batch.entries, batch.name, event.commitment, batch.fixtures)
+                for batch in schedule.batches(event)
+                if batch.fixtures[0].place.rotation == 0
+            )
+            await prepared.play(batches, lambda played: scores.append(played.summary.seats[0].score))
     return scores
 
 

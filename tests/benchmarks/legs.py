@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from statistics import median
 
-from referee.bots.runtime.run_config import Conditions
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.files import sha256_of
 from referee.service.publishing import publish
 from referee.tournament.formats.extension import extension
@@ -24,7 +24,7 @@ BOTS, LEGS = 26, 200
 def legs(scratch):
     dice, out = random.Random(1), scratch / "out"
     plan = event_of("spit", [replace(entry(f"bot{number}"), kind="external") for number in range(BOTS)], 1)
-    create_results(out, plan, Conditions(plan.settings, sandbox=True), scratch, [])
+    create_results(out, plan, RunConfig(plan.settings, sandbox=True, store=scratch), [])
     with ResultsFolder(out, writable=True) as results, results.sole_run():
         for leg in range(1, LEGS + 1):
             if leg > 1:

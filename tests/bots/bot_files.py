@@ -41,12 +41,12 @@ def packed(folder, files):
     return package
 
 
-def built(folder, files, confinement, **options):
-    return build(packed(folder, files), confinement, **options)
+def built(folder, files, sandbox_config, **options):
+    return build(packed(folder, files), sandbox_config, **options)
 
 
-def output_of(program, confinement, socket_folder=None, **variables):
-    launch = program.launch(confinement, socket_folder, variables)
+def output_of(program, sandbox_config, socket_folder=None, **variables):
+    launch = program.launch(sandbox_config, socket_folder, variables)
     ran = subprocess.run(
         launch.argv, env=launch.env, cwd=launch.cwd, capture_output=True, text=True, timeout=60
     )

@@ -10,12 +10,12 @@ import pytest
 
 from referee.bots.builds import cache
 from referee.bots.builds.build import build
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import BotFilesError, MachineError
 from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import built, need_sandbox, output_of, packed, write_files, write_zip
 
-PLAIN, SANDBOXED = Confinement(sandbox=False), Confinement(sandbox=True)
+PLAIN, SANDBOXED = SandboxConfig(sandbox=False), SandboxConfig(sandbox=True)
 BUILD_IN_A_PROCESS = (
     "import sys, pathlib; from referee.bots.builds.build import build\n"
     "from referee.bots.runtime.sandbox import Confinement\n"
@@ -29,7 +29,7 @@ def _own_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture(params=[PLAIN, SANDBOXED], ids=["plain", "sandboxed"])
-def confinement(request):
+def sandbox_config(request):
     if request.param.sandbox:
         need_sandbox()
     return request.param
@@ -39,22 +39,25 @@ def shell_bot(build_command, run="cat made"):
     return {"bot.toml": f"build = '''{build_command}'''\nrun = '''{run}'''"}
 
 
-def test_a_build_happens_once_in_a_copy_and_keeps_its_absolute_paths(tmp_path, confinement):
+def test_a_build_happens_once_in_a_copy_and_keeps_its_absolute_paths(tmp_path, sandbox_config):
     files = shell_bot('echo once >> log; ln -s "$PWD/log" made; date +%N > when')
     package = packed(tmp_path / "bot", files)
     with ThreadPoolExecutor() as pool:
-        first, second = pool.map(build, [package] * 2, [confinement] * 2)
+        first, second = pool.map(build, [package] * 2, [sandbox_config] * 2)
     when = (first.folder / "when").read_text()
-    assert first == second == build(package, confinement) == pickle.loads(pickle.dumps(first))
+    assert first == second == build(package, sandbox_config) == pickle.loads(pickle.dumps(first))
     assert (first.folder / "when").read_text() == when
-    assert output_of(first, confinement) == "once"
+    assert output_of(first, sandbox_config) == "once"
     assert os.listdir(tmp_path / "bot") == ["bot.toml"]
-    assert output_of(built(tmp_path / "bot", shell_bot("echo new > made"), confinement), confinement) == "new"
+    assert (
+        output_of(built(tmp_path / "bot", shell_bot("echo new > made"), sandbox_config), sandbox_config)
+        == "new"
+    )
 
 
-def test_a_failed_build_shows_the_end_of_its_output_as_text(tmp_path, confinement):
+def test_a_failed_build_shows_the_end_of_its_output_as_text(tmp_path, sandbox_config):
     with pytest.raises(BotFilesError, match="failed with exit status 3") as failure:
-        built(tmp_path / "bot", shell_bot(r"seq 100000; printf 'bad\033[2J' >&2; exit 3"), confinement)
+        built(tmp_path / "bot", shell_bot(r"seq 100000; printf 'bad\033[2J' >&2; exit 3"), sandbox_config)
     assert failure.value.output.endswith("100000\nbad\\x1b[2J")
     assert len(failure.value.output.splitlines()) == 60
 
@@ -71,9 +74,9 @@ def test_a_failed_build_shows_the_end_of_its_output_as_text(tmp_path, confinemen
         ("", ".venv/bin/python main.py", "write python in"),
     ],
 )
-def test_what_is_missing_is_named(tmp_path, confinement, build_command, run, message):
+def test_what_is_missing_is_named(tmp_path, sandbox_config, build_command, run, message):
     with pytest.raises(BotFilesError, match=message):
-        built(tmp_path / "bot", shell_bot(build_command, run), confinement)
+        built(tmp_path / "bot", shell_bot(build_command, run), sandbox_config)
 
 
 def test_a_missing_toolchain_says_what_to_install(tmp_path, monkeypatch):
@@ -82,9 +85,9 @@ def test_a_missing_toolchain_says_what_to_install(tmp_path, monkeypatch):
         built(tmp_path / "bot", shell_bot("cargo build"), PLAIN)
 
 
-def test_a_build_is_stopped_at_its_time_limit(tmp_path, confinement):
+def test_a_build_is_stopped_at_its_time_limit(tmp_path, sandbox_config):
     with pytest.raises(BotFilesError, match="longer than its limit of 1 s"):
-        built(tmp_path / "bot", shell_bot("yes"), confinement, options=BuildOptions(timeout_s=1))
+        built(tmp_path / "bot", shell_bot("yes"), sandbox_config, options=BuildOptions(timeout_s=1))
 
 
 def read_pipe(pipe):
@@ -93,7 +96,7 @@ def read_pipe(pipe):
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGKILL])
-def test_no_process_outlives_a_build_and_the_next_one_starts_afresh(tmp_path, confinement, ending):
+def test_no_process_outlives_a_build_and_the_next_one_starts_afresh(tmp_path, sandbox_config, ending):
     signs = write_files(tmp_path / "signs", {"wait": ""} if ending else {"none": ""})
     os.mkfifo(signs / "pipe")
     pipe = os.open(signs / "pipe", os.O_RDONLY | os.O_NONBLOCK)
@@ -105,7 +108,7 @@ def test_no_process_outlives_a_build_and_the_next_one_starts_afresh(tmp_path, co
         if [ -e '{signs}/wait' ]; then sleep 100; fi
     """
     package = packed(tmp_path / "bot", shell_bot(command))
-    argv = [sys.executable, "-c", BUILD_IN_A_PROCESS, package, str(confinement.sandbox), signs]
+    argv = [sys.executable, "-c", BUILD_IN_A_PROCESS, package, str(sandbox_config.sandbox), signs]
     with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as referee:
         assert read_pipe(pipe) == b"up\n"
         if ending:
@@ -113,25 +116,25 @@ def test_no_process_outlives_a_build_and_the_next_one_starts_afresh(tmp_path, co
     assert read_pipe(pipe) == b""
 
     (signs / "wait").unlink(missing_ok=True)
-    confinement = Confinement(confinement.sandbox, read_only=(str(signs),))
-    assert output_of(build(package, confinement), confinement) == "once"
+    sandbox_config = SandboxConfig(sandbox_config.sandbox, read_only=(str(signs),))
+    assert output_of(build(package, sandbox_config), sandbox_config) == "once"
     os.close(pipe)
 
 
 @pytest.mark.parametrize("run", ["python random.py", "random.py"])
-def test_a_python_bot_gets_the_sdk_even_if_named_like_a_standard_module(tmp_path, confinement, run):
+def test_a_python_bot_gets_the_sdk_even_if_named_like_a_standard_module(tmp_path, sandbox_config, run):
     source = "import random, grpc, google.protobuf, pitspit_sdk, helper; print(random.choice([helper.X]))"
     files = shell_bot("", run) | {"random.py": source, "helper.py": "X = hash('a')"}
-    program = built(tmp_path / "bot", files, confinement)
+    program = built(tmp_path / "bot", files, sandbox_config)
     assert program.script == program.folder / "random.py"
     assert list(program.folder.glob("__pycache__/helper.*.pyc"))
-    assert output_of(program, confinement) == output_of(program, confinement) != ""
+    assert output_of(program, sandbox_config) == output_of(program, sandbox_config) != ""
 
 
-def test_python_in_a_script_is_the_referees_too(tmp_path, confinement):
+def test_python_in_a_script_is_the_referees_too(tmp_path, sandbox_config):
     script = "#!/bin/sh\r\npython3 -c 'import pitspit_sdk, sys; print(sys.version)'\r\n"
     package = write_zip(tmp_path / "bot.zip", {"bot.toml": 'run = ["./run me"]', "run me": script})
-    assert output_of(build(package, confinement), confinement) == sys.version
+    assert output_of(build(package, sandbox_config), sandbox_config) == sys.version
 
 
 def offer_wheel(folder, monkeypatch, name, files):
@@ -146,17 +149,17 @@ def offer_wheel(folder, monkeypatch, name, files):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
 
 
-def test_requirements_go_into_the_bots_own_environment(tmp_path, monkeypatch, confinement):
+def test_requirements_go_into_the_bots_own_environment(tmp_path, monkeypatch, sandbox_config):
     offer_wheel(tmp_path / "wheels", monkeypatch, "tiny", {"tiny.py": "X = 7"})
     frozen = "pitspit==99\r\ntiny\r\n".encode("utf-16")
     program = built(
-        tmp_path / "a", {"bot.py": "import tiny; print(tiny.X)", "requirements.txt": frozen}, confinement
+        tmp_path / "a", {"bot.py": "import tiny; print(tiny.X)", "requirements.txt": frozen}, sandbox_config
     )
-    assert output_of(program, confinement) == "7"
+    assert output_of(program, sandbox_config) == "7"
     other = built(
-        tmp_path / "b", {"bot.py": "import importlib.util as u; print(u.find_spec('tiny'))"}, confinement
+        tmp_path / "b", {"bot.py": "import importlib.util as u; print(u.find_spec('tiny'))"}, sandbox_config
     )
-    assert output_of(other, confinement) == "None"
+    assert output_of(other, sandbox_config) == "None"
 
 
 def test_requirements_that_break_the_sdk_fail_the_build(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from referee.bots.builds import proxy as gateway_module
 from referee.bots.builds.build import build
 from referee.bots.builds.proxy import Gateway
 from referee.bots.builds.registries import is_registry
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import BotFilesError, MachineError
 from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import need_sandbox, packed, write_files
@@ -281,7 +281,7 @@ link.connect()
 def build_with(tmp_path, command):
     need_sandbox()
     package = packed(tmp_path / "bot", {"bot.toml": f"run = 'true'\nbuild = '{command}'", "get.py": TUNNEL})
-    build(package, Confinement(sandbox=True), BuildOptions(network="registries"))
+    build(package, SandboxConfig(sandbox=True), BuildOptions(network="registries"))
 
 
 def test_no_bot_is_blamed_for_a_registry_with_a_local_address(network, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from referee.bots.builds.build import build
 from referee.bots.runtime import cgroup
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import MachineError
 from referee.hosting.startup import read_contest_file
 from tests.bots.bot_files import need_sandbox, packed, write_files
@@ -128,7 +128,7 @@ def test_a_build_never_runs_outside_its_group(kernel, refused, tmp_path):
     kernel.refused = refused
     package = packed(tmp_path / "bot", {"bot.toml": 'run = "true"\nbuild = "true"'})
     with pytest.raises(MachineError, match=r"failed to start.*cannot create"):
-        build(package, Confinement(sandbox=True))
+        build(package, SandboxConfig(sandbox=True))
 
 
 def test_host_says_at_its_start_whether_a_group_is_in_force(kernel, tmp_path):

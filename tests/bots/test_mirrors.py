@@ -7,11 +7,11 @@ import pytest
 
 from referee.bots.builds import mirrors
 from referee.bots.builds.mirrors import user_mirrors
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.sandbox import SandboxConfig
 from tests.bots.bot_files import built, need_sandbox, output_of, write_files
 from tests.needs import need
 
-SANDBOXED = Confinement(sandbox=True)
+SANDBOXED = SandboxConfig(sandbox=True)
 PIP, CARGO, MAVEN = ".config/pip/pip.conf", ".cargo/config.toml", ".m2/settings.xml"
 
 

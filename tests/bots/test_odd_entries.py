@@ -5,11 +5,11 @@ from contextlib import suppress
 import pytest
 
 from referee.bots.builds.build import build
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import BotFilesError
 from tests.bots.bot_files import RUN_PYTHON, write_zip
 
-PLAIN = Confinement(sandbox=False)
+PLAIN = SandboxConfig(sandbox=False)
 LONG = "n" * 300
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from referee.bots.runtime.sandbox import Confinement, _system_paths
+from referee.bots.runtime.sandbox import SandboxConfig, _system_paths
 from referee.common.errors import BotFilesError, InputError
 from tests.bots.bot_files import built, need_sandbox, output_of, write_files
 
-PLAIN, SANDBOXED = Confinement(sandbox=False), Confinement(sandbox=True)
+PLAIN, SANDBOXED = SandboxConfig(sandbox=False), SandboxConfig(sandbox=True)
 PROBE = {"bot.py": Path(__file__).with_name("probe_bot.py").read_text()}
 
 
@@ -35,17 +35,17 @@ def port():
         yield listener.getsockname()[1]
 
 
-def working(place, confinement, probes, socket_folder=None):
-    program = built(place / "probe", PROBE, confinement)
+def working(place, sandbox_config, probes, socket_folder=None):
+    program = built(place / "probe", PROBE, sandbox_config)
     return set(
-        json.loads(output_of(program, confinement, socket_folder, PROBES=json.dumps(probes, default=str)))
+        json.loads(output_of(program, sandbox_config, socket_folder, PROBES=json.dumps(probes, default=str)))
     )
 
 
-def working_in_build(place, confinement, probes):
+def working_in_build(place, sandbox_config, probes):
     manifest = 'build = "python bot.py > worked"\nrun = "cat worked"'
     files = PROBE | {"bot.toml": manifest, "probes.json": json.dumps(probes, default=str)}
-    return set(json.loads(output_of(built(place / "probe", files, confinement), confinement)))
+    return set(json.loads(output_of(built(place / "probe", files, sandbox_config), sandbox_config)))
 
 
 @pytest.fixture
@@ -150,19 +150,19 @@ def test_hidden_paths_and_the_cache_are_masked_under_a_read_only_one(place, tmp_
     probes = {name: ["read", alias / name] for name in (*files, "home/canary")}
     probes |= {"real": ["read", place / "results/canary"], "cache": ["read", rival.folder / "canary"]}
     probes |= {"write": ["write", alias / "tools/x"], "write in mask": ["write", alias / "results/x"]}
-    confinement = Confinement(
+    sandbox_config = SandboxConfig(
         sandbox=True,
         read_only=(str(alias), str(place / "results/tools")),
         hidden=(str(alias / "results"), str(place / "seed"), str(place / "not there")),
     )
     assert working(place, PLAIN, probes) == set(probes)
-    assert working(place, confinement, probes) == {"tools/canary", "results/tools/canary"}
+    assert working(place, sandbox_config, probes) == {"tools/canary", "results/tools/canary"}
 
 
 @pytest.mark.parametrize(("path", "message"), [("~/nowhere", "does not exist"), ("/", "narrower")])
 def test_a_bad_read_only_path(place, path, message):
     with pytest.raises(InputError, match=message):
-        working(place, Confinement(sandbox=True, read_only=(path,)), {})
+        working(place, SandboxConfig(sandbox=True, read_only=(path,)), {})
 
 
 def install_tool(path, monkeypatch):
@@ -186,8 +186,8 @@ def test_another_toolchain_needs_a_read_only_path(place, monkeypatch):
     files = {"bot.toml": 'run = "oddlang"'}
     with pytest.raises(BotFilesError, match="the sandbox does not show"):
         built(place / "bot", files, SANDBOXED)
-    confinement = Confinement(sandbox=True, read_only=("~/odd",))
-    assert output_of(built(place / "bot", files, confinement), confinement) == "ran"
+    sandbox_config = SandboxConfig(sandbox=True, read_only=("~/odd",))
+    assert output_of(built(place / "bot", files, sandbox_config), sandbox_config) == "ran"
 
 
 def test_python_gets_its_own_libraries_from_the_loaders_path_and_nothing_else(place, monkeypatch):

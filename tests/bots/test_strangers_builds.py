@@ -19,7 +19,7 @@ from referee.bots.builds.limit_monitor import BuildLimitMonitor, _room_used
 from referee.bots.builds.mirrors import behind_a_gateway
 from referee.bots.builds.registries import is_registry
 from referee.bots.packages.entry import kept_build_of
-from referee.bots.runtime.sandbox import Confinement, bounded
+from referee.bots.runtime.sandbox import SandboxConfig, bounded
 from referee.common.errors import BotFilesError, MachineError
 from referee.games.rulings.records import ResourceLimits
 from referee.games.settings.values import BuildOptions
@@ -27,7 +27,7 @@ from tests.bots.bot_files import need_sandbox, packed, write_files, write_zip
 from tests.commands import pitspit
 from tests.needs import need
 
-SANDBOX = Confinement(sandbox=True)
+SANDBOX = SandboxConfig(sandbox=True)
 PASSWORD = "s3cret,word"
 NESTING = 'python -c "import os; [(os.mkdir(n), os.chdir(n)) for n in [str(7**200)] * 30]"'
 # It notes how each address answers: directly, through the proxy, and through a tunnel.
@@ -56,11 +56,11 @@ def sandbox():
     need_sandbox()
 
 
-def built(folder, command, files=None, confinement=SANDBOX, **options):
+def built(folder, command, files=None, sandbox_config=SANDBOX, **options):
     package = packed(
         folder / "bot", {"bot.toml": f"run = \"true\"\nbuild = '''{command}'''", **(files or {})}
     )
-    return build(package, confinement, BuildOptions(**options))
+    return build(package, sandbox_config, BuildOptions(**options))
 
 
 @contextmanager
@@ -87,7 +87,9 @@ def server(folder, password=None):
         own.shutdown()
 
 
-@pytest.mark.parametrize("confinement", [SANDBOX, Confinement(sandbox=False)], ids=["sandbox", "no sandbox"])
+@pytest.mark.parametrize(
+    "confinement", [SANDBOX, SandboxConfig(sandbox=False)], ids=["sandbox", "no sandbox"]
+)
 @pytest.mark.parametrize(
     ("command", "options", "words"),
     [
@@ -110,10 +112,10 @@ def server(folder, password=None):
     ids=["memory", "one file", "many files", "removed files", "deep", "deep and on", "processes"],
 )
 def test_a_greedy_build_is_stopped_and_told_which_limit_it_broke(
-    tmp_path, confinement, command, options, words
+    tmp_path, sandbox_config, command, options, words
 ):
     with pytest.raises(BotFilesError, match=f"{words}.*build.{next(iter(options))}"):
-        built(tmp_path, command, confinement=confinement, **options)
+        built(tmp_path, command, sandbox_config=sandbox_config, **options)
 
 
 def test_the_holes_in_a_removed_file_take_no_room(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from referee.bots.builds.build import build
 from referee.bots.builds.starters import STARTERS, missing_tools, starter_for
 from referee.bots.packages.packing import pack
-from referee.bots.runtime.sandbox import Confinement, sandbox_problem
+from referee.bots.runtime.sandbox import SandboxConfig, sandbox_problem
 from referee.games.replay.file import read
 from referee.games.replay.record import RunMode
 from referee.games.settings.values import BuildOptions
@@ -56,7 +56,7 @@ class Workshop:
     def built(self, language):
         package = self.root / f"{language}.zip"
         pack(self.folder(language), package)
-        return build(package, Confinement(sandbox=True), BuildOptions(network="registries")).folder
+        return build(package, SandboxConfig(sandbox=True), BuildOptions(network="registries")).folder
 
     def submit(self, language):
         """What `submit` printed."""

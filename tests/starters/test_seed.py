@@ -11,7 +11,7 @@ from referee.bots.builds.build import build
 from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
 from referee.bots.packages.manifest import parse_manifest
 from referee.bots.packages.packing import pack
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.sandbox import SandboxConfig
 from tests.bots.bot_files import need_sandbox
 from tests.needs import need
 from tests.simulate import key_of
@@ -71,7 +71,7 @@ def build_with_a_print(language, tmp_path):
     assert source.count(anchor) == 1
     (folder / file_name).write_text(source.replace(anchor, f"{anchor} {code}"))
     pack(folder, tmp_path / "bot.zip")
-    return build(tmp_path / "bot.zip", Confinement(sandbox=True)).folder
+    return build(tmp_path / "bot.zip", SandboxConfig(sandbox=True)).folder
 
 
 def start_games_on_json_lines(folder, command):

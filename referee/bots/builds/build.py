@@ -25,7 +25,7 @@ from referee.bots.packages.manifest import MANIFEST, Manifest
 from referee.bots.packages.unpacking import read_manifest, unpack
 from referee.bots.runtime.program import ETC_FILES, INSIDE, Launch, Program
 from referee.bots.runtime.python_host import hides_a_module, host_paths
-from referee.bots.runtime.sandbox import Confinement, Sandbox, bounded
+from referee.bots.runtime.sandbox import Sandbox, SandboxConfig, bounded
 from referee.bots.runtime.toolchains import install_hint
 from referee.common.errors import BotFilesError, InputError, MachineError
 from referee.common.files import file_sha256
@@ -56,20 +56,24 @@ _REDIRECTIONS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "PIP_TARGET", "PI
 
 
 def build(
-    package: Path, confinement: Confinement, options: BuildOptions | None = None, *, to_keep: bool = False
+    package: Path,
+    sandbox_config: SandboxConfig,
+    options: BuildOptions | None = None,
+    *,
+    to_keep: bool = False,
 ) -> Program:
     """The program in `package`, from its kept build or the cache if it can. Raises BotFilesError."""
     if not package.is_file():
         raise InputError(f"The bot's package {shown(package)} is missing: put it back.")
     manifest, options, archive = read_manifest(package), options or BuildOptions(), kept_build_of(package)
-    sdk = python_env.sdk_copy(confinement.sandbox)
+    sdk = python_env.sdk_copy(sandbox_config.sandbox)
 
     def program_in(slot: Path) -> Program:
-        return Program(slot, sdk, manifest.run, confinement.sandbox, manifest.stdio)
+        return Program(slot, sdk, manifest.run, sandbox_config.sandbox, manifest.stdio)
 
     def make(slot: Path) -> None:
         unpack(package, program_in(slot).folder)
-        _Builder(program_in(slot), manifest, confinement, options).build()
+        _Builder(program_in(slot), manifest, sandbox_config, options).build()
 
     def restore(slot: Path) -> None:
         kept_builds.restore(archive, slot)
@@ -86,9 +90,9 @@ def build(
         slot = cached((archive.name, status.st_size, status.st_mtime_ns, _this_python()), restore)
     else:
         # Outside the sandbox a bot may change its own files, which is no damage to the cache.
-        changeable = () if confinement.sandbox else ("bot/", "home/")
-        slot = cached(_key(package, manifest, confinement, options), make, changeable)
-    _check_installed(manifest.run, program_in(slot), confinement)
+        changeable = () if sandbox_config.sandbox else ("bot/", "home/")
+        slot = cached(_key(package, manifest, sandbox_config, options), make, changeable)
+    _check_installed(manifest.run, program_in(slot), sandbox_config)
     return program_in(slot)
 
 
@@ -102,7 +106,7 @@ def _last_on_path(program: Program) -> Path | None:
     return (program.root / "bot" / script).parent if script and hides_a_module(script) else None
 
 
-def _key(package: Path, manifest: Manifest, confinement: Confinement, options: BuildOptions) -> object:
+def _key(package: Path, manifest: Manifest, sandbox_config: SandboxConfig, options: BuildOptions) -> object:
     """All that makes a build stale. A bot outside the sandbox can change its copy, so it gets its own."""
     commands = filter(None, (manifest.build, manifest.run))
     programs = (c.program for c in commands if c.program and not _is_provided(c.program))
@@ -111,7 +115,7 @@ def _key(package: Path, manifest: Manifest, confinement: Confinement, options: B
     return (
         _LAYOUT_VERSION,
         file_sha256(package),
-        confinement.sandbox and ("sandbox", confinement.read_only),
+        sandbox_config.sandbox and ("sandbox", sandbox_config.read_only),
         _this_python(),
         options.network,
         python_env.installed_packages() if is_plain_python else None,
@@ -124,13 +128,13 @@ def _is_provided(name: str) -> bool:
     return name in ("python", "python3", "pip", "pip3") or ("/" in name and not name.startswith("/"))
 
 
-def _check_installed(command: Command, program: Program, confinement: Confinement) -> None:
+def _check_installed(command: Command, program: Program, sandbox_config: SandboxConfig) -> None:
     name = command.program
     if name is None or _is_provided(name) or name.startswith(f"{INSIDE}/"):
         return
     if os.path.lexists(program.slot / "env/bin" / name) and "/" not in name:
         return
-    sandbox = Sandbox(confinement, host_paths()) if confinement.sandbox else None
+    sandbox = Sandbox(sandbox_config, host_paths()) if sandbox_config.sandbox else None
     search_path = program.environment(sandbox)["PATH"].split(os.pathsep)
     found = filter(None, (shutil.which(name, path=folder) for folder in search_path))
     if not any(sandbox is None or sandbox.sees(Path(path)) for path in found):
@@ -154,11 +158,11 @@ class _Builder:
     """The steps that follow unpacking. Once one has run, the bot's folders may hold links to anywhere."""
 
     def __init__(
-        self, program: Program, manifest: Manifest, confinement: Confinement, options: BuildOptions
+        self, program: Program, manifest: Manifest, sandbox_config: SandboxConfig, options: BuildOptions
     ) -> None:
         self.program = program
         self.manifest = manifest
-        self.confinement = confinement
+        self.sandbox_config = sandbox_config
         self.options = options
         self.deadline = time.monotonic() + options.timeout_s
         self.has_network = options.network == "open" or not program.sandboxed
@@ -177,7 +181,7 @@ class _Builder:
                 self._install(requirements)
             if self.manifest.build:
                 self._check_slashes(self.manifest.build, "build")
-                _check_installed(self.manifest.build, program, self.confinement)
+                _check_installed(self.manifest.build, program, self.sandbox_config)
                 self._require(self.manifest.build.argv, f"The build ({shown(self.manifest.build)})")
             if python_env.has_own_packages(program.slot / "env"):
                 self._check_sdk()
@@ -302,7 +306,7 @@ class _Builder:
                 name: value for name, value in program.environment(None).items() if name not in _REDIRECTIONS
             }
             return Launch(argv, env | _QUIET, program.folder)
-        sandbox = Sandbox(self.confinement, [*host_paths(), *mirrors.paths])
+        sandbox = Sandbox(self.sandbox_config, [*host_paths(), *mirrors.paths])
         readable = program.fixed_mounts() | {
             p: program.slot / "settings" / p.name for p in mirrors.system_files
         }

@@ -20,11 +20,12 @@ from referee.bots.runtime.line_transport import LineTransport
 from referee.bots.runtime.log import LogFollower, log_tail
 from referee.bots.runtime.process_monitor import ProcessMonitor, Tree
 from referee.bots.runtime.program import Program
-from referee.bots.runtime.sandbox import Confinement, kernel_bounds
+from referee.bots.runtime.run_config import RunConfig
+from referee.bots.runtime.sandbox import kernel_bounds
 from referee.bots.runtime.transport import Transport
 from referee.common.errors import MachineError
 from referee.common.text import printable
-from referee.games.rulings.records import Failure, ResourceLimits
+from referee.games.rulings.records import Failure
 
 EXIT_WAIT_S = 2.0
 _LAUNCHER_WAIT_S = 10.0
@@ -85,10 +86,8 @@ class ProcessPlan:
     """All that is needed to start a bot's process, as often as need be."""
 
     program: Program
-    confinement: Confinement
-    limits: ResourceLimits
+    config: RunConfig
     log: Path
-    game: str
     replay_name: str = ""
     """Of its first game."""
 
@@ -128,7 +127,9 @@ class ProcessConnection(Connection):
 
     @classmethod
     async def open(cls, plan: ProcessPlan, watch: ProcessMonitor) -> "ProcessConnection":
-        log, log_bytes = plan.log.absolute(), plan.limits.log_kb * 1024
+        settings = plan.config.settings
+        log = plan.log.absolute()
+        log_bytes = settings.limits.log_kb * 1024
         link: Transport
         follower = LogFollower(log, plan.replay_name)
         with ExitStack() as undoing, ExitStack() as closing:
@@ -145,11 +146,11 @@ class ProcessConnection(Connection):
 
                 folder, pipes = Path(tempfile.mkdtemp(prefix="pitspit-", dir=_socket_parent())), []
                 undoing.callback(shutil.rmtree, folder, ignore_errors=True)
-                link = stream = GrpcTransport(str(folder / "socket"), plan.game)
+                link = stream = GrpcTransport(str(folder / "socket"), settings.game)
                 variables = {"PITSPIT_ADDRESS": stream.address, "PITSPIT_TOKEN": stream.token}
             undoing.callback(link.close)
             pipes = [*pipes, prints_pipe, bots_prints]
-            launch = plan.program.launch(plan.confinement, folder, variables, plan.limits)
+            launch = plan.program.launch(plan.config.sandbox_config, folder, variables, settings.limits)
             core, socket = "" if watch.core is None else watch.core, folder / "socket" if folder else ""
             arguments = (
                 launcher.__file__,
@@ -159,7 +160,7 @@ class ProcessConnection(Connection):
                 core,
                 socket,
                 " ".join(map(str, pipes)),
-                *kernel_bounds(plan.limits),
+                *kernel_bounds(settings.limits),
             )
             # Away from the terminal and its Ctrl-C. A session for each bot slows every question by a tenth.
             new_session = _has_terminal()
@@ -176,8 +177,8 @@ class ProcessConnection(Connection):
             undoing.pop_all()
         if isinstance(link, LineTransport):
             link.release_bots_ends()
-        helpers = _SANDBOX_PROCESSES if plan.confinement.sandbox else 0
-        tree = Tree(process.pid, plan.limits, helpers, watch.core)
+        helpers = _SANDBOX_PROCESSES if plan.config.sandbox else 0
+        tree = Tree(process.pid, settings.limits, helpers, watch.core)
         return cls(link, process, tree, watch, folder, log, follower, prints_pipe)
 
     async def begin_game(self, replay_name: str, log: Path | None = None) -> None:

@@ -78,7 +78,7 @@ class BotProcessPool:
 
 
 def _may_wait(process: _Process) -> bool:
-    tree, half_its_limit = process.connection.tree, process.plan.limits.memory_mb << 19
+    tree, half_its_limit = process.connection.tree, process.plan.config.settings.limits.memory_mb << 19
     return tree.breach is None and tree.resident_bytes < half_its_limit and len(process.keys) < MOST_GAMES
 
 

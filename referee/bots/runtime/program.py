@@ -13,8 +13,8 @@ from referee.bots.packages.command import Command
 from referee.bots.runtime.python_host import PYTHON_VARIABLES, hides_a_module, host_paths, loader_variables
 from referee.bots.runtime.sandbox import (
     USER_ID,
-    Confinement,
     Sandbox,
+    SandboxConfig,
     bounded,
     kernel_bounds,
     require_standard_limits,
@@ -71,13 +71,13 @@ class Program:
 
     def launch(
         self,
-        confinement: Confinement,
+        sandbox_config: SandboxConfig,
         socket_folder: Path | None,
         variables: Mapping[str, str],
         limits: ResourceLimits | None = None,
     ) -> Launch:
-        """How to start the bot. `confinement.sandbox` must be what it was for the build."""
-        if confinement.sandbox != self.sandboxed:
+        """How to start the bot. `sandbox_config.sandbox` must be what it was for the build."""
+        if sandbox_config.sandbox != self.sandboxed:
             raise ValueError("A bot is built once for the sandbox and once for running without it.")
         limits = limits or ResourceLimits()
         _, tasks = kernel_bounds(limits)
@@ -87,7 +87,7 @@ class Program:
         argv = [*_ON_ITS_PIPES, *self.run.argv] if self.stdio else self.run.argv
         if not self.sandboxed:
             return Launch(argv, {**self.environment(None), **variables}, self.folder)
-        sandbox = Sandbox(confinement, host_paths())
+        sandbox = Sandbox(sandbox_config, host_paths())
         readable = self.own_mounts() | self.fixed_mounts()
         if socket_folder is not None:
             readable[socket_folder] = socket_folder

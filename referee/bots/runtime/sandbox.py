@@ -53,7 +53,7 @@ _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 
 
 @dataclass(frozen=True)
-class Confinement:
+class SandboxConfig:
     sandbox: bool
     read_only: tuple[str, ...] = ()
     """More paths for bots and builds to read, such as another language's toolchain."""
@@ -103,8 +103,8 @@ def bounded(argv: list[str], limits: ResourceLimits, file_bytes: int | None = No
 class Sandbox:
     """What one sandboxed command sees of the host: the system, the toolchains and `also`, all read-only."""
 
-    def __init__(self, confinement: Confinement, also: Iterable[Path] = ()) -> None:
-        self._extra = [_absolute(path) for path in confinement.read_only]
+    def __init__(self, sandbox_config: SandboxConfig, also: Iterable[Path] = ()) -> None:
+        self._extra = [_absolute(path) for path in sandbox_config.read_only]
         for path in self._extra:
             if not os.path.exists(path):
                 raise InputError(f"The sandbox's read-only path {printable(str(path))} does not exist.")
@@ -115,7 +115,7 @@ class Sandbox:
         self._links = {path: target for path, target in real.items() if path != target}
 
         private = (str(Path.home()), tempfile.gettempdir(), *_NEVER.split())
-        hidden = (*confinement.hidden, str(cache_folder()))
+        hidden = (*sandbox_config.hidden, str(cache_folder()))
         # The nearest of these above a path decides whether it is seen. Later ones overrule earlier ones.
         self._shown = (
             dict.fromkeys(_real_paths(private), False)
@@ -206,7 +206,7 @@ def _probe() -> _Bubblewrap | str:
     if program is None:
         return "The sandbox needs bubblewrap: install it (Debian and Ubuntu: apt install bubblewrap)."
     strict = (os.path.abspath(program), *_ISOLATION.split())
-    sandbox, complaint = Sandbox(Confinement(sandbox=True)), ""
+    sandbox, complaint = Sandbox(SandboxConfig(sandbox=True)), ""
     inside = bounded(["/bin/sh", "-c", ":"], ResourceLimits())
     # --disable-userns came with bubblewrap 0.8 and fails in some containers; --size came with 0.7.
     for candidate in (

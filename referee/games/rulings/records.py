@@ -6,6 +6,9 @@ from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.games.options import Options, between
 from pitspit_sdk.protocol.messages import Cause, Ruling
 
+FORFEITS_TO_WITHDRAW = 3
+"""After this many forfeits in a row, a bot forfeits the rest of its batch without being asked."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class ResourceLimits(Options):

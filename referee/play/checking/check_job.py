@@ -104,7 +104,7 @@ class _Check:
         """All games on one stream, so that the user starts the bot once."""
         required = games[0].game if len(games) == 1 else None
         assert self._table.guests is not None
-        player = self._table.guests.player(self._entry, required, self._table.stage.conditions.unclocked)
+        player = self._table.guests.player(self._entry, required, self._table.config.unclocked)
         assert isinstance(player, RemotePlayer)
         try:
             failure = (await player.greet(1, _first_start(games[0]))).failure
@@ -122,7 +122,7 @@ class _Check:
             await player.close()
 
     async def _play_drills(self, player: Player, sheet: Sheet) -> None:
-        settings, unclocked = sheet.settings, self._table.stage.conditions.unclocked
+        settings, unclocked = sheet.settings, self._table.config.unclocked
         for drill in sheet.sparring.drills(settings.rules, sheet.answered):
             umpire = Umpire(drill.key, drill.rules, settings.time, [drill.seat] if unclocked else [])
             examinee = Examinee(player, drill)

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from pitspit_sdk.protocol.messages import Cause, Ruling
-from referee.games.rulings.records import Failure, Reply
+from referee.games.rulings.records import FORFEITS_TO_WITHDRAW, Failure, Reply
 from referee.games.rulings.umpire import Umpire
 from referee.play.table.player import Player
 
-FORFEITS_TO_WITHDRAW = 3
 _WITHDRAWN = Failure(
     Cause.WITHDRAWN, f"was withdrawn from its batch after {FORFEITS_TO_WITHDRAW} forfeits in a row"
 )

@@ -108,7 +108,7 @@ class ScriptPlayer(InstancePlayer):
     def __init__(self, plan: ProcessPlan) -> None:
         super().__init__(None)
         self._program = plan.program
-        self._log = CappedLog(str(plan.log.absolute()), plan.limits.log_kb * 1024)
+        self._log = CappedLog(str(plan.log.absolute()), plan.config.settings.limits.log_kb * 1024)
         self._follower = LogFollower(self._log.path, "")
         self._globals: _Globals | None = None
 

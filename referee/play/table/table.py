@@ -13,7 +13,7 @@ from referee.bots.runtime.connection import Connection, ProcessConnection, Proce
 from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.process_pool import BotProcessPool
 from referee.bots.runtime.program import Program
-from referee.bots.runtime.run_config import Stage, log_path
+from referee.bots.runtime.run_config import RunConfig, log_path
 from referee.common.errors import ungrouped
 from referee.games.replay.record import RunMode
 from referee.play.table.human import HumanPlayer
@@ -56,7 +56,7 @@ class Guests:
 class Table:
     """Where one job is played."""
 
-    stage: Stage
+    config: RunConfig
     programs: Mapping[str, Program]
     """By name, for all but guests."""
     watch: ProcessMonitor
@@ -69,13 +69,12 @@ class Table:
 
         Given the keys of all its deals, it may get a process that has played others, and can be `kept`.
         """
-        conditions = self.stage.conditions
+        config = self.config
         if self.guests is not None and entry.is_guest:
-            return self.guests.player(entry, conditions.settings.game, conditions.unclocked)
+            return self.guests.player(entry, config.settings.game, config.unclocked)
         program, log = self.programs[entry.name], self.log(entry.name, job)
         log.parent.mkdir(parents=True, exist_ok=True)
-        confinement = replace(conditions.confinement, sandbox=program.sandboxed)
-        plan = ProcessPlan(program, confinement, conditions.settings.limits, log, conditions.settings.game)
+        plan = ProcessPlan(program, replace(config, sandbox=program.sandboxed), log)
 
         async def connect() -> Connection:
             now = replace(plan, replay_name=player.replay_name)
@@ -84,8 +83,8 @@ class Table:
             return await ProcessConnection.open(now, self.watch)
 
         mode = RunMode.SANDBOXED if program.sandboxed else RunMode.UNSANDBOXED
-        inside = self.guests is None and conditions.trusts(entry) and program.uses_the_sdk
-        player = ScriptPlayer(plan) if inside else RemotePlayer(connect, mode, conditions.unclocked)
+        inside = self.guests is None and config.trusts(entry) and program.uses_the_sdk
+        player = ScriptPlayer(plan) if inside else RemotePlayer(connect, mode, config.unclocked)
         player.params = entry.params
         return player
 
@@ -97,11 +96,10 @@ class Table:
             )
 
     def log(self, bot: str, job: str) -> Path:
-        return log_path(self.stage.logs, bot, job)
+        return log_path(self.config.logs, bot, job)
 
     def under(self, **changes: Any) -> Self:
-        conditions = replace(self.stage.conditions, **changes)
-        return replace(self, stage=replace(self.stage, conditions=conditions))
+        return replace(self, config=replace(self.config, **changes))
 
 
 async def close_all(players: Iterable[Player], gently: bool) -> None:

@@ -12,26 +12,14 @@ from referee.bots.runtime.log import log_tail
 from referee.common.text import counted
 from referee.games.replay.file import encode
 from referee.games.replay.notes import notes_of, prints_of
-from referee.games.replay.record import GamePosition, GameRecord, Load, RunMode, Seat
+from referee.games.replay.record import GameRecord, Load, RunMode, Seat
 from referee.games.replay.summary import GameSummary, summarise
 from referee.games.rulings.umpire import Umpire
-from referee.play.table.game import FORFEITS_TO_WITHDRAW, play_game
+from referee.play.table.game import play_game
 from referee.play.table.player import Player
 from referee.play.table.table import Table, close_all
 from referee.play.workers.job import Job, OnResult
-
-
-@dataclass(frozen=True)
-class Fixture:
-    """One game to be played."""
-
-    place: GamePosition
-    key: bytes
-    game_id: int
-    seats: tuple[str, ...]
-    """Entries' names."""
-    replay_name: str = field(default="", compare=False)
-    """For the bots' logs, if they hold several games."""
+from referee.tournament.record.schedule import Fixture, is_withdrawn
 
 
 @dataclass(frozen=True)
@@ -60,8 +48,7 @@ class Batch(Job):
         )
 
     def withdraws(self, bot: str, fixture: Fixture) -> bool:
-        earlier = range(fixture.game_id - FORFEITS_TO_WITHDRAW, fixture.game_id)
-        return all(bot in self.forfeiters.get(game_id, ()) for game_id in earlier)
+        return is_withdrawn(bot, fixture, self.forfeiters)
 
     def blames(self, result: "Played") -> bool:
         return bool(result.log_tails)
@@ -86,8 +73,8 @@ class Batch(Job):
             )
 
     async def _play_first(self, table: Table, players: Mapping[str, Player]) -> "Played":
-        conditions = table.stage.conditions
-        fixture, settings = self.fixtures[0], conditions.settings
+        config = table.config
+        fixture, settings = self.fixtures[0], config.settings
         entries = {entry.name: entry for entry in self.entries}
         seats = tuple(
             Seat(
@@ -96,7 +83,7 @@ class Batch(Job):
                 chance.bot_seed(fixture.key, number),
                 entries[name].house,
                 players[name].mode,
-                conditions.unclocked or players[name].mode is RunMode.HUMAN,
+                config.unclocked or players[name].mode is RunMode.HUMAN,
                 entries[name].params,
             )
             for number, name in enumerate(fixture.seats)

@@ -6,7 +6,7 @@ from typing import Protocol
 import trio
 
 from referee.bots.packages.entry import Entry, LeftOut
-from referee.bots.runtime.run_config import Stage
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import MachineError, ungrouped
 from referee.play.workers.job import Job, OnResult
 
@@ -23,20 +23,20 @@ class Executor(Protocol):
     slots: int
     """How many jobs it takes at once."""
 
-    async def admit(self, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
+    async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the entry wherever it may play, and with `check_startup` see that it starts."""
 
     def was_built_before(self, entry: Entry) -> bool:
         """Whether an admitted entry is known to have come from the cache."""
 
-    async def run(self, job: Job, stage: Stage, report: OnResult) -> None:
+    async def run(self, job: Job, config: RunConfig, report: OnResult) -> None:
         """Raises MachineError if it fails; what was not reported is then void."""
 
 
 async def dispatch(
     executor: Executor,
     jobs: Iterable[Job],
-    stage: Stage,
+    config: RunConfig,
     report: OnResult,
     warn: Warn,
     wanted: Callable[[Job], bool] = lambda job: True,
@@ -48,7 +48,7 @@ async def dispatch(
         for job in waiting:
             with trio.CancelScope() as scope:
                 running[scope] = job
-                await _run_whole(executor, job, stage, report, warn)
+                await _run_whole(executor, job, config, report, warn)
             del running[scope]
 
     async def drop_unwanted() -> None:
@@ -66,7 +66,9 @@ async def dispatch(
             watching.cancel_scope.cancel()
 
 
-async def _run_whole(executor: Executor, job: Job | None, stage: Stage, report: OnResult, warn: Warn) -> None:
+async def _run_whole(
+    executor: Executor, job: Job | None, config: RunConfig, report: OnResult, warn: Warn
+) -> None:
     fruitless = 0
 
     def take(result: object) -> None:
@@ -76,7 +78,7 @@ async def _run_whole(executor: Executor, job: Job | None, stage: Stage, report: 
 
     while job is not None:
         try:
-            await executor.run(job, stage, take)
+            await executor.run(job, config, take)
         except MachineError as error:
             fruitless += 1
             if fruitless >= MAX_FRUITLESS_TRIES or isinstance(error, ExecutorLost):

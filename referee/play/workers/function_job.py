@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from referee.bots.runtime.run_config import Conditions, Stage
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import InputError, as_our_errors
 from referee.games.settings.values import Settings
 from referee.play.table.table import Table
@@ -40,5 +39,5 @@ async def run_functions(
         report(result)
 
     async with LocalExecutor(slots) as executor:
-        stage = Stage(Conditions(settings, sandbox=False), Path(), Path())
-        await dispatch(executor, (_FunctionJob((), work) for work in works), stage, take, warn)
+        config = RunConfig(settings, sandbox=False)
+        await dispatch(executor, (_FunctionJob((), work) for work in works), config, take, warn)

@@ -50,7 +50,7 @@ class StartupCheck(Job):
         if not isinstance(player, RemotePlayer):
             return
         try:
-            failure = (await player.greet(1, any_start(table.stage.conditions.settings))).failure
+            failure = (await player.greet(1, any_start(table.config.settings))).failure
         finally:
             await player.close(gently=False)
         tail = log_tail(log := table.log(entry.name, "audition"))

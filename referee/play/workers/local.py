@@ -17,8 +17,8 @@ from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
 from referee.bots.packages.unpacking import read_manifest
 from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.program import Program
-from referee.bots.runtime.run_config import Stage
-from referee.bots.runtime.sandbox import Confinement
+from referee.bots.runtime.run_config import RunConfig
+from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import BotFilesError, MachineError
 from referee.common.files import cache_folder
 from referee.play.table.table import Guests, Table, close_all
@@ -45,18 +45,18 @@ class LocalExecutor:
             if self._guests is not None:
                 await close_all(self._guests.players.values(), gently=error is None)
 
-    async def admit(self, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
+    async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         refusals: list[LeftOut] = []
         try:
-            await self._builds_of([entry], stage)
+            await self._builds_of([entry], config)
         except BotFilesError as error:
             return LeftOut(entry.name, str(error), error.output)
         if check_startup and not entry.is_guest and entry.kind != EntryKind.BUILTIN:
-            await self.run(StartupCheck((entry,)), stage, refusals.append)
+            await self.run(StartupCheck((entry,)), config, refusals.append)
         return next(iter(refusals), None)
 
-    async def run(self, job: Job, stage: Stage, report: OnResult) -> None:
-        built = await self._builds_of(job.entries, stage)
+    async def run(self, job: Job, config: RunConfig, report: OnResult) -> None:
+        built = await self._builds_of(job.entries, config)
         programs = {name: each.program for name, each in built.items()}
 
         def report_if_fair(result: object) -> None:
@@ -66,13 +66,13 @@ class LocalExecutor:
 
         if self._guests is not None:
             with closing(ProcessMonitor()) as watch:
-                return await job.run(Table(stage, programs, watch, self._guests), report_if_fair)
+                return await job.run(Table(config, programs, watch, self._guests), report_if_fair)
         worker = self._idle.pop() if self._idle else await Worker.start()
         try:
-            await worker.run((job, stage, programs), report_if_fair)
+            await worker.run((job, config, programs), report_if_fair)
         except BaseException as error:
             await worker.stop()
-            if isinstance(error, WorkerDied) and stage.conditions.in_process:
+            if isinstance(error, WorkerDied) and config.in_process:
                 raise MachineError(f"{error} With --in-process a bot can end it, as by os._exit.") from None
             raise
         self._idle.append(worker)
@@ -80,10 +80,10 @@ class LocalExecutor:
     def was_built_before(self, entry: Entry) -> bool:
         return (self._built[entry].times[0] or self._opened) < self._opened
 
-    async def _builds_of(self, entries: Sequence[Entry], stage: Stage) -> dict[str, "_Built"]:
+    async def _builds_of(self, entries: Sequence[Entry], config: RunConfig) -> dict[str, "_Built"]:
         def bring_up_to_date(entry: Entry) -> None:
             if entry not in self._built or not self._built[entry].is_whole():
-                program = _build(entry, stage)
+                program = _build(entry, config)
                 self._built[entry] = _Built(program, (build_time(program.slot), build_time(program.sdk)))
 
         own = [entry for entry in entries if not entry.is_guest]
@@ -105,9 +105,9 @@ class _Built:
         )
 
 
-def _build(entry: Entry, stage: Stage) -> Program:
-    package, conditions = package_path(stage.store, entry), stage.conditions
+def _build(entry: Entry, config: RunConfig) -> Program:
+    package = package_path(config.store, entry)
     manifest = read_manifest(package)
-    inside = conditions.trusts(entry) and manifest.run.script is not None and not manifest.stdio
-    confinement = Confinement(sandbox=False) if inside else conditions.confinement
-    return build(package, confinement, conditions.settings.build, to_keep=stage.keeps_builds)
+    inside = config.trusts(entry) and manifest.run.script is not None and not manifest.stdio
+    sandbox_config = SandboxConfig(sandbox=False) if inside else config.sandbox_config
+    return build(package, sandbox_config, config.settings.build, to_keep=config.keeps_builds)

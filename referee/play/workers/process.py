@@ -46,9 +46,9 @@ async def _serve(channel: Connection) -> None:
     pool = BotProcessPool(watch)
     try:
         while True:
-            job, stage, programs = channel.recv()  # it may block, since nothing else has work to do
+            job, config, programs = channel.recv()  # it may block, since nothing else has work to do
             try:
-                await job.run(Table(stage, programs, watch, pool=pool), channel.send)
+                await job.run(Table(config, programs, watch, pool=pool), channel.send)
                 channel.send(None)
             except (Error, OSError) as error:
                 channel.send(MachineError(cause_of(error).rstrip(".") + "."))

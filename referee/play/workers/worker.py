@@ -14,7 +14,7 @@ import psutil
 import trio
 
 from referee.bots.runtime.program import Program
-from referee.bots.runtime.run_config import Stage
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import MachineError, ungrouped
 from referee.play.workers.job import Job, OnResult
 from referee.play.workers.process import PARTING_S
@@ -48,7 +48,7 @@ class Worker:
             )
         return cls(process, ours)
 
-    async def run(self, order: tuple[Job, Stage, dict[str, Program]], report: OnResult) -> None:
+    async def run(self, order: tuple[Job, RunConfig, dict[str, Program]], report: OnResult) -> None:
         with ungrouped():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._watch)

@@ -49,7 +49,7 @@ class RerunJob(Job):
 
     async def run(self, table: Table, report: OnResult) -> None:
         (entry,), gently = self.entries, False
-        unclocked = table.stage.conditions.unclocked or entry.is_guest
+        unclocked = table.config.unclocked or entry.is_guest
         player = table.under(unclocked=unclocked).player(entry, RERUN)
         try:
             outcome = await rerun(self.replay, self.seat, player, clocked=not unclocked)

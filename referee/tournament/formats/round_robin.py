@@ -44,6 +44,13 @@ def choose_deals(game: str, tables: Sequence[tuple[int, ...]], asked: int | None
     return deals
 
 
+def check_round_robin_size(settings: Settings, entrants: int, deals: int | None) -> None:
+    """Raise InputError if an event of this many bots would be past the limits."""
+    if entrants > 1:
+        with_house_bots = max(entrants, GAMES[settings.game].seats)
+        choose_deals(settings.game, choose_tables(settings, with_house_bots), deals)
+
+
 def plan_event(
     settings: Settings, secret: bytes, entries: Sequence[Entry], deals: int | None, unclocked: bool = False
 ) -> LegPlan:

@@ -1,13 +1,43 @@
 """Who sits where in which game. All of it follows from a leg's plan, and none from how it is run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from pitspit_sdk.games.chance import deal_key
+from referee.bots.packages.entry import Entry
 from referee.games.replay.record import GamePosition
-from referee.play.workers.batch import Batch, Fixture
+from referee.games.rulings.records import FORFEITS_TO_WITHDRAW
 from referee.tournament.record.layout import replay_name
 from referee.tournament.record.plan import LegPlan
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """One game to be played."""
+
+    place: GamePosition
+    key: bytes
+    game_id: int
+    seats: tuple[str, ...]
+    """Entries' names."""
+    replay_name: str = field(default="", compare=False)
+    """For the bots' logs, if they hold several games."""
+
+
+@dataclass(frozen=True)
+class ScheduledBatch:
+    """Games that one table plays one after another, with the same bot processes."""
+
+    entries: tuple[Entry, ...]
+    name: str
+    fixtures: tuple[Fixture, ...]
+
+
+def is_withdrawn(bot: str, game: Fixture, forfeiters: Mapping[int, Collection[str]]) -> bool:
+    """Say whether a bot sits out this game. `forfeiters` are those of the batch's games, by `game_id`."""
+    earlier = range(game.game_id - FORFEITS_TO_WITHDRAW, game.game_id)
+    return all(bot in forfeiters.get(game_id, ()) for game_id in earlier)
 
 
 def seating(table: Sequence[str], deal: int, rotation: int) -> tuple[str, ...]:
@@ -27,7 +57,7 @@ def fixture(plan: LegPlan, game: int) -> Fixture:
     return Fixture(GamePosition(game, table, deal, rotation), key, game_id, seats, replay_name(game))
 
 
-def batches(plan: LegPlan) -> Iterator[Batch]:
+def batches(plan: LegPlan) -> Iterator[ScheduledBatch]:
     """Early deals first at every table, so that standings during a long run cover the whole field.
 
     Then one rotation at every table, so that a bot's process can go on from each to the next.
@@ -44,7 +74,7 @@ def batches(plan: LegPlan) -> Iterator[Batch]:
                     for at in range(first, min(stop, len(plan.slots[table])))
                 )
                 name = f"{leg}table-{table}-rotation-{rotation}-deal-{plan.slots[table][first]}"
-                yield Batch(entries, name, plan.commitment, tuple(fixture(plan, game) for game in games))
+                yield ScheduledBatch(entries, name, tuple(fixture(plan, game) for game in games))
         first = stop
 
 

@@ -1,16 +1,16 @@
 """An event's results in SQLite. Its rows of games index the replays, and can be rebuilt from them."""
 
 import errno
-import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 from referee.common.errors import Error, InputError, MachineError
+from referee.common.sqlite_file import FACTS_TABLE, SqliteFile, store_fact
 from referee.games.replay.record import Load
 from referee.games.replay.summary import FaultSummary, GameSummary, SeatSummary
 from referee.tournament.record.plan import MAX_GAMES
@@ -22,7 +22,7 @@ _ADDED_IN_2 = (
     "PRAGMA user_version = 2",
 )
 _SCHEMA = f"""
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+{FACTS_TABLE};
 CREATE TABLE games (
     game INTEGER PRIMARY KEY, sha256 TEXT NOT NULL,
     load_average REAL, cores INTEGER, elapsed_us INTEGER, starved_us INTEGER
@@ -44,33 +44,25 @@ def create_database(path: Path, facts: Mapping[str, Any], first_link: bytes) -> 
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(_SCHEMA)
         with connection:
-            rows = [(name, json.dumps(value)) for name, value in facts.items()]
-            connection.executemany("INSERT INTO facts VALUES (?, ?)", rows)
+            for name, value in facts.items():
+                store_fact(connection, name, value)
             connection.execute("INSERT INTO links VALUES (0, ?)", (first_link,))
 
 
-class Database:
+class Database(SqliteFile):
     """A file that is no such database raises InputError; a failure to write, OSError."""
 
     def __init__(self, path: Path, *, writable: bool) -> None:
-        self._path = path
+        super().__init__(path)
         self._writable = writable
-        with self._reading():
+        with self._explaining_read_errors():
             uri = f"{path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
             self._connection = sqlite3.connect(uri, uri=True, timeout=30)
         try:
-            if (version := self.version) > SCHEMA_VERSION:
-                raise InputError(
-                    f"{path} has schema version {version}, and this pitspit reads {SCHEMA_VERSION}. "
-                    "Upgrade pitspit."
-                )
+            self.check_version(SCHEMA_VERSION)
         except Error:
             self._connection.close()
             raise
-
-    @property
-    def version(self) -> int:
-        return int(self._rows("PRAGMA user_version")[0][0])
 
     def close(self) -> None:
         if self._writable:
@@ -85,49 +77,46 @@ class Database:
         with self._writing():
             self._connection.execute("PRAGMA journal_mode = WAL")
 
-    def fact(self, name: str) -> Any:
-        for (text,) in self._rows("SELECT json FROM facts WHERE name = ?", name):
-            with suppress(ValueError):
-                return json.loads(text)
-        raise InputError(f"{self._path} is damaged: its record of the {name} is missing.")
-
-    def set_fact(self, name: str, value: object) -> None:
-        with self._writing(durable=True) as connection:
-            connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+    def required_fact(self, name: str) -> Any:
+        """Return the value of a fact that every event has. Raises InputError."""
+        value = self.fact(name)
+        if value is None:
+            raise InputError(f"{self.path} is damaged: its record of the {name} is missing.")
+        return value
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """All that is read inside the block is of one moment."""
-        self._rows("BEGIN")
+        self.rows("BEGIN")
         try:
             yield
         finally:
             self._connection.rollback()
 
     def chain_lines(self) -> list[bytes]:
-        return [line for (line,) in self._rows("SELECT CAST(line AS BLOB) FROM links ORDER BY number")]
+        return [line for (line,) in self.rows("SELECT CAST(line AS BLOB) FROM links ORDER BY number")]
 
     def last_chain_line(self) -> bytes:
         query = "SELECT CAST(line AS BLOB) FROM links ORDER BY number DESC LIMIT 1"
-        return bytes(self._rows(query)[0][0])
+        return bytes(self.rows(query)[0][0])
 
     def leg_documents(self) -> list[bytes]:
         """Of the legs after the first."""
-        return [text for (text,) in self._rows("SELECT CAST(document AS BLOB) FROM legs ORDER BY number")]
+        return [text for (text,) in self.rows("SELECT CAST(document AS BLOB) FROM legs ORDER BY number")]
 
     def first_release_rulings(self) -> list[tuple[str, str, str]]:
-        return self._rows("SELECT bot, reason, at FROM disqualifications ORDER BY number")
+        return self.rows("SELECT bot, reason, at FROM disqualifications ORDER BY number")
 
     def upgrade(self, chain_lines: Sequence[bytes]) -> None:
         """From version 1, whose disqualifications are in these lines."""
-        with self._writing(durable=True) as connection:
+        with self.changing() as connection:
             connection.execute("BEGIN")
             for statement in ("DROP TABLE disqualifications", *_ADDED_IN_2):
                 connection.execute(statement)
             connection.executemany("INSERT INTO links VALUES (?, ?)", enumerate(chain_lines))
 
     def add_link(self, number: int, line: bytes, leg_document: bytes | None = None) -> None:
-        with self._writing(durable=True) as connection:
+        with self.changing() as connection:
             connection.execute("INSERT INTO links VALUES (?, ?)", (number, line))
             if leg_document is not None:
                 connection.execute("INSERT INTO legs VALUES (?, ?)", (number, leg_document))
@@ -135,25 +124,25 @@ class Database:
     def hashes(self, games: range = range(MAX_GAMES)) -> dict[int, str]:
         """Each played game's replay's SHA-256."""
         query = "SELECT game, sha256 FROM games WHERE game >= ? AND game < ? ORDER BY game"
-        return dict(self._rows(query, games.start, games.stop))
+        return dict(self.rows(query, games.start, games.stop))
 
     def link_count(self) -> int:
         table = "links" if self.version > 1 else "disqualifications"
-        return int(self._rows(f"SELECT count(*) FROM {table}")[0][0])
+        return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
     def count(self) -> int:
-        return int(self._rows("SELECT count(*) FROM games")[0][0])
+        return int(self.rows("SELECT count(*) FROM games")[0][0])
 
     def summaries(self) -> list[GameSummary]:
         """Every played game, in the order of the schedule."""
         # Games first: a run may add more meanwhile, each with its seats and faults in one transaction.
-        games = self._rows("SELECT * FROM games ORDER BY game")
+        games = self.rows("SELECT * FROM games ORDER BY game")
         seats, faults = defaultdict(list), defaultdict(list)
-        for game, _, bot, score, place, strikes, forfeited, *times in self._rows(
+        for game, _, bot, score, place, strikes, forfeited, *times in self.rows(
             "SELECT * FROM seats ORDER BY game, seat"
         ):
             seats[game].append(SeatSummary(bot, score, place, strikes, bool(forfeited), *times))
-        for game, *fault in self._rows("SELECT * FROM faults ORDER BY game, move"):
+        for game, *fault in self.rows("SELECT * FROM faults ORDER BY game, move"):
             faults[game].append(FaultSummary(*fault))
         return [
             GameSummary(game, tuple(seats[game]), tuple(faults[game]), Load(*load))
@@ -176,19 +165,23 @@ class Database:
         with self._writing() as connection:
             _delete_game(connection, game)
 
-    def _rows(self, query: str, *parameters: object) -> list[Any]:
-        with self._reading():
-            return self._connection.execute(query, parameters).fetchall()
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._explaining_read_errors():
+            yield self._connection
+
+    def changing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._writing(durable=True)
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _explaining_read_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
             failed = getattr(error, "sqlite_errorname", "").startswith(
                 ("SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOMEM")
             )
-            raise (MachineError if failed else InputError)(f"Cannot read {self._path}: {error}.") from None
+            raise (MachineError if failed else InputError)(f"Cannot read {self.path}: {error}.") from None
 
     @contextmanager
     def _writing(self, durable: bool = False) -> Iterator[sqlite3.Connection]:
@@ -198,7 +191,7 @@ class Database:
             with self._connection:
                 yield self._connection
         except sqlite3.OperationalError as error:
-            raise OSError(errno.EIO, str(error), str(self._path)) from None
+            raise OSError(errno.EIO, str(error), str(self.path)) from None
 
 
 def _delete_game(connection: sqlite3.Connection, game: int) -> None:

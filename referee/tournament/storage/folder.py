@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut, kept_build_of, package_path
-from referee.bots.runtime.run_config import Conditions, Stage
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import InputError, MachineError
 from referee.common.files import (
     hash_if_present,
@@ -72,22 +72,21 @@ def keep_packages(entries: Iterable[Entry], store: Path, kept: Path) -> None:
 def create_results(
     folder: Path,
     event: LegPlan,
-    conditions: Conditions,
-    store: Path,
+    config: RunConfig,
     left_out: Sequence[LeftOut],
     name: str | None = None,
 ) -> None:
-    """Make the folder, with the entries' packages from `store`. private/ appears whole or not at all."""
+    """Make the folder, with a copy of the entries' packages. private/ appears whole or not at all."""
     check_unused(folder)
     partial = folder / f".{layout.PRIVATE}.{os.getpid()}.partial"
     try:
         make_folder(folder)
         partial.mkdir(mode=0o700)
         make_folder(partial / layout.BOTS)
-        keep_packages(event.entries, store, partial / layout.BOTS)
+        keep_packages(event.entries, config.store, partial / layout.BOTS)
         facts = {
             "event": event.document.decode(),
-            "conditions": {**asdict(conditions), "settings": conditions.settings.by_key()},
+            "conditions": _stored_part(config),
             "left_out": [asdict(absent) for absent in left_out],
         }
         chain = Chain().plus(LegBegun(commitment=event.commitment, name=name, at=now()))
@@ -102,6 +101,17 @@ def create_results(
         raise OSError(error.errno, f"Cannot make the results folder {folder}: {error.strerror}") from None
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def _stored_part(config: RunConfig) -> dict[str, object]:
+    """Return what the database keeps of how the bots are run. The folders follow from where it lies."""
+    return {
+        "settings": config.settings.by_key(),
+        "sandbox": config.sandbox,
+        "in_process": config.in_process,
+        "unclocked": config.unclocked,
+        "hidden": config.hidden,
+    }
 
 
 def whole_folder(folder: Path) -> Path | None:
@@ -126,7 +136,7 @@ class ResultsFolder:
         path = self.private / layout.DATABASE
         self.database = Database(path, writable=writable)
         try:
-            self.event = read_event(self.database.fact("event").encode(), str(path))
+            self.event = read_event(self.database.required_fact("event").encode(), str(path))
             self._plans = {self.event.commitment: self.event}
         except InputError:
             self.database.close()
@@ -139,25 +149,26 @@ class ResultsFolder:
         self.database.close()
 
     @property
-    def conditions(self) -> Conditions:
-        with self._trusting("conditions"):
-            stored = self.database.fact("conditions")
-            settings = resolve(self.event.settings.game, base=stored["settings"])
-            hidden = (*map(os.fspath, stored["hidden"]), str(self.folder.absolute()))
-            return replace(Conditions(**stored), settings=settings, hidden=hidden)
-
-    @property
-    def stage(self) -> Stage:
+    def config(self) -> RunConfig:
+        """How this event's bots are run."""
         private = self.private.absolute()
-        return Stage(self.conditions, private / layout.BOTS, private / layout.LOGS)
+        with self._trusting("conditions"):
+            stored = self.database.required_fact("conditions")
+            return replace(
+                RunConfig(**stored),
+                settings=resolve(self.event.settings.game, base=stored["settings"]),
+                hidden=(*map(os.fspath, stored["hidden"]), str(self.folder.absolute())),
+                store=private / layout.BOTS,
+                logs=private / layout.LOGS,
+            )
 
     @property
     def left_out(self) -> list[LeftOut]:
         with self._trusting("entries that were left out"):
-            return [LeftOut(**absent) for absent in self.database.fact("left_out")]
+            return [LeftOut(**absent) for absent in self.database.required_fact("left_out")]
 
     def note_arrivals(self, paths_to_hide: Iterable[str], left_out: Iterable[LeftOut]) -> None:
-        stored = self.database.fact("conditions")
+        stored = self.database.required_fact("conditions")
         self.database.set_fact(
             "conditions", {**stored, "hidden": [*dict.fromkeys([*stored["hidden"], *paths_to_hide])]}
         )

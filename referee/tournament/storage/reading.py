@@ -39,8 +39,8 @@ class Reading:
 
     @classmethod
     def of(cls, results: ResultsFolder, standings: Standings) -> Self:
-        conditions = results.conditions
-        return cls(results.folder, results.public, standings, conditions.in_process, conditions.sandbox, True)
+        config = results.config
+        return cls(results.folder, results.public, standings, config.in_process, config.sandbox, True)
 
     @classmethod
     def finished_part(cls, results: ResultsFolder, opponents: Collection[str] = ()) -> Self:

@@ -6,7 +6,7 @@ again, which is published. Once a leg is over, nothing of it is played again.
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,12 +17,12 @@ from referee.common.files import hash_if_present, make_folder, numbered_names, r
 from referee.games.replay import file as replay_file
 from referee.games.replay.retrace import Disagreement, verify
 from referee.games.replay.summary import GameSummary, summarise
-from referee.play.workers.batch import Fixture
 from referee.tournament.record import layout, schedule
 from referee.tournament.record.chain import PlayedAgain, now
 from referee.tournament.record.event_record import Leg
 from referee.tournament.record.layout import read_hashes
 from referee.tournament.record.plan import LegPlan
+from referee.tournament.record.schedule import Fixture, is_withdrawn
 from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.verify.verification import MAX_MANIFEST_BYTES
 
@@ -106,12 +106,13 @@ def _summary_in(path: Path, plan: LegPlan, game: int) -> GameSummary | None:
 def _unfounded_withdrawals(results: ResultsFolder, plan: LegPlan) -> Iterator[GameSummary]:
     played = {summary.game: summary for summary in results.database.summaries()}
     for batch in schedule.batches(plan):
+        forfeiters: dict[int, Collection[str]] = {}
         for fixture in batch.fixtures:
             if (summary := played.get(fixture.place.game)) is None:
                 continue
             withdrawn = (fault.bot for fault in summary.faults if fault.cause == Cause.WITHDRAWN)
-            if all(batch.withdraws(bot, fixture) for bot in withdrawn):
-                batch = batch.without(summary)
+            if all(is_withdrawn(bot, fixture, forfeiters) for bot in withdrawn):
+                forfeiters[fixture.game_id] = summary.forfeiters
             else:
                 yield summary
 

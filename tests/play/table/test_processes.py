@@ -23,7 +23,7 @@ PATIENT = ("--set", "time.move_ms=600000")
 
 
 @pytest.fixture(params=["sandbox", "no sandbox"])
-def confinement(request):
+def sandbox_config(request):
     if request.param == "no sandbox":
         return ("--no-sandbox",)
     need(sandbox_problem() is None, "a working bubblewrap")
@@ -31,10 +31,10 @@ def confinement(request):
 
 
 @pytest.mark.slow
-def test_no_process_is_left_after_a_normal_end(tmp_path, confinement, link):
+def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_config, link):
     bot = misbehaving(tmp_path, "children", link)
     with started(
-        "tournament", "spit", bot, "greedy", "--deals", 1, "--out", tmp_path / "out", *confinement
+        "tournament", "spit", bot, "greedy", "--deals", 1, "--out", tmp_path / "out", *sandbox_config
     ) as run:
         wait_until(lambda: run.running("3600"), "the bot has started a child")
         assert run.finish().returncode == 0
@@ -42,10 +42,10 @@ def test_no_process_is_left_after_a_normal_end(tmp_path, confinement, link):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9", "kill -9 of the worker too"])
-def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_path, confinement, how):
+def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_path, sandbox_config, how):
     bot, out = misbehaving(tmp_path, "hang_with_children"), tmp_path / "the results"
     with started(
-        "tournament", "spit", bot, "greedy", "--jobs", 1, "--out", out, *PATIENT, *confinement
+        "tournament", "spit", bot, "greedy", "--jobs", 1, "--out", out, *PATIENT, *sandbox_config
     ) as run:
         wait_until(
             lambda: any("hanging" in log.read_text() for log in out.glob("private/logs/*/*.log")),
@@ -75,7 +75,7 @@ def test_no_process_is_left_after_ctrl_c_of_a_single_game(tmp_path, link):
         assert run.family() == []
 
 
-def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, confinement, link):
+def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbox_config, link):
     thinker = tmp_path / "thinker.py"
     thinker.write_text(
         "import time\nfrom pitspit_sdk import Bot, run\n"
@@ -87,7 +87,7 @@ def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, confin
     )
     bots = misbehaving(tmp_path, "spinning_child", link), thinker
     with started(
-        "play", "spit", *bots, "--seed", 1, "--out", tmp_path / "game.replay", *PATIENT, *confinement
+        "play", "spit", *bots, "--seed", 1, "--out", tmp_path / "game.replay", *PATIENT, *sandbox_config
     ) as run:
         (spinner,) = wait_until(lambda: run.running("while True: pass"), "the child spins")
         wait_until(lambda: spinner.status() == psutil.STATUS_STOPPED, "it is paused")
@@ -153,14 +153,14 @@ def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_
     "command", [("play", "spit", "greedy"), ("tournament", "spit", "greedy", "--deals", "1")]
 )
 @pytest.mark.slow
-def test_a_bot_cannot_reach_the_terminal(tmp_path, confinement, command):
+def test_a_bot_cannot_reach_the_terminal(tmp_path, sandbox_config, command):
     bot = tmp_path / "typist.py"
     bot.write_text(
         "import os\ntry:\n    os.open('/dev/tty', os.O_RDWR)\n    print('reached')\n"
         "except OSError:\n    print('refused')\n"
     )
     on_a_terminal = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)"
-    arguments = [sys.executable, "-c", on_a_terminal, *COMMAND, *command, bot, *confinement]
+    arguments = [sys.executable, "-c", on_a_terminal, *COMMAND, *command, bot, *sandbox_config]
     subprocess.run(
         arguments, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=300
     )

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.bots.packages.entry import Entry, LeftOut
-from referee.bots.runtime.run_config import Conditions
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.text import percent
 from referee.games.replay.record import Load
 from referee.games.replay.summary import FaultSummary, GameSummary
@@ -97,7 +97,7 @@ def unplayed_event(folder, game, names, left_out=(), author=""):
     settings = resolve(game)
     entries = [Entry(name, author, "external", "", (game,)) for name in names]
     event = new_event(settings, new_secret("unplayed"), entries, choose_tables(settings, len(names)), 1)
-    create_results(folder, event, Conditions(settings, sandbox=True), folder, left_out)
+    create_results(folder, event, RunConfig(settings, sandbox=True, store=folder), left_out)
     return event
 
 

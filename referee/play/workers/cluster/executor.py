@@ -17,7 +17,7 @@ import trio
 from distributed import Queue
 
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut
-from referee.bots.runtime.run_config import Stage
+from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import Error, InputError, MachineError, ungrouped
 from referee.games.settings.values import MAX_JOBS
 from referee.play.workers.cluster import machines, node
@@ -32,7 +32,7 @@ _FAILURES_TO_RETIRE = 2
 
 @asynccontextmanager
 async def open_cluster(
-    access: ClusterAccess, jobs: int | None, entries: Sequence[Entry], stage: Stage, warn: Warn
+    access: ClusterAccess, jobs: int | None, entries: Sequence[Entry], config: RunConfig, warn: Warn
 ) -> AsyncIterator[Executor]:
     """A worker that is unfit at the start raises InputError. One that joins later is only left idle."""
     link, zips = ClusterConnection(access), [entry.name for entry in entries if entry.kind == EntryKind.ZIP]
@@ -47,7 +47,7 @@ async def open_cluster(
         await machines.require_same_edition(link, None)
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                cluster = _Cluster(link, jobs, zips, stage, warn)
+                cluster = _Cluster(link, jobs, zips, config, warn)
                 await cluster.start(nursery)
                 yield cluster
                 nursery.cancel_scope.cancel()
@@ -56,11 +56,13 @@ async def open_cluster(
 
 
 class _Cluster:
-    def __init__(self, link: ClusterConnection, jobs: int | None, zips: list[str], stage: Stage, warn: Warn):
+    def __init__(
+        self, link: ClusterConnection, jobs: int | None, zips: list[str], config: RunConfig, warn: Warn
+    ):
         # With no limit there is a slot for every thread that may yet join. The spare ones wait in `run`.
         self.slots = jobs or MAX_JOBS
-        self._link, self._stage, self._warn = link, stage, warn
-        self._inspect = partial(machines.inspect, link, zips, stage.conditions.sandbox, warn)
+        self._link, self._config, self._warn = link, config, warn
+        self._inspect = partial(machines.inspect, link, zips, config.sandbox, warn)
         self._threads: dict[str, int] = {}
         """Of the workers that are in the cluster now, by address."""
         self._fit: dict[str, int] = {}
@@ -86,13 +88,13 @@ class _Cluster:
             self._fit[worker] = 0
         nursery.start_soon(self._poll, nursery)
 
-    async def admit(self, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
+    async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """A bot must do on every worker, or else which games it can play would be a matter of luck."""
         answers: dict[str, LeftOut | None] = {}
 
         async def try_on(worker: str) -> None:
             try:
-                answers[worker] = await self._admit_on(worker, entry, stage, check_startup)
+                answers[worker] = await self._admit_on(worker, entry, config, check_startup)
             except MachineError as error:
                 self._retire(worker, error)
 
@@ -112,24 +114,26 @@ class _Cluster:
     def was_built_before(self, entry: Entry) -> bool:
         return False
 
-    async def run(self, job: Job, stage: Stage, report: OnResult) -> None:
-        self._stage = stage
+    async def run(self, job: Job, config: RunConfig, report: OnResult) -> None:
+        self._config = config
         async with self._room:
             async with self._admitting:
                 for house in (entry for entry in job.entries if entry.sha256 not in self._admitted):
-                    await self.admit(house, stage, check_startup=False)
+                    await self.admit(house, config, check_startup=False)
                 await self._wait_for_a_worker()
-            await self._follow(job, stage, list(self._fit), report)
+            await self._follow(job, config, list(self._fit), report)
 
-    async def _admit_on(self, worker: str, entry: Entry, stage: Stage, check_startup: bool) -> LeftOut | None:
+    async def _admit_on(
+        self, worker: str, entry: Entry, config: RunConfig, check_startup: bool
+    ) -> LeftOut | None:
         refusals: list[LeftOut] = []
-        await machines.supply(self._link, worker, entry, stage.store)
-        await self._follow((entry, check_startup), stage, [worker], refusals.append)
+        await machines.supply(self._link, worker, entry, config.store)
+        await self._follow((entry, check_startup), config, [worker], refusals.append)
         return next(iter(refusals), None)
 
-    async def _follow(self, work: node.Work, stage: Stage, workers: list[str], report: OnResult) -> None:
+    async def _follow(self, work: node.Work, config: RunConfig, workers: list[str], report: OnResult) -> None:
         """Run a task on one of these workers, and pass on its results in order."""
-        task = node.Task(f"pitspit-{uuid.uuid4().hex}", self._queue.name, work, stage.conditions)
+        task = node.Task(f"pitspit-{uuid.uuid4().hex}", self._queue.name, work, config)
         inbox = self._inboxes[task.key] = deque()
         future = await self._link.ask(self._link.client.submit, task, key=task.key, workers=workers)
         begun = False
@@ -145,8 +149,8 @@ class _Cluster:
                     case None:
                         begun, workers = True, [worker]
                     case node.Printed(log, output):
-                        (stage.logs / log).parent.mkdir(parents=True, exist_ok=True)
-                        with (stage.logs / log).open("ab") as file:
+                        (config.logs / log).parent.mkdir(parents=True, exist_ok=True)
+                        with (config.logs / log).open("ab") as file:
                             file.write(output)
                     case node.Ended(None):
                         return
@@ -199,7 +203,7 @@ class _Cluster:
         try:
             await self._inspect(worker)
             while lacking := [entry for sha256, entry in self._admitted.items() if sha256 not in built]:
-                if refusal := await self._admit_on(worker, lacking[0], self._stage, check_startup=False):
+                if refusal := await self._admit_on(worker, lacking[0], self._config, check_startup=False):
                     raise InputError(f"The worker {worker} cannot build {refusal.name}. {refusal.reason}")
                 built.add(lacking[0].sha256)
             self._fit |= {worker: 0} if worker in self._threads else {}

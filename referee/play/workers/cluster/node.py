@@ -17,7 +17,7 @@ from distributed import Queue, Worker, get_client, get_worker
 import pitspit_sdk
 import referee
 from referee.bots.packages.entry import Entry
-from referee.bots.runtime.run_config import Conditions, Stage
+from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import Error, MachineError, cause_of, ungrouped
 from referee.common.files import file_sha256, hash_if_present
@@ -57,7 +57,7 @@ class Task:
     key: str
     queue: str
     work: Work = field(repr=False)
-    conditions: Conditions
+    config: RunConfig
 
     def __call__(self) -> None:
         worker = get_worker()
@@ -78,8 +78,8 @@ class Task:
     async def _while_wanted(self, worker: Worker, logs: Path, send: OnResult) -> None:
         tls = worker.security.get_tls_config_for_role("worker")  # type: ignore[no-untyped-call]
         hidden = tuple(filter(None, (worker.local_directory, tls["key"], tls["cert"])))
-        sandbox = self.conditions.sandbox and sandbox_problem() is None
-        stage = Stage(replace(self.conditions, sandbox=sandbox, hidden=hidden), _store(worker), logs)
+        sandbox = self.config.sandbox and sandbox_problem() is None
+        config = replace(self.config, sandbox=sandbox, hidden=hidden, store=_store(worker), logs=logs)
         sent: Counter[Path] = Counter()
 
         def send_logs() -> None:
@@ -97,8 +97,8 @@ class Task:
         async with trio.open_nursery() as nursery, LocalExecutor(1) as executor:
             nursery.start_soon(self._watch, worker.address)
             if isinstance(self.work, Job):
-                await executor.run(self.work, stage, report)
-            elif refusal := await executor.admit(self.work[0], stage, self.work[1]):
+                await executor.run(self.work, config, report)
+            elif refusal := await executor.admit(self.work[0], config, self.work[1]):
                 report(refusal)
             nursery.cancel_scope.cancel()
         send_logs()
