@@ -88,7 +88,7 @@ def server(folder, password=None):
 
 
 @pytest.mark.parametrize(
-    "confinement", [SANDBOX, SandboxConfig(sandbox=False)], ids=["sandbox", "no sandbox"]
+    "sandbox_config", [SANDBOX, SandboxConfig(sandbox=False)], ids=["sandbox", "no sandbox"]
 )
 @pytest.mark.parametrize(
     ("command", "options", "words"),
