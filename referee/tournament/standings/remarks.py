@@ -26,8 +26,10 @@ UNCOUNTED_WORDS = {
 }
 
 
-def warnings(standings: Standings) -> list[str]:
-    found, record = list(_schedule_warnings(standings)), standings.record
+def warnings(standings: Standings, *, with_commands: bool = True) -> list[str]:
+    """List the reasons to doubt these standings. Public pages pass `with_commands=False`."""
+    record = standings.record
+    found = list(_schedule_warnings(standings, with_commands))
     if standings.overloaded_games > _OVERLOADED_SHARE * standings.games:
         found.append(
             "The machine was too busy for these times to be trusted: in "
@@ -35,16 +37,19 @@ def warnings(standings: Standings) -> list[str]:
             "quarter of the table's core."
         )
     if record.event.trial and not standings.comparison and len(standings.rows) > 1:
-        found.append(
+        warning = (
             f"The best of {len(standings.rows)} candidates is flattered: it was picked for its luck on these "
-            "deals as well as for its play. Confirm it on fresh deals, with `pitspit compare`."
+            "deals as well as for its play."
         )
+        if with_commands:
+            warning += " Confirm it on fresh deals, with `pitspit compare`."
+        found.append(warning)
     if record.played_again:
         found.append(played_again_text([lost.game for lost in record.played_again]))
     return found
 
 
-def _schedule_warnings(standings: Standings) -> Iterator[str]:
+def _schedule_warnings(standings: Standings, with_commands: bool) -> Iterator[str]:
     record = standings.record
     if record.spared:
         yield (
@@ -55,12 +60,13 @@ def _schedule_warnings(standings: Standings) -> Iterator[str]:
         return
     vacant = [entry.name for entry in record.roster if entry.name in record.out.keys() - record.spared]
     if vacant and record.event.seats > 2 and standings.rows:
-        yield (
-            f"The tables of {listed(vacant, _BOTS_NAMED)} count for nobody. `pitspit extend` plays them "
-            "again, with a house bot in each empty seat."
-        )
+        warning = f"The tables of {listed(vacant, _BOTS_NAMED)} count for nobody."
+        if with_commands:
+            warning += " `pitspit extend` plays them again, with a house bot in each empty seat."
+        yield warning
     if record.lost and (owed := sum([*own.values()].count(False) for own in record.slots().values())):
-        yield f"{counted(owed, 'deal')} must still be made up with fresh ones: `pitspit resume` plays them."
+        warning = f"{counted(owed, 'deal')} must still be made up with fresh ones"
+        yield f"{warning}: `pitspit resume` plays them." if with_commands else f"{warning}."
     elif not standings.is_even:
         yield (
             "The tables are uneven: the bots have not all met the same rivals equally often, so their scores "
