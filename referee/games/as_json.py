@@ -1,4 +1,4 @@
-"""Cards, moves and events as JSON."""
+"""Converting cards, moves and game events to JSON values."""
 
 import re
 from dataclasses import fields, is_dataclass
@@ -10,19 +10,26 @@ from pitspit_sdk.games.machine import Event, Move
 
 
 def plain(value: Any) -> Any:
-    """A move's or an event's `type` is its class's name, which is public and so never changes."""
+    """Convert a card, a move, a game event or a list of them to JSON values.
+
+    A move or a game event gets a `type`. That is its class's name, which is public and so never changes.
+    """
     if isinstance(value, Card):
         return str(value)
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if not is_dataclass(value):
         return value
-    named: dict[str, Any] = {"type": type_name(type(value))} if isinstance(value, Move | Event) else {}
-    return named | {
-        part.name: plain(getattr(value, part.name)) for part in fields(value) if part.name != "wire"
-    }
+    document: dict[str, Any] = {}
+    if isinstance(value, Move | Event):
+        document["type"] = type_name(type(value))
+    for field in fields(value):
+        if field.name != "wire":
+            document[field.name] = plain(getattr(value, field.name))
+    return document
 
 
 @cache
 def type_name(kind: type) -> str:
+    """Return a class's name in snake case: "TrickMove" gives "trick_move"."""
     return re.sub(r"\B[A-Z]", r"_\g<0>", kind.__name__).lower()

@@ -1,4 +1,4 @@
-"""What the referee asks of a game, besides its rules."""
+"""What the referee needs to know about a game, besides its rules."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,34 +12,40 @@ from referee.games.history import AnyHistory
 
 @dataclass(frozen=True, kw_only=True)
 class Guide:
+    """The facts and functions of one game. Each game's folder fills one in, as its `GUIDE`."""
+
     usual_games: int
-    """How many each bot plays in a tournament, unless told."""
+    """How many games each bot plays in a tournament, by default."""
     demo_deals: int
     seconds_a_game: float
-    """Between quick Python bots under the default rules, rounded up from `make bench`."""
+    """Between quick Python bots under the default rules. It is rounded up from `make bench`."""
     questions_a_game: int
-    """On average, under the default rules."""
+    """The average number of questions, under the default rules."""
     relative_length: Callable[[Any], float] = lambda rules: 1
+    """It returns how long a game is under these rules, compared with the default rules."""
     own_settings: tuple[str, ...] = ()
     """The fields of its rules that are set as GAME.NAME, not as rules.NAME."""
     free_ms: Callable[[Any], int | None] = lambda rules: None
-    """The thinking that does not delay a move. None where no thinking does."""
+    """It returns how much thinking does not delay a move, or None if thinking never delays one."""
     without_thinking: Callable[[Any], Any] = lambda rules: rules
+    """It returns the same rules, changed so that thinking time has no effect on the game."""
 
     aim: str
+    """The aim of the game, for a person who plays it."""
     event_text: Callable[[Event, Sequence[str]], str]
     table_lines: Callable[[Any, Sequence[str]], list[str]]
-    """What a question shows and asks, without its moves."""
+    """It returns the lines that show a question to a person, without the legal moves."""
     moves_with: Callable[[Sequence[Card], Any], Sequence[Move]]
-    """The legal moves that a person means by these cards. Raises IllegalMove if there is none."""
+    """It returns the legal moves that a person means by these cards. Raises IllegalMove for none."""
     worth_showing: Callable[[Sequence[Move]], Sequence[Move]] = lambda legal: legal
+    """It shortens a long list of legal moves for a person."""
     moves_side_by_side: bool = False
 
     sparring: Sparring
     history: type[AnyHistory]
 
     def narrate(self, event: Event, names: Sequence[str]) -> str:
-        """One sentence, which any seat may be told. `names` are by seat, and go in as they are."""
+        """Describe a game event in one sentence, which any seat may see. `names` are by seat."""
         if isinstance(event, Forfeit):
             return f"{names[event.seat]} forfeits the game."
         return self.event_text(event, names)

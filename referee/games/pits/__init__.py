@@ -1,4 +1,4 @@
-"""Pits: how it is told, played by a person, and brought to a bot in a check."""
+"""Pits: how the referee describes it, lets a person play it, and checks a bot in it."""
 
 from pitspit_sdk import pits
 from referee.games.guide import Guide

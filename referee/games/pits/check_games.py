@@ -12,37 +12,48 @@ from referee.games.check_games import Drill, Sparring, drill_key
 
 
 def _kind_of(turn: pits.Turn) -> str:
-    return turn.phase if turn.phase != "play" else "lead" if turn.top is None else "follow"
+    if turn.phase != "play":
+        return turn.phase
+    return "lead" if turn.top is None else "follow"
 
 
 def _kinds_under(rules: pits.Rules) -> dict[str, str]:
-    exchange = {"give": "giving up a card", "pick": "picking a card", "discard": "discarding"}
-    return {"lead": "a lead", "follow": "a meld to beat", **(exchange if rules.rounds > 1 else {})}
+    kinds = {"lead": "a lead", "follow": "a meld to beat"}
+    if rules.rounds > 1:  # the exchange begins in the second round
+        kinds |= {"give": "giving up a card", "pick": "picking a card", "discard": "discarding"}
+    return kinds
 
 
 def _drills(kind: str, rules: pits.Rules) -> Iterator[Drill]:
-    short = replace(rules, rounds=min(2, rules.rounds))
-    for key in (drill_key(kind, number) for number in count()):
-        if kind in ("lead", "pick", "discard"):  # it deals, nobody stops it, and so it comes first
-            yield Drill(key, short, 0, _idle)
+    """Yield short games that are likely to bring this kind of question."""
+    short_rules = replace(rules, rounds=min(2, rules.rounds))
+    for number in count():
+        key = drill_key(kind, number)
+        if kind in ("lead", "pick", "discard"):
+            # The bot deals and every opponent passes, so it goes out first.
+            yield Drill(key, short_rules, seat=0, style=_always_pass)
         elif kind == "follow":
-            yield Drill(key, short, 1, _idle)
+            yield Drill(key, short_rules, seat=1, style=_always_pass)
         elif _has_no_high_card(key) and _has_equal_highest_cards(key):
-            yield Drill(key, short, 4, _spoiling)
+            yield Drill(key, short_rules, seat=4, style=_block_the_bot)
 
 
 def _has_no_high_card(key: bytes) -> bool:
+    """Say whether seat 4 has no ace and no wild card in the first round."""
     return not any(card.is_wild or card.rank == ACE for card in deal(key, 1, 0)[4])
 
 
 def _has_equal_highest_cards(key: bytes) -> bool:
-    """In the second round, whoever deals. With one highest card there is no choice, and so no question."""
+    """Say whether seat 4 has two equal highest cards in the second round, whoever deals.
+
+    With one highest card it would have no choice of which to give up, so it would not be asked.
+    """
     hands = (deal(key, 2, dealer)[4] for dealer in range(pits.Game.seats))
     return all(hand[-1].rank == hand[-2].rank for hand in hands)
 
 
-def _spoiling(game: pits.Game, seat: int, bot: int) -> Move:
-    """Looks at the bot's hand, and plays what the bot cannot beat, so that it comes last."""
+def _block_the_bot(game: pits.Game, seat: int, bot: int) -> Move:
+    """Look at the bot's hand, and play what the bot cannot beat, so that it comes last."""
     legal = game.legal(seat)
     melds = [move for move in legal if isinstance(move, pits.Meld)]
     safe = [meld for meld in melds if not pits.legal_melds(game.hands[bot], meld, game.rules)]
@@ -53,15 +64,17 @@ def _size(meld: pits.Meld) -> int:
     return len(meld.cards)
 
 
-def _eager(game: pits.Game, seat: int, bot: int) -> Move:
-    """Sheds cards whenever it can, the lowest first."""
+def _play_lowest(game: pits.Game, seat: int, bot: int) -> Move:
+    """Play the largest meld of the lowest rank. Pass only if there is no meld."""
     legal = game.legal(seat)
     melds = [move for move in legal if isinstance(move, pits.Meld)]
-    return max((meld for meld in melds if meld.top_rank == melds[0].top_rank), key=_size, default=legal[0])
+    lowest = [meld for meld in melds if meld.top_rank == melds[0].top_rank]
+    return max(lowest, key=_size, default=legal[0])
 
 
-def _idle(game: pits.Game, seat: int, bot: int) -> Move:
+def _always_pass(game: pits.Game, seat: int, bot: int) -> Move:
+    """Pass where that is legal. Otherwise make the first legal move."""
     return pits.PASS if pits.PASS in game.legal(seat) else game.legal(seat)[0]
 
 
-SPARRING = Sparring(_kind_of, _kinds_under, _drills, _eager)
+SPARRING = Sparring(kind_of=_kind_of, kinds_under=_kinds_under, drills_for=_drills, usual_style=_play_lowest)

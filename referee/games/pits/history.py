@@ -1,4 +1,4 @@
-"""A recorded game of Pits, in words and pictures."""
+"""Describing and drawing a recorded game of Pits."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -27,6 +27,8 @@ _hand_text = lru_cache(maxsize=16)(cards_text)  # most events change no hand
 
 
 class PitsHistory(History[RuledMove]):
+    """A recorded game of Pits."""
+
     round_word = "round"
     round_start = pits.RoundStart
     made_by_a_move = (pits.TrickMove, pits.Transfer)
@@ -34,9 +36,9 @@ class PitsHistory(History[RuledMove]):
     _trick: tuple[tuple[int, str], ...] = ()
     _passed: tuple[int, ...] = ()
 
-    def _note(self, game: pits.Game, event: Event) -> None:
-        super()._note(game, event)
-        # The hands are told as dealt, and again once the last card of the exchange is taken.
+    def _on_game_event(self, game: pits.Game, event: Event) -> None:
+        super()._on_game_event(game, event)
+        # The hands are shown as they were dealt, and again once the last card of the exchange is taken.
         picker = event.seat if isinstance(event, pits.Transfer) and event.phase == "pick" else None
         if isinstance(event, pits.RoundStart) or picker in game.last_order[-1:]:
             self.hands[len(game.events) - 1] = [list(hand) for hand in game.hands]
@@ -46,9 +48,11 @@ class PitsHistory(History[RuledMove]):
             case pits.TrickMove(seat, None):
                 self._passed = (*self._passed, seat)
             case pits.TrickMove(seat, pits.Meld() as meld):
-                self._trick, self._passed = (*self._trick, (seat, cards_text(as_laid(meld)))), ()
+                self._trick = (*self._trick, (seat, cards_text(as_laid(meld))))
+                self._passed = ()
             case pits.TrickEnd() | pits.RoundStart():
-                self._trick, self._passed = (), ()
+                self._trick = ()
+                self._passed = ()
         return {
             **{f"own{seat}": _hand_text(tuple(hand)) for seat, hand in enumerate(game.hands)},
             **{f"size{seat}": len(hand) for seat, hand in enumerate(game.hands)},
@@ -61,13 +65,14 @@ class PitsHistory(History[RuledMove]):
         }
 
     def saw(self, move: RuledMove) -> str:
-        turn, names = move.turn, self.names
+        turn = move.turn
+        names = self.names
         if turn.phase == "pick":
             task = f"It had to pick one of {cards_text(turn.offered)}."
-        elif turn.phase != "play":
-            task = (
-                "It had to give up its highest card." if turn.phase == "give" else "It had to discard a card."
-            )
+        elif turn.phase == "give":
+            task = "It had to give up its highest card."
+        elif turn.phase == "discard":
+            task = "It had to discard a card."
         elif turn.top is None or turn.top_seat is None:
             task = "It had the lead."
         else:
@@ -78,7 +83,8 @@ class PitsHistory(History[RuledMove]):
         return f"Its hand: {cards_text(turn.hand)}. {task} Cards in the other hands: {others}."
 
     def rule(self, move: RuledMove) -> str:
-        turn, sent = move.turn, move.entry.reply.move
+        turn = move.turn
+        sent = move.entry.reply.move
         if turn.phase != "play":
             return _EXCHANGE[turn.phase]
         if isinstance(sent, Malformed):
@@ -95,7 +101,7 @@ class PitsHistory(History[RuledMove]):
             "one suit over mixed (runs of single cards)",
         ]
         if turn.rules.suited_runs == "outrank":
-            tests.insert(0, tests.pop())
+            tests.insert(0, tests.pop())  # the suit is then tested first
         wilds = "rank above the ace" if turn.rules.lone_wilds == "high" else "stand for aces"
         return (
             "A meld from the seat's own hand beats one of the same shape if it is higher on the first of "
@@ -104,16 +110,16 @@ class PitsHistory(History[RuledMove]):
         )
 
     def why_legal(self, move: RuledMove) -> str:
-        turn, sent = move.turn, move.made
+        turn = move.turn
+        sent = move.made
         if not isinstance(sent, pits.Meld):
             return ""
-        ranks = "-".join(map(rank_letter, rank_span(sent)))
-        what = f": a {shape_name(*sent.shape)}" + (f", {ranks}" if sent.ranks > 1 else "")
-        return (
-            what
-            if turn.top is None
-            else f"{what}. It beats {turn.top}: {comparison(sent, turn.top, turn.rules)}"
-        )
+        text = f": a {shape_name(*sent.shape)}"
+        if sent.ranks > 1:
+            text += ", " + "-".join(map(rank_letter, rank_span(sent)))
+        if turn.top is not None:
+            text += f". It beats {turn.top}: {comparison(sent, turn.top, turn.rules)}"
+        return text
 
     def malformed(self, move: RuledMove) -> str:
         cards = [CARDS.get(number, number) for number in _sent_numbers(move)]
@@ -128,4 +134,5 @@ class PitsHistory(History[RuledMove]):
 
 
 def _sent_numbers(move: RuledMove) -> Sequence[int]:
+    """Return the card numbers in the bot's answer, which need not be real cards."""
     return move_message(move.entry.reply.move).meld.cards

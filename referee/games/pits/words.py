@@ -1,4 +1,4 @@
-"""Pits in words: its events, its table, and the moves that a person types."""
+"""Pits in words: describing its game events and its table, and reading the moves that a person types."""
 
 from collections.abc import Sequence
 from random import Random
@@ -20,6 +20,7 @@ _TRANSFER_VERBS = {"give": "gives up", "pick": "takes", "discard": "discards"}
 
 
 def event_text(event: Event, names: Sequence[str]) -> str:
+    """Describe a game event in one sentence."""
     match event:
         case RoundStart(number, dealer):
             return f"Round {number}: {names[dealer]} deals."
@@ -41,6 +42,7 @@ def event_text(event: Event, names: Sequence[str]) -> str:
 
 
 def table_lines(turn: pits.Turn, names: Sequence[str]) -> list[str]:
+    """Return the lines that show a person the table and their task."""
     lines = [f"Round {turn.round} of {turn.rules.rounds}"]
     for seat, name in enumerate(names):
         holds = counted(turn.hand_sizes[seat], "card")
@@ -49,41 +51,51 @@ def table_lines(turn: pits.Turn, names: Sequence[str]) -> list[str]:
         lines.append(f"  {name:<14}{holds:<12}{counted(turn.scores[seat], 'point')}")
     lines.append(f"Your hand: {cards_text(turn.hand)}")
     if turn.phase != "play":
-        return [*lines, _EXCHANGE_TASKS[turn.phase]]
-    if turn.top is None:
-        return [*lines, "You lead: play any meld."]
-    return [
-        *lines,
-        f"Beat seat {turn.top_seat}'s {turn.top} with a higher {shape_name(*turn.top.shape)}, or pass.",
-    ]
+        lines.append(_EXCHANGE_TASKS[turn.phase])
+    elif turn.top is None:
+        lines.append("You lead: play any meld.")
+    else:
+        shape = shape_name(*turn.top.shape)
+        lines.append(f"Beat seat {turn.top_seat}'s {turn.top} with a higher {shape}, or pass.")
+    return lines
 
 
 def worth_showing(legal: Sequence[Move]) -> Sequence[Move]:
-    """A long list is cut to melds that differ in strength, those with the fewest wilds first."""
+    """Shorten a long list of legal moves to one meld of each strength, the one with the fewest wild cards."""
     if len(legal) <= MOST_MOVES_SHOWN:
         return legal
     melds = [move for move in legal if isinstance(move, pits.Meld)]
-    unlike: dict[object, Move] = {}
-    for meld in sorted(melds, key=lambda meld: sum(card.is_wild for card in meld.cards[1:])):
-        unlike.setdefault((meld.shape, meld.top_rank, meld.natural, meld.one_suit), meld)
-    kept = set([*unlike.values()][:MOST_MOVES_SHOWN])
+    melds.sort(key=lambda meld: sum(card.is_wild for card in meld.cards[1:]))
+    by_strength: dict[object, Move] = {}
+    for meld in melds:
+        strength = meld.shape, meld.top_rank, meld.natural, meld.one_suit
+        by_strength.setdefault(strength, meld)
+    kept = set(list(by_strength.values())[:MOST_MOVES_SHOWN])
     return [move for move in legal if move in kept or not isinstance(move, pits.Meld)]
 
 
 def moves_with(cards: Sequence[Card], turn: pits.Turn) -> Sequence[Move]:
-    if turn.phase != "pick" and (missing := [card for card in cards if card not in turn.hand]):
+    """Return the legal moves that a person may mean by these cards. Raises IllegalMove if there is none."""
+    missing = [card for card in cards if card not in turn.hand]
+    if missing and turn.phase != "pick":
         raise IllegalMove(f"You do not hold {cards_text(missing)}")
-    candidates: Sequence[Move]
+    candidates = _possible_meanings(cards, turn)
+    legal = [move for move in candidates if move in turn.legal]
+    if legal:
+        return legal
+    # Ask the rules for the reason, in an imagined game that holds only what this seat knows.
+    reason = pits.Game.imagine(turn, Random(0)).refusal(turn.seat, candidates[0])
+    raise IllegalMove(str(reason).replace("its highest", "your highest"))
+
+
+def _possible_meanings(cards: Sequence[Card], turn: pits.Turn) -> Sequence[Move]:
+    """Return the moves that these cards can stand for, whether or not they are legal now."""
     if turn.phase != "play":
         if len(cards) > 1:
             raise IllegalMove(f"Name one card to {turn.phase}")
-        candidates = [pits.Choice(cards[0])]
-    elif not (melds := pits.readings(cards)):
+        return [pits.Choice(cards[0])]
+    melds = pits.readings(cards)
+    if not melds:
         raise IllegalMove(why_no_meld(cards))
-    else:
-        candidates = [meld for meld in melds if turn.top and meld.shape == turn.top.shape] or melds
-    if legal := [move for move in candidates if move in turn.legal]:
-        return legal
-    # The referee's own reason, from a game that holds no more than this seat knows.
-    reason = pits.Game.imagine(turn, Random(0)).refusal(turn.seat, candidates[0])
-    raise IllegalMove(str(reason).replace("its highest", "your highest"))
+    of_top_shape = [meld for meld in melds if turn.top and meld.shape == turn.top.shape]
+    return of_top_shape or melds

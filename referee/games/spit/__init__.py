@@ -1,4 +1,4 @@
-"""Spit: how it is told, played by a person, and brought to a bot in a check."""
+"""Spit: how the referee describes it, lets a person play it, and checks a bot in it."""
 
 from dataclasses import replace
 

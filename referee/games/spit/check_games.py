@@ -17,40 +17,51 @@ def _kind_of(turn: spit.Turn) -> str:
 
 
 def _kinds_under(rules: spit.Rules) -> dict[str, str]:
-    later = {"one_centre": "a layout with one centre pile"} if rules.max_layouts > 1 else {}
-    return {"play": "a play", "must_move": "the question without wait", "slap": "the slap", **later}
+    kinds = {"play": "a play", "must_move": "the question without wait", "slap": "the slap"}
+    if rules.max_layouts > 1:
+        kinds["one_centre"] = "a layout with one centre pile"
+    return kinds
 
 
 def _drills(kind: str, rules: spit.Rules) -> Iterator[Drill]:
+    """Yield games that are likely to bring this kind of question."""
     for number in count():
-        key, seat = drill_key(kind, number), number % 2
-        if kind == "one_centre":  # under this house rule, no game is won before such a layout
-            long = replace(rules, max_layouts=_DRILL_LAYOUTS, win="short_layout")
-            yield Drill(key, long, seat, (_idle, _eager)[number % 2])
+        key = drill_key(kind, number)
+        seat = number % 2
+        if kind == "one_centre":
+            # Under this house rule, no game is won before a layout with one centre pile.
+            long_rules = replace(rules, max_layouts=_DRILL_LAYOUTS, win="short_layout")
+            style = _always_wait if seat == 0 else _play_first
+            yield Drill(key, long_rules, seat, style)
         else:
-            yield Drill(
-                key, replace(rules, max_layouts=1), seat, _idle, _wait if kind == "must_move" else None
-            )
+            stand_in = _wait_for_the_bot if kind == "must_move" else None
+            yield Drill(key, replace(rules, max_layouts=1), seat, _always_wait, stand_in)
 
 
 def _larger_centre(game: spit.Game) -> int:
-    return int(len(game.centres[1]) > len(game.centres[0]))
+    return 1 if len(game.centres[1]) > len(game.centres[0]) else 0
 
 
-def _wait(turn: Turn) -> Move | None:
-    """A bot that never waits is never asked the question without `wait`. A wait makes no event."""
+def _wait_for_the_bot(turn: Turn) -> Move | None:
+    """Wait in the bot's place, since only a seat that has waited gets the question without `wait`.
+
+    A wait causes no game event, so the bot's view of the game stays true.
+    """
     return spit.WAIT if spit.WAIT in turn.legal else None
 
 
-def _eager(game: spit.Game, seat: int, bot: int) -> Move:
-    return spit.Slap(1 - _larger_centre(game)) if game.phase == "slap" else game.legal(seat)[0]
+def _play_first(game: spit.Game, seat: int, bot: int) -> Move:
+    """Make the first legal move, and slap the smaller pile."""
+    if game.phase == "slap":
+        return spit.Slap(1 - _larger_centre(game))
+    return game.legal(seat)[0]
 
 
-def _idle(game: spit.Game, seat: int, bot: int) -> Move:
-    """Waits whenever it may, and takes the larger pile."""
+def _always_wait(game: spit.Game, seat: int, bot: int) -> Move:
+    """Wait where that is legal, and slap the larger pile."""
     if game.phase == "slap":
         return spit.Slap(_larger_centre(game))
     return spit.WAIT if spit.WAIT in game.legal(seat) else game.legal(seat)[0]
 
 
-SPARRING = Sparring(_kind_of, _kinds_under, _drills, _eager)
+SPARRING = Sparring(kind_of=_kind_of, kinds_under=_kinds_under, drills_for=_drills, usual_style=_play_first)

@@ -1,4 +1,4 @@
-"""A recorded game of Spit, in words and pictures."""
+"""Describing and drawing a recorded game of Spit."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -23,6 +23,8 @@ _SPIT_TASKS = {
 
 
 class SpitHistory(FlownHistory):
+    """A recorded game of Spit."""
+
     round_word = "layout"
     round_start = spit.LayoutStart
     made_by_a_move = (spit.Landing, spit.LayoutEnd)
@@ -31,16 +33,19 @@ class SpitHistory(FlownHistory):
     stamp_text = race_words.stamp_text
 
     def picture(self, game: spit.Game, event: Event) -> dict[str, Any]:
-        """In the words of `saw`, which then cost a page nothing."""
+        """Return the table in the same words as `saw` uses, so that a page stores those words only once."""
         table: dict[str, Any] = {f"row{seat}": row_text(game.row(seat)) for seat in (0, 1)}
         table["centres"] = _centres_text(map(pile, game.centres))
         if isinstance(event, spit.LayoutEnd):
-            table["takers"] = tuple(event.seat if at == event.centre else 1 - event.seat for at in (0, 1))
+            winner = event.seat
+            loser = 1 - event.seat
+            table["takers"] = (winner, loser) if event.centre == 0 else (loser, winner)
             table["counts"] = event.card_counts
         return table
 
     def flight_picture(self, move: SpitMove) -> dict[str, Any]:
-        flight, fate = move.flight, move.fate
+        flight = move.flight
+        fate = move.fate
         if flight is None or fate is None:
             return {}
         return {
@@ -62,7 +67,8 @@ class SpitHistory(FlownHistory):
         return _move_rule(move.turn, move.entry.reply.move)
 
     def why_legal(self, move: SpitMove) -> str:
-        if not isinstance(sent := move.made, spit.Play):
+        sent = move.made
+        if not isinstance(sent, spit.Play):
             return ""
         return f": when it was asked, {sent.card} fitted on {move.turn.centres[sent.centre].top}"
 
@@ -93,23 +99,26 @@ class SpitHistory(FlownHistory):
 
     def slaps(self) -> list[Remark]:
         verdicts = {race.winner: race.verdict for race in self.races if race.kind == "slap"}
-        return [
-            Remark(
-                move.number, f"{event_text(event, self.names)} {verdicts.get(move, 'It chose with no race.')}"
-            )
-            for index, move in sorted(self.by_event.items())
-            if isinstance(event := self.events[index], spit.LayoutEnd)
-        ]
+        remarks = []
+        for index, move in sorted(self.by_event.items()):
+            event = self.events[index]
+            if isinstance(event, spit.LayoutEnd):
+                verdict = verdicts.get(move, "It chose with no race.")
+                remarks.append(Remark(move.number, f"{event_text(event, self.names)} {verdict}"))
+        return remarks
 
 
 def _centres_text(centres: Iterable[spit.Pile]) -> str:
-    return ", ".join(
-        f"centre {index} " + (f"{centre.top}({centre.size})" if centre.top else "missing")
-        for index, centre in enumerate(centres)
-    )
+    """Describe the centre piles, as in "centre 0 9h(3), centre 1 missing"."""
+    parts = []
+    for index, centre in enumerate(centres):
+        shown = f"{centre.top}({centre.size})" if centre.top else "missing"
+        parts.append(f"centre {index} {shown}")
+    return ", ".join(parts)
 
 
 def _move_rule(turn: spit.Turn, sent: Move | None) -> str:
+    """State the rule for the kind of move that was sent."""
     if turn.phase == "slap":
         if turn.rules.slap == "finisher":
             return (

@@ -1,21 +1,24 @@
-"""Spit's stamps and races in words."""
+"""Explaining Spit's stamps and races in words."""
 
 from pitspit_sdk import spit
-from pitspit_sdk.games.spit.flight import Flight
+from pitspit_sdk.games.spit.flight import Fate, Flight
 from referee.common.text import duration
 from referee.games.history import Race, RuledMove
 from referee.games.spit.flights import FlownHistory, SpitMove
 
-_STAMP = "A move takes effect at its stamp: the game time when asked, plus thinking, plus reach."
-_RACES = {
+_STAMP_RULE = "A move takes effect at its stamp: the game time when asked, plus thinking, plus reach."
+_PRIZES = {"pile": "the pile", "layout_end": "the race to the layout's end", "slap": "the slap"}
+_RACE_RULES = {
     "pile": "A card that no longer fits at its stamp is too late, which is no fault.",
     "layout_end": "A layout ends at once when a seat has no stock cards left; a move in flight is dropped.",
 }
 
 
 def stamp_text(history: FlownHistory, move: SpitMove) -> str:
-    """How the move's stamp adds up, and what became of it. Empty for a move with no stamp."""
-    flight, fate, rules = move.flight, move.fate, history.game.rules
+    """Explain how a move's stamp adds up, and what became of the move. Empty if it has no stamp."""
+    flight = move.flight
+    fate = move.fate
+    rules = history.game.rules
     if flight is None or fate is None:
         return ""
     if history.replay.seats[move.seat].unclocked:
@@ -24,22 +27,29 @@ def stamp_text(history: FlownHistory, move: SpitMove) -> str:
         left_out = "spit.thinking=ignored leaves all thinking out"
     else:
         left_out = f"the first {rules.free_ms} ms of thinking are free"
-    outcome = {
-        "landed": "It took effect then.",
-        "too_late": "By then the card no longer fitted: it was too late, and stayed where it was.",
-        "dropped": "It was dropped, because the layout had ended."
-        if fate.rival
-        else "It was dropped, because a forfeit ended the game.",
-    }[fate.outcome]
-    if isinstance(flight.move, spit.Slap) and fate.rival:
-        outcome = "The other seat's slap settled the layout."
     return (
         f"{duration(flight.stamp_us)} = asked at {duration(flight.asked_us)} + thinking "
-        f"{duration(flight.thinking_us)} + reach {duration(flight.reach_us)}; {left_out}. {outcome}"
+        f"{duration(flight.thinking_us)} + reach {duration(flight.reach_us)}; {left_out}. "
+        f"{_outcome_text(flight, fate)}"
     )
 
 
+def _outcome_text(flight: Flight, fate: Fate) -> str:
+    """Say what became of a move at its stamp."""
+    if isinstance(flight.move, spit.Slap) and fate.rival:
+        return "The other seat's slap settled the layout."
+    if fate.outcome == "landed":
+        return "It took effect then."
+    if fate.outcome == "too_late":
+        return "By then the card no longer fitted: it was too late, and stayed where it was."
+    if fate.rival:
+        return "It was dropped, because the layout had ended."
+    return "It was dropped, because a forfeit ended the game."
+
+
 def race_table(history: FlownHistory, race: Race) -> list[list[str]]:
+    """Return the two moves of a race side by side, as the rows of a table."""
+
     def column(move: RuledMove, role: str) -> list[str]:
         flight = _flight(move)
         times_us = (
@@ -58,18 +68,20 @@ def race_table(history: FlownHistory, race: Race) -> list[list[str]]:
         ]
 
     labels = ["", "move", "made", "asked at", "answered in", "thinking", "reach", "stamp"]
-    return [
-        list(row) for row in zip(labels, column(race.winner, "won"), column(race.loser, "lost"), strict=True)
-    ]
+    rows = zip(labels, column(race.winner, "won"), column(race.loser, "lost"), strict=True)
+    return [list(row) for row in rows]
 
 
 def race_verdict(history: FlownHistory, race: Race) -> str:
-    winner, loser = history.names[race.winner.seat], history.names[race.loser.seat]
-    won, lost = _flight(race.winner), _flight(race.loser)
+    """Say who won a race, by how much, and what the loser would have needed."""
+    winner = history.names[race.winner.seat]
+    loser = history.names[race.loser.seat]
+    won = _flight(race.winner)
+    lost = _flight(race.loser)
     if race.kind == "slap" and lost.struck and not won.struck:
         return f"The slap of {loser} was struck, so it got the larger pile, whatever the stamps."
 
-    prize = {"pile": "the pile", "layout_end": "the race to the layout's end", "slap": "the slap"}[race.kind]
+    prize = _PRIZES[race.kind]
     if race.margin_us == 0:
         sentences = [f"The stamps are equal, and the coin gave {winner} {prize}."]
     else:
@@ -86,14 +98,16 @@ def race_verdict(history: FlownHistory, race: Race) -> str:
             f"an answer in {duration(needed_us)}{by_coin}."
         )
     else:
-        sentences.append(f"Even an instant answer from {loser} would have lost{_handicap(won, lost)}.")
+        sentences.append(
+            f"Even an instant answer from {loser} would have lost{_why_instant_would_lose(won, lost)}."
+        )
     if isinstance(won.move, spit.Slap) and won.move != lost.move:
         sentences.append("They named different piles, so each got the one that it named.")
     return " ".join(sentences)
 
 
-def _handicap(won: Flight, lost: Flight) -> str:
-    """Why no thinking at all would have been enough."""
+def _why_instant_would_lose(won: Flight, lost: Flight) -> str:
+    """Return the end of the sentence "Even an instant answer would have lost"."""
     instant_us = lost.stamp_us - lost.thinking_us
     if instant_us <= won.stamp_us:
         return " to the coin" if lost.thinking_us else ""
@@ -112,7 +126,10 @@ def _flight(move: RuledMove) -> Flight:
 
 
 def race_rules(race: Race) -> str:
-    rules = [_STAMP, *([_RACES[race.kind]] if race.kind in _RACES else [])]
+    """State the rules that decided a race."""
+    rules = [_STAMP_RULE]
+    if race.kind in _RACE_RULES:
+        rules.append(_RACE_RULES[race.kind])
     if race.margin_us == 0:
         rules.append(
             "Equal stamps are ordered by a coin drawn from the deal's key, never by seat or arrival."

@@ -1,4 +1,4 @@
-"""Spit in words: its events, its table, and the moves that a person types."""
+"""Spit in words: describing its game events and its table, and reading the moves that a person types."""
 
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +16,7 @@ _SPIT_TASKS = {
 
 
 def event_text(event: Event, names: Sequence[str]) -> str:
+    """Describe a game event in one sentence."""
     match event:
         case LayoutStart(number, rows):
             shown = "; ".join(f"{name} shows {row_text(row)}" for name, row in zip(names, rows, strict=True))
@@ -24,7 +25,7 @@ def event_text(event: Event, names: Sequence[str]) -> str:
             turned = (f"{card} onto centre {centre}" for centre, card in enumerate(cards) if card is not None)
             return f"Spit: {' and '.join(turned)}."
         case Landing():
-            return _landing(event, names[event.seat])
+            return _landing_text(event, names[event.seat])
         case LayoutEnd(number, seat, centre, counts):
             return (
                 f"Layout {number} ends: {names[seat]} takes centre {centre}; "
@@ -34,12 +35,12 @@ def event_text(event: Event, names: Sequence[str]) -> str:
 
 
 def row_text(row: Row) -> str:
-    """A seat's side in Spit, each pile with its size: "9h(5) Kc(4) - 2d(1) - and 11 spit cards"."""
+    """Describe a seat's piles with their sizes, as in "9h(5) Kc(4) - 2d(1) - and 11 spit cards"."""
     stocks = " ".join("-" if pile.top is None else f"{pile.top}({pile.size})" for pile in row.stocks)
     return f"{stocks} and {counted(row.spit_cards, 'spit card')}"
 
 
-def _landing(event: Landing, name: str) -> str:
+def _landing_text(event: Landing, name: str) -> str:
     if event.too_late:
         return f"{name} is too late with {event.move}."
     verb = "plays" if isinstance(event.move, Play) else "shifts"
@@ -48,6 +49,8 @@ def _landing(event: Landing, name: str) -> str:
 
 
 def table_lines(turn: spit.Turn, names: Sequence[str]) -> list[str]:
+    """Return the lines that show a person the table and their task."""
+
     def piles(label: str, shown: Iterable[spit.Pile]) -> str:
         cells = ("-" if pile.top is None else f"{pile.top}({pile.size})" for pile in shown)
         return f"  {label:<8}" + "".join(f"{cell:<8}" for cell in cells)
@@ -66,6 +69,7 @@ def table_lines(turn: spit.Turn, names: Sequence[str]) -> list[str]:
 
 
 def moves_with(cards: Sequence[Card], turn: spit.Turn) -> Sequence[Move]:
+    """Return the legal moves of the card that a person typed. Raises IllegalMove if there is none."""
     if turn.phase == "slap":
         raise IllegalMove("Slap a pile by typing 1 or 2")
     card = cards[0]
@@ -73,9 +77,8 @@ def moves_with(cards: Sequence[Card], turn: spit.Turn) -> Sequence[Move]:
         raise IllegalMove("Move one card at a time")
     if card not in [stock.top for stock in turn.mine.stocks]:
         raise IllegalMove(f"{card} is not one of your face-up cards")
-    if legal := [
-        move for move in turn.legal if isinstance(move, spit.Play | spit.Shift) and move.card == card
-    ]:
+    legal = [move for move in turn.legal if isinstance(move, spit.Play | spit.Shift) and move.card == card]
+    if legal:
         return legal
     tops = " or ".join(str(centre.top) for centre in turn.centres if centre.top)
     raise IllegalMove(

@@ -1,1 +1,1 @@
-"""What a replay can settle: verify, show, explain, rerun, export."""
+"""The tools for one recorded game: show it, explain a move, run a bot on it again, and export it."""

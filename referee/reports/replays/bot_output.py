@@ -1,4 +1,4 @@
-"""What bots said in a game, to their authors alone: their notes and their prints. All of it is untrusted."""
+"""Reading the bots' notes and prints for one game. They are untrusted, and only for each bot's author."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ from referee.games.replay.record import GameRecord
 from referee.tournament.record import layout
 from referee.tournament.storage.folder import ResultsFolder
 
-_LOST = "[pitspit: its log was full, so what it printed here may be lost. Raise limits.log_kb.]\n"
+_LOG_WAS_FULL = "[pitspit: its log was full, so what it printed here may be lost. Raise limits.log_kb.]\n"
 
 
 @dataclass(frozen=True)
 class BotOutput:
-    """Safe to print."""
+    """The notes and prints of one game, safe to print."""
 
     notes: dict[int, str] = field(default_factory=dict)
     """By move."""
@@ -32,6 +32,7 @@ class BotOutput:
     """By move. A file of notes may lack them, and then there are only the prints of the whole game."""
 
     def as_json(self) -> dict[str, Any]:
+        """Return the notes and each seat's prints as JSON values."""
         return {
             "notes": [{"move": move, "note": note} for move, note in self.notes.items()],
             "prints": [{"seat": seat, "text": text} for seat, text in self.prints.items()],
@@ -39,29 +40,40 @@ class BotOutput:
 
 
 def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | None = None) -> BotOutput:
-    """Of these seats, or of all, from beside the replay or from the private/ of its event."""
-    private, seats = _private_part(path, replay), range(len(replay.seats)) if seats is None else seats
-    file = private / layout.notes_name(replay.place.game) if private else layout.notes_beside(path)
-    stored = _notes_in(file, path)
-    prints = {
-        seat: _prints_in(private, replay, seat) if private else _text_of(layout.log_beside(path, seat))
-        for seat in seats
-    }
-    moves = [move for move, entry in enumerate(replay.entries, start=1) if entry.seat in seats]
-    return BotOutput(
-        {move: printable_lines(stored.notes[move]) for move in moves if move in stored.notes},
-        {seat: printable_lines(_shortened(text)) for seat, text in prints.items() if text.strip()},
-        {move: printable_lines(stored.prints[move]) for move in moves if move in stored.prints},
-    )
+    """Read the notes and prints of these seats, or of all seats.
+
+    They lie beside the replay at `path`, or in the private/ of its event.
+    """
+    if seats is None:
+        seats = range(len(replay.seats))
+    private = _private_folder(path, replay)
+    notes_path = private / layout.notes_name(replay.place.game) if private else layout.notes_beside(path)
+    stored = _read_notes(notes_path, path)
+    output = BotOutput()
+    for seat in seats:
+        text = (
+            _prints_in_event(private, replay, seat) if private else _read_log(layout.log_beside(path, seat))
+        )
+        if text.strip():
+            output.prints[seat] = printable_lines(_shortened(text))
+    for move, entry in enumerate(replay.entries, start=1):
+        if entry.seat not in seats:
+            continue
+        if move in stored.notes:
+            output.notes[move] = printable_lines(stored.notes[move])
+        if move in stored.prints:
+            output.move_prints[move] = printable_lines(stored.prints[move])
+    return output
 
 
 def logs_of(folder: Path, bot: str, legs: int) -> list[Path]:
-    """Those of one bot in the first legs of a results folder."""
+    """List one bot's logs from the first `legs` legs of a results folder."""
     logs = log_path(folder / layout.PRIVATE / layout.LOGS, bot, "").parent.glob("*table-*.log")
     return sorted(log for log in logs if _leg_of(log) <= legs)
 
 
 def _leg_of(log: Path) -> int:
+    """Return the number of a log's leg. The first leg's logs have no number in their names."""
     return int(log.name.split("-")[1]) if log.name.startswith("leg-") else 1
 
 
@@ -71,7 +83,7 @@ class _NotesFile(BaseModel):
     prints: dict[int, str] = {}
 
 
-def _notes_in(file: Path, replay: Path) -> _NotesFile:
+def _read_notes(file: Path, replay: Path) -> _NotesFile:
     """Read a file of notes. One that is missing, or from another playing of the game, counts as empty."""
     empty = _NotesFile(replay_sha256="", notes={})
     if not file.exists():
@@ -83,33 +95,42 @@ def _notes_in(file: Path, replay: Path) -> _NotesFile:
     return document if document.replay_sha256 == file_sha256(replay) else empty
 
 
-def _private_part(path: Path, replay: GameRecord) -> Path | None:
-    places = (folder / layout.PRIVATE for folder in path.resolve().parents[3:4] if replay.commitment)
-    return next((private for private in places if (private / layout.DATABASE).exists()), None)
+def _private_folder(path: Path, replay: GameRecord) -> Path | None:
+    """Return the private/ of the results folder that a replay lies in, or None if there is none."""
+    # An event's replay lies at FOLDER/public/replays/000/000000.replay, or at the same path in private/.
+    parents = path.resolve().parents
+    if not replay.commitment or len(parents) < 4:
+        return None
+    private = parents[3] / layout.PRIVATE
+    return private if (private / layout.DATABASE).exists() else None
 
 
-def _prints_in(private: Path, replay: GameRecord, seat: int) -> str:
-    place = replay.place
+def _prints_in_event(private: Path, replay: GameRecord, seat: int) -> str:
+    """Return what a seat printed in this game, from the logs of its event."""
+    position = replay.place
     folder = log_path(private / layout.LOGS, replay.seats[seat].name, "").parent
-    logs = sorted(folder.glob(f"*table-{place.table}-rotation-{place.rotation}-deal-*.log"))
+    logs = sorted(folder.glob(f"*table-{position.table}-rotation-{position.rotation}-deal-*.log"))
     # Other legs use the same table numbers. One may be in play, so its logs must not be read at all.
     if any(_leg_of(log) > 1 for log in logs):
         with ResultsFolder(private.parent) as results:
-            leg = results.record().leg_of(place.game)
+            leg = results.record().leg_of(position.game)
         logs = [log for log in logs if leg and _leg_of(log) == leg.plan.number]
-    texts = [_text_of(log) for log in logs]
-    found = (printed_in(text, layout.replay_name(place.game)) for text in texts)
-    return next(filter(None, found), _LOST * any(map(was_cut, texts)))
+    texts = [_read_log(log) for log in logs]
+    for text in texts:
+        printed = printed_in(text, layout.replay_name(position.game))
+        if printed:
+            return printed
+    return _LOG_WAS_FULL if any(map(was_cut, texts)) else ""
 
 
-def _text_of(log: Path) -> str:
+def _read_log(log: Path) -> str:
     return log.read_bytes().decode(errors="replace") if log.is_file() else ""
 
 
 def _shortened(text: str) -> str:
-    half = MAX_PRINTS // 2
+    """Cut the middle out of a text that is too long to show."""
     if len(text) <= MAX_PRINTS:
         return text
-    return (
-        f"{text[:half]}\n[pitspit: {len(text) - MAX_PRINTS:,} characters are only in the log]\n{text[-half:]}"
-    )
+    half = MAX_PRINTS // 2
+    notice = f"[pitspit: {len(text) - MAX_PRINTS:,} characters are only in the log]"
+    return f"{text[:half]}\n{notice}\n{text[-half:]}"

@@ -1,4 +1,7 @@
-"""Replays as JSON. docs/reference/export.md lists every key; a change that is not an addition needs a new version."""
+"""Exporting replays as JSON.
+
+docs/reference/export.md lists every key. Any change other than a new key needs a new version.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -18,25 +21,28 @@ EXPORT_VERSION = 1
 
 
 def replay_files(path: Path) -> list[Path]:
-    """The file itself, or the replays below a folder. A results folder's private/ holds bots' own files."""
+    """List the replays at a path: the file itself, or those in a folder. private/ is left out."""
     if not path.is_dir():
         return [path]
-    if not (found := sorted(public_part(path).rglob("*.replay"))):
+    found = sorted(public_part(path).rglob("*.replay"))
+    if not found:
         raise InputError(f"{path} holds no .replay file. Name a replay, or a results folder.")
     return found
 
 
 def export(files: Iterable[Path], root: Path) -> Iterator[str]:
-    """One JSON document in pieces, a game on each line, with one game in memory at a time."""
+    """Yield one JSON document in pieces, with a game on each line. Only one game is in memory at a time."""
     yield f'{{"export_version": {EXPORT_VERSION}, "games": ['
     for index, path in enumerate(files):
         with opened(path) as replay:
             game = {"file": path.relative_to(root).as_posix(), **game_json(replay)}
-        yield (",\n" if index else "\n") + json.dumps(game, allow_nan=False)
+        separator = "\n" if index == 0 else ",\n"
+        yield separator + json.dumps(game, allow_nan=False)
     yield "\n]}\n"
 
 
 def game_json(replay: GameRecord) -> dict[str, Any]:
+    """Return a whole game as JSON values."""
     history = history_of(replay)
     events = plain(history.events)
     for index, hands in history.hands.items():
@@ -59,12 +65,15 @@ def game_json(replay: GameRecord) -> dict[str, Any]:
 
 
 def result_json(history: AnyHistory) -> dict[str, Any]:
+    """Return a game's scores, its places and why it ended, as JSON values."""
     replay = history.replay
     return {"scores": replay.scores, "places": replay.places, "reason": history.result.reason}
 
 
 def move_json(history: AnyHistory, move: RuledMove) -> dict[str, Any]:
-    entry, reply = move.entry, move.entry.reply
+    """Return one move as JSON values."""
+    entry = move.entry
+    reply = entry.reply
     return {
         "move": move.number,
         "seat": move.seat,
@@ -85,5 +94,12 @@ def move_json(history: AnyHistory, move: RuledMove) -> dict[str, Any]:
 
 
 def race_json(race: Race) -> dict[str, Any]:
-    margins = {name: getattr(race, name) for name in ("margin_us", "quicker_by_us", "lost_to")}
-    return {"kind": race.kind, "winner": race.winner.number, "loser": race.loser.number, **margins}
+    """Return one race as JSON values."""
+    return {
+        "kind": race.kind,
+        "winner": race.winner.number,
+        "loser": race.loser.number,
+        "margin_us": race.margin_us,
+        "quicker_by_us": race.quicker_by_us,
+        "lost_to": race.lost_to,
+    }

@@ -1,4 +1,4 @@
-"""Where two games on the same cards parted: the first move at which they differ."""
+"""Finding the first move at which two games on the same cards differ."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +16,8 @@ from referee.tournament.standings.pairing import twin_of
 
 @dataclass(frozen=True)
 class FirstDifference:
+    """The first move at which a game differs from its twin, the other bot's game on the same cards."""
+
     move: int
     game: int
     twin: int
@@ -25,10 +27,16 @@ class FirstDifference:
 
 
 def first_difference(replay: GameRecord, twin: GameRecord) -> FirstDifference | None:
-    for move, (here, there) in enumerate(zip(replay.entries, twin.entries, strict=False), start=1):
+    """Return the first move at which the two games differ, or None if they do not."""
+    pairs = zip(replay.entries, twin.entries, strict=False)
+    for move, (here, there) in enumerate(pairs, start=1):
         if (here.seat, here.reply.move, here.cause) != (there.seat, there.reply.move, there.cause):
             return FirstDifference(
-                move, replay.place.game, twin.place.game, _deed(replay, here), _deed(twin, there)
+                move=move,
+                game=replay.place.game,
+                twin=twin.place.game,
+                here=_answer_text(replay, here),
+                there=_answer_text(twin, there),
             )
     return None
 
@@ -36,21 +44,34 @@ def first_difference(replay: GameRecord, twin: GameRecord) -> FirstDifference | 
 def worst_deals(
     replay_path: Callable[[int], Path], comparison: ComparisonTest
 ) -> list[tuple[Setback, FirstDifference]]:
-    """Each with the game in which it was the new bot that went its own way."""
+    """List the deals on which the new bot did worst, each with the first move that it made differently."""
     found = []
     for setback in comparison.worst:
-        with suppress(InputError):  # a replay that is missing or damaged is for `verify` to name
-            numbers = setback.game, twin_of(comparison.plan, setback.game) or 0
-            replay, twin = (read(replay_path(game)) for game in numbers)
-            if (parted := first_difference(replay, twin)) is None:
+        with suppress(InputError):  # `verify` is the command that reports a missing or damaged replay
+            replay = read(replay_path(setback.game))
+            twin = read(replay_path(twin_of(comparison.plan, setback.game) or 0))
+            difference = first_difference(replay, twin)
+            if difference is None:
                 continue
-            if replay.seats[replay.entries[parted.move - 1].seat].name == comparison.old:
-                parted = FirstDifference(parted.move, parted.twin, parted.game, parted.there, parted.here)
-            found.append((setback, parted))
+            mover = replay.seats[replay.entries[difference.move - 1].seat]
+            if mover.name == comparison.old:
+                difference = _seen_from_the_twin(difference)
+            found.append((setback, difference))
     return found
 
 
-def _deed(replay: GameRecord, entry: RuledReply) -> str:
-    deed = "gave no answer" if entry.reply.move is None else f"chose {entry.reply.move}"
+def _seen_from_the_twin(difference: FirstDifference) -> FirstDifference:
+    return FirstDifference(
+        move=difference.move,
+        game=difference.twin,
+        twin=difference.game,
+        here=difference.there,
+        there=difference.here,
+    )
+
+
+def _answer_text(replay: GameRecord, entry: RuledReply) -> str:
+    """Say what a bot did at one move."""
+    action = "gave no answer" if entry.reply.move is None else f"chose {entry.reply.move}"
     fault = f" ({entry.ruling}: {entry.cause.replace('_', ' ')})" if entry.cause else ""
-    return printable(f"{replay.seats[entry.seat].name} {deed}{fault}")
+    return printable(f"{replay.seats[entry.seat].name} {action}{fault}")

@@ -1,4 +1,4 @@
-"""What a reader should know before a game is told: who played, under what settings, and how it ended."""
+"""The lines before and after a game's story: who played, under which settings, and how it ended."""
 
 from dataclasses import replace
 
@@ -17,33 +17,37 @@ _MODE_NOTES = {
 
 
 def title(history: AnyHistory) -> str:
+    """Return the game's name with its bots' names."""
     return f"{history.replay.game.capitalize()}: {' v '.join(history.names)}"
 
 
 def heading(history: AnyHistory, with_key: bool = True) -> list[str]:
+    """Return the lines that say who played, in which event and under which settings."""
     replay = history.replay
     lines = [
         f"Seat {number}: {name}{_seat_notes(seat)}"
         for number, (name, seat) in enumerate(zip(history.names, replay.seats, strict=True))
     ]
     if replay.commitment:
-        place = replay.place
+        position = replay.place
         lines.append(
-            f"Game {place.game} (table {place.table}, deal {place.deal}, rotation {place.rotation}) "
+            f"Game {position.game} "
+            f"(table {position.table}, deal {position.deal}, rotation {position.rotation}) "
             f"of the event with the commitment {printable(replay.commitment, 64)}"
         )
-    changed = [
-        f"{key}={value}" for key, (value, _) in changes(resolve(replay.game, base=settings(replay))).items()
-    ]
-    lines.append(
-        f"Settings: {', '.join(changed)}; the rest are the defaults" if changed else "Default settings"
-    )
+    changed_settings = changes(resolve(replay.game, base=settings(replay)))
+    if changed_settings:
+        changed = ", ".join(f"{key}={value}" for key, (value, _) in changed_settings.items())
+        lines.append(f"Settings: {changed}; the rest are the defaults")
+    else:
+        lines.append("Default settings")
     if with_key:
         lines.append(f"Deal key: {replay.key.hex()}")
     return lines + load_warning(replay)
 
 
 def load_warning(replay: GameRecord) -> list[str]:
+    """Return a warning if the machine was too busy during the game, or else no lines."""
     load = replay.load
     if not load.overloaded:
         return []
@@ -55,7 +59,7 @@ def load_warning(replay: GameRecord) -> list[str]:
 
 
 def settings(replay: GameRecord) -> dict[str, object]:
-    """The settings that a replay records, by the keys that `--set` takes."""
+    """Return the settings that a replay records, by the keys that `--set` takes."""
     played = replace(resolve(replay.game), rules=replay.rules, time=replay.limits, limits=replay.resources)
     return {
         key: value
@@ -65,15 +69,17 @@ def settings(replay: GameRecord) -> dict[str, object]:
 
 
 def ending(history: AnyHistory) -> list[str]:
+    """Return the lines that say why the game ended, and its result."""
     result = history.result
     ranked = sorted(zip(result.places, history.names, result.scores, strict=True), key=lambda row: row[0])
     places = "; ".join(f"{ordinal(place)} {name} ({score:g})" for place, name, score in ranked)
-    stage = f"{history.round_word} {history.rounds[-1]}"
-    when = "" if stage in result.reason else f" in {stage}"
+    last_round = f"{history.round_word} {history.rounds[-1]}"
+    when = "" if last_round in result.reason else f" in {last_round}"
     return [f"The game ended{when} because {result.reason}.", f"Result: {places}."]
 
 
 def outcome(history: AnyHistory) -> str:
+    """Say who won, in one sentence."""
     first = [name for name, place in zip(history.names, history.result.places, strict=True) if place == 1]
     if len(first) == 1:
         return f"{first[0]} wins."
@@ -81,8 +87,14 @@ def outcome(history: AnyHistory) -> str:
 
 
 def _seat_notes(seat: Seat) -> str:
-    notes = ["house bot"] if seat.house else []
-    notes += [_MODE_NOTES[seat.mode]] if seat.mode in _MODE_NOTES else []
-    notes += ["no time limit"] if seat.unclocked else []
-    notes += [printable(params_text(seat.params), 500)] if seat.params else []
+    """Return, in brackets, whatever was unusual about how a seat played."""
+    notes = []
+    if seat.house:
+        notes.append("house bot")
+    if seat.mode in _MODE_NOTES:
+        notes.append(_MODE_NOTES[seat.mode])
+    if seat.unclocked:
+        notes.append("no time limit")
+    if seat.params:
+        notes.append(printable(params_text(seat.params), 500))
     return f" ({'; '.join(notes)})" if notes else ""

@@ -1,4 +1,4 @@
-"""From a replay to its history, and the errors of someone who asks about one."""
+"""Loading a replay for a user, with errors that say what to do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,19 +14,20 @@ from referee.games.replay.retrace import Disagreement
 
 
 def history_of(replay: GameRecord, filmed: bool = False) -> AnyHistory:
-    """Raises Disagreement for a replay that does not follow from the rules."""
+    """Play a recorded game again, for explaining. Raises Disagreement if it breaks the rules."""
     return GUIDES[replay.game].history(replay, filmed)
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[GameRecord]:
+    """Read a replay. Inside the block, a disagreement with the rules becomes an InputError."""
     with refusing(path):
         yield read(path)
 
 
 @contextmanager
 def refusing(path: Path) -> Iterator[None]:
-    """Inside the block, a disagreement with the rules becomes bad input."""
+    """Turn a disagreement with the rules inside the block into an InputError that names this file."""
     try:
         yield
     except Disagreement as disagreement:
@@ -37,5 +38,6 @@ def refusing(path: Path) -> Iterator[None]:
 
 
 def check_seat(replay: GameRecord, seat: int) -> None:
+    """Raise InputError unless the game has this seat."""
     if not 0 <= seat < len(replay.seats):
         raise InputError(f"This game has no seat {seat}. Name a seat from 0 to {len(replay.seats) - 1}.")

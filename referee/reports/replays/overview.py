@@ -1,4 +1,4 @@
-"""A game at a glance: why it ended, the races that each seat lost, and its strikes, forfeits and slaps."""
+"""Summing up a game: why it ended, the races that each seat lost, and its faults and slaps."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from referee.reports.replays.story import fault_text
 
 @dataclass(frozen=True)
 class Overview:
-    """All of it is safe to print."""
+    """The summary of one game, safe to print."""
 
     ending: list[str]
     races_lost: list[dict[str, int]]
@@ -19,7 +19,10 @@ class Overview:
 
 
 def overview(history: AnyHistory) -> Overview:
-    lost = [dict.fromkeys(map(str, REASONS), 0) for _ in history.names if history.has_clock]
+    """Sum up a game."""
+    lost = []
+    if history.has_clock:
+        lost = [dict.fromkeys(map(str, REASONS), 0) for _ in history.names]
     for race in history.races:
         lost[race.loser.seat][race.lost_to] += 1
     faults = [
@@ -31,7 +34,7 @@ def overview(history: AnyHistory) -> Overview:
 
 
 def losses_table(history: AnyHistory, summary: Overview) -> list[list[str]]:
-    """The races lost, under a row of headings. Empty in a game with no clock."""
+    """Return a table of the races that each seat lost, with a row of headings. Empty if there is no clock."""
     if not summary.races_lost:
         return []
     struck = any(lost["strike"] for lost in summary.races_lost)

@@ -1,4 +1,4 @@
-"""Feed a player the messages that one seat got, and compare its answers with the recorded ones."""
+"""Sending a bot the messages that one seat got, and comparing its answers with the recorded ones."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +20,8 @@ RERUN = "rerun"
 
 @dataclass(frozen=True)
 class Deviation:
+    """An answer that differs from the recorded one."""
+
     step: RetracedMove | None
     """None for the start of the game."""
     reply: Reply
@@ -27,6 +29,8 @@ class Deviation:
 
 @dataclass
 class Rerun:
+    """What a rerun found."""
+
     answered: int = 0
     differences: list[Deviation] = field(default_factory=list)
     breakdown: Deviation | None = None
@@ -44,27 +48,33 @@ class Rerun:
 
 @dataclass(frozen=True)
 class RerunJob(Job):
+    """The job that runs one bot on one seat of a replay."""
+
     replay: GameRecord
     seat: int
 
     async def run(self, table: Table, report: OnResult) -> None:
-        (entry,), gently = self.entries, False
+        (entry,) = self.entries
+        ended_well = False
         unclocked = table.config.unclocked or entry.is_guest
         player = table.under(unclocked=unclocked).player(entry, RERUN)
         try:
             outcome = await rerun(self.replay, self.seat, player, clocked=not unclocked)
-            gently = outcome.breakdown is None
+            ended_well = outcome.breakdown is None
         finally:
-            await player.close(gently)
-        report(replace(outcome, bot=entry.name, log="" if gently else log_tail(table.log(entry.name, RERUN))))
+            await player.close(ended_well)
+        log = "" if ended_well else log_tail(table.log(entry.name, RERUN))
+        report(replace(outcome, bot=entry.name, log=log))
 
 
 async def rerun(replay: GameRecord, seat: int, player: Player, clocked: bool = True) -> Rerun:
-    """The game goes on as recorded whatever the player answers, so a later crash can still be reached.
+    """Ask a player every question that a seat was asked, and compare the answers.
 
-    Without `clocked` the player may take any time, though its questions still give the recorded time left.
+    The game goes on as it was recorded, whatever the player answers, so a later crash can still be reached.
+    If `clocked` is false, the player may take any time. Its questions still give the recorded time left.
     """
-    umpire, outcome = replay.new_umpire(), Rerun()
+    umpire = replay.new_umpire()
+    outcome = Rerun()
     reply = await player.begin(replay.game_id, umpire.start_notice(seat))
     if reply.failure is not None:
         return Rerun(breakdown=Deviation(None, reply))
@@ -74,7 +84,8 @@ async def rerun(replay: GameRecord, seat: int, player: Player, clocked: bool = T
         if step.question is None:
             # It is ready now, where the recorded bot was not, and that seat was sent nothing more.
             return Rerun(differences=[Deviation(step, reply)])
-        reply = await player.ask(step.question if clocked else replace(step.question, patience_us=None))
+        question = step.question if clocked else replace(step.question, patience_us=None)
+        reply = await player.ask(question)
         if reply.move is None:
             outcome.breakdown = Deviation(step, reply)
             return outcome
@@ -90,6 +101,7 @@ async def rerun(replay: GameRecord, seat: int, player: Player, clocked: bool = T
 
 
 def findings(outcome: Rerun) -> list[str]:
+    """Return what a rerun found, as lines for a terminal."""
     name = outcome.bot
     if outcome.same:
         return [f"{name} gave the recorded answer to every question ({outcome.answered:,} of them)."]
@@ -103,7 +115,8 @@ def findings(outcome: Rerun) -> list[str]:
             lines.append(
                 f"Differences: {len(outcome.differences):,} in {counted(outcome.answered, 'answer')}."
             )
-    if (last := outcome.breakdown) is not None:
+    last = outcome.breakdown
+    if last is not None:
         lines.append(f"At {_where(last)}, {name} {_breakdown_text(last.reply)}.")
         if last.step is not None:
             lines.append(f"  recorded: {_recorded(last)}")
@@ -113,8 +126,11 @@ def findings(outcome: Rerun) -> list[str]:
 
 
 def rerun_json(outcome: Rerun) -> dict[str, Any]:
+    """Return what a rerun found, as JSON values."""
+
     def deviation_json(deviation: Deviation) -> dict[str, Any]:
-        step, reply = deviation.step, deviation.reply
+        step = deviation.step
+        reply = deviation.reply
         return {
             "move": step.move if step else None,
             "recorded": plain(step.entry.reply.move) if step else None,
@@ -129,7 +145,7 @@ def rerun_json(outcome: Rerun) -> dict[str, Any]:
         "differences": [deviation_json(deviation) for deviation in outcome.differences],
         "breakdown": {**deviation_json(last), "fault": _breakdown_text(last.reply)} if last else None,
         "log": outcome.log,
-        "log_file": outcome.log_file and str(outcome.log_file),
+        "log_file": str(outcome.log_file) if outcome.log_file else None,
     }
 
 

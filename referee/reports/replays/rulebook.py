@@ -1,4 +1,4 @@
-"""The rule behind a ruling, in words. These only quote the rules: the umpire has already applied them."""
+"""Stating the rule behind a ruling. This only quotes the rules, which the umpire has already applied."""
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.games.history import AnyHistory, RuledMove
@@ -6,7 +6,9 @@ from referee.games.rulings.umpire import SPARE_STRAYS
 
 
 def rule_text(history: AnyHistory, move: RuledMove) -> str:
-    cause, limits = move.entry.cause, history.replay.limits
+    """State the rule by which a move was accepted, struck or forfeited."""
+    cause = move.entry.cause
+    limits = history.replay.limits
     if cause is None:
         return history.rule(move)
     if cause not in (Cause.ILLEGAL_MOVE, Cause.TIMEOUT):
@@ -26,8 +28,10 @@ def rule_text(history: AnyHistory, move: RuledMove) -> str:
 
 
 def _failure_rule(history: AnyHistory, cause: Cause) -> str:
-    limits, resources = history.replay.limits, history.replay.resources
-    duty = {
+    """State the rule behind a failure that forfeits the game at once."""
+    limits = history.replay.limits
+    resources = history.replay.resources
+    rules = {
         Cause.HUNG: f"A bot that has timed out must still answer within time.grace_ms ({limits.grace_ms})",
         Cause.FLOOD: f"A bot may send one stray message for each question, and {SPARE_STRAYS} more",
         Cause.NO_GREETING: f"A bot must greet the referee within time.start_ms ({limits.start_ms}) of launch",
@@ -40,5 +44,6 @@ def _failure_rule(history: AnyHistory, cause: Cause) -> str:
             f"A bot must stay within {resources.processes} processes and {resources.threads} threads"
         ),
         Cause.WITHDRAWN: "A bot is not asked again in a batch after three forfeits in a row",
-    }.get(cause, "A bot must keep running, with its stream open")
-    return f"{duty}. This failure forfeits the game{history.forfeit_cost}."
+    }
+    rule = rules.get(cause, "A bot must keep running, with its stream open")
+    return f"{rule}. This failure forfeits the game{history.forfeit_cost}."

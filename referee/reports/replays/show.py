@@ -1,4 +1,4 @@
-"""The story of a game as lines to print: for everyone, or as one seat knew it."""
+"""Printing a game's story, for everyone or as one seat knew it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from referee.reports.replays.story import beats
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a game's story. Its fields are the keys of `replay show --json`."""
+
     round: int
     move: int | None
     """None in one seat's view, where gaps in the count would show who else had a choice."""
@@ -30,44 +32,64 @@ def show(
     only_round: int | None = None,
     notes: Mapping[int, str] | None = None,
 ) -> tuple[AnyHistory, list[Line]]:
+    """Return a game's history, and the lines of its story for one seat or for all. Raises InputError."""
     if seat is not None:
         check_seat(replay, seat)
     history = history_of(replay)
-    word, last = history.round_word, history.rounds[-1]
-    if only_round is not None and not 1 <= only_round <= last:
-        raise InputError(f"This game has no {word} {only_round}. Name a {word} from 1 to {last}.")
-    return history, [line for line in _lines(history, seat, notes or {}) if only_round in (None, line.round)]
+    lines = list(_lines(history, seat, notes or {}))
+    if only_round is None:
+        return history, lines
+    word = history.round_word
+    last_round = history.rounds[-1]
+    if not 1 <= only_round <= last_round:
+        raise InputError(f"This game has no {word} {only_round}. Name a {word} from 1 to {last_round}.")
+    return history, [line for line in lines if line.round == only_round]
 
 
 def _lines(history: AnyHistory, seat: int | None, notes: Mapping[int, str]) -> Iterator[Line]:
-    for beat in beats(history, seat):
-        move, time_us = beat.move, beat.time_us if history.has_clock else None
-        number = move.number if move and seat is None else None
-        question = move.entry.question_id if move else None
-        text = f"{beat.text} [{beat.aside.removesuffix('.')}]" if beat.aside else beat.text
+    """Yield a line for each step of the story, and for each hand where the story shows the hands."""
+    for step in beats(history, seat):
+        move = step.move
+        text = f"{step.text} [{step.aside.removesuffix('.')}]" if step.aside else step.text
         yield Line(
-            beat.round, number, question or None, time_us, text, notes.get(move.number, "") if move else ""
+            round=step.round,
+            move=move.number if move and seat is None else None,
+            question=move.entry.question_id if move and move.entry.question_id else None,
+            time_us=step.time_us if history.has_clock else None,
+            text=text,
+            note=notes.get(move.number, "") if move else "",
         )
         if seat is not None and move and move.entry.ruling is Ruling.FORFEIT:
-            yield Line(beat.round, None, None, None, f"{history.names[seat]} is told no more.")
-        for holder, cards in enumerate(history.hands.get(beat.event, ()) if beat.public else ()):
+            yield _text_line(step.round, f"{history.names[seat]} is told no more.")
+        if not step.public:
+            continue
+        for holder, cards in enumerate(history.hands.get(step.event, ())):
             if seat in (None, holder):
-                yield Line(
-                    beat.round, None, None, None, f"  {history.names[holder]} holds {cards_text(cards)}"
-                )
+                yield _text_line(step.round, f"  {history.names[holder]} holds {cards_text(cards)}")
+
+
+def _text_line(round_number: int, text: str) -> Line:
+    return Line(round=round_number, move=None, question=None, time_us=None, text=text)
 
 
 def lines_text(lines: Sequence[Line], one_seat: bool) -> str:
-    timed = any(line.time_us is not None for line in lines)
+    """Lay the lines out in columns, with an empty line between rounds."""
+    has_times = any(line.time_us is not None for line in lines)
     label = "question" if one_seat else "move"
     width = max(len(label), 6)
-    printed = [f"{label:>{width}}" + ("     seconds" if timed else "")]
-    for before, line in zip([*lines[:1], *lines], lines, strict=False):
-        if line.round != before.round:
+
+    def first_columns(number: object, time: str) -> str:
+        if has_times:
+            return f"{number:>{width}}  {time:>10}"
+        return f"{number:>{width}}"
+
+    printed = [first_columns(label, "seconds")]
+    note_indent = first_columns("", "") + "    "
+    for index, line in enumerate(lines):
+        if index > 0 and line.round != lines[index - 1].round:
             printed.append("")
-        number = (line.question if one_seat else line.move) or ""
+        number = line.question if one_seat else line.move
         time = "" if line.time_us is None else f"{line.time_us / 1e6:.6f}"
-        printed.append(f"{number:>{width}}" + (f"  {time:>10}" if timed else "") + f"  {line.text}")
-        indent = " " * (width + 12 * timed + 4)
-        printed += [f"{indent}| {part}" for part in line.note.splitlines()]
+        printed.append(f"{first_columns(number or '', time)}  {line.text}")
+        printed += [f"{note_indent}| {part}" for part in line.note.splitlines()]
     return "\n".join(printed)

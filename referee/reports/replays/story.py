@@ -1,4 +1,4 @@
-"""A game as a person would tell it: its events, and the moves that made none, in order."""
+"""A game's story: its game events, and the moves that caused none, in order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class StoryStep:
     """One step of the story."""
 
     event: int
-    """The index of the latest event, which is this beat's own if `public`."""
+    """The index of the latest game event. If the step is `public`, that is the one that it describes."""
     public: bool
     round: int
     time_us: int
@@ -28,56 +28,92 @@ class StoryStep:
 
 
 def beats(history: AnyHistory, seat: int | None = None) -> Iterator[StoryStep]:
-    """The whole story, or all that one seat knew. Every seat's view, in print or in a page, is made here."""
-    sentences, time_us = _sentences(history), 0
+    """Yield the whole story, or only what one seat knew.
+
+    Every seat's view is made here, for the terminal and for pages alike. So this is the one place that
+    decides what a seat may see.
+    """
+    sentences = _sentences(history)
+    hidden_choices = _hidden_choices(history, seat)
     forfeited = set()
-    chosen = _chosen_unseen(history, seat)
+    time_us = 0
     for index, event in enumerate(history.events):
-        time_us, number = getattr(event, "time_us", time_us), history.rounds[index]
+        time_us = getattr(event, "time_us", time_us)
+        round_number = history.rounds[index]
         actor = getattr(event, "seat", None)
-        is_known = seat in (None, actor)
-        move = history.by_event.get(index) if is_known else None
-        aside = fault_text(move) if move else ""
-        if is_known and move is None and isinstance(event, history.made_by_a_move):
-            aside = "The referee moved for it." if actor in forfeited else "It had no choice."
+        move = None
+        aside = ""
+        if seat in (None, actor):
+            move = history.by_event.get(index)
+            if move:
+                aside = fault_text(move)
+            elif isinstance(event, history.made_by_a_move):
+                aside = "The referee moved for it." if actor in forfeited else "It had no choice."
         if move and move.entry.ruling is Ruling.FORFEIT:
             forfeited.add(actor)
             time_us = max(time_us, getattr(move.turn, "time_us", 0))
-        if move and chosen.get(move.events_before - 1) is move:
-            move, aside = None, ""
-        yield StoryStep(index, True, number, time_us, actor, move, sentences[index], aside)
+        if move and hidden_choices.get(move.events_before - 1) is move:
+            # This move already had a step of its own, at the time when the seat chose it.
+            move = None
+            aside = ""
+        yield StoryStep(index, True, round_number, time_us, actor, move, sentences[index], aside)
         if seat in forfeited:
             return
-        if early := chosen.get(index):
-            text = f"{history.names[early.seat]} chooses {early.made}, which no other seat sees yet."
-            yield StoryStep(index, False, number, time_us, seat, early, text, fault_text(early))
-        for settled_us, unseen, text in history.unseen_moves(index):
-            if seat in (None, unseen.seat):
-                time_us = max(time_us, settled_us)
-                yield StoryStep(index, False, number, time_us, unseen.seat, unseen, text, fault_text(unseen))
+
+        choice = hidden_choices.get(index)
+        if choice:
+            text = f"{history.names[choice.seat]} chooses {choice.made}, which no other seat sees yet."
+            yield _private_step(index, round_number, time_us, choice, text)
+        for ended_us, unseen_move, text in history.unseen_moves(index):
+            if seat in (None, unseen_move.seat):
+                time_us = max(time_us, ended_us)
+                yield _private_step(index, round_number, time_us, unseen_move, text)
 
 
-@lru_cache(maxsize=1)  # a page tells one game in every view
+def _private_step(event: int, round_number: int, time_us: int, move: RuledMove, text: str) -> StoryStep:
+    """Return the step for a move that only its own seat knew of."""
+    return StoryStep(
+        event=event,
+        public=False,
+        round=round_number,
+        time_us=time_us,
+        seat=move.seat,
+        move=move,
+        text=text,
+        aside=fault_text(move),
+    )
+
+
+@lru_cache(maxsize=1)  # a page holds one game in every seat's view
 def _sentences(history: AnyHistory) -> list[str]:
+    """Return a sentence for each game event."""
     return [GUIDES[history.replay.game].narrate(event, history.names) for event in history.events]
 
 
-def _chosen_unseen(history: AnyHistory, seat: int | None) -> dict[int, RuledMove]:
-    """The seat's moves that take effect after an event which it had not seen, by the last one that it had."""
-    return {
-        move.events_before - 1: move
-        for move in ([] if history.has_clock else history.moves)
-        if move.seat == seat and move.made is not None and (move.event or 0) > move.events_before
-    }
+def _hidden_choices(history: AnyHistory, seat: int | None) -> dict[int, RuledMove]:
+    """Find the seat's moves that took effect only after a game event that it had not seen.
+
+    That happens in Pits' exchange, where two seats choose at once. Each move is under the index of the last
+    game event that the seat had seen.
+    """
+    if history.has_clock:
+        return {}
+    choices = {}
+    for move in history.moves:
+        if move.seat == seat and move.made is not None and (move.event or 0) > move.events_before:
+            choices[move.events_before - 1] = move
+    return choices
 
 
 def reaches_the_end(history: AnyHistory, story: Sequence[StoryStep]) -> bool:
-    """That of a seat which forfeits stops there."""
+    """Say whether a story goes to the end of the game. That of a seat which forfeits stops early."""
     return story[-1].event == len(history.events) - 1
 
 
 def fault_text(move: RuledMove) -> str:
-    if (incident := move.incident) is None:
+    """Describe a move's strike or forfeit, or return nothing if it had none."""
+    incident = move.incident
+    if incident is None:
         return ""
     label = f"Strike {move.strikes}" if incident.ruling is Ruling.STRIKE else "Forfeit"
     return f"{label}: {printable(incident.explanation)}."
