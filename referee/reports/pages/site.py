@@ -28,7 +28,7 @@ def event_files(report: Report, has_siblings: bool) -> Iterator[tuple[str, str]]
     standings = report.standings
     links = event_links(report, above=f"../{INDEX}" if has_siblings else None)
     yield ".gitattributes", _GIT_ATTRIBUTES
-    yield "viewer/viewer.html", shared_viewer(standings.game)
+    yield "viewer.html", shared_viewer(standings.game)
     for chunk, games in groupby(standings.summaries, lambda game: game.game // GAMES_PER_PAGE):
         rows = fragment(
             "common/game-rows.html", games=games, choice=GameFilter(), standings=standings, links=links
