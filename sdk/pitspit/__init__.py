@@ -4,7 +4,8 @@ import pkgutil
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-# protoc writes a folder pitspit/v1/ with no __init__.py, and a bot that carries one must still find it.
+# protoc writes a folder pitspit/v1/ that has no __init__.py. A bot that includes such a folder must still be
+# able to import from it.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 __all__ = [
@@ -43,7 +44,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """The referee is loaded on first use: a bot's process has no need of it, and may not see it."""
+        """Import a public name when it is first used.
+
+        A bot's process does not need the referee, and may not be able to see it.
+        """
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if name in ("bots", "training"):

@@ -1,4 +1,4 @@
-"""The built-in bots, to play against or derive from. A bot's own process can import them too."""
+"""The built-in bots. Play against them, or use them as base classes. You can import them in your bot too."""
 
 import random
 
@@ -10,13 +10,15 @@ __all__ = ["Greedy", "Lookahead", "Random"]
 
 
 class Random(RandomBot):
-    """Makes any legal move."""
+    """Plays a legal move at random."""
 
-    random = random.Random()  # until a referee seeds it, as when it is handed a `Game`'s turns
+    # A referee replaces this with a seeded generator. This one is for when there is no referee, such as when
+    # you give the bot the turns of a `Game` yourself.
+    random = random.Random()
 
 
 class Greedy(GreedyBot):
-    """Sheds its cheapest cards at once."""
+    """Plays its cheapest cards as soon as it can."""
 
 
 class Lookahead(LookaheadBot):

@@ -1,4 +1,4 @@
-"""The class that a bot's author writes."""
+"""`Bot`, the base class of every bot that is written in Python."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -10,21 +10,27 @@ from pitspit_sdk.games.pits.values import Turn as PitsTurn
 from pitspit_sdk.games.spit.values import Turn as SpitTurn
 from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart, cut_note
 
-# Keys of a bot's own __dict__.
-PARAMS, NOTE = "_pitspit_params", "_pitspit_note"
+# The keys under which the SDK stores a bot's parameters and its next note, in the bot's __dict__.
+PARAMS_KEY = "_pitspit_params"
+NOTE_KEY = "_pitspit_note"
 
 
-class _UnlessItsOwn:
-    """A member that gives way to one of the same name, which the bot sets, inherits or makes up."""
+class _FallbackMember:
+    """A member of `Bot` that is used only if the bot has no other member of the same name.
+
+    The bot may set such a member, inherit it from another base class, or provide it through `__getattr__`.
+    """
 
     def __init__(self, method: Callable[..., Any] | property) -> None:
-        self._method, self.__doc__ = method, method.__doc__
+        self._method = method
+        self.__doc__ = method.__doc__
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, bot: Any, owner: type) -> Any:
-        if bot is None:  # a dataclass would take it for its own field's default
+        if bot is None:
+            # A dataclass would use a class attribute as the default for its own field of that name.
             raise AttributeError(f"Only an object of {owner.__name__} has {self._name}.")
         with suppress(AttributeError):
             return getattr(super(Bot, bot), self._name)
@@ -34,37 +40,48 @@ class _UnlessItsOwn:
 
 
 class Bot:
-    """Define `pits`, `spit` or both. One instance plays many games, one after another."""
+    """The base class of your bot. Define the method `pits`, the method `spit`, or both.
+
+    One object of your class plays many games, one after another.
+    """
 
     random: Random
-    """Seeded anew at the start of each game. Draw from it, and your games can be repeated."""
-    if TYPE_CHECKING:  # a library that reads annotations would take it for a field of the bot's
+    """Use `self.random` for all random choices, so that your games can be repeated.
+
+    It gets a new seed at the start of each game.
+    """
+    # This is hidden at run time, because a library that reads annotations would treat it as a field.
+    if TYPE_CHECKING:
         params: Mapping[str, str]
-        """From `[params]` in bot.toml and from `--param`, as text. They arrive at each game's start."""
+        """Your parameters, as text, from `[params]` in bot.toml and `--param`. Set when a game starts."""
 
     def pits(self, turn: PitsTurn) -> Move:
-        """Return one of `turn.legal`."""
-        raise NotImplementedError("This bot does not play Pits.")
+        """Choose a move in Pits. Return one of the moves in `turn.legal`."""
+        raise NotImplementedError("This bot does not play Pits. To play it, define the method pits.")
 
     def spit(self, turn: SpitTurn) -> Move:
-        """Return one of `turn.legal`."""
-        raise NotImplementedError("This bot does not play Spit.")
+        """Choose a move in Spit. Return one of the moves in `turn.legal`."""
+        raise NotImplementedError("This bot does not play Spit. To play it, define the method spit.")
 
     def note(self, text: object) -> None:
-        """Attach a note to the coming answer, for `--notes` to show at that move."""
-        earlier = vars(self).get(NOTE)
-        vars(self)[NOTE] = cut_note(f"{earlier}\n{text}" if earlier else str(text))
+        """Attach a note to your next answer. `--notes` shows the note beside that move.
+
+        If you call this several times before you answer, each note gets its own line.
+        """
+        earlier = vars(self).get(NOTE_KEY)
+        joined = f"{earlier}\n{text}" if earlier else str(text)
+        vars(self)[NOTE_KEY] = cut_note(joined)
 
     if not TYPE_CHECKING:
-        params = _UnlessItsOwn(property(lambda bot: vars(bot).get(PARAMS, {})))
-        note = _UnlessItsOwn(note)
+        params = _FallbackMember(property(lambda bot: vars(bot).get(PARAMS_KEY, {})))
+        note = _FallbackMember(note)
 
     def on_game_start(self, start: GameStart) -> None:
-        """Called before each game. Its time is not thinking time."""
+        """Override this to prepare for each game. The time that it takes is not thinking time."""
 
     def on_game_end(self, end: GameEnd) -> None:
-        """Called after each game."""
+        """Override this to see the result of each game."""
 
     def on_fault(self, fault: Fault) -> None:
-        """Called with each ruling against this bot. Prints it to the log, unless overridden."""
+        """Print a ruling against this bot, such as a strike, to its log. You can override this."""
         print(fault)

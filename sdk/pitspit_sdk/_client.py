@@ -1,4 +1,7 @@
-"""The bot's end of the stream. The bot's own code runs on the main thread, where debuggers expect it."""
+"""The client, which receives the referee's messages, calls the bot and sends its answers.
+
+The bot's code runs on the main thread, where debuggers expect it.
+"""
 
 import os
 import sys
@@ -14,29 +17,41 @@ from pitspit_sdk.protocol.questions import answer_bytes, read_question
 
 
 def run(bot: Bot) -> None:
-    """Play for the referee that started this process, until it ends the stream."""
+    """Connect your bot to the referee, and play until the referee has no more games for it.
+
+    Call this last in your file, as in `run(MyBot())`. The referee starts your file for you.
+    """
     if not isinstance(bot, Bot):
-        raise TypeError(f"run takes an instance of a Bot, as in run(MyBot()), not {bot!r}")
+        raise TypeError(f"run needs an instance of your Bot class, but it got {bot!r}. Write: run(MyBot())")
     if calling.capture is not None:
         return calling.capture(bot)
-    address, token = os.environ.get("PITSPIT_ADDRESS"), os.environ.get("PITSPIT_TOKEN")
+    address = os.environ.get("PITSPIT_ADDRESS")
+    token = os.environ.get("PITSPIT_TOKEN")
+    games = games_of(bot)
     if not address or not token:
-        game = (games_of(bot) or ["pits"])[0]
-        sys.exit(f"This is a bot, which the referee starts. Try: pitspit play {game} {sys.argv[0]} greedy")
+        game = games[0] if games else "pits"
+        sys.exit(
+            f"This file is a bot, so the referee must start it. Try: pitspit play {game} {sys.argv[0]} greedy"
+        )
 
-    from pitspit_sdk import _stream  # gRPC is slow to load, and not needed by code that only uses the rules
+    # gRPC is slow to load, and code that only uses the rules does not need it.
+    from pitspit_sdk import _stream
 
-    games = [GAME_NAMES.numbers[game] for game in games_of(bot)]
-    hello = Hello(protocol_version=PROTOCOL_VERSION, token=token, games=games)
+    game_numbers = [GAME_NAMES.numbers[game] for game in games]
+    hello = Hello(protocol_version=PROTOCOL_VERSION, token=token, games=game_numbers)
+    greeting = PlayRequest(hello=hello).SerializeToString()
     try:
-        _serve(bot, PlayRequest(hello=hello).SerializeToString(), _stream.connect(address))
+        _answer_messages(bot, greeting, _stream.connect(address))
     except _stream.StreamError as error:
-        sys.exit(f"The stream to the referee at {address} failed: {error}")
+        sys.exit(f"The connection to the referee at {address} failed: {error}")
 
 
-def _serve(bot: Bot, reply: bytes | None, exchange: Callable[[bytes | None], bytes | None]) -> None:
-    while (wire := exchange(reply)) is not None:
-        message, reply = shallow.PlayResponse.FromString(wire), None
+def _answer_messages(bot: Bot, greeting: bytes, exchange: Callable[[bytes | None], bytes | None]) -> None:
+    """Send the greeting, then handle each message from the referee until the stream ends."""
+    reply: bytes | None = greeting
+    while (encoded := exchange(reply)) is not None:
+        message = shallow.PlayResponse.FromString(encoded)
+        reply = None
         match message.WhichOneof("kind"):
             case "game_start":
                 start = read_start(message.game_start)

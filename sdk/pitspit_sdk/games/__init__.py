@@ -1,4 +1,5 @@
-"""Cards, and a folder for each game: its rules, with no I/O and no clock, and its part of the protocol.
+"""Cards, and a folder for each game with its rules and its part of the protocol.
 
-This is no interface for bots. They may have pickled its cards and moves, though, so those keep their modules.
+The rules use no I/O and no clock. Bots should not import from this package. They may have pickled its cards
+and moves, though, so those classes must stay in their modules.
 """

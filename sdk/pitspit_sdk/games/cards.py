@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-TWO, ACE = 2, 14
+TWO = 2
+ACE = 14
 MAX_CARDS_TEXT = 1000
 
 _RANK_LETTERS = dict(zip((*range(3, ACE + 1), TWO), "3456789TJQKA2", strict=True))
+# Turns suit symbols into letters, and deletes the invisible marks that choose a symbol's emoji style.
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "cdhscdhs", "\ufe0e\ufe0f")
 
 
@@ -23,11 +25,14 @@ class Card(int):
     _text: str
 
     def __new__(cls, text: str) -> "Card":
+        """Return the card that the text names. Raises ValueError if it names no card."""
+        name = text.strip().translate(_SUIT_SYMBOLS).lower().replace("10", "t")
         try:
-            return _BY_TEXT[text.strip().translate(_SUIT_SYMBOLS).lower().replace("10", "t")]
+            return _BY_TEXT[name]
         except KeyError:
             raise ValueError(
-                f"{text[:20]!r} is not a card. Write rank then suit, such as 3c, Td or As, or RJ or BJ."
+                f"{text[:20]!r} is not a card. Write the rank and then the suit, such as 3c, Td or As. "
+                "The jokers are RJ and BJ."
             ) from None
 
     def __repr__(self) -> str:
@@ -41,13 +46,22 @@ class Card(int):
 
 
 def _make_deck() -> tuple[Card, ...]:
-    faces = [(rank, suit, letter + suit) for rank, letter in _RANK_LETTERS.items() for suit in "cdhs"]
+    """Create the 54 cards, in Pits order."""
+    faces = []
+    for rank, letter in _RANK_LETTERS.items():
+        for suit in "cdhs":
+            faces.append((rank, suit, letter + suit))
+    faces.append((15, "", "BJ"))
+    faces.append((16, "", "RJ"))
+
     deck = []
-    # Numbered from 1, so that no card is false.
-    for number, (rank, suit, text) in enumerate([*faces, (15, "", "BJ"), (16, "", "RJ")], start=1):
+    # Cards are numbered from 1, so that `if card:` is true for every card.
+    for number, (rank, suit, text) in enumerate(faces, start=1):
         card = int.__new__(Card, number)
-        card.rank, card.suit, card._text = rank, suit, text
-        card.is_wild = not TWO < rank <= ACE
+        card.rank = rank
+        card.suit = suit
+        card._text = text
+        card.is_wild = rank == TWO or rank > ACE
         deck.append(card)
     return tuple(deck)
 
@@ -58,15 +72,20 @@ _BY_TEXT = {str(card).lower(): card for card in DECK_WITH_JOKERS}
 
 
 def parse_cards(text: str) -> tuple[Card, ...]:
-    """Read cards separated by spaces, commas or slashes. Raises ValueError for one that is not a card."""
+    """Return the cards in a text such as "3c 9h RJ". Raises ValueError for a word that is not a card.
+
+    Separate the cards with spaces, commas or slashes.
+    """
     if len(text) > MAX_CARDS_TEXT:
         raise ValueError(f"A list of cards may be {MAX_CARDS_TEXT} characters long at most.")
     return tuple(Card(word) for word in re.split(r"[\s,/]+", text) if word)
 
 
 def cards_text(cards: Iterable[Card]) -> str:
+    """Return the cards as text, such as "3c 9h RJ"."""
     return " ".join(map(str, cards))
 
 
 def rank_letter(rank: int) -> str:
+    """Return the character for a rank, such as "9" or "Q"."""
     return _RANK_LETTERS[rank]

@@ -1,4 +1,4 @@
-"""Every game, by name. A game is a folder here, whose `game` module has a `Game`."""
+"""Every game, by name. Each folder of this package is a game, and its `game` module has a class `Game`."""
 
 import pkgutil
 from importlib import import_module
@@ -16,4 +16,5 @@ GAMES: dict[str, type[Machine[Any]]] = {
 
 
 def game_for(rules: Options) -> type[Machine[Any]]:
+    """Return the class of the game that these rules belong to."""
     return next(game for game in GAMES.values() if isinstance(rules, game.rules_type))

@@ -1,4 +1,8 @@
-"""All chance, as a keyed hash of a label. docs/reference/replays.md spells it out, and it may never change."""
+"""All randomness in a game. Each random value is a keyed hash of a label, such as "pits/round/3".
+
+So a game's key fixes all its cards, and anyone who has the key can check them. docs/reference/replays.md
+specifies this. It must never change, because stored replays depend on it.
+"""
 
 import hashlib
 import hmac
@@ -11,33 +15,36 @@ KEY_BYTES = 32
 
 
 def derive(key: bytes, label: str) -> bytes:
-    """A new key, from which `key` cannot be found."""
+    """Return a new key, from which `key` cannot be worked out."""
     return hmac.digest(key, label.encode(), "sha512")[:KEY_BYTES]
 
 
 def secret_from(seed: str | None) -> bytes:
-    """An event's secret. With no seed it is random."""
+    """Return the secret of a tournament or a single game. It is random if there is no seed."""
     if seed is None:
         return secrets.token_bytes(KEY_BYTES)
     return hashlib.sha256(seed.encode(errors="surrogateescape")).digest()
 
 
 def deal_key(secret: bytes, game: str, table: int, deal: int) -> bytes:
+    """Return the key for one deal at one table."""
     return derive(secret, f"{game}/table/{table}/deal/{deal}")
 
 
-def _number(key: bytes, label: str) -> int:
+def _random_number(key: bytes, label: str) -> int:
+    """Return the 512-bit random number for this key and label."""
     return int.from_bytes(hmac.digest(key, label.encode(), "sha512"), "big")
 
 
-def draw(key: bytes, label: str, below: int) -> int:
-    """A number from 0 to `below` - 1."""
-    return _number(key, label) % below
+def random_below(key: bytes, label: str, below: int) -> int:
+    """Return a random number from 0 to `below` - 1."""
+    return _random_number(key, label) % below
 
 
 def shuffle(key: bytes, label: str, cards: Iterable[Card]) -> list[Card]:
+    """Return the cards in a random order, which does not depend on the order they came in."""
     # One hash is enough: 54! is about 2**237, far below 2**512.
-    number = _number(key, label)
+    number = _random_number(key, label)
     deck = sorted(cards)
     for last in range(len(deck) - 1, 0, -1):
         number, other = divmod(number, last + 1)
@@ -46,5 +53,6 @@ def shuffle(key: bytes, label: str, cards: Iterable[Card]) -> list[Card]:
 
 
 def bot_seed(key: bytes, seat: int) -> int:
+    """Return the seed for the random choices of the bot in this seat."""
     # 53 bits fit a JavaScript number.
-    return draw(key, f"seed/{seat}", 2**53)
+    return random_below(key, f"seed/{seat}", 2**53)

@@ -1,1 +1,1 @@
-"""Both ends of the protocol, which the referee shares with the client. It is no interface for bots."""
+"""Both ends of the protocol. The referee and the client share this code. Bots should not import it."""

@@ -1,4 +1,4 @@
-"""Cards, enums and groups of settings."""
+"""Converting cards, enums and groups of settings to and from their form in messages."""
 
 from collections.abc import Iterable
 from dataclasses import fields
@@ -13,10 +13,11 @@ from pitspit_sdk.games.options import Options
 
 CACHE_SIZE = 8192
 
-Shared = tuple[int, Any, Any, int, Any]
-"""What every Turn begins with: the seat, the legal moves, the events, the time left and the rules."""
+CommonTurnFields = tuple[int, Any, Any, int, Any]
+"""The first fields of every Turn: the seat, the legal moves, the events, the time left and the rules."""
 OptionsT = TypeVar("OptionsT", bound=Options)
 
+# In a message, a card is its rank times 10, plus 1 to 4 for its suit or 0 for a joker. No card is 0.
 CARD_NUMBERS: dict[Card | None, Any] = {
     card: card.rank * 10 + " cdhs".index(card.suit or " ") for card in DECK_WITH_JOKERS
 }
@@ -25,22 +26,27 @@ CARD_NUMBERS[None] = 0
 
 
 def card_numbers(cards: Iterable[Card | None]) -> list[Any]:
+    """Return the numbers that stand for these cards in a message."""
     return [*map(CARD_NUMBERS.__getitem__, cards)]
 
 
-def known_cards(numbers: Iterable[int]) -> tuple[Card, ...]:
+def read_trusted_cards(numbers: Iterable[int]) -> tuple[Card, ...]:
+    """Return the cards for numbers that came from the referee, and so need no check."""
     return tuple(map(CARDS.__getitem__, numbers))
 
 
-def sent_card(number: int) -> Card:
-    """A card from an untrusted message."""
+def read_untrusted_card(number: int) -> Card:
+    """Return the card for a number from an untrusted message. Raises IllegalMove."""
     if number not in CARDS:
         raise IllegalMove(f"{number} is not the number of a card")
     return CARDS[number]
 
 
-class EnumWords:
-    """An enum's values as lower-case words: NEXT_DEALER_LEFT is "left". Zero is no word."""
+class EnumNames:
+    """Maps a protobuf enum's numbers to lower-case words, and back.
+
+    For example, NEXT_DEALER_LEFT is "left". The number 0 has no word, and None maps to it.
+    """
 
     def __init__(self, enum: EnumDescriptor) -> None:
         prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
@@ -52,19 +58,19 @@ class EnumWords:
 
 
 def write_options(options: Options, message: Message) -> None:
-    """Fill the message's fields of the same names."""
+    """Copy a group of settings into the message's fields of the same names."""
     message.SetInParent()
     for option in fields(options):
         value = getattr(options, option.name)
         enum: Any = message.DESCRIPTOR.fields_by_name[option.name].enum_type
-        setattr(message, option.name, EnumWords(enum).numbers[value] if enum else value)
+        setattr(message, option.name, EnumNames(enum).numbers[value] if enum else value)
 
 
-def read_options(kind: type[OptionsT], message: Message) -> OptionsT:
-    """Raises ValueError for a value that `kind` does not allow."""
+def read_options(options_type: type[OptionsT], message: Message) -> OptionsT:
+    """Build a group of settings from a message. Raises ValueError for a value that is not allowed."""
     values = {}
-    for option in fields(kind):
+    for option in fields(options_type):
         value = getattr(message, option.name)
         enum: Any = message.DESCRIPTOR.fields_by_name[option.name].enum_type
-        values[option.name] = EnumWords(enum).words.get(value) if enum else value
-    return kind(**values)
+        values[option.name] = EnumNames(enum).words.get(value) if enum else value
+    return options_type(**values)

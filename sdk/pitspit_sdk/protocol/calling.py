@@ -1,29 +1,35 @@
-"""The one way in which a Bot is called, by the client and by a referee that holds the bot itself."""
+"""Calling a Bot's methods. The client uses this, and so does a referee that runs a bot in its own process."""
 
 from collections.abc import Callable
 from random import Random
 
-from pitspit_sdk._bot import NOTE, PARAMS, Bot
+from pitspit_sdk._bot import NOTE_KEY, PARAMS_KEY, Bot
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.machine import Malformed, Move, Turn
 from pitspit_sdk.protocol.messages import GameStart
 
 capture: Callable[[Bot], None] | None = None
-"""Set by a referee that loads a bot's file into its own process, to be handed the bot."""
+"""If this is set, `run` passes the bot to it and does not connect.
+
+A referee sets it when it loads a bot's file into its own process.
+"""
 
 
 def games_of(bot: Bot) -> list[str]:
+    """Return the names of the games for which the bot's class defines a method."""
     return [game for game in GAMES if getattr(type(bot), game, None) is not getattr(Bot, game, None)]
 
 
 def begin(bot: Bot, start: GameStart) -> None:
+    """Prepare the bot for a new game, and call its `on_game_start`."""
     bot.random = Random(start.seed)
-    vars(bot)[PARAMS] = dict(start.params)
-    take_note(bot)
+    vars(bot)[PARAMS_KEY] = dict(start.params)
+    take_note(bot)  # Discard a note that is left from the last game.
     bot.on_game_start(start)
 
 
 def decide(bot: Bot, game: str, turn: Turn) -> Move:
+    """Ask the bot for its move. Returns Malformed if the bot returns something that is not a move."""
     move = getattr(bot, game)(turn)
     if isinstance(move, Move):
         return move
@@ -32,6 +38,6 @@ def decide(bot: Bot, game: str, turn: Turn) -> Move:
 
 
 def take_note(bot: Bot) -> str:
-    """What it has noted since its last answer."""
-    note: str = vars(bot).pop(NOTE, "")
+    """Return what the bot has noted since its last answer, and clear it."""
+    note: str = vars(bot).pop(NOTE_KEY, "")
     return note

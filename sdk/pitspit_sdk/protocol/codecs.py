@@ -1,4 +1,7 @@
-"""Each game's part of the protocol: the module `codec` in its folder."""
+"""The codecs, which convert each game's values to and from messages.
+
+A game's codec is the module `codec` in its folder.
+"""
 
 from importlib import import_module
 from typing import Any, Protocol, cast
@@ -6,25 +9,29 @@ from typing import Any, Protocol, cast
 from pitspit_sdk._wire import referee_pb2
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.machine import Event, Move, Turn
-from pitspit_sdk.protocol.basics import Shared
+from pitspit_sdk.protocol.basics import CommonTurnFields
 
 
 class Codec(Protocol):
-    """The first four give None for what belongs to another game."""
+    """The functions that a codec module has. The first four return None for a value of another game."""
 
-    def move_message(self, move: Move) -> referee_pb2.Move | None: ...
+    def move_message(self, move: Move) -> referee_pb2.Move | None:
+        """Return the message for a move."""
 
     def read_move(self, kind: str, body: Any) -> Move | None:
-        """`body` is the untrusted field `kind` of a Move. Raises IllegalMove."""
+        """Return the move in `body`, the untrusted field `kind` of a Move message. Raises IllegalMove."""
 
-    def event_message(self, event: Event) -> referee_pb2.Event | None: ...
+    def event_message(self, event: Event) -> referee_pb2.Event | None:
+        """Return the message for a game event."""
 
-    def read_event(self, kind: str, body: Any) -> Event | None: ...
+    def read_event(self, kind: str, body: Any) -> Event | None:
+        """Return the game event in `body`, the field `kind` of an Event message."""
 
     def view_fields(self, turn: Any) -> dict[str, Any]:
-        """The fields of the game's view, with those that are messages already encoded."""
+        """Return the fields of the game's view. Those that are messages are already encoded."""
 
-    def read_turn(self, shared: Shared, view: Any) -> Turn: ...
+    def read_turn(self, common_fields: CommonTurnFields, view: Any) -> Turn:
+        """Build a Turn from the fields that all games have, and from the game's view."""
 
 
 CODECS = {game: cast(Codec, import_module(f"pitspit_sdk.games.{game}.codec")) for game in GAMES}

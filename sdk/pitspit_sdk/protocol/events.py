@@ -1,4 +1,4 @@
-"""Events. Many recur, and each goes to every seat, so they are cached like moves."""
+"""Encoding and decoding game events. Many are repeated, and each goes to every seat, so they are cached."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,26 +11,38 @@ from pitspit_sdk.protocol.codecs import CODECS
 
 @lru_cache(CACHE_SIZE)
 def event_bytes(event: Event) -> bytes:
+    """Return the encoded message for a game event."""
     return event_message(event).SerializeToString()
 
 
 def event_message(event: Event) -> referee_pb2.Event:
+    """Return the message for an event of any game."""
     if isinstance(event, Forfeit):
         return referee_pb2.Event(forfeit={"seat": event.seat})
-    return next(filter(None, (codec.event_message(event) for codec in CODECS.values())))
+    for codec in CODECS.values():
+        message = codec.event_message(event)
+        if message is not None:
+            return message
+    raise TypeError(f"{event!r} is not a game event")
 
 
 def read_events(encoded: Iterable[bytes]) -> tuple[Event, ...]:
-    """Leaves out the kinds that a later referee may add."""
+    """Decode game events. Kinds that this SDK does not know, from a newer referee, are left out."""
     return tuple(filter(None, map(_read_event, encoded)))
 
 
 @lru_cache(CACHE_SIZE)
-def _read_event(wire: bytes) -> Event | None:
-    message = referee_pb2.Event.FromString(wire)
-    if (kind := message.WhichOneof("kind")) is None:
+def _read_event(encoded: bytes) -> Event | None:
+    """Decode one game event, or return None if its kind is unknown."""
+    message = referee_pb2.Event.FromString(encoded)
+    kind = message.WhichOneof("kind")
+    if kind is None:
         return None
     body = getattr(message, kind)
     if kind == "forfeit":
         return Forfeit(body.seat)
-    return next(filter(None, (codec.read_event(kind, body) for codec in CODECS.values())), None)
+    for codec in CODECS.values():
+        event = codec.read_event(kind, body)
+        if event is not None:
+            return event
+    return None

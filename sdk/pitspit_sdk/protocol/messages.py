@@ -14,6 +14,8 @@ _HOUR_MS = 3_600_000
 
 @dataclass(frozen=True, kw_only=True)
 class TimeLimits(Options):
+    """The `time.` settings. docs/reference/settings.md explains each one."""
+
     start_ms: int = between(1, _HOUR_MS, default=20_000)
     ready_ms: int = between(1, _HOUR_MS, default=5000)
     move_ms: int = between(1, _HOUR_MS, default=1000)
@@ -23,6 +25,8 @@ class TimeLimits(Options):
 
 
 class Ruling(StrEnum):
+    """What the umpire decided about a message or an answer from a bot."""
+
     ACCEPTED = auto()
     DISCARDED = auto()
     STRIKE = auto()
@@ -30,7 +34,7 @@ class Ruling(StrEnum):
 
 
 class Cause(StrEnum):
-    """proto/pitspit/v1/referee.proto says what each means."""
+    """The reason for a ruling against a bot. proto/pitspit/v1/referee.proto says what each one means."""
 
     ILLEGAL_MOVE = auto()
     TIMEOUT = auto()
@@ -51,7 +55,7 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class GameStart:
-    """A game is about to begin. `rules` is a `pits.Rules` or a `spit.Rules`."""
+    """Tells your bot that a game is about to begin. `rules` is a `pits.Rules` or a `spit.Rules`."""
 
     game: str
     seat: int
@@ -63,7 +67,11 @@ class GameStart:
 
 @dataclass(frozen=True)
 class Fault:
-    """A ruling on one of the bot's own faults. `cause` is None for one that this SDK does not know."""
+    """A ruling against your bot, such as a strike for an illegal move.
+
+    `strikes` is how many strikes it has in this game so far. `cause` is None if the referee is newer than
+    this SDK and gives a cause that the SDK does not know.
+    """
 
     question_id: int
     ruling: Ruling
@@ -77,7 +85,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class GameEnd:
-    """Scores and places by seat, and the events since the bot's last question."""
+    """The result of a game: the scores and places by seat, and the events since your last question."""
 
     scores: tuple[float, ...]
     places: tuple[int, ...]
@@ -85,6 +93,7 @@ class GameEnd:
 
 
 def cut_note(text: str) -> str:
-    """Within the limit, and with no half of a surrogate pair, which UTF-8 cannot hold."""
-    cut = text if len(text) <= MAX_NOTE else text[: MAX_NOTE - 1] + "…"
-    return cut.encode(errors="replace").decode()
+    """Cut a note to the limit, and replace any half of a surrogate pair, which UTF-8 cannot hold."""
+    if len(text) > MAX_NOTE:
+        text = text[: MAX_NOTE - 1] + "…"
+    return text.encode(errors="replace").decode()

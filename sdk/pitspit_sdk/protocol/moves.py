@@ -1,4 +1,4 @@
-"""Moves. The same few recur all the time, so both directions are cached, by way of their encoded bytes."""
+"""Encoding and decoding moves. The same few moves are made all the time, so both directions are cached."""
 
 from functools import lru_cache
 
@@ -12,39 +12,54 @@ _MAX_CACHED_BYTES = 256
 
 @lru_cache(CACHE_SIZE)
 def move_message(move: Move) -> referee_pb2.Move:
-    """The message is shared: copy it, and never change it."""
+    """Return the message for a move. It is cached and shared, so copy it and never change it."""
     if isinstance(move, Malformed):
         return referee_pb2.Move.FromString(move.wire)
     for codec in CODECS.values():
-        if (message := codec.move_message(move)) is not None:
+        message = codec.move_message(move)
+        if message is not None:
             return message
     raise TypeError(f"{move!r} is not a move")
 
 
 @lru_cache(CACHE_SIZE)
 def move_bytes(move: Move) -> bytes:
+    """Return the encoded message for a move."""
     return move_message(move).SerializeToString()
 
 
 def read_move(message: referee_pb2.Move) -> Move:
-    """The move in an untrusted message, or Malformed. What is kept is small, and reads the same again."""
+    """Return the move in an untrusted message, or Malformed if it holds no valid move.
+
+    The bytes that a Malformed keeps for the replay are few, and reading them again gives the same result.
+    """
     wire = message.SerializeToString()
-    return read_listed_move(wire) if len(wire) <= _MAX_CACHED_BYTES else _read_bytes(wire)
+    if len(wire) <= _MAX_CACHED_BYTES:
+        return read_listed_move(wire)
+    return _decode_move(wire)
 
 
-def _read_bytes(wire: bytes) -> Move:
+def _decode_move(wire: bytes) -> Move:
+    """Return the move in an encoded message, or Malformed."""
     message = referee_pb2.Move.FromString(wire)
     message.DiscardUnknownFields()
     try:
-        return _read(message)
+        return _read_message(message)
     except IllegalMove as error:
         return Malformed(str(error), message.SerializeToString())
 
 
-read_listed_move = lru_cache(CACHE_SIZE)(_read_bytes)
+read_listed_move = lru_cache(CACHE_SIZE)(_decode_move)
 
 
-def _read(message: referee_pb2.Move) -> Move:
-    if (kind := message.WhichOneof("kind")) is None:
+def _read_message(message: referee_pb2.Move) -> Move:
+    """Return the move in a message. Raises IllegalMove."""
+    kind = message.WhichOneof("kind")
+    if kind is None:
         raise IllegalMove("the answer holds no move")
-    return next(filter(None, (codec.read_move(kind, getattr(message, kind)) for codec in CODECS.values())))
+    body = getattr(message, kind)
+    for codec in CODECS.values():
+        move = codec.read_move(kind, body)
+        if move is not None:
+            return move
+    raise AssertionError(f"no game has a move of the kind {kind}")

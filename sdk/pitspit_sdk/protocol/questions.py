@@ -1,4 +1,7 @@
-"""Questions: a seat's view, its events and its legal moves. This is the hot path at both ends of a stream."""
+"""Encoding and decoding questions and answers. This is the hot path at both ends of a stream.
+
+A question holds a seat's view, the game events that it has not seen yet, and its legal moves.
+"""
 
 from typing import Any
 
@@ -10,12 +13,12 @@ from pitspit_sdk.protocol.events import event_bytes, read_events
 from pitspit_sdk.protocol.messages import GameStart
 from pitspit_sdk.protocol.moves import move_bytes, read_listed_move
 
-_GAME_OF = {game.rules_type: name for name, game in GAMES.items()}
+_GAME_BY_RULES_TYPE = {game.rules_type: name for name, game in GAMES.items()}
 
 
 def question_bytes(game_id: int, question_id: int, turn: Turn) -> bytes:
-    """An encoded PlayResponse."""
-    game = _GAME_OF[type(turn.rules)]
+    """Return a question as an encoded PlayResponse."""
+    game = _GAME_BY_RULES_TYPE[type(turn.rules)]
     question = {
         "question_id": question_id,
         "time_left_ms": turn.time_left_ms,
@@ -23,22 +26,23 @@ def question_bytes(game_id: int, question_id: int, turn: Turn) -> bytes:
         "legal": [*map(move_bytes, turn.legal)],
         game: CODECS[game].view_fields(turn),
     }
-    wire: bytes = shallow.PlayResponse(game_id=game_id, question=question).SerializeToString()
-    return wire
+    encoded: bytes = shallow.PlayResponse(game_id=game_id, question=question).SerializeToString()
+    return encoded
 
 
 def answer_bytes(game_id: int, question_id: int, move: Move, note: str = "") -> bytes:
-    """An encoded PlayRequest."""
+    """Return an answer as an encoded PlayRequest."""
     answer = {"question_id": question_id, "move": move_bytes(move)}
     if note:
         answer["note"] = note.encode()
-    wire: bytes = shallow.PlayRequest(game_id=game_id, answer=answer).SerializeToString()
-    return wire
+    encoded: bytes = shallow.PlayRequest(game_id=game_id, answer=answer).SerializeToString()
+    return encoded
 
 
 def read_question(question: Any, start: GameStart) -> Turn:
-    """`question` is that of a shallow PlayResponse."""
+    """Build a Turn from the `question` field of a `shallow.PlayResponse`."""
     # A slice of a repeated field is a list made in one call, and much quicker to walk than the field.
-    legal, events = tuple(map(read_listed_move, question.legal[:])), read_events(question.events[:])
-    shared = start.seat, legal, events, question.time_left_ms, start.rules
-    return CODECS[start.game].read_turn(shared, getattr(question, start.game))
+    legal = tuple(map(read_listed_move, question.legal[:]))
+    events = read_events(question.events[:])
+    common_fields = (start.seat, legal, events, question.time_left_ms, start.rules)
+    return CODECS[start.game].read_turn(common_fields, getattr(question, start.game))

@@ -1,4 +1,4 @@
-"""The generated messages that the referee handles itself."""
+"""The generated messages that the referee uses directly. It may not import `_wire`, which is private."""
 
 from pitspit_sdk._wire import replay_pb2
 from pitspit_sdk._wire.referee_pb2 import PlayRequest

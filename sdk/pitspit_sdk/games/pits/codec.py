@@ -1,4 +1,4 @@
-"""Pits on the wire. `protocol.codecs.Codec` says what each function is for."""
+"""Converting the values of Pits to and from messages. See `protocol.codecs.Codec`."""
 
 from functools import lru_cache
 from typing import Any
@@ -11,15 +11,15 @@ from pitspit_sdk.protocol.basics import (
     CACHE_SIZE,
     CARD_NUMBERS,
     CARDS,
-    EnumWords,
-    Shared,
+    CommonTurnFields,
+    EnumNames,
     card_numbers,
-    known_cards,
-    sent_card,
+    read_trusted_cards,
+    read_untrusted_card,
 )
 
-_PHASES = EnumWords(pits_pb2.PitsPhase.DESCRIPTOR)
-# More than any hand holds, so that a meld which is cut is still illegal.
+_PHASES = EnumNames(pits_pb2.PitsPhase.DESCRIPTOR)
+# A longer meld is cut to this many cards. No hand holds so many, so the meld is still illegal when it is cut.
 MAX_SENT_CARDS = 16
 
 
@@ -35,19 +35,24 @@ def _meld_bytes(meld: Meld) -> bytes:
     ).SerializeToString()
 
 
-def _meld(message: pits_pb2.Meld) -> Meld:
+def _read_untrusted_meld(message: pits_pb2.Meld) -> Meld:
+    """Return the meld in an untrusted message. Raises IllegalMove.
+
+    A meld that is too long is cut in the message itself, so that the replay stores little of it.
+    """
     if len(message.cards) >= MAX_SENT_CARDS:
         del message.cards[MAX_SENT_CARDS:]
         raise IllegalMove(f"a meld of {MAX_SENT_CARDS} cards or more is larger than any hand")
-    return read(map(sent_card, message.cards), message.cards_per_rank, message.ranks)
+    return read(map(read_untrusted_card, message.cards), message.cards_per_rank, message.ranks)
 
 
 @lru_cache(CACHE_SIZE)
-def _read_meld(wire: bytes) -> Meld:
-    return _meld(pits_pb2.Meld.FromString(wire))
+def _read_meld(encoded: bytes) -> Meld:
+    return _read_untrusted_meld(pits_pb2.Meld.FromString(encoded))
 
 
 def move_message(move: Move) -> referee_pb2.Move | None:
+    """Return the message for a move, or None if it is not a move of Pits."""
     match move:
         case Meld():
             return referee_pb2.Move(meld=pits_pb2.Meld.FromString(_meld_bytes(move)))
@@ -59,17 +64,22 @@ def move_message(move: Move) -> referee_pb2.Move | None:
 
 
 def read_move(kind: str, body: Any) -> Move | None:
-    if kind == "meld":
-        return _meld(body)
-    return (
-        pits.Choice(sent_card(body.card)) if kind == "choice" else pits.PASS if kind == "pass_turn" else None
-    )
+    """Return the move in an untrusted message, or None if it is not a move of Pits. Raises IllegalMove."""
+    match kind:
+        case "meld":
+            return _read_untrusted_meld(body)
+        case "choice":
+            return pits.Choice(read_untrusted_card(body.card))
+        case "pass_turn":
+            return pits.PASS
+    return None
 
 
 def event_message(event: Event) -> referee_pb2.Event | None:
+    """Return the message for an event, or None if it is not an event of Pits."""
     match event:
         case pits.TrickMove(seat, meld):
-            played = meld and pits_pb2.Meld.FromString(_meld_bytes(meld))
+            played = pits_pb2.Meld.FromString(_meld_bytes(meld)) if meld else None
             return referee_pb2.Event(trick_move={"seat": seat, "meld": played})
         case pits.TrickEnd(winner, leader):
             return referee_pb2.Event(trick_end={"winner": winner, "leader": leader})
@@ -87,11 +97,11 @@ def event_message(event: Event) -> referee_pb2.Event | None:
 
 
 def read_event(kind: str, body: Any) -> Event | None:
+    """Return the event in a message, or None if it is not an event of Pits."""
     match kind:
         case "trick_move":
-            return pits.TrickMove(
-                body.seat, _read_meld(body.meld.SerializeToString()) if body.HasField("meld") else None
-            )
+            meld = _read_meld(body.meld.SerializeToString()) if body.HasField("meld") else None
+            return pits.TrickMove(body.seat, meld)
         case "trick_end":
             return pits.TrickEnd(body.winner, body.leader)
         case "transfer":
@@ -106,6 +116,7 @@ def read_event(kind: str, body: Any) -> Event | None:
 
 
 def view_fields(turn: pits.Turn) -> dict[str, Any]:
+    """Return the fields of a PitsView message for this turn."""
     return {
         "phase": _PHASES.numbers[turn.phase],
         "round": turn.round,
@@ -113,10 +124,10 @@ def view_fields(turn: pits.Turn) -> dict[str, Any]:
         "hand": card_numbers(turn.hand),
         "hand_sizes": turn.hand_sizes,
         "scores": turn.scores,
-        "top": turn.top and _meld_bytes(turn.top),
+        "top": _meld_bytes(turn.top) if turn.top else None,
         "top_seat": turn.top_seat,
         "played": card_numbers(turn.played),
-        # None is passed over sooner than an empty list.
+        # protobuf skips None more quickly than it handles an empty list.
         "out": turn.out or None,
         "last_order": turn.last_order,
         "offered": card_numbers(turn.offered) if turn.offered else None,
@@ -124,21 +135,26 @@ def view_fields(turn: pits.Turn) -> dict[str, Any]:
     }
 
 
-def read_turn(shared: Shared, view: Any) -> pits.Turn:
+def read_turn(common_fields: CommonTurnFields, view: Any) -> pits.Turn:
+    """Build a Turn from a shallow PitsView message.
+
+    This runs for every question. So arguments go by position, and repeated fields are sliced, which is
+    quicker.
+    """
     top = view.top
     return pits.Turn(
-        *shared,
+        *common_fields,
         _PHASES.words[view.phase],
         view.round,
         view.dealer,
-        known_cards(view.hand[:]),
+        read_trusted_cards(view.hand[:]),
         tuple(view.hand_sizes[:]),
         tuple(view.scores[:]),
         _read_meld(top) if top else None,
         view.top_seat if top else None,
-        known_cards(view.played[:]),
+        read_trusted_cards(view.played[:]),
         tuple(view.out[:]),
         tuple(view.last_order[:]),
-        known_cards(view.offered[:]),
+        read_trusted_cards(view.offered[:]),
         tuple(view.forfeited[:]),
     )

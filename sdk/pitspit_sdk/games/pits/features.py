@@ -8,18 +8,20 @@ from pitspit_sdk.games.pits.melds import Meld
 from pitspit_sdk.games.pits.rules import SEATS
 from pitspit_sdk.games.pits.values import Choice, Pass, Turn
 
-MOST_MOVES = 1484  # a test tries every kind of hand
+# The most legal moves that a question can have. A test checks this against every kind of hand.
+MOST_MOVES = 1484
 _PHASES = ("play", "give", "pick", "discard")
 
 
 def view_features(turn: Turn) -> dict[str, list[int]]:
+    """Return what the seat sees, as named lists of numbers. Lists by seat start with its own seat."""
     seats = [(turn.seat + step) % SEATS for step in range(SEATS)]
     return {
-        "hand": _marked(turn.hand),
-        "played": _marked(turn.played),
-        "offered": _marked(turn.offered),
-        "top_cards": _marked(turn.top.cards if turn.top else ()),
-        "top": _described(turn.top),
+        "hand": _card_flags(turn.hand),
+        "played": _card_flags(turn.played),
+        "offered": _card_flags(turn.offered),
+        "top_cards": _card_flags(turn.top.cards if turn.top else ()),
+        "top": _meld_features(turn.top),
         "top_seat": [seat == turn.top_seat for seat in seats],
         "dealer": [seat == turn.dealer for seat in seats],
         "hand_sizes": [turn.hand_sizes[seat] for seat in seats],
@@ -32,13 +34,19 @@ def view_features(turn: Turn) -> dict[str, list[int]]:
 
 
 def move_features(turn: Turn, move: Move) -> dict[str, list[int]]:
-    cards = move.cards if isinstance(move, Meld) else (move.card,) if isinstance(move, Choice) else ()
+    """Return a description of one move, as named lists of numbers."""
+    if isinstance(move, Meld):
+        cards = move.cards
+    elif isinstance(move, Choice):
+        cards = (move.card,)
+    else:
+        cards = ()
     ranks = {card.rank for card in cards}
     kept = [card for card in turn.hand if card not in cards]
     return {
-        "cards": _marked(cards),
+        "cards": _card_flags(cards),
         "pass": [isinstance(move, Pass)],
-        "meld": _described(move if isinstance(move, Meld) else None),
+        "meld": _meld_features(move if isinstance(move, Meld) else None),
         "wilds": [sum(card.is_wild for card in cards)],
         "kept": [len(kept)],
         "kept_alike": [sum(card.rank in ranks for card in kept)],
@@ -46,16 +54,21 @@ def move_features(turn: Turn, move: Move) -> dict[str, list[int]]:
     }
 
 
-def _marked(cards: Iterable[Card]) -> list[int]:
+def _card_flags(cards: Iterable[Card]) -> list[int]:
+    """Return one number for each of the 54 cards: 1 if it is among `cards`, and otherwise 0."""
     marks = [0] * len(DECK_WITH_JOKERS)
     for card in cards:
         marks[card - 1] = 1
     return marks
 
 
-def _described(meld: Meld | None) -> list[int]:
-    return [meld.cards_per_rank, meld.ranks, meld.top_rank, meld.natural, meld.one_suit] if meld else [0] * 5
+def _meld_features(meld: Meld | None) -> list[int]:
+    """Return five numbers that describe a meld. They are all 0 for no meld."""
+    if meld is None:
+        return [0] * 5
+    return [meld.cards_per_rank, meld.ranks, meld.top_rank, meld.natural, meld.one_suit]
 
 
 def _place(seat: int, order: tuple[int, ...]) -> int:
+    """Return the seat's place in `order`, from 1, or 0 if it has none yet."""
     return order.index(seat) + 1 if seat in order else 0

@@ -1,7 +1,18 @@
-"""A game of Pits.
+"""A game of Pits, as a state machine. docs/reference/pits.md gives the rules.
 
-Hands stay sorted. Every card is in a hand, in `played` or in `offered`. A seat with one legal move, or one
-that has forfeited, is never asked, and its move makes the same event as any other.
+Every round but the first starts with the exchange, which uses the places of the round before:
+- give: the fourth and the fifth each give up a card of their highest rank.
+- pick: the first picks one of those two cards, and the second gets the other.
+- discard: the first and the second each give up any card.
+- pick: the fourth picks one of those two cards, and the fifth gets the other.
+
+Then the phase is "play": the seats play tricks, until only one of them has cards left.
+
+Invariants:
+- Hands stay sorted.
+- Every card is in a hand, in `played` or in `offered`.
+- A seat that has only one legal move, or has forfeited, is never asked. The move that is made for it gives
+  the same event as any other move.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,25 +40,55 @@ from pitspit_sdk.games.pits.values import (
 )
 
 _PASSES = [TrickMove(seat, None) for seat in range(SEATS)]
-_SEATS_AFTER = [[(seat + step) % SEATS for step in range(1, SEATS + 1)] for seat in range(SEATS)]
+# For each seat, all the seats in the order of play: from the next one, round to that seat itself.
+_SEATS_AFTER = [[*range(seat + 1, SEATS), *range(seat + 1)] for seat in range(SEATS)]
 
 
 def deal(key: bytes, round_number: int, dealer: int) -> list[list[Card]]:
-    """The five hands. Whoever deals, they differ by one card at most."""
+    """Return the five sorted hands of a round.
+
+    Each seat gets ten cards, and each seat but the dealer gets one more. A different dealer changes a hand by
+    one card at most.
+    """
     deck = chance.shuffle(key, f"pits/round/{round_number}", DECK_WITH_JOKERS)
     hands = [deck[10 * seat : 10 * seat + 10] for seat in range(SEATS)]
     for seat, card in enumerate(deck[50:]):
-        hands[SEATS - 1 if seat == dealer else seat].append(card)
+        receiver = SEATS - 1 if seat == dealer else seat
+        hands[receiver].append(card)
     return [sorted(hand) for hand in hands]
 
 
+def _imagine_hands(turn: Turn, random: Random, known: Mapping[int, Iterable[Card]]) -> list[list[Card]]:
+    """Return five sorted hands that match `turn` and `known`, filled up with hidden cards at random."""
+    hands = [list(known.get(seat, ())) for seat in range(SEATS)]
+    hands[turn.seat] = list(turn.hand)
+    located = [*turn.played, *turn.offered]
+    for hand in hands:
+        located += hand
+    hidden = sorted(set(DECK_WITH_JOKERS).difference(located))
+    has_overfull_hand = any(len(hand) > size for hand, size in zip(hands, turn.hand_sizes, strict=True))
+    has_repeated_card = len(located) + len(hidden) != len(DECK_WITH_JOKERS)
+    if has_overfull_hand or has_repeated_card:
+        raise ValueError(
+            "The cards in known are not possible. Name each card only once, name only cards that you "
+            "cannot see, and give no seat more cards than it holds."
+        )
+    random.shuffle(hidden)
+    for hand, size in zip(hands, turn.hand_sizes, strict=True):
+        hand += [hidden.pop() for _ in range(size - len(hand))]
+        hand.sort()
+    return hands
+
+
 class Game(Machine[Rules]):
+    """A game of Pits that you can step through. Make one with `Game.new` or `Game.imagine`."""
+
     name = "pits"
     seats = SEATS
     rules_type = Rules
 
-    def _prepare(self, key: bytes, rules: Rules, watcher: Watcher | None) -> None:
-        super()._prepare(key, rules, watcher)
+    def _init_state(self, key: bytes, rules: Rules, watcher: Watcher | None) -> None:
+        super()._init_state(key, rules, watcher)
         self.round = 0
         self.dealer = 0
         self.phase: Phase = "play"
@@ -60,43 +101,45 @@ class Game(Machine[Rules]):
         self.last_order: tuple[int, ...] = ()
         self.offered: tuple[Card, ...] = ()
         self._lister = lister_for(rules)
-        self._mover = 0
-        self._choosers: tuple[int, ...] = ()
-        self._chosen: dict[int, Card] = {}
+        self._mover = 0  # The seat whose turn it is in a trick.
+        self._choosers: tuple[int, ...] = ()  # The seats that choose a card in this step of the exchange.
+        self._chosen: dict[int, Card] = {}  # Their choices so far, which are still secret.
 
     @classmethod
     def imagine(cls, turn: Turn, random: Random, known: Mapping[int, Iterable[Card]] | None = None) -> Self:
-        """A game that agrees with all that `turn` shows, with the hidden cards dealt at random.
+        """Return a game that matches everything `turn` shows. The hidden cards are dealt at random.
 
-        `known` gives, by seat, cards to put in other hands: ones seen in the exchange, or your own guesses.
+        `known` maps other seats to cards that they must hold, such as cards that you saw in the exchange, or
+        your own guesses. Raises ValueError if those seats cannot hold those cards.
         """
-        hands = [list((known or {}).get(seat, ())) for seat in range(SEATS)]
-        hands[turn.seat] = list(turn.hand)
-        placed = [card for cards in (*hands, turn.played, turn.offered) for card in cards]
-        hidden = sorted(set(DECK_WITH_JOKERS).difference(placed))
-        overfull = any(len(hand) > size for hand, size in zip(hands, turn.hand_sizes, strict=True))
-        if overfull or len(placed) + len(hidden) != len(DECK_WITH_JOKERS):
-            raise ValueError(
-                "known must name each card once, only hidden cards, and no more than a hand holds"
-            )
-        random.shuffle(hidden)
-        for hand, size in zip(hands, turn.hand_sizes, strict=True):
-            hand += [hidden.pop() for _ in range(size - len(hand))]
-            hand.sort()
-
+        hands = _imagine_hands(turn, random, known or {})
         game = cls.__new__(cls)
-        game._prepare(random.randbytes(chance.KEY_BYTES), turn.rules, None)
-        game.round, game.dealer, game.phase, game.hands = turn.round, turn.dealer, turn.phase, hands
-        game.scores, game.top, game.top_seat, game.played = turn.scores, turn.top, turn.top_seat, turn.played
-        game.out, game.last_order, game.offered = turn.out, turn.last_order, turn.offered
-        game.forfeited, game._mover = turn.forfeited, turn.seat
-        pairs = {"give": turn.last_order[3:], "discard": turn.last_order[:2]}
-        game._choosers = pairs.get(turn.phase, (turn.seat,))
+        game._init_state(random.randbytes(chance.KEY_BYTES), turn.rules, None)
+        game.round = turn.round
+        game.dealer = turn.dealer
+        game.phase = turn.phase
+        game.hands = hands
+        game.scores = turn.scores
+        game.top = turn.top
+        game.top_seat = turn.top_seat
+        game.played = turn.played
+        game.out = turn.out
+        game.last_order = turn.last_order
+        game.offered = turn.offered
+        game.forfeited = turn.forfeited
+        game._mover = turn.seat
+        if turn.phase == "give":
+            game._choosers = turn.last_order[3:]
+        elif turn.phase == "discard":
+            game._choosers = turn.last_order[:2]
+        else:
+            game._choosers = (turn.seat,)
         game._advance()
         return game
 
     @classmethod
     def top_score(cls, rules: Rules) -> float:
+        """Return the score of a seat that wins every round."""
         return POINTS_BY_PLACE[0] * rules.rounds
 
     @property
@@ -104,6 +147,8 @@ class Game(Machine[Rules]):
         return f"round {self.round}"
 
     def turn(self, seat: int, time_left_ms: int = 0) -> Turn:
+        """Return this seat's question. A seat that is not being asked gets its view, with no legal moves."""
+        # This runs for every question, so the arguments go by position.
         return Turn(
             seat,
             cast("tuple[Meld | Pass | Choice, ...]", self.legal(seat)),
@@ -126,11 +171,13 @@ class Game(Machine[Rules]):
         )
 
     def forfeit(self, seats: Sequence[int]) -> None:
+        """Set these seats' scores to 0. The game goes on, and makes fallback moves for them."""
         self.scores = tuple(0 if seat in seats else score for seat, score in enumerate(self.scores))
         self._mark_forfeits(seats)
         for seat in seats:
             if seat in self._open:
-                self._apply(seat, self._fallback(self._close(seat)))
+                legal = self._close_question(seat)
+                self._apply_move(seat, self._fallback(legal))
         self._advance()
 
     def _begin(self) -> None:
@@ -138,37 +185,45 @@ class Game(Machine[Rules]):
         self._advance()
 
     def _take(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
-        self._apply(seat, move)
+        self._apply_move(seat, move)
         self._advance()
 
     def _fallback(self, legal: tuple[Move, ...]) -> Move:
+        """Return a pass if that is legal, and otherwise the first legal move."""
         return PASS if legal[-1] is PASS else legal[0]
 
     def _advance(self) -> None:
+        """Play on until a seat must be asked, or the game is over."""
         while not self._open and self.result is None:
             if self.phase == "play":
                 melds = self._lister.melds(self.hands[self._mover], self.top)
-                self._ask(self._mover, tuple(melds) if self.top is None else (*melds, PASS))
+                legal = tuple(melds) if self.top is None else (*melds, PASS)
+                self._ask(self._mover, legal)
             else:
-                for seat, cards in [(seat, self._cards_to_choose(seat)) for seat in self._choosers]:
+                # List all the options first, because `_ask` may make a move, which can change the phase.
+                options = [(seat, self._cards_to_choose(seat)) for seat in self._choosers]
+                for seat, cards in options:
                     self._ask(seat, tuple(map(Choice, cards)))
 
     def _ask(self, seat: int, legal: tuple[Move, ...]) -> None:
+        """Open a question, or move for the seat at once if it has no choice or has forfeited."""
         if len(legal) == 1 or seat in self.forfeited:
-            self._apply(seat, self._fallback(legal))
+            self._apply_move(seat, self._fallback(legal))
         else:
             self._open[seat] = legal
 
-    def _apply(self, seat: int, move: Move) -> None:
+    def _apply_move(self, seat: int, move: Move) -> None:
+        """Make one legal move, without asking the next seat."""
         if type(move) is Meld:
-            self._play(seat, move)
+            self._play_meld(seat, move)
         elif type(move) is Choice:
             self._choose(seat, move.card)
         else:
             self._emit(_PASSES[seat])
-            self._move_on(seat)
+            self._next_turn(seat)
 
-    def _play(self, seat: int, meld: Meld) -> None:
+    def _play_meld(self, seat: int, meld: Meld) -> None:
+        """Put a meld on the trick. This may finish the seat's hand, and the round."""
         hand = self.hands[seat]
         for card in meld.cards:
             hand.remove(card)
@@ -180,10 +235,13 @@ class Game(Machine[Rules]):
         if len(self.out) == SEATS - 1:
             self._end_round()
         else:
-            self._move_on(seat)
+            self._next_turn(seat)
 
-    def _move_on(self, seat: int) -> None:
-        """Give the turn to the next seat with cards. Coming round to the top meld's player ends the trick."""
+    def _next_turn(self, seat: int) -> None:
+        """Give the turn to the next seat that has cards.
+
+        The trick ends if the turn reaches or passes the seat that played the top meld.
+        """
         winner = None
         for other in _SEATS_AFTER[seat]:
             if other == self.top_seat:
@@ -192,41 +250,56 @@ class Game(Machine[Rules]):
                 self._mover = other
                 break
         if winner is not None:
-            self.top = self.top_seat = None
+            self.top = None
+            self.top_seat = None
             self._emit(TrickEnd(winner, self._mover))
 
     def _go_out(self, seat: int) -> None:
+        """Give a seat that has played its last card its place and its points."""
         points = 0 if seat in self.forfeited else POINTS_BY_PLACE[len(self.out)]
         self.out += (seat,)
-        self.scores = tuple(score + points * (other == seat) for other, score in enumerate(self.scores))
+        scores = list(self.scores)
+        scores[seat] += points
+        self.scores = tuple(scores)
         self._emit(Finish(seat, len(self.out), points))
 
     def _start_round(self) -> None:
         self.round += 1
         self.hands = deal(self._key, self.round, self.dealer)
-        self.top = self.top_seat = None
-        self.played = self.out = ()
+        self.top = None
+        self.top_seat = None
+        self.played = ()
+        self.out = ()
         self._mover = self.dealer
-        self.phase, self._choosers = "give" if self.last_order else "play", self.last_order[3:]
+        self.phase = "give" if self.last_order else "play"  # The first round has no exchange.
+        self._choosers = self.last_order[3:]
         self._emit(RoundStart(self.round, self.dealer))
 
     def _end_round(self) -> None:
-        self.last_order = (*self.out, next(seat for seat in range(SEATS) if self.hands[seat]))
+        """Record the places of the round. Then start the next round, or end the game."""
+        last_seat = next(seat for seat in range(SEATS) if self.hands[seat])
+        self.last_order = (*self.out, last_seat)
         self._emit(RoundEnd(self.round, self.last_order, self.scores))
         if self.round == self.rules.rounds:
-            standing = [-1 if seat in self.forfeited else score for seat, score in enumerate(self.scores)]
-            self.result = Result(self.scores, places_by(standing), f"round {self.round} was the last")
+            # A seat that forfeited ranks below a seat that scored 0.
+            ranking = [-1 if seat in self.forfeited else score for seat, score in enumerate(self.scores)]
+            self.result = Result(self.scores, places_by(ranking), f"round {self.round} was the last")
             return
-        self.dealer = self.last_order[2] if self.rules.next_dealer == "third" else (self.dealer + 1) % SEATS
+        if self.rules.next_dealer == "third":
+            self.dealer = self.last_order[2]
+        else:
+            self.dealer = (self.dealer + 1) % SEATS
         self._start_round()
 
     def _cards_to_choose(self, seat: int) -> Sequence[Card]:
+        """Return the cards that a seat may choose from in this step of the exchange."""
         hand = self.hands[seat]
         if self.phase == "give":
             return [card for card in hand if card.rank == hand[-1].rank]
         return self.offered if self.phase == "pick" else hand
 
     def _choose(self, seat: int, card: Card) -> None:
+        """Take a seat's choice in the exchange."""
         if self.phase == "pick":
             self._pick(seat, card)
             return
@@ -239,20 +312,26 @@ class Game(Machine[Rules]):
             self.hands[chooser].remove(given)
             self.offered = tuple(sorted((*self.offered, given)))
             self._emit(Transfer(chooser, self.phase, given))
-        self._choosers = (self.last_order[0 if self.phase == "give" else 3],)
+        picker = self.last_order[0] if self.phase == "give" else self.last_order[3]
+        self._choosers = (picker,)
         self.phase = "pick"
 
     def _pick(self, seat: int, card: Card) -> None:
-        place = self.last_order.index(seat)
-        left_over = next(other for other in self.offered if other != card)
-        for taker, taken in ((seat, card), (self.last_order[place + 1], left_over)):
-            self.hands[taker] = sorted((*self.hands[taker], taken))
-            self.offered = tuple(other for other in self.offered if other != taken)
-            self._emit(Transfer(taker, "pick", taken))
-        if place == 0:
-            self.phase, self._choosers = "discard", self.last_order[:2]
+        """Give a seat the offered card that it picked. The seat one place below it gets the other card."""
+        picker_index = self.last_order.index(seat)
+        seat_below = self.last_order[picker_index + 1]
+        other_card = next(other for other in self.offered if other != card)
+        for receiver, received in ((seat, card), (seat_below, other_card)):
+            self.hands[receiver] = sorted((*self.hands[receiver], received))
+            self.offered = tuple(other for other in self.offered if other != received)
+            self._emit(Transfer(receiver, "pick", received))
+        if picker_index == 0:
+            self.phase = "discard"
+            self._choosers = self.last_order[:2]
         else:
-            self.phase, self._choosers, self._mover = "play", (), self.dealer
+            self.phase = "play"
+            self._choosers = ()
+            self._mover = self.dealer
 
     def _why_not(self, seat: int, move: Move) -> str:
         hand = self.hands[seat]
@@ -268,8 +347,10 @@ class Game(Machine[Rules]):
             return "a leader may not pass"
         if not isinstance(move, Meld):
             return f"{move} is neither a meld nor a pass"
-        if missing := [card for card in move.cards if card not in hand]:
-            return f"{cards_text(missing)} {'is' if len(missing) == 1 else 'are'} not in its hand"
+        missing = [card for card in move.cards if card not in hand]
+        if missing:
+            verb = "is" if len(missing) == 1 else "are"
+            return f"{cards_text(missing)} {verb} not in its hand"
         if self.top is None or move not in readings(move.cards):
             return f"{cards_text(move.cards)} is not the meld that those cards make"
         return f"{move} does not beat {self.top}: {comparison(move, self.top, self.rules)}"

@@ -1,4 +1,12 @@
-"""What is a meld, and which is higher. Cards and shape fix a meld: wilds stand as high as they can."""
+"""Melds: which cards make one, and which of two melds is higher.
+
+A meld's shape is its number of cards per rank, and its number of ranks. The cards and the shape together fix
+the meld, because wilds always stand for the highest ranks that they can. The same cards may fit several
+shapes, and each of those melds is called a reading.
+
+The reasons why a meld is illegal are stored with results, and `verify` derives them again. Do not reword
+them.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +18,7 @@ from pitspit_sdk.games.pits.rules import Rules
 
 SHORTEST_RUN = 3
 LONGEST_RUN = 12
-_SUITED_BONUS = 1000
+_SUITED_BONUS = 1000  # This is more than the strength of any mixed run.
 _GROUP_NAMES = {2: "pairs", 3: "triples"}
 
 
@@ -22,43 +30,59 @@ class Meld(Move):
     """Sorted, so wilds come last."""
     cards_per_rank: int
     ranks: int
+    """How many ranks it has: 1 for a single or a set, and 3 or more for a run."""
     top_rank: int
     natural: bool
+    """True if it has no wilds."""
     one_suit: bool
+    """True for a run of single cards that all have the same suit. A joker fits any suit."""
 
     @staticmethod
     def of(cards: str | Iterable[Card], shape: tuple[int, int] | None = None) -> "Meld":
-        """The meld that these cards make. `shape` is (cards per rank, ranks), needed only if several fit."""
-        held = parse_cards(cards) if isinstance(cards, str) else tuple(cards)
+        """Return the meld that these cards make, as in `Meld.of("9h 9s")`.
+
+        `shape` is (cards per rank, ranks). You need it only if the cards fit more than one shape. Raises
+        IllegalMove unless exactly one meld fits.
+        """
+        parsed = parse_cards(cards) if isinstance(cards, str) else tuple(cards)
         if shape is not None:
-            return read(held, *shape)
-        found = readings(held)
-        if len(found) != 1:
-            problem = "fits several shapes: name one" if found else "is not a meld"
-            raise IllegalMove(f"{cards_text(held)} {problem}")
-        return found[0]
+            return read(parsed, *shape)
+        melds = readings(parsed)
+        if not melds:
+            raise IllegalMove(f"{cards_text(parsed)} is not a meld")
+        if len(melds) > 1:
+            choices = " or ".join(f"shape={meld.shape}" for meld in melds)
+            raise IllegalMove(f"{cards_text(parsed)} fits several shapes. Choose one with {choices}.")
+        return melds[0]
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The pair (cards per rank, ranks). A meld can only be played on a meld of the same shape."""
         return self.cards_per_rank, self.ranks
 
     def __str__(self) -> str:
         possible = readings(self.cards)
-        # One that was made by hand may not fit its own shape.
+        # A meld that a bot built without `Meld.of` may not fit its own shape.
         text = cards_text(as_laid(self) if self in possible else self.cards)
-        return f"{text} ({shape_name(*self.shape)})" if len(possible) > 1 else text
+        if len(possible) > 1:
+            return f"{text} ({shape_name(*self.shape)})"
+        return text
 
 
 def build(cards: tuple[Card, ...], cards_per_rank: int, ranks: int) -> Meld:
-    """The meld of sorted cards that are known to fit the shape."""
+    """Build a meld, without checking it. The cards must be sorted, and must fit the shape."""
     lowest = cards[0]
     top_rank = ACE if lowest.is_wild else min(lowest.rank + ranks - 1, ACE)
     one_suit = cards_per_rank == 1 and ranks > 1 and all(card.suit in (lowest.suit, "") for card in cards)
-    return Meld(cards, cards_per_rank, ranks, top_rank, not cards[-1].is_wild, one_suit)
+    natural = not cards[-1].is_wild
+    return Meld(cards, cards_per_rank, ranks, top_rank, natural, one_suit)
 
 
 def read(cards: Iterable[Card], cards_per_rank: int, ranks: int) -> Meld:
-    """The meld that these cards make in this shape. Raises IllegalMove, which says why they make none."""
+    """Return the meld that these cards make in this shape.
+
+    Raises IllegalMove, which says why they make none.
+    """
     ordered = tuple(sorted(cards))
     if not ordered:
         raise IllegalMove("a meld needs at least one card")
@@ -70,12 +94,14 @@ def read(cards: Iterable[Card], cards_per_rank: int, ranks: int) -> Meld:
             f"{cards_text(ordered)} does not have the shape named: cards_per_rank ({cards_per_rank}) "
             f"times ranks ({ranks}) must be {len(ordered)}"
         )
-    if (flaw := _flaw(ordered, cards_per_rank, ranks)) is not None:
-        raise IllegalMove(f"{cards_text(ordered)} is not a {shape_name(cards_per_rank, ranks)}: {flaw}")
+    problem = _shape_problem(ordered, cards_per_rank, ranks)
+    if problem is not None:
+        raise IllegalMove(f"{cards_text(ordered)} is not a {shape_name(cards_per_rank, ranks)}: {problem}")
     return build(ordered, cards_per_rank, ranks)
 
 
-def _flaw(cards: tuple[Card, ...], cards_per_rank: int, ranks: int) -> str | None:
+def _shape_problem(cards: tuple[Card, ...], cards_per_rank: int, ranks: int) -> str | None:
+    """Return why the cards do not fit this shape, or None if they fit it."""
     counts = Counter(card.rank for card in cards if not card.is_wild)
     if ranks == 1:
         return "its ranks differ" if len(counts) > 1 else None
@@ -93,69 +119,92 @@ def _flaw(cards: tuple[Card, ...], cards_per_rank: int, ranks: int) -> str | Non
     return None
 
 
-def shapes_of(size: int) -> list[tuple[int, int]]:
-    """Every shape with this many cards, fewest ranks first."""
-    lengths = (1, *range(SHORTEST_RUN, LONGEST_RUN + 1))
-    return [(size // ranks, ranks) for ranks in lengths if size and size % ranks == 0]
+def shapes_of_size(size: int) -> list[tuple[int, int]]:
+    """Return every shape that has this many cards. The shape with the fewest ranks is first."""
+    if size == 0:
+        return []
+    rank_counts = (1, *range(SHORTEST_RUN, LONGEST_RUN + 1))
+    return [(size // ranks, ranks) for ranks in rank_counts if size % ranks == 0]
 
 
 def readings(cards: str | Iterable[Card]) -> list[Meld]:
-    """Every meld that these cards make together, fewest ranks first."""
+    """Return every meld that uses all of these cards. The meld with the fewest ranks is first.
+
+    There can be several, because wilds can stand for different cards. The list is empty if there is none.
+    """
     ordered = tuple(sorted(parse_cards(cards) if isinstance(cards, str) else cards))
     if len(set(ordered)) < len(ordered):
         return []
-    return [build(ordered, *shape) for shape in shapes_of(len(ordered)) if _flaw(ordered, *shape) is None]
+    return [
+        build(ordered, *shape)
+        for shape in shapes_of_size(len(ordered))
+        if _shape_problem(ordered, *shape) is None
+    ]
 
 
 def why_no_meld(cards: Iterable[Card]) -> str:
-    """Why these cards, which have no reading, fit none of the shapes of their size."""
+    """Return why these cards, which make no meld, fit none of the shapes of their size."""
     ordered = tuple(sorted(cards))
-    flaws = [
-        f"not a {shape_name(*shape)}, since {_flaw(ordered, *shape)}" for shape in shapes_of(len(ordered))
+    problems = [
+        f"not a {shape_name(*shape)}, since {_shape_problem(ordered, *shape)}"
+        for shape in shapes_of_size(len(ordered))
     ]
-    return f"{cards_text(ordered)} is no meld: {'; '.join(flaws)}"
+    return f"{cards_text(ordered)} is no meld: {'; '.join(problems)}"
 
 
 def _height(meld: Meld, rules: Rules) -> int:
+    """Return the rank by which a meld is compared.
+
+    That is its top rank, except for a meld of wilds alone when the house rules put those above the ace.
+    """
     lowest = meld.cards[0]
     if not lowest.is_wild or rules.lone_wilds == "aces":
         return meld.top_rank
-    if len(meld.cards) == 1:
+    if len(meld.cards) == 1:  # A two is lowest, then the black joker, then the red joker.
         return ACE + 1 if lowest.rank == TWO else lowest.rank + 1
-    if lowest.rank != TWO:
+    if lowest.rank != TWO:  # The two jokers.
         return ACE + 3
-    return ACE + 2 if meld.cards[-1].rank == TWO else ACE + 1
+    if meld.cards[-1].rank == TWO:  # Twos alone.
+        return ACE + 2
+    return ACE + 1  # Twos with jokers.
 
 
 def strength(meld: Meld, rules: Rules) -> int:
-    """A number that orders melds of one shape."""
-    suited = meld.one_suit and (_SUITED_BONUS if rules.suited_runs == "outrank" else 1)
-    return _height(meld, rules) * 4 + meld.natural * 2 + suited
+    """Return a number that orders melds of one shape.
+
+    Height counts first, then being natural, then having one suit. A house rule can put one suit first.
+    """
+    total = _height(meld, rules) * 4
+    if meld.natural:
+        total += 2
+    if meld.one_suit:
+        total += _SUITED_BONUS if rules.suited_runs == "outrank" else 1
+    return total
 
 
 def beats(meld: Meld, top: Meld, rules: Rules | None = None) -> bool:
-    """Whether `meld` may be played on `top`."""
+    """Return whether `meld` may be played on `top`."""
     rules = rules or Rules()
     return meld.shape == top.shape and strength(meld, rules) > strength(top, rules)
 
 
 def comparison(meld: Meld, top: Meld, rules: Rules) -> str:
-    """Why `meld` does or does not beat `top`."""
+    """Return why `meld` does or does not beat `top`."""
     if meld.shape != top.shape:
         return f"a {shape_name(*meld.shape)} cannot be played on a {shape_name(*top.shape)}"
-    own, other = _height(meld, rules), _height(top, rules)
+    height = _height(meld, rules)
+    top_height = _height(top, rules)
     if meld.one_suit != top.one_suit and rules.suited_runs == "outrank":
         return "a run of one suit outranks any mixed run"
-    if own != other:
-        if min(own, other) > ACE:
-            singles = "two < BJ < RJ"
-            sets = "twos with jokers < twos alone < the two jokers"
-            return f"lone wilds rank {singles if len(meld.cards) == 1 else sets}"
-        if max(own, other) > ACE:
+    if height != top_height:
+        if height > ACE and top_height > ACE:
+            if len(meld.cards) == 1:
+                return "lone wilds rank two < BJ < RJ"
+            return "lone wilds rank twos with jokers < twos alone < the two jokers"
+        if height > ACE or top_height > ACE:
             return "lone wilds rank above the ace"
-        return (
-            f"its top rank, {rank_letter(own)}, is {'above' if own > other else 'below'} {rank_letter(other)}"
-        )
+        direction = "above" if height > top_height else "below"
+        return f"its top rank, {rank_letter(height)}, is {direction} {rank_letter(top_height)}"
     if meld.natural != top.natural:
         return "the top ranks are equal, and a natural meld beats one with a wild"
     if meld.one_suit != top.one_suit:
@@ -164,22 +213,27 @@ def comparison(meld: Meld, top: Meld, rules: Rules) -> str:
 
 
 def shape_name(cards_per_rank: int, ranks: int) -> str:
+    """Return the name of a shape, such as "pair" or "run of 3 pairs"."""
     if ranks == 1:
         return {1: "single", 2: "pair"}.get(cards_per_rank, f"set of {cards_per_rank}")
     if cards_per_rank == 1:
         return f"run of {ranks}"
-    return f"run of {ranks} {_GROUP_NAMES.get(cards_per_rank, f'sets of {cards_per_rank}')}"
+    groups = _GROUP_NAMES.get(cards_per_rank, f"sets of {cards_per_rank}")
+    return f"run of {ranks} {groups}"
 
 
 def rank_span(meld: Meld) -> range:
+    """Return the ranks that a meld covers, from lowest to highest."""
     return range(meld.top_rank - meld.ranks + 1, meld.top_rank + 1)
 
 
 def as_laid(meld: Meld) -> list[Card]:
-    """The cards as a person lays them down, each wild in the place that it fills."""
+    """Return the cards in the order that a person would lay them down, with each wild in the gap it fills."""
     wilds = (card for card in meld.cards if card.is_wild)
-    laid: list[Card] = []
+    ordered: list[Card] = []
     for rank in rank_span(meld):
-        own = [card for card in meld.cards if card.rank == rank]
-        laid += own + [next(wilds) for _ in range(meld.cards_per_rank - len(own))]
-    return laid
+        naturals = [card for card in meld.cards if card.rank == rank]
+        gaps = meld.cards_per_rank - len(naturals)
+        ordered += naturals
+        ordered += [next(wilds) for _ in range(gaps)]
+    return ordered

@@ -11,6 +11,8 @@ POINTS_BY_PLACE = (2, 1, 0, 0, 0)
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Options):
+    """The house rules of a game of Pits. docs/reference/pits.md explains each one."""
+
     rounds: int = between(1, 200, default=10)
     next_dealer: Literal["third", "left"] = "third"
     suited_runs: Literal["tiebreak", "outrank"] = "tiebreak"

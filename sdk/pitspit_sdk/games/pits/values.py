@@ -1,4 +1,7 @@
-"""The moves, events and question of Pits, melds apart. proto/pitspit/v1/pits.proto comments each field."""
+"""The moves, events and question of Pits. Melds are in melds.py.
+
+proto/pitspit/v1/pits.proto explains each field.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,12 +17,16 @@ Phase = Literal["play", "give", "pick", "discard"]
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Pass(Move):
+    """The move that plays no cards. Use the constant `PASS`."""
+
     def __str__(self) -> str:
         return "pass"
 
     def __reduce__(self) -> str | tuple[type, tuple[()]]:
         """Pickle and copy PASS by its name, so that `move is PASS` stays true in a copy of a game."""
-        return "PASS" if self is PASS else (type(self), ())
+        if self is PASS:
+            return "PASS"
+        return type(self), ()
 
 
 PASS = Pass()
@@ -37,6 +44,8 @@ class Choice(Move):
 
 @dataclass(frozen=True, slots=True)
 class RoundStart(Event):
+    """The cards of a new round were dealt. Rounds are numbered from 1."""
+
     round: int
     dealer: int
 
@@ -60,12 +69,16 @@ class TrickMove(Event):
 
 @dataclass(frozen=True, slots=True)
 class TrickEnd(Event):
+    """The seat `winner` won the trick. The seat `leader` starts the next one."""
+
     winner: int
     leader: int
 
 
 @dataclass(frozen=True, slots=True)
 class Finish(Event):
+    """A seat played its last card. It took this place in the round, and scored these points."""
+
     seat: int
     place: int
     points: int
@@ -73,6 +86,8 @@ class Finish(Event):
 
 @dataclass(frozen=True, slots=True)
 class RoundEnd(Event):
+    """A round ended. `order` lists the seats from first place to last. `scores` are the totals by seat."""
+
     round: int
     order: tuple[int, ...]
     scores: tuple[int, ...]
@@ -80,20 +95,30 @@ class RoundEnd(Event):
 
 @dataclass(slots=True)
 class Turn(machine.Turn):
-    """A question in Pits."""
+    """A question in Pits: what your seat can see, and the moves that it may make."""
 
     legal: tuple[Meld | Pass | Choice, ...]
     rules: Rules
     phase: Phase
+    """`play`, or a step of the exchange: `give`, `pick` or `discard`."""
     round: int
     dealer: int
     hand: tuple[Card, ...]
+    """Your cards, from lowest to highest."""
     hand_sizes: tuple[int, ...]
+    """How many cards each seat holds."""
     scores: tuple[int, ...]
     top: Meld | None
+    """The meld that you must beat, or None when you lead."""
     top_seat: int | None
+    """The seat that played `top`."""
     played: tuple[Card, ...]
+    """The cards that were played in this round."""
     out: tuple[int, ...]
+    """The seats that have played all their cards in this round, in the order that they finished."""
     last_order: tuple[int, ...]
+    """The seats from first place to last in the round before. It is empty in the first round."""
     offered: tuple[Card, ...]
+    """The cards to pick from in the exchange."""
     forfeited: tuple[int, ...]
+    """The seats that have forfeited. The referee moves for them."""

@@ -1,4 +1,4 @@
-"""Spit on the wire. `protocol.codecs.Codec` says what each function is for."""
+"""Converting the values of Spit to and from messages. See `protocol.codecs.Codec`."""
 
 from dataclasses import asdict
 from functools import cache, lru_cache
@@ -13,18 +13,19 @@ from pitspit_sdk.protocol.basics import (
     CACHE_SIZE,
     CARD_NUMBERS,
     CARDS,
-    EnumWords,
-    Shared,
+    CommonTurnFields,
+    EnumNames,
     card_numbers,
-    sent_card,
+    read_untrusted_card,
 )
 
-_PHASES = EnumWords(spit_pb2.SpitPhase.DESCRIPTOR)
-_ShallowRow = shallow.twin("Row")
+_PHASES = EnumNames(spit_pb2.SpitPhase.DESCRIPTOR)
+_ShallowRow = shallow.message_class("Row")
 
 
 @lru_cache(CACHE_SIZE)
 def move_message(move: Move) -> referee_pb2.Move | None:
+    """Return the message for a move, or None if it is not a move of Spit. The message is shared."""
     match move:
         case spit.Play(card, stock, centre):
             return referee_pb2.Move(play={"card": CARD_NUMBERS[card], "stock": stock, "centre": centre})
@@ -38,24 +39,32 @@ def move_message(move: Move) -> referee_pb2.Move | None:
 
 
 def read_move(kind: str, body: Any) -> Move | None:
+    """Return the move in an untrusted message, or None if it is not a move of Spit. Raises IllegalMove."""
     match kind:
         case "play":
-            return spit.Play(sent_card(body.card), body.stock, body.centre)
+            return spit.Play(read_untrusted_card(body.card), body.stock, body.centre)
         case "shift":
-            return spit.Shift(sent_card(body.card), body.stock, body.space)
+            return spit.Shift(read_untrusted_card(body.card), body.stock, body.space)
         case "slap":
             return spit.Slap(body.centre)
-    return spit.WAIT if kind == "wait" else None
+        case "wait":
+            return spit.WAIT
+    return None
 
 
 def event_message(event: Event) -> referee_pb2.Event | None:
+    """Return the message for an event, or None if it is not an event of Spit."""
     match event:
         case spit.Landing(seat, move, too_late, revealed, time_us):
-            message, kind = referee_pb2.Event(), "play" if isinstance(move, spit.Play) else "shift"
+            message = referee_pb2.Event()
             landing = message.landing
-            landing.seat, landing.too_late, landing.time_us = seat, too_late, time_us
+            landing.seat = seat
+            landing.too_late = too_late
+            landing.time_us = time_us
             landing.revealed = CARD_NUMBERS[revealed]
-            getattr(landing, kind).CopyFrom(getattr(move_message(move), kind))
+            kind = "play" if isinstance(move, spit.Play) else "shift"
+            move_body = getattr(move_message(move), kind)
+            getattr(landing, kind).CopyFrom(move_body)
             return message
         case spit.SpitCall(cards, time_us):
             return referee_pb2.Event(spit_call={"cards": card_numbers(cards), "time_us": time_us})
@@ -68,10 +77,11 @@ def event_message(event: Event) -> referee_pb2.Event | None:
 
 
 def read_event(kind: str, body: Any) -> Event | None:
+    """Return the event in a message, or None if it is not an event of Spit."""
     match kind:
         case "landing":
-            moved = "play" if body.HasField("play") else "shift"
-            move = cast("spit.Play | spit.Shift", read_move(moved, getattr(body, moved)))
+            move_kind = "play" if body.HasField("play") else "shift"
+            move = cast("spit.Play | spit.Shift", read_move(move_kind, getattr(body, move_kind)))
             return spit.Landing(body.seat, move, body.too_late, CARDS.get(body.revealed), body.time_us)
         case "spit_call":
             return spit.SpitCall(tuple(map(CARDS.get, body.cards)), body.time_us)
@@ -83,12 +93,18 @@ def read_event(kind: str, body: Any) -> Event | None:
     return None
 
 
-def read_turn(shared: Shared, view: Any) -> spit.Turn:
-    rows, centres = (_read_row(view.mine), _read_row(view.theirs)), tuple(map(_read_pile, view.centres[:]))
-    return spit.Turn(*shared, _PHASES.words[view.phase], view.layout, view.time_us, *rows, centres)
+def read_turn(common_fields: CommonTurnFields, view: Any) -> spit.Turn:
+    """Build a Turn from a shallow SpitView message."""
+    mine = _read_row(view.mine)
+    theirs = _read_row(view.theirs)
+    centres = tuple(map(_read_pile, view.centres[:]))
+    return spit.Turn(
+        *common_fields, _PHASES.words[view.phase], view.layout, view.time_us, mine, theirs, centres
+    )
 
 
 def view_fields(turn: spit.Turn) -> dict[str, Any]:
+    """Return the fields of a SpitView message for this turn."""
     return {
         "phase": _PHASES.numbers[turn.phase],
         "layout": turn.layout,
@@ -101,8 +117,8 @@ def view_fields(turn: spit.Turn) -> dict[str, Any]:
 
 def _row_bytes(row: spit.Row) -> bytes:
     stocks = [_pile_bytes(pile.top, pile.size) for pile in row.stocks]
-    wire: bytes = _ShallowRow(stocks=stocks, spit_cards=row.spit_cards).SerializeToString()
-    return wire
+    encoded: bytes = _ShallowRow(stocks=stocks, spit_cards=row.spit_cards).SerializeToString()
+    return encoded
 
 
 @cache
@@ -111,12 +127,12 @@ def _pile_bytes(top: Card | None, size: int) -> bytes:
 
 
 @cache
-def _read_pile(wire: bytes) -> spit.Pile:
-    message = spit_pb2.Pile.FromString(wire)
+def _read_pile(encoded: bytes) -> spit.Pile:
+    message = spit_pb2.Pile.FromString(encoded)
     return spit.Pile(CARDS.get(message.top), message.size)
 
 
 @lru_cache(16)
-def _read_row(wire: bytes) -> spit.Row:
-    message = _ShallowRow.FromString(wire)
+def _read_row(encoded: bytes) -> spit.Row:
+    message = _ShallowRow.FromString(encoded)
     return spit.Row(tuple(map(_read_pile, message.stocks[:])), message.spit_cards)

@@ -7,15 +7,17 @@ from pitspit_sdk.games.machine import Move
 from pitspit_sdk.games.spit.rules import fits
 from pitspit_sdk.games.spit.values import Pile, Play, Row, Shift, Slap, Turn, Wait
 
-# Three cards that each fit both piles and shift to two spaces, or four and one space; and a wait.
+# The most legal moves that a question can have: 12 and a wait. Three cards can each fit both centre piles and
+# shift to two spaces, or four cards can each fit both piles and shift to one space.
 MOST_MOVES = 13
 _PHASES = ("play", "must_move", "slap")
 
 
 def view_features(turn: Turn) -> dict[str, list[int]]:
+    """Return what the seat sees, as named lists of numbers."""
     piles = (*turn.mine.stocks, *turn.theirs.stocks, *turn.centres)
     return {
-        "ranks": _ranks(pile.top for pile in piles),
+        "ranks": _rank_flags(pile.top for pile in piles),
         "sizes": [pile.size for pile in piles],
         "spit_cards": [turn.mine.spit_cards, turn.theirs.spit_cards],
         "phase": [phase == turn.phase for phase in _PHASES],
@@ -24,23 +26,27 @@ def view_features(turn: Turn) -> dict[str, list[int]]:
 
 
 def move_features(turn: Turn, move: Move) -> dict[str, list[int]]:
+    """Return a description of one move, as named lists of numbers."""
     stock = turn.mine.stocks[move.stock] if isinstance(move, Play | Shift) else Pile(None, 0)
-    on_top = move.card if isinstance(move, Play) else None
+    played_card = move.card if isinstance(move, Play) else None
 
-    def following(row: Row) -> int:
-        return sum(fits(pile.top, on_top, turn.rules) for pile in row.stocks if pile.top)
+    def playable_next(row: Row) -> int:
+        """Return how many face-up cards of this row could be played on the card that the move plays."""
+        return sum(fits(pile.top, played_card, turn.rules) for pile in row.stocks if pile.top)
 
     return {
         "kind": [isinstance(move, kind) for kind in (Play, Shift, Wait, Slap)],
-        "rank": _ranks([stock.top]),
+        "rank": _rank_flags([stock.top]),
         "stock": [isinstance(move, Play | Shift) and move.stock == index for index in range(5)],
         "space": [isinstance(move, Shift) and move.space == index for index in range(5)],
         "centre": [isinstance(move, Play | Slap) and move.centre == index for index in range(2)],
         "stock_size": [stock.size],
         "centre_size": [turn.centres[move.centre].size if isinstance(move, Play | Slap) else 0],
-        "followers": [following(turn.mine), following(turn.theirs)],
+        "followers": [playable_next(turn.mine), playable_next(turn.theirs)],
     }
 
 
-def _ranks(cards: Iterable[Card | None]) -> list[int]:
+def _rank_flags(cards: Iterable[Card | None]) -> list[int]:
+    """Return 13 numbers for each card: 1 for its rank, and 0 for the other ranks. None gives only zeros."""
+    # This runs for every legal move in training, so it is a single comprehension.
     return [card is not None and card.rank == rank for card in cards for rank in range(TWO, ACE + 1)]

@@ -1,7 +1,22 @@
-"""A game of Spit, on a game clock counted in microseconds.
+"""A game of Spit, as a state machine with a game clock. docs/reference/spit.md gives the rules.
 
-The clock moves only when no question is open, and then jumps to the earliest stamp, so the order in which
-answers arrive never matters. A seat has one move in flight at most. A pile's top card is its last.
+Both seats play at once, so an answer does not take effect straight away. It becomes a flight, with a stamp:
+the time on the game clock when it will land. The stamp is the time of the question, plus the counted thinking
+time, plus a random time to reach the pile. `_advance` repeats these steps:
+- Ask every seat that can move, unless it is waiting or has a move in flight.
+- If there is no seat to ask, land the earliest flight. A card that no longer fits is too late, and stays
+  where it was.
+- If nothing is in flight either, the game is at a standstill. Seats that waited must now move. If none can,
+  spit cards are turned up. If there are none, the layout ends.
+
+A layout also ends when a seat has emptied its stocks. Unless that wins the game, the seats slap to share out
+the centre piles, and the next layout is dealt.
+
+Invariants:
+- The clock counts microseconds. It moves only when no question is open, and then jumps to the earliest stamp.
+  So the order in which answers arrive never matters.
+- A seat has at most one move in flight.
+- A pile is a list, and its top card is the last one.
 """
 
 from collections.abc import Sequence
@@ -30,24 +45,29 @@ from pitspit_sdk.games.spit.values import (
     Wait,
 )
 
-_BOTH = (0, 1)
+_BOTH_SEATS = (0, 1)
 _SLAPS = (Slap(0), Slap(1))
-_EMPTY = Pile(None, 0)
-# Few of these exist, and finding one is quicker than making it.
-_pile_of, _play, _shift = cache(Pile), cache(Play), cache(Shift)
+_EMPTY_PILE = Pile(None, 0)
+# Only a few different piles and moves exist, and finding one in a cache is quicker than creating it.
+_cached_pile = cache(Pile)
+_cached_play = cache(Play)
+_cached_shift = cache(Shift)
 
 
 def pile(cards: Sequence[Card]) -> Pile:
-    return _pile_of(cards[-1], len(cards)) if cards else _EMPTY
+    """Return what the seats can see of a pile of cards."""
+    return _cached_pile(cards[-1], len(cards)) if cards else _EMPTY_PILE
 
 
 class Game(Machine[Rules]):
+    """A game of Spit that you can step through. Make one with `Game.new` or `Game.imagine`."""
+
     name = "spit"
     seats = SEATS
     rules_type = Rules
 
-    def _prepare(self, key: bytes, rules: Rules, watcher: Watcher | None) -> None:
-        super()._prepare(key, rules, watcher)
+    def _init_state(self, key: bytes, rules: Rules, watcher: Watcher | None) -> None:
+        super()._init_state(key, rules, watcher)
         self.layout = 0
         self.time_us = 0
         self.phase: Phase = "play"
@@ -58,19 +78,20 @@ class Game(Machine[Rules]):
         """One for each answer taken, in order."""
         self.fates: dict[Flight, Fate] = {}
         self._neighbours = NEIGHBOURS[rules.ace_wraps]
-        self._in_flight: dict[int, Flight] = {}
-        self._last_played: dict[int, Flight] = {}
-        self._waiting: tuple[int, ...] = ()
-        self._rows: dict[int, Row] = {}
-        self._began_short = [False, False]
+        self._in_flight: dict[int, Flight] = {}  # By seat.
+        self._last_played: dict[int, Flight] = {}  # By centre pile: the latest play that landed on it.
+        self._waiting: tuple[int, ...] = ()  # The seats that have waited since a card last moved.
+        self._rows: dict[int, Row] = {}  # By seat: a cache for `row`.
+        self._began_short = [False, False]  # By seat: whether it began this layout with no spit cards.
+        # These counts give each random reach, and each tie-break, a label of its own.
         self._move_counts = [0, 0]
         self._ties = 0
 
     @classmethod
     def imagine(cls, turn: Turn, random: Random) -> Self:
-        """A game that agrees with all that `turn` shows, with the face-down cards placed at random.
+        """Return a game that matches everything `turn` shows. The face-down cards are placed at random.
 
-        The other seat has no move in flight there, so it is asked as well if it can move.
+        In that game the other seat has no move on its way to the table, so it is asked too if it can move.
         """
         rows = (turn.mine, turn.theirs) if turn.seat == 0 else (turn.theirs, turn.mine)
         showing = {seen.top for seen in (*rows[0].stocks, *rows[1].stocks, *turn.centres)}
@@ -78,24 +99,33 @@ class Game(Machine[Rules]):
         random.shuffle(hidden)
 
         def cards_of(seen: Pile) -> list[Card]:
-            return [*(hidden.pop() for _ in range(seen.size - 1)), seen.top] if seen.top else []
+            """Return a pile's cards, with hidden cards under its top card."""
+            if seen.top is None:
+                return []
+            cards = [hidden.pop() for _ in range(seen.size - 1)]
+            cards.append(seen.top)
+            return cards
 
         game = cls.__new__(cls)
-        game._prepare(random.randbytes(chance.KEY_BYTES), turn.rules, None)
-        game.layout, game.time_us = turn.layout, turn.time_us
-        game.stocks = [[cards_of(stock) for stock in row.stocks] for row in rows]
+        game._init_state(random.randbytes(chance.KEY_BYTES), turn.rules, None)
+        game.layout = turn.layout
+        game.time_us = turn.time_us
+        for seat, row in enumerate(rows):
+            game.stocks[seat] = [cards_of(stock) for stock in row.stocks]
         game.centres = [cards_of(centre) for centre in turn.centres]
-        game.spit_cards = [[hidden.pop() for _ in range(row.spit_cards)] for row in rows]
+        for seat, row in enumerate(rows):
+            game.spit_cards[seat] = [hidden.pop() for _ in range(row.spit_cards)]
         game._began_short = [not centre for centre in game.centres]
         if turn.phase == "slap":
             game._end_layout(None)
         elif turn.phase == "must_move":
-            game._waiting = _BOTH
+            game._waiting = _BOTH_SEATS
         game._advance()
         return game
 
     @classmethod
     def top_score(cls, rules: Rules) -> float:
+        """Return the score for a win."""
         return 1
 
     @property
@@ -107,11 +137,14 @@ class Game(Machine[Rules]):
         return self.flights[-1].stamp_us
 
     def row(self, seat: int) -> Row:
+        """Return what the seats can see of this seat's cards."""
         if seat not in self._rows:
             self._rows[seat] = Row(tuple(map(pile, self.stocks[seat])), len(self.spit_cards[seat]))
         return self._rows[seat]
 
     def turn(self, seat: int, time_left_ms: int = 0) -> Turn:
+        """Return this seat's question. A seat that is not being asked gets its view, with no legal moves."""
+        # This runs for every question, so the arguments go by position.
         return Turn(
             seat,
             cast("tuple[Play | Shift | Wait | Slap, ...]", self.legal(seat)),
@@ -127,12 +160,14 @@ class Game(Machine[Rules]):
         )
 
     def forfeit(self, seats: Sequence[int]) -> None:
+        """End the game. These seats lose."""
         self._open.clear()
         self._drop_flights(None)
         self._mark_forfeits(seats)
         who = "both seats" if len(seats) == SEATS else f"seat {seats[0]}"
-        scores = tuple(float(seat not in seats) for seat in _BOTH)
-        self.result = Result(scores, tuple(1 + (seat in seats) for seat in _BOTH), f"{who} forfeited")
+        scores = tuple(0.0 if seat in seats else 1.0 for seat in _BOTH_SEATS)
+        places = tuple(2 if seat in seats else 1 for seat in _BOTH_SEATS)
+        self.result = Result(scores, places, f"{who} forfeited")
 
     def _begin(self) -> None:
         deck = chance.shuffle(self._key, "spit/deck", DECK)
@@ -140,37 +175,50 @@ class Game(Machine[Rules]):
         self._advance()
 
     def _fallback(self, legal: tuple[Move, ...]) -> Move:
+        """Return a slap of the larger pile, or a wait if that is legal, or else the first legal move."""
         if self.phase == "slap":
-            return _SLAPS[len(self.centres[1]) > len(self.centres[0])]
+            larger_centre = 1 if len(self.centres[1]) > len(self.centres[0]) else 0
+            return _SLAPS[larger_centre]
         return WAIT if legal[-1] is WAIT else legal[0]
 
     def _take(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
+        """Stamp the move and put it in flight, then play on."""
         rules = self.rules
-        counted = max(0, thinking_us - rules.free_ms * 1000) if rules.thinking == "measured" else 0
-        waits = type(move) is Wait
-        # A struck answer has a reach although it becomes a wait: it must be no quicker than any legal one.
-        reach = 0 if waits and not struck else self._draw_reach(seat)
-        if waits:
+        counted_us = 0
+        if rules.thinking == "measured":
+            counted_us = max(0, thinking_us - rules.free_ms * 1000)
+        is_wait = type(move) is Wait
+        # A wait needs no time to reach a pile. But a wait that comes from a strike gets that time, because a
+        # strike must be no quicker than any legal answer.
+        reach_us = 0 if is_wait and not struck else self._random_reach_us(seat)
+        if is_wait:
             self._waiting += (seat,)
-        flight = Flight(seat, move, struck, self.time_us, counted, reach, self.time_us + counted + reach)
+        stamp_us = self.time_us + counted_us + reach_us
+        flight = Flight(seat, move, struck, self.time_us, counted_us, reach_us, stamp_us)
         self.flights.append(flight)
         self._in_flight[seat] = flight
         self._advance()
 
-    def _draw_reach(self, seat: int) -> int:
+    def _random_reach_us(self, seat: int) -> int:
+        """Return the random time that this seat's next move takes to reach its pile."""
         self._move_counts[seat] += 1
-        least, most = self.rules.reach_min_ms * 1000, self.rules.reach_max_ms * 1000
+        min_us = self.rules.reach_min_ms * 1000
+        max_us = self.rules.reach_max_ms * 1000
         label = f"spit/reach/{self.layout}/{seat}/{self._move_counts[seat]}"
-        return least + chance.draw(self._key, label, most - least + 1)
+        return min_us + chance.random_below(self._key, label, max_us - min_us + 1)
 
     def _advance(self) -> None:
+        """Play on until a seat must be asked, or the game is over."""
         while not self._open and self.result is None:
             if self.phase == "slap":
                 self._settle_slap()
                 continue
             self.phase = "play"
-            for seat in _BOTH:
-                if seat not in self._in_flight and seat not in self._waiting and (moves := self._moves(seat)):
+            for seat in _BOTH_SEATS:
+                if seat in self._in_flight or seat in self._waiting:
+                    continue
+                moves = self._card_moves(seat)
+                if moves:
                     self._open[seat] = (*moves, WAIT)
             if self._open:
                 return
@@ -180,18 +228,22 @@ class Game(Machine[Rules]):
                 self._break_standstill()
 
     def _break_standstill(self) -> None:
-        self._open = {
-            seat: tuple(moves) for seat in _BOTH if seat in self._waiting and (moves := self._moves(seat))
-        }
+        """Make the waiting seats move. If none can, turn up spit cards, or else end the layout."""
+        for seat in _BOTH_SEATS:
+            if seat in self._waiting:
+                moves = self._card_moves(seat)
+                if moves:
+                    self._open[seat] = tuple(moves)
         self._waiting = ()
         if self._open:
             self.phase = "must_move"
         elif any(self.spit_cards):
-            self._spit()
+            self._turn_up_spit_cards()
         else:
             self._end_layout(None)
 
-    def _moves(self, seat: int) -> list[Move]:
+    def _card_moves(self, seat: int) -> list[Move]:
+        """Return the plays and then the shifts that this seat can make."""
         stocks = self.stocks[seat]
         left, right = self.centres
         on_left = self._neighbours[left[-1].rank] if left else frozenset()
@@ -204,27 +256,32 @@ class Game(Machine[Rules]):
                 continue
             card = stock[-1]
             if card.rank in on_left:
-                moves.append(_play(card, index, 0))
+                moves.append(_cached_play(card, index, 0))
             if card.rank in on_right:
-                moves.append(_play(card, index, 1))
+                moves.append(_cached_play(card, index, 1))
         if spaces:
             for index, stock in enumerate(stocks):
                 if len(stock) > 1:
-                    moves += [_shift(stock[-1], index, space) for space in spaces]
+                    moves += [_cached_shift(stock[-1], index, space) for space in spaces]
         return moves
 
-    def _earliest(self) -> list[Flight]:
-        """The flight with the earliest stamp; on a tie both, in the order that a coin gives."""
+    def _earliest_flights(self) -> list[Flight]:
+        """Return the flight with the earliest stamp. On a tie, return both, in a random order."""
         if len(self._in_flight) == 1:
             return [*self._in_flight.values()]
-        first, second = self._in_flight[0], self._in_flight[1]
-        if first.stamp_us != second.stamp_us:
-            return [first if first.stamp_us < second.stamp_us else second]
+        first = self._in_flight[0]
+        second = self._in_flight[1]
+        if first.stamp_us < second.stamp_us:
+            return [first]
+        if second.stamp_us < first.stamp_us:
+            return [second]
         self._ties += 1
-        return [second, first] if chance.draw(self._key, f"spit/tie/{self._ties}", 2) else [first, second]
+        coin = chance.random_below(self._key, f"spit/tie/{self._ties}", 2)
+        return [second, first] if coin else [first, second]
 
     def _land_earliest(self) -> None:
-        for flight in self._earliest():
+        """Move the clock to the earliest stamp, and land the flights that have it."""
+        for flight in self._earliest_flights():
             self.time_us = flight.stamp_us
             del self._in_flight[flight.seat]
             self.fates[flight] = LANDED
@@ -235,6 +292,7 @@ class Game(Machine[Rules]):
                     return
 
     def _land(self, flight: Flight, move: Play | Shift) -> None:
+        """Move the flight's card, unless it no longer fits its centre pile."""
         seat = flight.seat
         if isinstance(move, Shift):
             target = self.stocks[seat][move.space]
@@ -249,9 +307,11 @@ class Game(Machine[Rules]):
         target.append(stock.pop())
         self._waiting = ()
         self._rows.pop(seat, None)
-        self._emit(Landing(seat, move, False, stock[-1] if stock else None, self.time_us))
+        revealed = stock[-1] if stock else None
+        self._emit(Landing(seat, move, False, revealed, self.time_us))
 
-    def _spit(self) -> None:
+    def _turn_up_spit_cards(self) -> None:
+        """Turn each seat's next spit card, if it has one, onto its centre pile."""
         turned = tuple(cards.pop() if cards else None for cards in self.spit_cards)
         for centre, card in zip(self.centres, turned, strict=True):
             if card is not None:
@@ -259,10 +319,11 @@ class Game(Machine[Rules]):
         self._rows.clear()
         self._emit(SpitCall(turned, self.time_us))
 
-    def _start_layout(self, holdings: list[list[Card]]) -> None:
+    def _start_layout(self, cards_by_seat: list[list[Card]]) -> None:
+        """Shuffle each seat's cards, deal its stocks, and turn up the first spit cards."""
         self.layout += 1
         self.phase = "play"
-        for seat, cards in enumerate(holdings):
+        for seat, cards in enumerate(cards_by_seat):
             deck = chance.shuffle(self._key, f"spit/layout/{self.layout}/{seat}", cards)
             self.stocks[seat] = []
             for size in STOCK_SIZES:
@@ -275,21 +336,24 @@ class Game(Machine[Rules]):
         self._waiting = ()
         self._rows.clear()
         self._emit(LayoutStart(self.layout, (self.row(0), self.row(1)), self.time_us))
-        self._spit()
+        self._turn_up_spit_cards()
 
     def _drop_flights(self, rival: Flight | None) -> None:
+        """Cancel the moves that are still in flight. `rival` is the move that came first, if any."""
         for flight in self._in_flight.values():
             self.fates[flight] = Fate("dropped", rival)
         self._in_flight.clear()
 
     def _end_layout(self, last_move: Flight | None) -> None:
+        """End the game if a seat has won. Otherwise ask for the slap."""
         self._drop_flights(last_move)
-        slappers: Sequence[int] = _BOTH
-        for seat in _BOTH:
+        slappers: Sequence[int] = _BOTH_SEATS
+        for seat in _BOTH_SEATS:
             if any(self.stocks[seat]):
                 continue
-            if not self.spit_cards[seat] and (self.rules.win == "any_layout" or self._began_short[seat]):
-                self._declare(seat, f"seat {seat} has no stock cards and no spit cards")
+            may_win_now = self.rules.win == "any_layout" or self._began_short[seat]
+            if may_win_now and not self.spit_cards[seat]:
+                self._end_game(seat, f"seat {seat} has no stock cards and no spit cards")
                 return
             if self.rules.slap == "finisher":
                 slappers = (seat,)
@@ -297,37 +361,50 @@ class Game(Machine[Rules]):
         self._open = dict.fromkeys(slappers, _SLAPS)
 
     def _settle_slap(self) -> None:
-        honest = [flight for flight in self._in_flight.values() if not flight.struck]
-        against_a_strike = len(honest) == 1 and len(self._in_flight) == SEATS
-        winner = honest[0] if against_a_strike else self._earliest()[0]
-        centre = cast(Slap, winner.move).centre
-        if against_a_strike and len(self.centres[centre]) > len(self.centres[1 - centre]):
-            centre = 1 - centre  # the struck seat gets the larger pile, whatever the other named
+        """Share out the centre piles. Then start the next layout, or end the game."""
+        winner, centre = self._slap_winner()
         self.time_us = winner.stamp_us
-        self.fates[self._in_flight.pop(winner.seat)] = LANDED
+        del self._in_flight[winner.seat]
+        self.fates[winner] = LANDED
         self._drop_flights(winner)
 
-        holdings = [
-            self.centres[centre if seat == winner.seat else 1 - centre]
-            + [card for stock in self.stocks[seat] for card in stock]
-            + self.spit_cards[seat]
-            for seat in _BOTH
-        ]
-        counts = tuple(map(len, holdings))
+        cards_by_seat = []
+        for seat in _BOTH_SEATS:
+            taken_centre = centre if seat == winner.seat else 1 - centre
+            cards = self.centres[taken_centre] + self.spit_cards[seat]
+            for stock in self.stocks[seat]:
+                cards += stock
+            cards_by_seat.append(cards)
+        counts = tuple(map(len, cards_by_seat))
         self._emit(LayoutEnd(self.layout, winner.seat, centre, counts, self.time_us))
-        fewer = counts.index(min(counts))
-        if counts[fewer] == 0:
-            self._declare(fewer, f"seat {fewer} has no cards after the slap")
-        elif self.layout < self.rules.max_layouts:
-            self._start_layout(holdings)
-        elif counts[0] == counts[1]:
-            self._declare(None, f"layout {self.layout} was the last, and both seats hold {counts[0]} cards")
-        else:
-            self._declare(fewer, f"layout {self.layout} was the last, and seat {fewer} holds fewer cards")
 
-    def _declare(self, winner: int | None, reason: str) -> None:
-        scores = tuple(0.5 if winner is None else float(seat == winner) for seat in _BOTH)
-        self.result = Result(scores, places_by(scores), reason)
+        leader = counts.index(min(counts))
+        if counts[leader] == 0:
+            self._end_game(leader, f"seat {leader} has no cards after the slap")
+        elif self.layout < self.rules.max_layouts:
+            self._start_layout(cards_by_seat)
+        elif counts[0] == counts[1]:
+            self._end_game(None, f"layout {self.layout} was the last, and both seats hold {counts[0]} cards")
+        else:
+            self._end_game(leader, f"layout {self.layout} was the last, and seat {leader} holds fewer cards")
+
+    def _slap_winner(self) -> tuple[Flight, int]:
+        """Return the slap that wins, and the centre pile that its seat takes."""
+        without_strike = [flight for flight in self._in_flight.values() if not flight.struck]
+        only_one_struck = len(without_strike) == 1 and len(self._in_flight) == SEATS
+        winner = without_strike[0] if only_one_struck else self._earliest_flights()[0]
+        centre = cast(Slap, winner.move).centre
+        # A seat with a strike gets the larger pile, whichever pile the other seat named.
+        if only_one_struck and len(self.centres[centre]) > len(self.centres[1 - centre]):
+            centre = 1 - centre
+        return winner, centre
+
+    def _end_game(self, winner: int | None, reason: str) -> None:
+        """Set the result. `winner` is None for a draw."""
+        scores = [0.5, 0.5]
+        if winner is not None:
+            scores = [1.0 if seat == winner else 0.0 for seat in _BOTH_SEATS]
+        self.result = Result(tuple(scores), places_by(scores), reason)
 
     def _why_not(self, seat: int, move: Move) -> str:
         if self.phase == "slap":
@@ -343,6 +420,6 @@ class Game(Machine[Rules]):
             if len(stocks[move.stock]) == 1:
                 return f"{move.card} may not shift, since no card lies under it"
             return f"its stock {move.space} is not a space"
-        if move.centre not in _BOTH or not self.centres[move.centre]:
+        if move.centre not in _BOTH_SEATS or not self.centres[move.centre]:
             return f"there is no centre pile {move.centre}"
         return f"{move.card} is not one rank above or below {self.centres[move.centre][-1]}"

@@ -1,4 +1,4 @@
-"""The house rules of Spit, and how its moves are stamped."""
+"""The house rules of Spit, and which cards may be played on which."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +13,8 @@ STOCK_SIZES = (5, 4, 3, 2, 1)
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Options):
+    """The house rules of a game of Spit. docs/reference/spit.md explains each one."""
+
     ace_wraps: bool = True
     win: Literal["any_layout", "short_layout"] = "any_layout"
     slap: Literal["race", "finisher"] = "race"
@@ -31,14 +33,23 @@ class Rules(Options):
 
 
 def _neighbours(ace_wraps: bool) -> dict[int, frozenset[int]]:
-    ladder = [ACE, *range(TWO, ACE), *([ACE] if ace_wraps else [])]
-    steps = [*pairwise(ladder), *pairwise(reversed(ladder))]
-    return {rank: frozenset(to for start, to in steps if start == rank) for rank in ladder}
+    """Return, for each rank, the ranks that are one above it or one below it."""
+    ranks = [ACE, *range(TWO, ACE)]
+    if ace_wraps:
+        ranks.append(ACE)  # The ace is next to the king as well as the two.
+    neighbours: dict[int, frozenset[int]] = {rank: frozenset() for rank in ranks}
+    for lower, higher in pairwise(ranks):
+        neighbours[lower] |= {higher}
+        neighbours[higher] |= {lower}
+    return neighbours
 
 
 NEIGHBOURS = {ace_wraps: _neighbours(ace_wraps) for ace_wraps in (True, False)}
 
 
 def fits(card: Card, top: Card | None, rules: Rules | None = None) -> bool:
-    """Whether `card` may be played on a centre pile whose top card is `top`."""
-    return top is not None and card.rank in NEIGHBOURS[rules is None or rules.ace_wraps][top.rank]
+    """Return whether `card` may be played on a centre pile whose top card is `top`."""
+    if top is None:
+        return False
+    ace_wraps = True if rules is None else rules.ace_wraps
+    return card.rank in NEIGHBOURS[ace_wraps][top.rank]
