@@ -1,4 +1,4 @@
-"""Files that ship with the referee: sample_bots/, proto/ and the rules pages."""
+"""Finding the files that ship with the referee: sample_bots/, proto/ and the rules pages."""
 
 from pathlib import Path
 
@@ -6,6 +6,8 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def bundled(relative: str) -> Path:
-    """The file or folder at this path of the repository, in a checkout or in an installed wheel."""
-    in_wheel = _PACKAGE / "_bundled"
-    return (in_wheel if in_wheel.is_dir() else _PACKAGE.parent) / relative
+    """Return the path of a file or folder of the repository, in a checkout or in an installed wheel."""
+    wheel_folder = _PACKAGE / "_bundled"
+    if wheel_folder.is_dir():
+        return wheel_folder / relative
+    return _PACKAGE.parent / relative

@@ -1,15 +1,29 @@
-"""Errors, named for whose fault they are. A bot's fault in a game is a result and has no exception."""
+"""The errors, named for whose fault they are.
+
+A bot's fault in a game is part of the game's result, so it has no exception.
+"""
 
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# What no input of the user's causes.
-_MACHINES = ("ENOSPC", "EDQUOT", "EFBIG", "EIO", "EMFILE", "ENFILE", "ENOMEM", "EAGAIN", "ENOLCK", "ESTALE")
+# The system errors that are the machine's fault, because no input from the user causes them.
+_MACHINE_ERROR_CODES = (
+    "ENOSPC",
+    "EDQUOT",
+    "EFBIG",
+    "EIO",
+    "EMFILE",
+    "ENFILE",
+    "ENOMEM",
+    "EAGAIN",
+    "ENOLCK",
+    "ESTALE",
+)
 
 
 class Error(Exception):
-    """The base of all that pitspit raises."""
+    """The base class of every error that pitspit raises."""
 
 
 class InputError(Error):
@@ -20,14 +34,19 @@ class MachineError(Error):
     """The referee or its machine failed. No bot is blamed; the exit status is 3."""
 
     remedy: str | None = None
-    """The command that goes on from here, if that is not the same one again."""
+    """The command that continues the work. None means that the user should run the same command again."""
 
 
 def cause_of(error: BaseException) -> str:
-    """An OSError prints as its number and its path's repr."""
+    """Return what went wrong, for use in a message.
+
+    This differs from `str(error)` for an OSError, which would show its number and the repr of its path.
+    """
     if not isinstance(error, OSError) or error.strerror is None:
         return str(error)
-    return error.strerror + ("" if error.filename is None else f": {error.filename}")
+    if error.filename is None:
+        return error.strerror
+    return f"{error.strerror}: {error.filename}"
 
 
 class BotFilesError(InputError):
@@ -36,12 +55,15 @@ class BotFilesError(InputError):
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)
         self.output = output
-        """The end of what the build printed, or nothing."""
+        """The end of what the build printed. It may be empty."""
 
 
 @contextmanager
 def ungrouped() -> Iterator[None]:
-    """Of a nursery's group of exceptions, raise one: Ctrl-C, or else the first that is no cancellation."""
+    """Replace a nursery's group of exceptions with a single exception.
+
+    Ctrl-C is preferred. Otherwise it is the first exception that is not a cancellation.
+    """
     try:
         yield
     except BaseExceptionGroup as group:
@@ -53,9 +75,14 @@ def ungrouped() -> Iterator[None]:
 
 @contextmanager
 def as_our_errors() -> Iterator[None]:
-    """For a face: what the system refused becomes one of the errors above."""
+    """Turn an OSError into a MachineError or an InputError.
+
+    Entry points, such as the command line and the Python API, wrap their work in this.
+    """
     try:
         yield
     except OSError as error:
-        kind = MachineError if errno.errorcode.get(error.errno or 0) in _MACHINES else InputError
-        raise kind(f"{cause_of(error)}.") from error
+        message = f"{cause_of(error)}."
+        if errno.errorcode.get(error.errno or 0) in _MACHINE_ERROR_CODES:
+            raise MachineError(message) from error
+        raise InputError(message) from error

@@ -1,4 +1,4 @@
-"""Files: bounded reads, writes that are never seen half done, hashes and locks."""
+"""Helpers for files: atomic writes, reads with a size limit, hashes and locks."""
 
 import errno
 import fcntl
@@ -17,17 +17,19 @@ from referee.common.errors import InputError
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Write a file so that a reader, or a power cut, finds either the old content or the new."""
     with replacing(path) as file:
         file.write(content)
 
 
 def write_together(contents: Mapping[Path, bytes]) -> None:
-    """Replace these files, in order, so that a reader or a power cut finds each one old or new.
+    """Replace these files in order, each one atomically.
 
-    All are on the disk before the first is replaced, so that a full disk changes none.
+    All of them are on the disk before the first is replaced, so a full disk changes none of them.
     """
     with ExitStack() as stack:
-        for path, content in reversed([*contents.items()]):
+        # The stack closes the last file first, so the files are opened in reverse.
+        for path, content in reversed(list(contents.items())):
             file = stack.enter_context(replacing(path))
             file.write(content)
             _sync_file(file)
@@ -35,7 +37,7 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block ends well."""
+    """Open a temporary file, which replaces `path` if the block ends without an exception."""
     partial = path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
     try:
         with partial.open("xb") as file:
@@ -45,28 +47,30 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except BaseException as error:
         partial.unlink(missing_ok=True)
         if isinstance(error, OSError) and error.filename in (None, str(partial), partial):
-            error.filename = str(path)
+            error.filename = str(path)  # The user does not know the temporary file's name.
         raise
     sync(path.parent)
 
 
 def write_new(path: Path, content: bytes) -> None:
-    """Like `write_whole`, but raises FileExistsError rather than replace anything."""
+    """Write a new file atomically. Raises FileExistsError if something is at that path already."""
     make_folder(path.parent)
-    with locked(path.parent, lambda: None):  # a hard link would need no lock, but some disks have none
+    # Making a hard link would need no lock, but some file systems have no hard links.
+    with locked(path.parent, while_waiting=lambda: None):
         if os.path.lexists(path):
             raise FileExistsError(errno.EEXIST, "It exists, and is never overwritten", str(path))
         write_whole(path, content)
 
 
 def make_folder(folder: Path) -> None:
-    """With its parents, and so that it outlasts a power cut."""
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        if os.path.lexists(folder) and not folder.is_dir():
-            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
-        folder.mkdir(exist_ok=True)
-        sync(folder.parent)
+    """Create a folder and its missing parents, so that they survive a power cut."""
+    if folder.is_dir():
+        return
+    make_folder(folder.parent)
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
+    folder.mkdir(exist_ok=True)
+    sync(folder.parent)
 
 
 def sync(path: Path) -> None:
@@ -75,7 +79,7 @@ def sync(path: Path) -> None:
     try:
         os.fsync(descriptor)
     except OSError as error:
-        if error.errno != errno.EINVAL:  # some file systems cannot do it for a folder
+        if error.errno != errno.EINVAL:  # Some file systems cannot sync a folder.
             raise
     finally:
         os.close(descriptor)
@@ -87,12 +91,17 @@ def _sync_file(file: BinaryIO) -> None:
 
 
 def read_limited(path: Path, limit_bytes: int) -> bytes:
-    """A regular file's bytes. Raises InputError if it is none, cannot be read or is over the limit."""
+    """Return the bytes of a regular file.
+
+    Raises InputError if the path is not a regular file, cannot be read, or is larger than the limit.
+    """
     try:
         if not path.is_file():
-            raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+            problem = "is not a file" if path.exists() else "does not exist"
+            raise InputError(f"{path} {problem}.")
         with path.open("rb") as file:
-            content = file.read(min(limit_bytes, os.fstat(file.fileno()).st_size) + 1)
+            size = os.fstat(file.fileno()).st_size
+            content = file.read(min(limit_bytes, size) + 1)  # One more byte shows that the file is too large.
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > limit_bytes:
@@ -101,28 +110,38 @@ def read_limited(path: Path, limit_bytes: int) -> bytes:
 
 
 def cache_folder() -> Path:
+    """Return pitspit's cache folder: $PITSPIT_CACHE, or else pitspit/ in the user's cache."""
     if chosen := os.environ.get("PITSPIT_CACHE"):
         return Path(chosen).expanduser().resolve()
-    return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pitspit").resolve()
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(user_cache, "pitspit").resolve()
 
 
 def file_sha256(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def quoted_path(path: Path) -> str:
-    """A path as it must be typed in a shell."""
-    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
+    """Return a path as it must be typed in a shell."""
+    text = str(path)
+    if text.startswith("-"):  # A command would read it as a flag.
+        text = f"./{text}"
+    return shlex.quote(text)
 
 
 @contextmanager
 def locked(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
-    """Hold a folder, or a file made for the purpose. The lock ends with this process, however that ends.
+    """Hold an exclusive lock on a folder, or on a lock file, which is created if it is missing.
 
-    The file stays for good: were it removed, two processes could each lock a file of that name.
+    `while_waiting` is called again and again while someone else holds the lock. The lock is released when
+    this process ends, however it ends.
+
+    A lock file is never removed. If it were, two processes could each lock a different file of that name.
     """
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_WRONLY | os.O_CREAT, 0o666)
+    flags = os.O_RDONLY if path.is_dir() else os.O_WRONLY | os.O_CREAT
+    descriptor = os.open(path, flags, 0o666)
     try:
         while True:
             with suppress(BlockingIOError):
@@ -136,6 +155,7 @@ def locked(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
 
 
 def is_locked(path: Path) -> bool:
+    """Return whether someone holds the lock on this lock file."""
     try:
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -145,16 +165,21 @@ def is_locked(path: Path) -> bool:
 
 
 def obstacle_to(folder: Path) -> Path | None:
-    """What keeps the user from making this folder and writing in it, if anything."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    return None if nearest.is_dir() and os.access(nearest, os.W_OK | os.R_OK) else nearest
+    """Return the path that stops the user from creating this folder and writing in it, or None."""
+    candidates = (folder, *folder.absolute().parents)
+    existing = next(path for path in candidates if os.path.lexists(path))
+    if existing.is_dir() and os.access(existing, os.W_OK | os.R_OK):
+        return None
+    return existing
 
 
 def sha256_of(content: bytes) -> str:
+    """Return the SHA-256 of some bytes, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
 def hash_if_present(path: Path) -> str | None:
+    """Return the SHA-256 of a file's content, or None if the file does not exist."""
     try:
         return file_sha256(path)
     except FileNotFoundError:
@@ -162,4 +187,7 @@ def hash_if_present(path: Path) -> str | None:
 
 
 def numbered_names(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
-    return (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    """Yield paths in `folder` without end, such as game.replay, game-2.replay, game-3.replay."""
+    yield folder / f"{stem}{suffix}"
+    for number in count(2):
+        yield folder / f"{stem}-{number}{suffix}"

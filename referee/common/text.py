@@ -6,73 +6,118 @@ from collections.abc import Iterable, Sequence
 
 
 def printable(text: str, limit: int | None = None) -> str:
-    """One line in which escapes, controls and direction marks show as text, cut to `limit` characters."""
-    shown = text
+    """Return `text` as one safe line, cut to `limit` characters.
+
+    Escape codes, control characters and direction marks are written out as visible text.
+    """
     if not text.isprintable():
-        shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-    return shown if limit is None or len(shown) <= limit else shown[: limit - 1] + "…"
+        text = "".join(
+            char if char.isprintable() else char.encode("unicode_escape").decode() for char in text
+        )
+    if limit is not None and len(text) > limit:
+        return text[: limit - 1] + "…"
+    return text
 
 
 def printable_lines(text: str) -> str:
-    """Like `printable`, but line breaks and no-break spaces stay."""
-    pieces = re.split("([\n\xa0\u2007\u202f])", text.replace("\r\n", "\n").expandtabs())
+    """Make text safe as `printable` does, but keep its line breaks and no-break spaces."""
+    text = text.replace("\r\n", "\n").expandtabs()
+    pieces = re.split("([\n\xa0\u2007\u202f])", text)
+    # The pieces at odd indexes are the separators, which are kept.
     return "".join(piece if index % 2 else printable(piece) for index, piece in enumerate(pieces))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return a number with its noun, such as "1 game" or "2,000 games"."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that this one may be a misspelling of."""
-    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)
+    """Return the known word that `word` may be a misspelling of, or None."""
+    matches = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return matches[0] if matches else None
 
 
 def nearest_key(key: str, known: Sequence[str]) -> str | None:
-    """As `nearest`, for keys such as limits.memory_mb. The name counts first, and then its table."""
+    """Return the known key, such as limits.memory_mb, that `key` may be a misspelling of, or None.
+
+    The name after the last dot is matched first. The table before it chooses among keys with that name.
+    """
     table, _, name = key.rpartition(".")
-    parts = [(*other.rpartition(".")[::2], other) for other in known]
-    meant = nearest(name, [own_name for _, own_name, _ in parts])
-    if not (by_table := {own_table: other for own_table, own_name, other in parts if own_name == meant}):
+    known_names = [known_key.rpartition(".")[2] for known_key in known]
+    closest_name = nearest(name, known_names)
+    if closest_name is None:
         return nearest(key, known)
-    return by_table[nearest(table, by_table) or next(iter(by_table))]
+
+    keys_by_table = {}
+    for known_key in known:
+        known_table, _, known_name = known_key.rpartition(".")
+        if known_name == closest_name:
+            keys_by_table[known_table] = known_key
+    first_table = next(iter(keys_by_table))
+    return keys_by_table[nearest(table, keys_by_table) or first_table]
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A question that offers the nearest known word, to append to an error, or nothing."""
-    return f" Did you mean {close}?" if (close := nearest(word, known)) else ""
+    """Return " Did you mean ...?" to append to an error, or "" if no known word is close."""
+    closest = nearest(word, known)
+    return f" Did you mean {closest}?" if closest else ""
 
 
 def duration(microseconds: float) -> str:
-    """A time to the microsecond, so that times that differ never read the same: "1.5 ms", "3.000412 s"."""
-    amount, unit = (microseconds / 1000, "ms") if microseconds < 1_000_000 else (microseconds / 1e6, "s")
-    return f"{amount:.{3 if unit == 'ms' else 6}f}".rstrip("0").rstrip(".") + f" {unit}"
+    """Return a time as text, such as "1.5 ms" or "3.000412 s".
+
+    It is exact to the microsecond, so that two different times never read the same.
+    """
+    if microseconds < 1_000_000:
+        number = f"{microseconds / 1000:.3f}"
+        unit = "ms"
+    else:
+        number = f"{microseconds / 1e6:.6f}"
+        unit = "s"
+    number = number.rstrip("0").rstrip(".")
+    return f"{number} {unit}"
 
 
 def ordinal(place: int) -> str:
+    """Return a place from 1 to 5 as a word, such as "second"."""
     return ("first", "second", "third", "fourth", "fifth")[place - 1]
 
 
 def by_name(names: Sequence[str], numbers: Sequence[int]) -> str:
+    """Return each name with its number, such as "alice 3, bob 5"."""
     return ", ".join(f"{name} {number}" for name, number in zip(names, numbers, strict=True))
 
 
 def nth(number: int) -> str:
-    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    """Return a number with its ordinal ending, such as "2nd" or "11th"."""
+    if number % 100 in (11, 12, 13):
+        return f"{number}th"
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{ending}"
 
 
 def listed(items: Sequence[str], most: int | None = None) -> str:
-    """As in "a, b and c", or "a, b and 7 more"."""
+    """Join items as in "a, b and c". With more than `most` items, it is "a, b and 7 more"."""
     if most is not None and len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+    if not items:
+        return ""
+    all_but_last = ", ".join(items[:-1])
+    return " and ".join(part for part in (all_but_last, items[-1]) if part)
 
 
 def percent(share: float, digits: int = 0) -> str:
-    """Only all reads 100%, and only none reads 0%."""
-    least = 10**-digits / 100
+    """Return a share from 0 to 1 as a percentage.
+
+    Only exactly 0 reads "0%", and only exactly 1 reads "100%". Shares close to them read "<1%" and ">99%".
+    """
     rounded = f"{share:.{digits}%}"
-    if 0 < share < 1 and float(rounded[:-1]) in (0, 100):
-        return f"<{least:.{digits}%}" if share < 0.5 else f">{1 - least:.{digits}%}"
+    if 0 < share < 1 and float(rounded.removesuffix("%")) in (0, 100):
+        smallest_step = 10**-digits / 100
+        if share < 0.5:
+            return f"<{smallest_step:.{digits}%}"
+        return f">{1 - smallest_step:.{digits}%}"
     return rounded

@@ -12,28 +12,33 @@ from referee.common.errors import InputError
 from referee.common.text import printable
 
 ModelT = TypeVar("ModelT")
-# `true` must not pass for the number 1, but 42 may stand for the text "42".
+# A whole number. A boolean is turned into text first, so that `true` is refused and not read as 1.
 Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+# Text. A whole number is accepted too, so that 42 may stand for "42".
 Words = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
 class BadValue(InputError):
+    """One key has a wrong value, or is missing. `given` is safe to print, and is None for a missing key."""
+
     def __init__(self, key: str, expected: str, given: str | None) -> None:
-        """`given` is safe to print, and None for a key that is missing."""
-        super().__init__(
-            f"{key} must be {expected}, not {given}."
-            if given
-            else f"The key {key} is missing. Set it to {expected}."
-        )
-        self.key, self.expected, self.given = key, expected, given
+        if given:
+            message = f"{key} must be {expected}, not {given}."
+        else:
+            message = f"The key {key} is missing. Set it to {expected}."
+        super().__init__(message)
+        self.key = key
+        self.expected = expected
+        self.given = given
 
 
 def validated(
     model: type[ModelT], values: Mapping[str, Any], keys: Mapping[str, str] | None = None
 ) -> ModelT:
-    """`model` is a pydantic model or a dataclass. `keys` are its fields' names as they are typed.
+    """Check `values`, and build a `model` from them. The model is a pydantic model or a dataclass.
 
-    Raises BadValue for one value, and ValueError for values that do not fit together.
+    Raises BadValue if one value is wrong, and ValueError if the values do not fit together. `keys` maps a
+    field's name to the key that the user types for it, where the two differ.
     """
     try:
         return cast(ModelT, _adapter(cast(Any, model)).validate_python(values))
@@ -42,17 +47,24 @@ def validated(
     if not problem["loc"]:
         raise ValueError(problem["msg"].removeprefix("Value error, "))
     name = str(problem["loc"][0])
-    spell = str if isinstance(values.get(name), date) else repr
-    given = printable(spell(values[name]), 80) if name in values else None
-    raise BadValue((keys or {}).get(name, name), _expected(model, name), given)
+    key = keys.get(name, name) if keys else name
+    given = _describe_value(values[name]) if name in values else None
+    raise BadValue(key, _describe_expected(model, name), given)
 
 
-@cache  # an event has a document for each leg
+def _describe_value(value: object) -> str:
+    """Return a value as short text that is safe to print."""
+    text = str(value) if isinstance(value, date) else repr(value)
+    return printable(text, 80)
+
+
+@cache  # An event has a document for each leg, so the same model is used many times.
 def _adapter(model: Any) -> TypeAdapter[Any]:
     return TypeAdapter(model)
 
 
-def _expected(model: Any, name: str) -> str:
+def _describe_expected(model: Any, name: str) -> str:
+    """Return what a field accepts, in words that can follow "must be"."""
     if not is_dataclass(model):
         return str(model.model_fields[name].description)
     option = next(option for option in fields(model) if option.name == name)
@@ -60,5 +72,7 @@ def _expected(model: Any, name: str) -> str:
         return f"a whole number from {option.metadata['ge']:,} to {option.metadata['le']:,}"
     if option.type is bool:
         return "true or false"
-    words = [word for word in get_args(option.type) if isinstance(word, str)]
-    return " or ".join(words) or str(option.metadata.get("expected", "of another kind"))
+    choices = [choice for choice in get_args(option.type) if isinstance(choice, str)]
+    if choices:
+        return " or ".join(choices)
+    return str(option.metadata.get("expected", "of another kind"))
