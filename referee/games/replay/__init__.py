@@ -1,1 +1,1 @@
-"""The replay file: writing and reading."""
+"""Replays: the record of one game, its file format, and checking it against the rules."""

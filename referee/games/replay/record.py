@@ -13,6 +13,8 @@ from referee.games.rulings.umpire import Umpire
 
 
 class RunMode(StrEnum):
+    """How the player in a seat was run."""
+
     SANDBOXED = auto()
     UNSANDBOXED = auto()
     IN_PROCESS = auto()
@@ -22,6 +24,8 @@ class RunMode(StrEnum):
 
 @dataclass(frozen=True)
 class Seat:
+    """Who sat in one seat of a game, and how they were run."""
+
     name: str
     sha256: str
     seed: int
@@ -33,6 +37,8 @@ class Seat:
 
 @dataclass(frozen=True)
 class GamePosition:
+    """Where a game is in its event's schedule."""
+
     game: int = 0
     table: int = 0
     deal: int = 0
@@ -41,6 +47,8 @@ class GamePosition:
 
 @dataclass(frozen=True)
 class Load:
+    """How busy the machine was during a game."""
+
     load_average: float = 0.0
     cores: int = 0
     elapsed_us: int = 0
@@ -54,7 +62,7 @@ class Load:
 
 @dataclass(frozen=True)
 class GameRecord:
-    """Read from a file, every text in it is untrusted."""
+    """Everything that a replay holds about one game. If it came from a file, all its text is untrusted."""
 
     rules: Options
     limits: TimeLimits
@@ -71,12 +79,14 @@ class GameRecord:
 
     @property
     def game(self) -> str:
+        """The name of the game, such as "pits"."""
         return game_for(self.rules).name
 
     def seats_of(self, bot: str) -> list[int]:
+        """Return the numbers of the seats in which the bot with this name sat."""
         return [number for number, seat in enumerate(self.seats) if seat.name == bot]
 
     def new_umpire(self, watcher: Watcher | None = None) -> Umpire:
-        """An umpire at the start of this game."""
+        """Return an umpire at the start of this game."""
         unclocked = [number for number, seat in enumerate(self.seats) if seat.unclocked]
         return Umpire(self.key, self.rules, self.limits, unclocked, watcher)

@@ -1,6 +1,6 @@
 """Play a replay's game again through the rules, from its key, answers and times alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pitspit_sdk.games import chance
@@ -10,6 +10,7 @@ from referee.games.replay.record import GameRecord
 from referee.games.rulings.records import Question, RuledReply
 from referee.games.rulings.umpire import Umpire
 
+# The umpire works these causes out itself. They are never the cause of a `Failure`.
 _DERIVED_CAUSES = {Cause.ILLEGAL_MOVE, Cause.TIMEOUT, Cause.STRAY_MESSAGE, Cause.HUNG}
 
 
@@ -17,7 +18,7 @@ class Disagreement(Exception):
     """The replay says something that does not follow from the rules."""
 
     def __init__(self, move: int | None, problem: str) -> None:
-        """`move` counts the entries from 1, and is None for anything outside them."""
+        """`move` is the number of a recorded move, from 1. It is None if the problem is not in a move."""
         super().__init__(problem if move is None else f"move {move}: {problem}")
         self.move = move
         self.problem = problem
@@ -25,7 +26,7 @@ class Disagreement(Exception):
 
 @dataclass(slots=True)
 class RetracedMove:
-    """One entry, just ruled on again. `question` is None for a failure before play."""
+    """A recorded move that has just been ruled on again. `question` is None for a failure before play."""
 
     move: int
     question: Question | None
@@ -33,54 +34,71 @@ class RetracedMove:
 
 
 def retrace(replay: GameRecord, umpire: Umpire) -> Iterator[RetracedMove]:
-    """Feed the entries to `replay.new_umpire()`. Raises Disagreement at the first that does not follow."""
-    for number, seat in enumerate(replay.seats):
-        if seat.seed != chance.bot_seed(replay.key, number):
-            raise Disagreement(None, f"the seed of seat {number} does not follow from the deal's key")
-    ruled_out = -1
+    """Give each recorded move to `umpire`, and yield it once it has been ruled on again.
+
+    `umpire` comes from `replay.new_umpire()`. Raises Disagreement at the first thing that does not follow
+    from the rules.
+    """
+    _check_seeds(replay)
+    last_forfeited_seat = -1  # Forfeits before play are recorded in the order of their seats.
     in_play = False
     for move, recorded in enumerate(replay.entries, start=1):
-        _check_facts(move, recorded)
+        _check_reply(move, recorded)
         if not in_play and recorded.question_id == 0 and recorded.reply.failure is not None:
-            if not ruled_out < recorded.seat < len(replay.seats):
+            if recorded.seat <= last_forfeited_seat or recorded.seat >= len(replay.seats):
                 raise Disagreement(move, f"seat {recorded.seat} cannot forfeit here")
-            ruled_out = recorded.seat
-            question, derived = None, umpire.rule_out(recorded.seat, recorded.reply)
+            last_forfeited_seat = recorded.seat
+            question = None
+            derived = umpire.rule_out(recorded.seat, recorded.reply)
         else:
             in_play = True
-            if (question := umpire.next_question()) is None:
+            question = umpire.next_question()
+            if question is None:
                 raise Disagreement(move, "the game was already over")
             try:
                 derived = umpire.rule(question.turn.seat, recorded.reply)
             except ValueError as error:
                 raise Disagreement(move, str(error)) from None
         if derived != recorded:
-            raise Disagreement(move, _difference(recorded, derived, umpire))
+            raise Disagreement(move, _describe_difference(recorded, derived, umpire))
         yield RetracedMove(move, question, derived)
 
-    if (question := umpire.next_question()) is not None:
+    question = umpire.next_question()
+    if question is not None:
         problem = f"it is missing: the game goes on with a question to seat {question.turn.seat}"
         raise Disagreement(len(replay.entries) + 1, problem)
-    result = umpire.result
-    claims = {"score": (replay.scores, result.scores), "place": (replay.places, result.places)}
-    for name, (stored, own) in claims.items():
-        for number, (said, found) in enumerate(zip(stored, own, strict=True)):
-            if said != found:
-                raise Disagreement(
-                    None, f"seat {number}'s {name} is given as {said:g}, but the rules give {found:g}"
-                )
+    _check_result("score", replay.scores, umpire.result.scores)
+    _check_result("place", replay.places, umpire.result.places)
 
 
 def verify(replay: GameRecord) -> Umpire:
-    """The umpire at the end of the game. Raises Disagreement."""
+    """Play the whole game again, and return the umpire at its end. Raises Disagreement."""
     umpire = replay.new_umpire()
     for _ in retrace(replay, umpire):
         pass
     return umpire
 
 
-def _check_facts(move: int, entry: RuledReply) -> None:
-    reply = entry.reply
+def _check_seeds(replay: GameRecord) -> None:
+    """Raise Disagreement unless every seat's seed follows from the key."""
+    for number, seat in enumerate(replay.seats):
+        if seat.seed != chance.bot_seed(replay.key, number):
+            raise Disagreement(None, f"the seed of seat {number} does not follow from the deal's key")
+
+
+def _check_result(label: str, recorded: Sequence[float], derived: Sequence[float]) -> None:
+    """Raise Disagreement if the recorded scores, or places, are not those that the rules give."""
+    for seat, (recorded_value, derived_value) in enumerate(zip(recorded, derived, strict=True)):
+        if recorded_value != derived_value:
+            problem = (
+                f"seat {seat}'s {label} is given as {recorded_value:g}, but the rules give {derived_value:g}"
+            )
+            raise Disagreement(None, problem)
+
+
+def _check_reply(move: int, recorded: RuledReply) -> None:
+    """Raise Disagreement if the reply could not have happened in any game."""
+    reply = recorded.reply
     if reply.charged_us > reply.measured_us:
         problem = (
             f"{duration(reply.charged_us)} is charged, but only {duration(reply.measured_us)} was measured"
@@ -92,7 +110,8 @@ def _check_facts(move: int, entry: RuledReply) -> None:
         raise Disagreement(move, f"{reply.failure.cause} is no failure of a process or a stream")
 
 
-def _difference(recorded: RuledReply, derived: RuledReply, umpire: Umpire) -> str:
+def _describe_difference(recorded: RuledReply, derived: RuledReply, umpire: Umpire) -> str:
+    """Describe the first field in which a recorded move differs from what the umpire derived."""
     labels = {
         "seat": "the seat",
         "question_id": "the question's number",
@@ -102,8 +121,13 @@ def _difference(recorded: RuledReply, derived: RuledReply, umpire: Umpire) -> st
         "stamp_us": "the stamp, in microseconds,",
     }
     field = next(name for name in labels if getattr(recorded, name) != getattr(derived, name))
-    said, found = (
-        "none" if (value := getattr(entry, field)) is None else value for entry in (recorded, derived)
-    )
-    why = f": {umpire.incidents[-1].explanation}" if derived.cause and field in ("ruling", "cause") else ""
-    return f"{labels[field]} is given as {said}, but the rules give {found}{why}"
+    recorded_text = _value_text(getattr(recorded, field))
+    derived_text = _value_text(getattr(derived, field))
+    description = f"{labels[field]} is given as {recorded_text}, but the rules give {derived_text}"
+    if derived.cause and field in ("ruling", "cause"):
+        description += f": {umpire.incidents[-1].explanation}"
+    return description
+
+
+def _value_text(value: object) -> str:
+    return "none" if value is None else str(value)

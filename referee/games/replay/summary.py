@@ -1,4 +1,7 @@
-"""All that standings need to know of one game. The database keeps these, and `verify` derives them again."""
+"""The summary of a game, which is all that the standings need to know about it.
+
+The database stores these summaries, and `verify` derives them again.
+"""
 
 from dataclasses import dataclass
 
@@ -10,6 +13,8 @@ from referee.games.rulings.umpire import Umpire
 
 @dataclass(frozen=True, slots=True)
 class SeatSummary:
+    """How one seat did in a game."""
+
     bot: str
     score: float
     place: int
@@ -23,6 +28,8 @@ class SeatSummary:
 
 @dataclass(frozen=True, slots=True)
 class FaultSummary:
+    """One strike or forfeit. `move` is the number of its recorded move, from 1."""
+
     move: int
     bot: str
     ruling: str
@@ -32,6 +39,8 @@ class FaultSummary:
 
 @dataclass(frozen=True, slots=True)
 class GameSummary:
+    """How each seat did in one game, and the faults in it."""
+
     game: int
     """Its number in the schedule."""
     seats: tuple[SeatSummary, ...]
@@ -40,37 +49,49 @@ class GameSummary:
 
     @property
     def forfeiters(self) -> list[str]:
+        """The names of the bots that forfeited."""
         return [seat.bot for seat in self.seats if seat.forfeited]
 
 
 def summarise(replay: GameRecord, umpire: Umpire | None = None) -> GameSummary:
-    """`umpire` is at the end of the replay's game. With none, only a game with faults is played again."""
-    if umpire is None and any(entry.cause for entry in replay.entries):
+    """Return the summary of a game.
+
+    `umpire`, if given, is at the end of this game. Without it, a game that has faults is played again to find
+    their explanations, which may raise Disagreement.
+    """
+    if umpire is None and any(ruled.cause for ruled in replay.entries):
         umpire = verify(replay)
     names = [seat.name for seat in replay.seats]
-    incidents, strikes = (umpire.incidents, umpire.strikes) if umpire else ([], [0] * len(names))
-    times: list[list[int]] = [[] for _ in names]
-    for entry in replay.entries:
-        if entry.question_id:
-            times[entry.seat].append(entry.reply.charged_us)
-    forfeited = {incident.seat for incident in incidents if incident.ruling is Ruling.FORFEIT}
+    incidents = umpire.incidents if umpire else []
+    strikes = umpire.strikes if umpire else [0] * len(names)
+    forfeited_seats = {incident.seat for incident in incidents if incident.ruling is Ruling.FORFEIT}
+
+    answer_times_us: list[list[int]] = [[] for _ in names]
+    for ruled in replay.entries:
+        if ruled.question_id:  # A failure before play answers no question.
+            answer_times_us[ruled.seat].append(ruled.reply.charged_us)
+
     seats = tuple(
         SeatSummary(
-            name,
-            float(replay.scores[seat]),
-            replay.places[seat],
-            strikes[seat],
-            seat in forfeited,
-            len(times[seat]),
-            sum(times[seat]),
-            max(times[seat], default=0),
+            bot=name,
+            score=float(replay.scores[seat]),
+            place=replay.places[seat],
+            strikes=strikes[seat],
+            forfeited=seat in forfeited_seats,
+            questions=len(answer_times_us[seat]),
+            thinking_us=sum(answer_times_us[seat]),
+            slowest_us=max(answer_times_us[seat], default=0),
         )
         for seat, name in enumerate(names)
     )
     faults = tuple(
         FaultSummary(
-            found.entry + 1, names[found.seat], str(found.ruling), str(found.cause), found.explanation
+            move=incident.move_index + 1,
+            bot=names[incident.seat],
+            ruling=str(incident.ruling),
+            cause=str(incident.cause),
+            explanation=incident.explanation,
         )
-        for found in incidents
+        for incident in incidents
     )
     return GameSummary(replay.place.game, seats, faults, replay.load)

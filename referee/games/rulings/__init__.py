@@ -1,1 +1,1 @@
-"""The bank, strikes, forfeits and moving for a seat. No I/O and no clock."""
+"""The umpire: time banks, strikes, forfeits, and moving for a seat. It uses no I/O and no clock."""

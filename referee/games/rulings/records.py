@@ -1,4 +1,4 @@
-"""What goes into a ruling, and what comes out."""
+"""The values that the umpire takes and gives: questions, replies, rulings and incidents."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,7 @@ FORFEITS_TO_WITHDRAW = 3
 
 @dataclass(frozen=True, kw_only=True)
 class ResourceLimits(Options):
-    """For one bot with all its children."""
+    """The limits on one bot, together with all its child processes."""
 
     memory_mb: int = between(16, 1_048_576, default=1024)
     processes: int = between(1, 4096, default=16)
@@ -30,48 +30,59 @@ class Failure:
 
 @dataclass(slots=True)
 class Question:
+    """A question that the umpire wants a seat to answer."""
+
     number: int
-    """Counts per seat: gaps in a shared count would show who could not play."""
+    """Each seat has its own count, because gaps in a shared count would show who could not play."""
     turn: Turn
     patience_us: int | None
-    """How long to wait for the answer, the grace included. None for a seat with no clock."""
+    """How long to wait for the answer, including the grace period. None for a seat with no clock."""
     strays_allowed: int
+    """How many more stray messages the bot may send. A stray message answers no open question."""
 
 
 @dataclass(slots=True)
 class Reply:
-    """The facts of one wait for a bot. With no move and no failure, the patience ran out."""
+    """What happened while the referee waited for one answer.
+
+    If it has no move and no failure, the wait timed out.
+    """
 
     move: Move | None = None
     failure: Failure | None = None
     measured_us: int = 0
+    """The time from the question to the answer."""
     charged_us: int = 0
+    """The part of the measured time that counts against the bot."""
     strays: int = 0
     note: str = field(default="", compare=False)
-    """The bot's own. It bears on no ruling, and goes into no replay."""
+    """The bot's note on its answer. It affects no ruling, and is not stored in the replay."""
     printed: str = field(default="", compare=False)
-    """What the bot printed since its last reply. Like the note, it goes into no replay."""
+    """What the bot printed since its last reply. Like the note, it is not stored in the replay."""
 
 
 @dataclass(slots=True)
 class RuledReply:
-    """A reply and the ruling on it, as a replay keeps them. Question 0 is a failure before play."""
+    """A recorded move: a reply and the ruling on it, as a replay stores them."""
 
     seat: int
     question_id: int
+    """The question's number, or 0 for a failure before the first question."""
     reply: Reply
     ruling: Ruling
     cause: Cause | None
     bank_us: int
+    """What is left in the seat's time bank afterwards."""
     stamp_us: int
+    """When the move lands on the game clock. It is 0 for a forfeit, and in a game that has no such clock."""
 
 
 @dataclass(frozen=True, slots=True)
 class Incident:
-    """A strike or a forfeit. It follows from the entries, so a replay does not store it."""
+    """A strike or a forfeit. It follows from the recorded moves, so a replay does not store it."""
 
-    entry: int
-    """Index into the game's entries."""
+    move_index: int
+    """The index of its recorded move, from 0."""
     seat: int
     ruling: Ruling
     cause: Cause

@@ -1,1 +1,1 @@
-"""Every setting, under the one key that `--set`, a tournament file and event.json all use."""
+"""The settings. Each has one key, which is the same in `--set`, a tournament file and event.json."""

@@ -18,6 +18,8 @@ _HOST = re.compile(r"[A-Za-z0-9.-]{1,253}(:[0-9]{1,5})?")
 
 @dataclass(frozen=True, kw_only=True)
 class BuildOptions(Options):
+    """The `build.` settings: what the build of one bot may use."""
+
     timeout_s: int = between(1, 86_400, default=900)
     memory_mb: int = between(16, 1_048_576, default=8192)
     disk_mb: int = between(1, 1_048_576, default=8192)
@@ -33,6 +35,8 @@ class BuildOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SandboxOptions(Options):
+    """The `sandbox.` settings: which other paths a bot may read."""
+
     read_only: tuple[str, ...] = field(default=(), metadata={"expected": "a list of paths"})
 
     def __post_init__(self) -> None:
@@ -44,10 +48,13 @@ class SandboxOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleOptions(Options):
+    """The `schedule.` settings: how the tables of an event are chosen."""
+
     tables: Literal["auto", "all", "balanced"] = "auto"
 
 
-_SHARED: dict[str, type[Options]] = {
+# The groups of settings that are the same in every game.
+_SHARED_GROUPS: dict[str, type[Options]] = {
     "time": TimeLimits,
     "limits": ResourceLimits,
     "build": BuildOptions,
@@ -58,6 +65,8 @@ _SHARED: dict[str, type[Options]] = {
 
 @dataclass(frozen=True)
 class Settings:
+    """All the settings for one game, in their groups."""
+
     game: str
     rules: Any
     time: TimeLimits
@@ -67,27 +76,42 @@ class Settings:
     schedule: ScheduleOptions
 
     def by_key(self) -> dict[str, Any]:
-        return {
-            key: getattr(getattr(self, group), name) for key, (group, name) in setting_keys(self.game).items()
-        }
+        """Return the value of every setting, by its key."""
+        values = {}
+        for key, (group, name) in setting_keys(self.game).items():
+            options = getattr(self, group)
+            values[key] = getattr(options, name)
+        return values
 
     def without_thinking(self) -> "Settings":
-        """For a game in which someone has no clock: a pause at a breakpoint must not lose a race."""
+        """Return these settings, changed so that thinking time has no effect on the game.
+
+        This is for a game in which a seat has no clock: a pause at a breakpoint must not lose a race.
+        """
         return replace(self, rules=GUIDES[self.game].without_thinking(self.rules))
 
 
 def setting_groups(game: str) -> dict[str, type[Options]]:
-    return {"rules": GAMES[game].rules_type, **_SHARED}
+    """Return the class of each of a game's groups of settings, by the group's name."""
+    return {"rules": GAMES[game].rules_type, **_SHARED_GROUPS}
 
 
 def setting_keys(game: str) -> dict[str, tuple[str, str]]:
-    """Each of a game's keys, with the group and the field that it sets."""
-    return {
-        f"{game if option.name in GUIDES[game].own_settings else group}.{option.name}": (group, option.name)
-        for group, kind in setting_groups(game).items()
-        for option in fields(kind)
-    }
+    """Return each of a game's keys, with the group and the field that it sets.
+
+    Most keys start with the group's name. A few start with the game's name instead, such as spit.free_ms.
+    """
+    keys = {}
+    for group, group_type in setting_groups(game).items():
+        for option in fields(group_type):
+            prefix = game if option.name in GUIDES[game].own_settings else group
+            keys[f"{prefix}.{option.name}"] = (group, option.name)
+    return keys
 
 
 def all_keys() -> list[str]:
-    return list(dict.fromkeys(key for game in GAMES for key in setting_keys(game)))
+    """Return the keys of all games' settings, each one once."""
+    keys: dict[str, tuple[str, str]] = {}
+    for game in GAMES:
+        keys.update(setting_keys(game))
+    return list(keys)
