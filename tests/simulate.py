@@ -11,34 +11,49 @@ from referee.games.rulings.umpire import Umpire
 
 
 def key_of(seed):
+    """Return a game key that depends only on `seed`."""
     return hashlib.sha256(str(seed).encode()).digest()
 
 
 def simulate(rules, seed=0, script=None, names=None, limits=None):
-    """Random legal play. `script(question)` may return a Reply to give in place of a random one."""
-    key, random, limits = key_of(seed), Random(seed), limits or TimeLimits()
+    """Play a game with random legal moves, and return its GameRecord.
+
+    `script(question)` may return a Reply to give instead of the random one.
+    """
+    key = key_of(seed)
+    random = Random(seed)
+    limits = limits or TimeLimits()
     umpire = Umpire(key, rules, limits)
     while (question := umpire.next_question()) is not None:
         thinking_us = int(random.expovariate(1 / 15_000))
-        usual = Reply(random.choice(question.turn.legal), None, thinking_us, thinking_us)
-        umpire.rule(question.turn.seat, (script and script(question)) or usual)
+        random_reply = Reply(
+            random.choice(question.turn.legal), measured_us=thinking_us, charged_us=thinking_us
+        )
+        scripted_reply = script(question) if script else None
+        umpire.rule(question.turn.seat, scripted_reply or random_reply)
     names = names or [f"bot{seat}" for seat in range(umpire.game.seats)]
     seats = tuple(
-        Seat(name, key_of(name).hex(), chance.bot_seed(key, seat), False, RunMode.SANDBOXED, False)
+        Seat(
+            name=name,
+            sha256=key_of(name).hex(),
+            seed=chance.bot_seed(key, seat),
+            house=False,
+            mode=RunMode.SANDBOXED,
+            unclocked=False,
+        )
         for seat, name in enumerate(names)
     )
-    scores, places = umpire.result.scores, umpire.result.places
     return GameRecord(
-        rules,
-        limits,
-        ResourceLimits(),
-        "",
-        GamePosition(),
-        seats,
-        key,
-        1,
-        umpire.entries,
-        scores,
-        places,
-        Load(),
+        rules=rules,
+        limits=limits,
+        resources=ResourceLimits(),
+        commitment="",
+        place=GamePosition(),
+        seats=seats,
+        key=key,
+        game_id=1,
+        entries=umpire.entries,
+        scores=umpire.result.scores,
+        places=umpire.result.places,
+        load=Load(),
     )

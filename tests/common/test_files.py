@@ -9,7 +9,7 @@ from referee.common.text_input import parse_toml
     [
         ('```toml\nname = "a"\n```\n', "Delete the lines that begin with ```."),
         ("name = \u201ca\u201d\n", "Use straight quotes"),
-        ('name\u00a0= "a"\n', "type plain spaces"),
+        ('name\u00a0= "a"\n', "Type plain spaces instead."),
         ('run = "C:\\bots\\x.exe"\n', "Write paths with /"),
     ],
 )

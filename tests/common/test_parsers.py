@@ -47,28 +47,33 @@ MAX_CPU_S = 2
 
 
 @contextmanager
-def soon(*ours):
+def ends_quickly(*allowed_errors):
+    """Check that the block ends quickly, and raises nothing but these errors, with a short, printable
+    message.
+    """
     started = time.thread_time()
     try:
         yield
-    except ours as error:
+    except allowed_errors as error:
         assert str(error).isprintable() and len(str(error)) < 2000
     assert time.thread_time() - started < MAX_CPU_S
 
 
-def pieces(*words, most=8):
-    """Texts made of a format's own words, and of any others."""
-    odd = st.sampled_from(["\0", "\x1b", "\n", "\r", " ", "é", "\u0301", "\u202e", "²", "İ", "\udcff"])
-    return st.lists(st.one_of(st.sampled_from(words), st.sampled_from(words), odd), max_size=most).map(
-        "".join
-    )
+def texts_made_of(*words, most=8):
+    """Return a strategy for texts made of a format's own words and some awkward characters."""
+    awkward = st.sampled_from(["\0", "\x1b", "\n", "\r", " ", "é", "\u0301", "\u202e", "²", "İ", "\udcff"])
+    piece = st.one_of(st.sampled_from(words), st.sampled_from(words), awkward)
+    return st.lists(piece, max_size=most).map("".join)
 
 
 def encoded(text):
+    """Encode text as UTF-8, turning lone surrogates into invalid bytes."""
     return text.encode(errors="surrogateescape")
 
 
 def damaged(whole):
+    """Return a strategy for these bytes with up to three small changes."""
+
     def splice(changes):
         content = bytearray(whole)
         for start, length, new in changes:
@@ -129,6 +134,7 @@ JSON_VALUES = st.sampled_from(
 
 
 def toml_with(keys, **usual):
+    """Return a strategy for TOML files that hold the `usual` values, and random values for some keys."""
     tables = st.dictionaries(st.sampled_from([*keys, r'"\u001b"', "x" * 1500]), TOML_VALUES, max_size=2)
     return tables.map(lambda table: "\n".join(map(" = ".join, (usual | table).items())).encode())
 
@@ -139,31 +145,35 @@ def folder(tmp_path_factory):
 
 
 @SEEDED
-@given(st.binary() | pieces(*TOML_WORDS, most=20).map(encoded))
+@given(st.binary() | texts_made_of(*TOML_WORDS, most=20).map(encoded))
 @example(f"['{'k' * 9000}']\n".encode() * 2)
 def test_toml(content):
-    with soon(InputError):
+    with ends_quickly(InputError):
         repr(parse_toml(content, "a.toml"))
 
 
 @settings(SEEDED, max_examples=SEEDED.max_examples // 3)
-@given(st.sampled_from(["", "a = ", "["]), pieces(*TOML_WORDS, most=3), st.sampled_from(["", "a = 1", "a]"]))
+@given(
+    st.sampled_from(["", "a = ", "["]),
+    texts_made_of(*TOML_WORDS, most=3),
+    st.sampled_from(["", "a = 1", "a]"]),
+)
 def test_toml_that_repeats_itself(start, unit, end):
-    with soon(InputError):
+    with ends_quickly(InputError):
         repr(parse_toml(encoded(start + unit * (MAX_TOML_BYTES // 10) + end), "a.toml"))
 
 
 @SEEDED
 @given(toml_with(["name", "author", "games", "run", "build", "exclude"], run='"x"'))
 def test_bot_toml(content):
-    with soon(BotFilesError):
+    with ends_quickly(BotFilesError):
         assert parse_manifest(content).run.argv
 
 
 @SEEDED
-@given(pieces("python", " ", "'", '"', "\\", "a.py", "-u", "$", "="), st.sampled_from([1, 500]))
+@given(texts_made_of("python", " ", "'", '"', "\\", "a.py", "-u", "$", "="), st.sampled_from([1, 500]))
 def test_commands(text, times):
-    with soon():
+    with ends_quickly():
         for command in (Command(text * times), Command((text,) * 3)):
             assert command.argv and command.script != "-u"
             command.windows_path(bool)
@@ -174,30 +184,32 @@ def test_commands(text, times):
 @example(b'game = "spit"\nsandbox.read_only = "~\\u0000"')
 def test_tournament_files(folder, content):
     (folder / "event.toml").write_bytes(content)
-    with soon(InputError):
+    with ends_quickly(InputError):
         read_tournament_file(folder / "event.toml")
 
 
 @SEEDED
 @given(
-    st.sampled_from(all_keys()) | pieces("rules", "."), pieces("=", "1", "-", "_", ".", "e", "9" * 5000, "on")
+    st.sampled_from(all_keys()) | texts_made_of("rules", "."),
+    texts_made_of("=", "1", "-", "_", ".", "e", "9" * 5000, "on"),
 )
 def test_set(key, value):
-    with soon(InputError):
+    with ends_quickly(InputError):
         resolve("pits", [f"{key}={value}"])
 
 
-PATHS = pieces(
+PATHS = texts_made_of(
     "a", "/", "\\", "..", ".", "bot.toml", "b.py", "C:", ".git", "pyproject.toml", "n" * 200, most=4
 )
 PATHS = PATHS.filter(lambda path: "\udcff" not in path and path[:1] not in "\0")
 
 
 def check_only_itself_is_excluded(folder):
+    """Check that the zip in `folder`/in cannot stop a good one from being entered, or write elsewhere."""
     write_zip(folder / "in/good.zip", {"bot.py": ""})
     shutil.rmtree(folder / "out", ignore_errors=True)
     (folder / "out").mkdir()
-    with soon():
+    with ends_quickly():
         field = gather(["in"], folder / "store", base=folder)
         assert field.entries[0].name == "good" and len(field.entries + field.left_out) == 2
         assert all(text.isprintable() for text in [*field.notes, *(left.reason for left in field.left_out)])
@@ -236,7 +248,7 @@ def test_zips_with_any_index(folder, name, field, value, extra, more):
 
 @SEEDED
 @given(
-    pieces(
+    texts_made_of(
         "pitspit",
         "-e",
         "-r",
@@ -254,15 +266,15 @@ def test_zips_with_any_index(folder, name, field, value, extra, more):
 )
 def test_requirements(folder, text, times):
     (folder / "requirements.txt").write_bytes(encoded(text * times))
-    with soon(BotFilesError):
+    with ends_quickly(BotFilesError):
         if name := prepare_requirements(folder):
             local_path(folder / name)
 
 
 @SEEDED
-@given(pieces("3", "10", "T", "c", "♥", "\ufe0f", "RJ", ",", "/", " " * 2000))
+@given(texts_made_of("3", "10", "T", "c", "♥", "\ufe0f", "RJ", ",", "/", " " * 2000))
 def test_cards(text):
-    with soon(ValueError):
+    with ends_quickly(ValueError):
         cards = parse_cards(text)
         assert parse_cards(" ".join(map(str, cards))) == cards
 
@@ -273,7 +285,7 @@ REPLAY = encode(simulate(spit.Rules(max_layouts=1)))
 @SEEDED
 @given(damaged(REPLAY) | damaged(gzip.decompress(REPLAY)).map(gzip.compress))
 def test_replay_files(content):
-    with soon(InputError):
+    with ends_quickly(InputError):
         decode(content, "a.replay")
 
 
@@ -283,6 +295,7 @@ EVENT = new_event(resolve("spit"), bytes(32), ENTRIES, [(0, 1)], 1).document
 
 @st.composite
 def changed_events(draw):
+    """Return the bytes of an event.json in which one value was replaced at random."""
     document = json.loads(EVENT)
     table = draw(st.sampled_from([document, document["settings"], document["entries"][0]]))
     table[draw(st.sampled_from(sorted(table)))] = draw(JSON_VALUES)
@@ -293,7 +306,7 @@ def changed_events(draw):
 @given(changed_events() | damaged(EVENT))
 @example(b'{"format_version": %d}' % 10**4000)
 def test_event_json(content):
-    with soon(InputError):
+    with ends_quickly(InputError):
         assert read_event(content, "event.json").games > 0
 
 
@@ -305,24 +318,24 @@ def test_a_bad_setting_in_event_json_is_laid_to_that_file():
 @SEEDED
 @given(damaged(manifest_text({"event.json": "0" * 64, "replays/000/000000.replay": "f" * 64})))
 def test_manifest_txt(content):
-    with soon(InputError):
+    with ends_quickly(InputError):
         hashes = read_hashes(content, "manifest.txt")
         assert read_hashes(manifest_text(hashes), "manifest.txt") == hashes
 
 
 @SEEDED
-@given(pieces("tls://", "TCP://", "host", ":", "8786", "0", "[", "::1", "]", "/", "a" * 300, most=5))
+@given(texts_made_of("tls://", "TCP://", "host", ":", "8786", "0", "[", "::1", "]", "/", "a" * 300, most=5))
 def test_cluster_addresses(text):
-    with soon(InputError):
+    with ends_quickly(InputError):
         address = full_address(text)
         assert full_address(address) == address
 
 
 @SEEDED
-@given(st.lists(pieces("a", "A", "#2", ".", "/", "-", "con", "\u3164", "語" * 70), max_size=4))
+@given(st.lists(texts_made_of("a", "A", "#2", ".", "/", "-", "con", "\u3164", "語" * 70), max_size=4))
 @example(["語" * 64] * 1000)
 def test_names(texts):
-    with soon():
+    with ends_quickly():
         names = distinct_names([clean_name(text) for text in texts])
         assert len(set(map(appearance, names))) == len(texts)
         for name, stem in zip(names, map(file_stem, texts), strict=True):
@@ -338,12 +351,12 @@ LEGS.make_up()
 @SEEDED
 @given(damaged(LEGS.record.legs[1].plan.document))
 def test_leg_json(content):
-    with soon(InputError):
+    with ends_quickly(InputError):
         assert read_leg(content, "leg.json", LEGS.record.event).games > 0
 
 
 @SEEDED
 @given(damaged(LEGS.chain.text))
 def test_chain_jsonl(content):
-    with soon(InputError):
+    with ends_quickly(InputError):
         assert read_chain(content.splitlines(), "chain.jsonl").lines == tuple(content.splitlines())

@@ -19,7 +19,7 @@ def is_wild(card):
 
 
 def top_rank(cards, width, length):
-    """The highest place in RANKS at which the cards make this shape, or None."""
+    """Return the highest index in RANKS at which the cards make this shape, or None."""
     ranks = [RANKS.index(card[0]) for card in cards if not is_wild(card)]
     if not ranks:
         return ACE if length == 1 else None
@@ -32,29 +32,36 @@ def top_rank(cards, width, length):
 
 
 def height(cards, width, length, rules):
-    """A tuple that is greater for the higher meld of a shape."""
+    """Return a tuple that is greater for the higher of two melds of one shape."""
     rank = top_rank(cards, width, length)
     if rules.lone_wilds == "high" and all(map(is_wild, cards)):
         jokers = sum(map(is_joker, cards))
         if len(cards) == 1:
             rank += {"BJ": 2, "RJ": 3}.get(cards[0], 1)
+        elif jokers == len(cards):
+            rank += 3
+        elif jokers == 0:
+            rank += 2
         else:
-            rank += 3 if jokers == len(cards) else 2 if jokers == 0 else 1
+            rank += 1
     natural = not any(map(is_wild, cards))
     suited = width == 1 and length >= 3 and len({card[1] for card in cards if not is_joker(card)}) == 1
     return (suited, rank, natural) if rules.suited_runs == "outrank" else (rank, natural, suited)
 
 
 def melds(hand, rules, top=None):
-    """Each legal (cards, cards per rank, ranks), in the order of the rules. `top` has the same form."""
+    """Return each legal meld as (cards, cards per rank, ranks), in the order of the rules.
+
+    `top` has the same form.
+    """
     hand = sorted(hand, key=EXCHANGE_ORDER.index)
-    found = [
-        (cards, size // length, length)
-        for size in (range(1, len(hand) + 1) if top is None else [len(top[0])])
-        for cards in combinations(hand, size)
-        for length in range(1, size + 1)
-        if size % length == 0 and top_rank(cards, size // length, length) is not None
-    ]
+    sizes = range(1, len(hand) + 1) if top is None else [len(top[0])]
+    found = []
+    for size in sizes:
+        for cards in combinations(hand, size):
+            for length in range(1, size + 1):
+                if size % length == 0 and top_rank(cards, size // length, length) is not None:
+                    found.append((cards, size // length, length))
     if top is not None:
         found = [meld for meld in found if meld[1:] == top[1:] and height(*meld, rules) > height(*top, rules)]
 
@@ -65,5 +72,5 @@ def melds(hand, rules, top=None):
 
 
 def plain(meld):
-    """One of the game's melds in the form that `melds` gives."""
+    """Convert one of the game's melds to the form that `melds` returns."""
     return tuple(map(str, meld.cards)), meld.cards_per_rank, meld.ranks

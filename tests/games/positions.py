@@ -16,7 +16,7 @@ PITS_RULES = st.builds(
     lone_wilds=st.sampled_from(["aces", "high"]),
 )
 SPIT_RULES = st.builds(
-    lambda reach, **switches: spit.Rules(reach_min_ms=reach[0], reach_max_ms=reach[1], **switches),
+    lambda reach, **house_rules: spit.Rules(reach_min_ms=reach[0], reach_max_ms=reach[1], **house_rules),
     reach=st.sampled_from([(150, 250), (200, 200), (0, 0)]),
     ace_wraps=st.booleans(),
     win=st.sampled_from(["any_layout", "short_layout"]),
@@ -29,7 +29,7 @@ RULES = PITS_RULES | SPIT_RULES
 
 
 def seeded(examples):
-    """Settings under which Hypothesis tries the same examples on every run."""
+    """Return settings under which Hypothesis tries the same examples on every run."""
     return settings(
         max_examples=examples,
         derandomize=True,
@@ -40,6 +40,7 @@ def seeded(examples):
 
 
 def new_game(rules, seed=0, watcher=None):
+    """Return a game of Pits or Spit, as the rules say, at its first question."""
     return game_for(rules)(key_of(seed), rules, watcher)
 
 
@@ -56,6 +57,7 @@ def walk(game, random):
 
 
 def all_cards(game):
+    """Return all the cards in the game's hands and piles, sorted."""
     if isinstance(game, pits.Game):
         piles = [*game.hands, game.played, game.offered]
     else:
@@ -63,23 +65,32 @@ def all_cards(game):
     return sorted(card for pile in piles for card in pile)
 
 
-def pits_position(*hands, last_order=(), seed=0, **switches):
-    """Seat 0 has dealt these five hands. With a `last_order`, the exchange comes first."""
-    game = new_game(pits.Rules(**switches), seed)
+def pits_position(*hands, last_order=(), seed=0, **house_rules):
+    """Return a game of Pits in which seat 0 dealt these five hands.
+
+    With `last_order`, the exchange comes first.
+    """
+    game = new_game(pits.Rules(**house_rules), seed)
     game.hands = [sorted(parse_cards(hand)) for hand in hands]
     if last_order:
-        game.last_order, game.phase, game._choosers = last_order, "give", last_order[3:]
+        game.last_order = last_order
+        game.phase = "give"
+        game._choosers = last_order[3:]
     return _resume(game)
 
 
-def spit_position(row_0, row_1, centres, spit_cards=("9c", "9d"), seed=0, **switches):
-    """Piles are separated by bars, with the top card last: "3c 4d | | Ks". A reach takes 200 ms."""
+def spit_position(row_0, row_1, centres, spit_cards=("9c", "9d"), seed=0, **house_rules):
+    """Return a game of Spit with these piles, in which every reach takes 200 ms.
+
+    Piles are separated by bars, and the top card comes last, as in "3c 4d|5h||Ks".
+    """
 
     def piles(text, count):
         return [list(parse_cards(pile)) for pile in (text + "|" * count).split("|")[:count]]
 
-    game = new_game(spit.Rules(**{"reach_min_ms": 200, "reach_max_ms": 200, **switches}), seed)
-    game.stocks, game.centres = [piles(row_0, 5), piles(row_1, 5)], piles(centres, 2)
+    game = new_game(spit.Rules(**{"reach_min_ms": 200, "reach_max_ms": 200, **house_rules}), seed)
+    game.stocks = [piles(row_0, 5), piles(row_1, 5)]
+    game.centres = piles(centres, 2)
     game.spit_cards = [list(parse_cards(cards)) for cards in spit_cards]
     game._began_short = [not centre for centre in game.centres]
     game._rows.clear()
@@ -87,13 +98,15 @@ def spit_position(row_0, row_1, centres, spit_cards=("9c", "9d"), seed=0, **swit
 
 
 def _resume(game):
+    """Forget the game's events and questions, and let it ask again from the position that was set up."""
     game.events.clear()
     game._open.clear()
     game._advance()
     return game
 
 
-def listed(game, seat):
+def legal_move_texts(game, seat):
+    """Return the seat's legal moves as text."""
     return [str(move) for move in game.legal(seat)]
 
 
@@ -104,4 +117,5 @@ def move(game, seat, text, thinking_ms=0):
 
 
 def events(game, kind):
+    """Return the game's events of one kind."""
     return [event for event in game.events if isinstance(event, kind)]

@@ -30,7 +30,7 @@ def test_chance():
         chance.derive(KEY, "deal/1").hex()
         == "4b02ee5439f50931736b36d77335a027fd87dfe978e14ee371c924d248db4d87"
     )
-    assert [chance.draw(KEY, f"draw/{number}", 1000) for number in range(4)] == [819, 508, 330, 91]
+    assert [chance.random_below(KEY, f"draw/{number}", 1000) for number in range(4)] == [819, 508, 330, 91]
     assert [chance.bot_seed(KEY, seat) for seat in range(2)] == [612143541888801, 1146435877294863]
     assert cards_text(chance.shuffle(KEY, "deck", reversed(DECK_WITH_JOKERS))) == (
         "7s Ad BJ 2s Kh 5c 7h As Qs 5h Qd RJ 4d Ts Th Qh 9s 2h Kd 3d Jh 4s 7c 6s 4h 7d Ah "
@@ -39,14 +39,15 @@ def test_chance():
 
 
 def playthrough(rules):
-    """Each answer and each event, a line each. The answers depend on no random number generator."""
+    """Play a game, and return a line for each answer and each event. The answers use no random generator."""
     lines = []
     game = game_for(rules)(KEY, rules, lambda _, event: lines.append(f"  {event}"))
     for number in count(1):
         if not game.asking:
             return "\n".join([*lines, str(game.result), ""])
         seat = min(game.asking)
-        legal, thinking_us = game.legal(seat), number * 7919 % 14_000
+        legal = game.legal(seat)
+        thinking_us = number * 7919 % 14_000
         move = legal[number * number % 7 % len(legal)]
         struck = number % 41 == 0
         lines.append(f"seat {seat}, {len(legal)} moves: {'struck' if struck else move}")
@@ -57,6 +58,7 @@ def playthrough(rules):
 
 
 def digest(rules):
+    """Return a short hash of a whole playthrough."""
     return hashlib.sha256(playthrough(rules).encode()).hexdigest()[:16]
 
 

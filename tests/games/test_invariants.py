@@ -17,19 +17,22 @@ MORE_THAN_ANY_GAME = 20_000
 
 
 def deck_of(game):
+    """Return all the cards that this game is played with."""
     return list(DECK_WITH_JOKERS if isinstance(game, pits.Game) else DECK)
 
 
-def sent(game, seat):
+def question_sent_to(game, seat):
+    """Return the bytes of the question that the seat would be sent now."""
     return question_bytes(1, 1, game.turn(seat))
 
 
-def sometimes(game, random, share=0.1):
-    """Like `walk`, but stops only at some ordinary questions, and at every one of a rarer phase."""
+def walk_with_samples(game, random, share=0.1):
+    """Play as `walk` does, but yield at only a share of the ordinary questions, and at all the rarer ones."""
     return (seat for seat in walk(game, random) if game.phase != "play" or random.random() < share)
 
 
 def finish(game, seed):
+    """Play at random to the end, and return the game's events and its result."""
     for _ in walk(game, Random(seed)):
         pass
     return game.events, game.result
@@ -47,7 +50,8 @@ def test_no_card_is_made_or_lost(rules, seed):
 @seeded(80)
 @given(RULES, SEEDS, st.sampled_from(["first", "last", "shift", "struck", "forfeit"]))
 def test_every_game_ends(rules, seed, habit):
-    game, random = new_game(rules, seed), Random(seed)
+    game = new_game(rules, seed)
+    random = Random(seed)
     for _ in range(MORE_THAN_ANY_GAME):
         if not game.asking:
             break
@@ -68,7 +72,7 @@ def test_every_game_ends(rules, seed, habit):
 
 
 def moves_near(game, seat, random):
-    """Moves of both games, many of them nearly legal."""
+    """Return moves of both games, many of which are nearly legal."""
     cards = random.sample(DECK_WITH_JOKERS, 2)
     moves = [pits.PASS, spit.WAIT, Malformed("it is garbage"), *map(spit.Slap, (-1, 0, 1, 2))]
     if isinstance(game, pits.Game):
@@ -87,9 +91,11 @@ def moves_near(game, seat, random):
 @seeded(24)
 @given(RULES, SEEDS)
 def test_each_listed_move_is_accepted_and_any_other_is_refused_and_changes_nothing(rules, seed):
-    game, random = new_game(rules, seed), Random(seed)
-    for seat in sometimes(game, random):
-        legal, before = game.legal(seat), vars(game.copy())
+    game = new_game(rules, seed)
+    random = Random(seed)
+    for seat in walk_with_samples(game, random):
+        legal = game.legal(seat)
+        before = vars(game.copy())
         assert len(set(legal)) == len(legal)
         for move in legal:
             twin = game.copy()
@@ -104,7 +110,7 @@ def test_each_listed_move_is_accepted_and_any_other_is_refused_and_changes_nothi
 
 
 def with_hidden_cards_swapped(game, seat, random):
-    """The same game with its hidden cards shuffled and a new key, about to put its questions again."""
+    """Return a copy of the game with a new key, in which the cards that the seat cannot see are shuffled."""
     twin = game.copy()
     twin._key = random.randbytes(32)
     if isinstance(game, pits.Game):
@@ -128,15 +134,19 @@ def with_hidden_cards_swapped(game, seat, random):
 @seeded(30)
 @given(RULES, SEEDS)
 def test_a_question_does_not_depend_on_hidden_cards(rules, seed):
-    game, random = new_game(rules, seed), Random(seed)
-    for seat in sometimes(game, random, 0.3):
-        assert sent(with_hidden_cards_swapped(game, seat, random), seat) == sent(game, seat)
+    game = new_game(rules, seed)
+    random = Random(seed)
+    for seat in walk_with_samples(game, random, 0.3):
+        assert question_sent_to(with_hidden_cards_swapped(game, seat, random), seat) == question_sent_to(
+            game, seat
+        )
 
 
 @seeded(30)
 @given(RULES, SEEDS)
 def test_a_question_does_not_depend_on_the_other_open_answer(rules, seed):
-    game, random = new_game(rules, seed), Random(seed)
+    game = new_game(rules, seed)
+    random = Random(seed)
     pairs = 0
     for seat in walk(game, random):
         for other in set(game.asking) - {seat}:
@@ -144,24 +154,26 @@ def test_a_question_does_not_depend_on_the_other_open_answer(rules, seed):
             for move in game.legal(other):
                 twin = game.copy()
                 twin.answer(other, move, random.randrange(50_000))
-                assert sent(twin, seat) == sent(game, seat)
+                assert question_sent_to(twin, seat) == question_sent_to(game, seat)
     assert pairs
 
 
 @seeded(20)
 @given(SPIT_RULES, SEEDS)
 def test_later_questions_do_not_depend_on_a_move_that_is_still_in_flight(rules, seed):
-    game, random = new_game(replace(rules, thinking="measured"), seed), Random(seed)
+    game = new_game(replace(rules, thinking="measured"), seed)
+    random = Random(seed)
     slow_us = 10**9
     for seat in walk(game, random):
         if len(game.asking) < 2 or game.phase == "slap":
             continue
         histories = set()
         for move in game.legal(1 - seat):
-            twin, questions = game.copy(), []
+            twin = game.copy()
+            questions = []
             twin.answer(1 - seat, move, slow_us)
             while twin.asking == (seat,) and twin.time_us < slow_us / 2:
-                questions.append(sent(twin, seat))
+                questions.append(question_sent_to(twin, seat))
                 twin.answer(seat, twin.legal(seat)[0])
             histories.add(tuple(questions))
         assert len(histories) == 1 and questions
@@ -180,11 +192,13 @@ def test_each_seat_is_told_every_event_once(rules, seed):
 @seeded(20)
 @given(RULES, SEEDS)
 def test_a_copy_plays_on_like_the_game_and_apart_from_it(rules, seed):
-    game, untouched = new_game(rules, seed), new_game(rules, seed)
+    game = new_game(rules, seed)
+    untouched = new_game(rules, seed)
     for step, _ in enumerate(zip(walk(game, Random(seed)), walk(untouched, Random(seed)), strict=True)):
         if step == seed % 20:
             assert finish(game.copy(), 1) == finish(game.copy(), 1)
-            twin, original = game.copy(), new_game(rules, seed)
+            twin = game.copy()
+            original = new_game(rules, seed)
             for _ in zip(range(step + 1), walk(original, Random(seed)), strict=False):
                 pass
             assert finish(twin, 2) == finish(original, 2)
@@ -194,8 +208,9 @@ def test_a_copy_plays_on_like_the_game_and_apart_from_it(rules, seed):
 @seeded(30)
 @given(RULES, SEEDS)
 def test_an_imagined_game_puts_the_same_question_and_can_be_played_out(rules, seed):
-    game, random = new_game(rules, seed), Random(seed)
-    for seat in sometimes(game, random):
+    game = new_game(rules, seed)
+    random = Random(seed)
+    for seat in walk_with_samples(game, random):
         turn = game.turn(seat)
         imagined = type(game).imagine(turn, random)
         assert imagined.turn(seat) == replace(turn, events=())
@@ -208,13 +223,15 @@ def test_an_imagined_game_puts_the_same_question_and_can_be_played_out(rules, se
 @given(PITS_RULES, SEEDS)
 def test_with_every_hand_known_an_imagined_round_goes_like_the_real_one(rules, seed):
     def rest_of_round(game):
-        start, number = len(game.events), game.round
+        start = len(game.events)
+        number = game.round
         while game.asking and game.round == number:
             game.answer(min(game.asking), game.legal(min(game.asking))[0])
         return game.events[start:][: [type(event) for event in game.events[start:]].index(pits.RoundEnd) + 1]
 
-    game, random = new_game(rules, seed), Random(seed)
-    for seat in sometimes(game, random):
+    game = new_game(rules, seed)
+    random = Random(seed)
+    for seat in walk_with_samples(game, random):
         if not game._chosen:
             imagined = pits.Game.imagine(game.turn(seat), random, dict(enumerate(game.hands)))
             assert rest_of_round(imagined) == rest_of_round(game.copy())
@@ -222,7 +239,8 @@ def test_with_every_hand_known_an_imagined_round_goes_like_the_real_one(rules, s
 
 def test_known_cards_must_be_possible():
     game = new_game(pits.Rules())
-    turn, hands = game.turn(0), game.hands
+    turn = game.turn(0)
+    hands = game.hands
     for known in ({1: hands[0][:1]}, {1: hands[1][:1], 2: hands[1][:1]}, {1: hands[1] + hands[2]}):
-        with pytest.raises(ValueError, match="known must"):
+        with pytest.raises(ValueError, match="The cards in known are not possible"):
             pits.Game.imagine(turn, Random(0), known)

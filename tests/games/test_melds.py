@@ -59,7 +59,9 @@ def test_wilds_are_laid_as_high_as_they_can_stand():
 
 
 def test_a_meld_that_fits_several_shapes_names_one():
-    with pytest.raises(IllegalMove, match="several shapes"):
+    with pytest.raises(
+        IllegalMove, match=r"several shapes. Choose one with shape=\(3, 1\) or shape=\(1, 3\)"
+    ):
         Meld.of("5h RJ BJ")
     assert str(Meld.of("5h RJ BJ", (1, 3))) == "5h BJ RJ (run of 3)"
     with pytest.raises(IllegalMove, match="more than once"):
@@ -67,7 +69,7 @@ def test_a_meld_that_fits_several_shapes_names_one():
 
 
 @pytest.mark.parametrize(
-    ("switches", "rising"),
+    ("house_rules", "rising"),
     [
         ({}, ["5s 6s 7s", "6h 7d 8c", "8h RJ Tc"]),
         ({}, ["6h 7d RJ", "6s 7s BJ", "6c 7h 8d", "6d 7d 8d"]),
@@ -79,8 +81,9 @@ def test_a_meld_that_fits_several_shapes_names_one():
         ({"lone_wilds": "high"}, ["Ac 2h", "Ad Ah", "2s RJ", "2c 2d", "RJ BJ"]),
     ],
 )
-def test_which_meld_is_higher(switches, rising):
-    melds, rules = [Meld.of(cards) for cards in rising], Rules(**switches)
+def test_which_meld_is_higher(house_rules, rising):
+    melds = [Meld.of(cards) for cards in rising]
+    rules = Rules(**house_rules)
     for own, meld in enumerate(melds):
         assert [beats(meld, top, rules) for top in melds] == [own > other for other in range(len(melds))]
 
@@ -96,7 +99,8 @@ def test_which_meld_is_higher(switches, rising):
     ],
 )
 def test_equal_melds_do_not_beat(one, other):
-    one, other = Meld.of(one), Meld.of(other)
+    one = Meld.of(one)
+    other = Meld.of(other)
     assert not beats(one, other) and not beats(other, one)
     assert "equal meld does not beat" in comparison(one, other, Rules())
 
@@ -113,12 +117,11 @@ def test_the_order_of_legal_melds():
     )
 
 
-def close_hand(random, wilds, ranks):
-    """Eleven cards from a few neighbouring ranks, which make far more melds than a dealt hand."""
+def hand_of_close_ranks(random, wilds, ranks):
+    """Return eleven cards from a few neighbouring ranks, which make far more melds than a dealt hand."""
     start = 4 * random.randint(0, 12 - ranks)
-    return random.sample(DECK_WITH_JOKERS[start : start + 4 * ranks], 11 - wilds) + random.sample(
-        WILDS, wilds
-    )
+    naturals = random.sample(DECK_WITH_JOKERS[start : start + 4 * ranks], 11 - wilds)
+    return naturals + random.sample(WILDS, wilds)
 
 
 @seeded(60)
@@ -127,7 +130,7 @@ def close_hand(random, wilds, ranks):
 @example(Rules(lone_wilds="high", suited_runs="outrank"), 1, 6, 12)
 def test_the_list_equals_a_search_of_all_subsets(rules, seed, wilds, ranks):
     random = Random(seed)
-    hand = close_hand(random, wilds, ranks)
+    hand = hand_of_close_ranks(random, wilds, ranks)
     texts = [str(card) for card in hand]
     leads = legal_melds(hand, None, rules)
     assert [*map(oracle.plain, leads)] == oracle.melds(texts, rules)
@@ -135,7 +138,7 @@ def test_the_list_equals_a_search_of_all_subsets(rules, seed, wilds, ranks):
         assert meld in readings(meld.cards)
         assert meld.top_rank == oracle.top_rank(*oracle.plain(meld)) + 3
 
-    tops = leads + legal_melds(close_hand(random, wilds, ranks), None, rules)
+    tops = leads + legal_melds(hand_of_close_ranks(random, wilds, ranks), None, rules)
     random.shuffle(tops)
     for top in {top.shape: top for top in tops}.values():
         replies = legal_melds(hand, top, rules)

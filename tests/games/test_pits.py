@@ -7,12 +7,13 @@ from pitspit_sdk.games.cards import cards_text
 from pitspit_sdk.games.pits.game import deal
 from pitspit_sdk.pits import PASS, Choice, Finish, Meld, RoundEnd, RoundStart, Transfer, TrickEnd, TrickMove
 from tests.games import oracle
-from tests.games.positions import events, listed, move, new_game, pits_position, walk
+from tests.games.positions import events, legal_move_texts, move, new_game, pits_position, walk
 from tests.simulate import key_of
 
 
-def finished(seed=0, **switches):
-    game = new_game(pits.Rules(**switches), seed)
+def finished_game(seed=0, **house_rules):
+    """Return a game of Pits that was played at random to its end."""
+    game = new_game(pits.Rules(**house_rules), seed)
     for _ in walk(game, Random(seed)):
         pass
     return game
@@ -43,27 +44,27 @@ def test_a_rounds_cards_depend_only_on_the_key_and_the_round():
 
 
 def test_seat_0_deals_first_and_then_whoever_came_third():
-    game = finished()
+    game = finished_game()
     thirds = [end.order[2] for end in events(game, RoundEnd)]
     assert [start.dealer for start in events(game, RoundStart)] == [0, *thirds[:-1]]
 
 
 def test_the_deal_may_pass_left():
-    game = finished(next_dealer="left", rounds=7)
+    game = finished_game(next_dealer="left", rounds=7)
     assert [start.dealer for start in events(game, RoundStart)] == [0, 1, 2, 3, 4, 0, 1]
 
 
 def test_the_dealer_leads_each_round():
-    game = finished()
+    game = finished_game()
     for index, event in enumerate(game.events):
         if isinstance(event, RoundStart):
             lead = next(later for later in game.events[index:] if isinstance(later, TrickMove))
             assert lead.seat == event.dealer and lead.meld is not None
 
 
-@pytest.mark.parametrize("switches", [{}, {"suited_runs": "outrank", "lone_wilds": "high"}])
-def test_a_game_offers_the_melds_that_a_search_finds_and_pass_last(switches):
-    game = new_game(pits.Rules(rounds=2, **switches), 5)
+@pytest.mark.parametrize("house_rules", [{}, {"suited_runs": "outrank", "lone_wilds": "high"}])
+def test_a_game_offers_the_melds_that_a_search_finds_and_pass_last(house_rules):
+    game = new_game(pits.Rules(rounds=2, **house_rules), 5)
     for seat in walk(game, Random(5)):
         turn = game.turn(seat)
         if turn.phase == "play":
@@ -76,10 +77,10 @@ def test_a_game_offers_the_melds_that_a_search_finds_and_pass_last(switches):
 def test_a_seat_may_pass_and_play_later_in_the_same_trick():
     game = pits_position("3c 4c", "9c 5c", "6d 3d", "3h 4h", "3s 4s")
     move(game, 0, "4c")
-    assert listed(game, 1) == ["5c", "9c", "pass"]
+    assert legal_move_texts(game, 1) == ["5c", "9c", "pass"]
     move(game, 1, "pass")
     move(game, 2, "6d")
-    assert listed(game, 1) == ["9c", "pass"]
+    assert legal_move_texts(game, 1) == ["9c", "pass"]
     move(game, 1, "pass")
     assert events(game, TrickEnd)[0] == TrickEnd(winner=2, leader=2)
 
@@ -98,7 +99,7 @@ def test_the_lead_passes_left_from_a_winner_who_is_out():
     move(game, 1, "Ac")
     passes = [TrickMove(seat, None) for seat in (2, 3, 4, 0)]
     assert game.events[2:] == [Finish(1, 1, 2), *passes, TrickEnd(winner=1, leader=2)]
-    assert listed(game, 2) == ["5c", "6c"]
+    assert legal_move_texts(game, 2) == ["5c", "6c"]
 
 
 def test_the_round_ends_when_one_seat_holds_cards_and_scores_two_and_one():
@@ -110,26 +111,29 @@ def test_the_round_ends_when_one_seat_holds_cards_and_scores_two_and_one():
 
 
 def test_totals_add_up_over_ten_rounds():
-    game = finished()
+    game = finished_game()
     orders = [end.order for end in events(game, RoundEnd)]
     assert len(orders) == 10
-    totals = [sum(2 * (order[0] == seat) + (order[1] == seat) for order in orders) for seat in range(5)]
+    totals = [0] * 5
+    for first, second, *_ in orders:
+        totals[first] += 2
+        totals[second] += 1
     assert list(game.result.scores) == totals
     assert game.result.places[totals.index(max(totals))] == 1
 
 
 def test_the_exchange_step_by_step():
     game = pits_position("4c Ac Ad", "5c Kd", "6c 7c", "8c As 2c", "9c Tc", last_order=(2, 4, 1, 0, 3))
-    assert (game.asking, listed(game, 0)) == ((0,), ["Ac", "Ad"])
+    assert (game.asking, legal_move_texts(game, 0)) == ((0,), ["Ac", "Ad"])
     assert game.events == []
     move(game, 0, "Ad")
-    assert (game.asking, listed(game, 2)) == ((2,), ["Ad", "2c"])
+    assert (game.asking, legal_move_texts(game, 2)) == ((2,), ["Ad", "2c"])
     move(game, 2, "2c")
-    assert (listed(game, 2), listed(game, 4)) == (["6c", "7c", "2c"], ["9c", "Tc", "Ad"])
+    assert (legal_move_texts(game, 2), legal_move_texts(game, 4)) == (["6c", "7c", "2c"], ["9c", "Tc", "Ad"])
     move(game, 4, "Ad")
     assert (game.turn(2).offered, game.turn(2).hand_sizes[4]) == ((), 3)
     move(game, 2, "6c")
-    assert (game.asking, listed(game, 0)) == ((0,), ["6c", "Ad"])
+    assert (game.asking, legal_move_texts(game, 0)) == ((0,), ["6c", "Ad"])
     move(game, 0, "Ad")
     assert [(event.seat, event.phase, str(event.card)) for event in events(game, Transfer)] == [
         *[(0, "give", "Ad"), (3, "give", "2c"), (2, "pick", "2c"), (4, "pick", "Ad")],
@@ -146,7 +150,7 @@ def test_the_highest_card_of_the_exchange(hand, given):
 
 
 def test_there_is_an_exchange_in_every_round_but_the_first():
-    game = finished(rounds=3)
+    game = finished_game(rounds=3)
     first_end = game.events.index(events(game, RoundEnd)[0])
     assert not any(isinstance(event, Transfer) for event in game.events[:first_end])
     assert len(events(game, Transfer)) == 2 * 8
@@ -194,7 +198,7 @@ def test_a_forfeiters_points_go_to_nobody():
     assert events(game, Finish)[:2] == [Finish(0, 1, 0), Finish(1, 2, 1)]
 
 
-@pytest.mark.parametrize("switches", [{"rounds": 0}, {"next_dealer": "right"}, {"lone_wilds": "low"}])
-def test_rules_check_their_values(switches):
-    with pytest.raises(ValueError, match=f"{next(iter(switches))} must be"):
-        pits.Rules(**switches)
+@pytest.mark.parametrize("house_rules", [{"rounds": 0}, {"next_dealer": "right"}, {"lone_wilds": "low"}])
+def test_rules_check_their_values(house_rules):
+    with pytest.raises(ValueError, match=f"{next(iter(house_rules))} must be"):
+        pits.Rules(**house_rules)

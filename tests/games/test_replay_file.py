@@ -18,6 +18,7 @@ from tests.simulate import simulate
 
 
 def with_every_fault(question):
+    """A script for `simulate`: seat 1 sends strays and an illegal move, is late, and then crashes."""
     if question.turn.seat != 1:
         return None
     return {
@@ -28,6 +29,7 @@ def with_every_fault(question):
 
 
 def changed(content, change):
+    """Return a replay file's bytes after `change` has edited its message."""
     message = replay_pb2.Replay.FromString(gzip.decompress(content))
     change(message)
     return gzip.compress(message.SerializeToString())
@@ -119,13 +121,15 @@ def test_any_change_of_a_byte_gives_a_refusal_or_a_verdict_and_never_a_crash(dat
 
 @pytest.mark.parametrize("command", ["show", "verify", "explain", "export", "view"])
 def test_every_command_refuses_a_cut_off_file_with_one_message(tmp_path, command):
-    (path := tmp_path / "game.replay").write_bytes(GOOD[:200])
+    path = tmp_path / "game.replay"
+    path.write_bytes(GOOD[:200])
     done = pitspit("replay", command, path, status=2)
     assert done.stderr.count("\n") == 1 and "cut off" in done.stderr and done.stdout == ""
 
 
 def test_an_oversized_or_missing_file_is_refused(tmp_path):
-    with (path := tmp_path / "big.replay").open("wb") as file:
+    path = tmp_path / "big.replay"
+    with path.open("wb") as file:
         file.truncate(10**10)
     assert "larger than the limit" in pitspit("replay", "verify", path, status=2).stderr
     assert "does not exist" in pitspit("replay", "verify", tmp_path / "none.replay", status=2).stderr

@@ -50,6 +50,7 @@ def test_the_only_legal_slap_settles_the_layout_and_sets_the_clock(struck_seat, 
 
 
 def at_a_slap_of_equal_piles():
+    """Return a game of Spit at the slap, with two cards in each centre pile."""
     game = spit_position("6c", "Jd | Jh", "5h | Qh Kh")
     move(game, 0, "6c")
     return game

@@ -3,31 +3,32 @@ import pytest
 from pitspit_sdk import Card, spit
 from pitspit_sdk.games.cards import DECK
 from pitspit_sdk.spit import WAIT, Landing, LayoutEnd, LayoutStart, Play, Shift, Slap, SpitCall
-from tests.games.positions import events, listed, move, new_game, spit_position
+from tests.games.positions import events, legal_move_texts, move, new_game, spit_position
 
 DRAWN_REACH = {"reach_min_ms": 150, "reach_max_ms": 250}
 
 
-def laid_out(count, **switches):
-    """A layout in which seat 0 has this many cards."""
-    game = new_game(spit.Rules(**switches))
+def laid_out(count, **house_rules):
+    """Return a game at the start of a layout in which seat 0 has this many cards."""
+    game = new_game(spit.Rules(**house_rules))
     game.events.clear()
     game._start_layout([list(DECK[:count]), list(DECK[count:])])
     return game
 
 
 def landings(game):
+    """Return the seat, the card and `too_late` of each landing so far."""
     return [(event.seat, str(event.move.card), event.too_late) for event in events(game, Landing)]
 
 
-def race(**switches):
-    """Both seats can play on the five."""
-    return spit_position("Jc 6c", "Jd 6d", "5h | Kh", **switches)
+def race(**house_rules):
+    """Return a game in which both seats can play on the five."""
+    return spit_position("Jc 6c", "Jd 6d", "5h | Kh", **house_rules)
 
 
-def at_the_slap(**switches):
-    """Seat 0 has cleared its stock. Centre 0 holds three cards, and centre 1 one."""
-    game = spit_position("6c", "Jd | Jh", "4h 5h | Kh", **switches)
+def at_the_slap(**house_rules):
+    """Return a game in which seat 0 has cleared its stocks. The centre piles hold three cards and one."""
+    game = spit_position("6c", "Jd | Jh", "4h 5h | Kh", **house_rules)
     move(game, 0, "6c")
     return game
 
@@ -74,7 +75,7 @@ def test_the_game_follows_the_ace_switch():
 
 def test_moves_are_listed_plays_then_shifts_then_wait_and_a_lone_card_cannot_shift():
     game = spit_position("| 3c 6c | 8c | | 3d Jc", "Qd", "5h | 7h")
-    assert listed(game, 0) == [
+    assert legal_move_texts(game, 0) == [
         "6c from stock 1 to centre 0",
         "6c from stock 1 to centre 1",
         "8c from stock 2 to centre 1",
@@ -118,7 +119,7 @@ def test_when_all_who_could_move_have_waited_they_must_move_even_with_one_move()
     move(game, 0, "wait")
     move(game, 1, "wait")
     assert (game.phase, game.time_us) == ("must_move", 0)
-    assert (listed(game, 0), listed(game, 1)) == (
+    assert (legal_move_texts(game, 0), legal_move_texts(game, 1)) == (
         ["6c from stock 0 to centre 0"],
         ["6d from stock 0 to centre 0"],
     )
@@ -151,11 +152,11 @@ def test_a_move_is_not_too_late_if_it_fits_the_changed_pile():
 
 
 @pytest.mark.parametrize(
-    ("switches", "thinking_ms", "stamp_ms"),
+    ("house_rules", "thinking_ms", "stamp_ms"),
     [({}, 10, 200), ({}, 35, 225), ({"free_ms": 0}, 35, 235), ({"thinking": "ignored"}, 900, 200)],
 )
-def test_a_stamp_is_the_time_asked_plus_thinking_plus_reach(switches, thinking_ms, stamp_ms):
-    game = spit_position("6c | 7c | Jc", "Jd", "5h | Kh", **switches)
+def test_a_stamp_is_the_time_asked_plus_thinking_plus_reach(house_rules, thinking_ms, stamp_ms):
+    game = spit_position("6c | 7c | Jc", "Jd", "5h | Kh", **house_rules)
     for count, card in enumerate(("6c", "7c"), start=1):
         move(game, 0, card, thinking_ms)
         assert game.last_stamp_us == count * stamp_ms * 1000
@@ -188,7 +189,8 @@ def test_a_tie_goes_by_a_coin_whatever_the_order_of_the_answers():
 
 
 def test_a_struck_answer_becomes_a_wait_that_takes_and_counts_a_reach():
-    honest, struck = race(**DRAWN_REACH), race(**DRAWN_REACH)
+    honest = race(**DRAWN_REACH)
+    struck = race(**DRAWN_REACH)
     move(honest, 0, "6c", thinking_ms=30)
     assert struck.strike(0, 30_000) == WAIT
     assert struck.last_stamp_us == honest.last_stamp_us

@@ -17,6 +17,7 @@ DEALS = range(10_000, 11_000)
 
 
 def speed():
+    """Print how much a slower answer costs in Spit, with a fixed reach and with a random one."""
     for least, most in ((200, 200), (150, 250)):
         rules = spit.Rules(free_ms=0, reach_min_ms=least, reach_max_ms=most)
         for delay_us in (300, 10_000, 20_000, 50_000):
@@ -25,10 +26,14 @@ def speed():
             print(f"reach {least} to {most} ms, seat 1 later by {delay_us} us: seat 0 won {share:.1%}")
 
 
-def strength(kind, pits_deals, spit_deals):
-    own, rivals = match(pits.Rules(), kind, GreedyBot, DEALS[:pits_deals])
-    share, _ = match(spit.Rules(), kind, GreedyBot, DEALS[:spit_deals])
-    print(f"{kind.__name__} against greedy: {own:.1f} to {rivals:.1f} points in Pits, {share:.1%} in Spit")
+def strength(bot_class, pits_deals, spit_deals):
+    """Print how a bot scores against greedy in both games."""
+    bot_score, rivals = match(pits.Rules(), bot_class, GreedyBot, DEALS[:pits_deals])
+    share, _ = match(spit.Rules(), bot_class, GreedyBot, DEALS[:spit_deals])
+    print(
+        f"{bot_class.__name__} against greedy: {bot_score:.1f} to {rivals:.1f} points in Pits, "
+        f"{share:.1%} in Spit"
+    )
 
 
 FIGURES = {

@@ -9,8 +9,9 @@ from tests.simulate import key_of
 
 
 def play(rules, bots, seed, thinking_us=(0,) * 5):
-    """One finished game. An illegal move raises. `thinking_us` is by seat."""
-    key, limits = key_of(seed), TimeLimits()
+    """Play one game between these bots, and return it. An illegal move raises. `thinking_us` is by seat."""
+    key = key_of(seed)
+    limits = TimeLimits()
     game = game_for(rules)(key, rules)
     for seat, bot in enumerate(bots):
         begin(bot, GameStart(game.name, seat, chance.bot_seed(key, seat), rules, limits))
@@ -21,15 +22,19 @@ def play(rules, bots, seed, thinking_us=(0,) * 5):
     return game
 
 
-def match(rules, kind, rival_kind, deals):
-    """The mean scores of one bot and of its rivals, who fill the table, over every seat of each deal."""
+def match(rules, bot_class, rival_class, deals):
+    """Return the mean score of one bot, and that of its rivals, who fill the other seats.
+
+    The bot plays each deal once from every seat.
+    """
     seats = 5 if isinstance(rules, pits.Rules) else 2
-    own = total = 0
+    bot_total = 0
+    table_total = 0
     for deal in deals:
-        for place in range(seats):
-            bots = [kind() if seat == place else rival_kind() for seat in range(seats)]
+        for bot_seat in range(seats):
+            bots = [bot_class() if seat == bot_seat else rival_class() for seat in range(seats)]
             scores = play(rules, bots, deal).result.scores
-            own += scores[place]
-            total += sum(scores)
+            bot_total += scores[bot_seat]
+            table_total += sum(scores)
     games = len(deals) * seats
-    return own / games, (total - own) / games / (seats - 1)
+    return bot_total / games, (table_total - bot_total) / games / (seats - 1)

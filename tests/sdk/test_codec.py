@@ -14,13 +14,15 @@ from tests.games.positions import RULES, SEEDS, new_game, seeded, walk
 
 
 def over_the_wire(message):
+    """Return the message as the other end would decode it."""
     return PlayResponse.FromString(message.SerializeToString())
 
 
 @seeded(30)
 @given(RULES, SEEDS)
 def test_a_whole_game_reads_back_as_it_was_written(rules, seed):
-    game, random = new_game(rules, seed), Random(seed)
+    game = new_game(rules, seed)
+    random = Random(seed)
     starts = [GameStart(game.name, seat, seed, rules, TimeLimits(move_ms=7)) for seat in range(game.seats)]
     for start in starts:
         assert notices.read_start(over_the_wire(notices.start_message(1, start)).game_start) == start
@@ -31,7 +33,8 @@ def test_a_whole_game_reads_back_as_it_was_written(rules, seed):
         wire = question_bytes(1, 1, turn)
         assert read_question(shallow.PlayResponse.FromString(wire).question, starts[seat]) == turn
         # Another language's generated code must find nothing missing or unknown in it.
-        (generated := PlayResponse.FromString(wire)).DiscardUnknownFields()
+        generated = PlayResponse.FromString(wire)
+        generated.DiscardUnknownFields()
         assert generated.SerializeToString() == wire
     end = GameEnd(game.result.scores, game.result.places, tuple(game.events))
     assert notices.read_end(over_the_wire(notices.end_message(1, end)).game_end) == end

@@ -11,6 +11,7 @@ from pitspit_sdk import pits, spit
 
 
 def pickled(value):
+    """Return a copy of the value, made by pickling and loading it."""
     return pickle.loads(pickle.dumps(value))
 
 

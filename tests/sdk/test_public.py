@@ -25,6 +25,7 @@ PUBLIC = {
 
 
 def page(name):
+    """Return the text of a page of the docs."""
     return (DOCS / name).read_text(encoding="utf-8")
 
 
@@ -54,7 +55,7 @@ def test_the_interactive_examples():
     assert outcome.attempted and not outcome.failed
 
 
-@pytest.mark.parametrize(("name", "count"), [("sdk.md", 1), ("writing-a-bot.md", 3)])
+@pytest.mark.parametrize(("name", "count"), [("sdk.md", 1), ("../guides/writing-a-bot.md", 3)])
 def test_the_bots_on_a_page_play_legally(name, count, monkeypatch):
     bots = []
     monkeypatch.setattr(calling, "capture", bots.append)
@@ -68,6 +69,8 @@ def test_the_bots_on_a_page_play_legally(name, count, monkeypatch):
 
 
 class Forgetful(Bot):
+    """A bot for Spit that forgets to return its move."""
+
     def spit(self, turn):
         pass
 

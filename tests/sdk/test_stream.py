@@ -12,11 +12,12 @@ import pytest
 from pitspit_sdk import _stream
 
 
-@pytest.fixture(params=[_stream._Direct, _stream._Threaded])
+@pytest.fixture(params=[_stream._DirectStream, _stream._ThreadedStream])
 def talking_to(request, monkeypatch):
-    if request.param is _stream._Threaded:
+    """Give a context manager that serves `play` on a socket, and connects one kind of stream to it."""
+    if request.param is _stream._ThreadedStream:
         monkeypatch.delattr("grpc._cython.cygrpc.ReceiveStatusOnClientOperation")
-        direct = _stream._Direct.__init__
+        direct = _stream._DirectStream.__init__
 
         def as_if_grpcio_had_changed(self, channel):
             try:
@@ -24,7 +25,7 @@ def talking_to(request, monkeypatch):
             finally:
                 monkeypatch.undo()  # the public API needs it back
 
-        monkeypatch.setattr(_stream._Direct, "__init__", as_if_grpcio_had_changed)
+        monkeypatch.setattr(_stream._DirectStream, "__init__", as_if_grpcio_had_changed)
 
     @contextmanager
     def serve(play):
@@ -32,7 +33,8 @@ def talking_to(request, monkeypatch):
         service = grpc.method_handlers_generic_handler("pitspit.v1.RefereeService", {"Play": method})
         with ThreadPoolExecutor(1) as pool, tempfile.TemporaryDirectory(dir="/tmp") as folder:
             server = grpc.server(pool, [service])
-            server.add_insecure_port(address := f"unix://{folder}/socket")
+            address = f"unix://{folder}/socket"
+            server.add_insecure_port(address)
             server.start()
             try:
                 exchange = _stream.connect(address)
