@@ -36,6 +36,7 @@ run(Talking())
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
+    """Play the event that these tests share. Two bots write notes and prints, and one fails to build."""
     folder = tmp_path_factory.mktemp("shared")
     dud = 'run = "python bot.py"\nbuild = "python bot.py"'
     files = {"ana.py": BOT.format("ana"), "bo.py": BOT.format("bo"), "dud/bot.toml": dud}
@@ -57,15 +58,18 @@ def played(tmp_path_factory):
 
 @pytest.fixture
 def cup(played, tmp_path, monkeypatch):
+    """Copy the shared event to cup/ in the current folder."""
     monkeypatch.chdir(tmp_path)
     return shutil.copytree(played, tmp_path / "cup")
 
 
-def stamps(folder):
+def inodes(folder):
+    """Return the inode of each file, by its path. A file gets a new inode when it is written again."""
     return {str(path.relative_to(folder)): path.stat().st_ino for path in folder.rglob("*") if path.is_file()}
 
 
 def begin_a_leg(folder):
+    """Add a leg to an event, but play none of its games."""
     with ResultsFolder(folder, writable=True) as results:
         record = results.record()
         plan = new_leg(extension(record, None, more=1), new_secret(None), record.legs[-1].plan, record.head)
@@ -76,16 +80,16 @@ def begin_a_leg(folder):
 def test_a_site_grows_by_what_changed_and_verifies(cup, tmp_path):
     site = tmp_path / "site"
     assert "Drew 12 of 12 games." in pitspit("publish", "cup", "--out", "site").stderr
-    first = stamps(site)
-    assert pitspit_json("publish", "cup", "--out", "site")["written"] == 0 and stamps(site) == first
+    first = inodes(site)
+    assert pitspit_json("publish", "cup", "--out", "site")["written"] == 0 and inodes(site) == first
 
     begin_a_leg(cup)
     assert "Leg 2 of cup is not over, and is left out." in pitspit("publish", "cup", "--out", "site").stderr
-    assert stamps(site).keys() == first.keys()
+    assert inodes(site).keys() == first.keys()
     pitspit("resume", "cup")
     (site / "cup/games/000/000003.js").write_text("cut sho")
     assert "Drew 7 of 7 games." in pitspit("publish", "cup", "--out", "site").stderr
-    assert all(stamps(site)[name] == first[name] for name in first if "/000/" in name and "03.js" not in name)
+    assert all(inodes(site)[name] == first[name] for name in first if "/000/" in name and "03.js" not in name)
     assert pitspit_json("replay", "verify", "site/cup")["games"] == 18
     assert not [
         path for path in site.rglob("*.*") if b" OF " in path.read_bytes() or b"/tmp/" in path.read_bytes()

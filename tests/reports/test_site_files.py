@@ -12,7 +12,10 @@ from tests.needs import need
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    """Its house bot is named greedy, and a late entrant is named Greedy."""
+    """Play and publish an event with names that Windows cannot store.
+
+    Its folder is aux, and one bot is Con. Its house bot is greedy, and a late entrant is Greedy.
+    """
     folder = tmp_path_factory.mktemp("awkward") / "aux"
     flags = "--in-process", "--jobs", 1, "--deals", 1, "--set", "rules.rounds=1"
     pitspit("tournament", "pits", "_ace=greedy", "Con=random", *flags, "--out", folder)
@@ -23,10 +26,12 @@ def played(tmp_path_factory):
 
 @pytest.fixture
 def site(played, tmp_path):
+    """Return a copy of the published site."""
     return shutil.copytree(played.parent / "site", tmp_path / "site")
 
 
 def git(*arguments):
+    """Run a Git command, which must succeed."""
     subprocess.run(
         ["git", "-c", "user.name=test", "-c", "user.email=test@invalid", *arguments],
         check=True,

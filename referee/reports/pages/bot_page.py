@@ -15,54 +15,78 @@ from referee.tournament.record.event_record import Uncounted
 from referee.tournament.standings.remarks import entrant_place
 from referee.tournament.standings.standings import Standing, Standings
 
-MOST_FAULTS_LISTED = 100
-_WORST_GAMES = 5
+MAX_FAULTS_LISTED = 100
+_MAX_GAMES_LISTED = 5
 
 
 @dataclass(frozen=True)
 class Profile:
+    """Everything that one bot's page says about that bot."""
+
     entry: Entry
-    placed: tuple[int, Standing] | None
-    """None for a bot that is out, or in a trial's field."""
-    games: int
-    counts: list[FaultCount]
+    standing: Standing | None
+    """Its row of the standings. It is None for a bot that is disqualified, or in a trial's field."""
+    game_count: int
+    fault_counts: list[FaultCount]
     faults: list[tuple[int, FaultSummary]]
-    """The latest, each with its game."""
+    """Its latest faults, the newest first, each with the number of its game."""
     worst: list[GameSummary]
-    is_contender: bool
+    """Its worst games, the worst first."""
+    is_in_playoff: bool
     """Whether a playoff decides its place."""
     playoff_losses: list[GameSummary]
-    """The first few playoff games in which another contender finished above it."""
+    """The first few playoff games in which another bot of the playoff finished above it."""
     entrant_place: str | None
     """Its place among the entrants alone, as text, if that differs from its place among all bots."""
 
 
 def profile(report: Report, bot: str) -> Profile:
+    """Collect what the page of `bot` shows."""
     standings = report.standings
     games = [game for game in standings.summaries if any(seat.bot == bot for seat in game.seats)]
-    faults = [(game.game, fault) for game in reversed(games) for fault in game.faults if fault.bot == bot]
-    strengths = {row.bot: row.score for row in standings.rows}
-
-    def merit(game: GameSummary) -> tuple[float, int, float]:
-        """Of two equal results, that against weaker bots is the worse."""
-        own = next(seat for seat in game.seats if seat.bot == bot)
-        return own.score, -own.place, sum(strengths.get(seat.bot, 0) for seat in game.seats)
-
-    lost = [game for game in games if game.game not in standings.uncounted and merit(game)[1] < -1]
+    rows_by_bot = {row.bot: row for _, row in report.placed}
     return Profile(
-        standings.record.known[bot],
-        next((pair for pair in report.placed if pair[1].bot == bot), None),
-        len(games),
-        [count for count in count_faults(games) if count.bot == bot],
-        faults[:MOST_FAULTS_LISTED],
-        nsmallest(_WORST_GAMES, lost, key=merit),
-        standings.playoff is not None and bot in standings.playoff.places,
-        _playoff_losses(standings, bot, games)[:_WORST_GAMES],
-        entrant_place(standings, bot),
+        entry=standings.record.known[bot],
+        standing=rows_by_bot.get(bot),
+        game_count=len(games),
+        fault_counts=[count for count in count_faults(games) if count.bot == bot],
+        faults=_faults_newest_first(bot, games)[:MAX_FAULTS_LISTED],
+        worst=_worst_games(standings, bot, games),
+        is_in_playoff=standings.playoff is not None and bot in standings.playoff.places,
+        playoff_losses=_playoff_losses(standings, bot, games)[:_MAX_GAMES_LISTED],
+        entrant_place=entrant_place(standings, bot),
     )
 
 
+def _faults_newest_first(bot: str, games: Sequence[GameSummary]) -> list[tuple[int, FaultSummary]]:
+    """List the faults of `bot`, each with the number of its game, starting with the latest game."""
+    faults = []
+    for game in reversed(games):
+        for fault in game.faults:
+            if fault.bot == bot:
+                faults.append((game.game, fault))
+    return faults
+
+
+def _worst_games(standings: Standings, bot: str, games: Sequence[GameSummary]) -> list[GameSummary]:
+    """Return the worst few of the games that count and in which `bot` was not first."""
+    scores_by_bot = {row.bot: row.score for row in standings.rows}
+
+    def was_first(game: GameSummary) -> bool:
+        return any(seat.bot == bot and seat.place == 1 for seat in game.seats)
+
+    def quality(game: GameSummary) -> tuple[float, int, float]:
+        """Return a key that sorts the worst first. An equal result against weaker bots is worse."""
+        bot_seat = next(seat for seat in game.seats if seat.bot == bot)
+        table_strength = sum(scores_by_bot.get(seat.bot, 0) for seat in game.seats)
+        return bot_seat.score, -bot_seat.place, table_strength
+
+    lost = [game for game in games if game.game not in standings.uncounted and not was_first(game)]
+    return nsmallest(_MAX_GAMES_LISTED, lost, key=quality)
+
+
 def _playoff_losses(standings: Standings, bot: str, games: Sequence[GameSummary]) -> list[GameSummary]:
+    """Return the playoff games in which another bot of the playoff finished above `bot`."""
     contenders = standings.playoff.order if standings.playoff else []
     if bot not in contenders:
         return []
@@ -76,23 +100,28 @@ def _playoff_losses(standings: Standings, bot: str, games: Sequence[GameSummary]
     return losses
 
 
-def profile_page(report: Report, own: Profile, links: Links, logs: Sequence[str] | None = None) -> str:
-    """With `logs`, which are paths beside the page, it is the entrant's own."""
-    standings = report.standings
+def profile_page(report: Report, details: Profile, links: Links, logs: Sequence[str] | None = None) -> str:
+    """Render one bot's page.
+
+    `logs` is given only for the entrant's private copy. It holds paths that are relative to the page.
+    """
     is_served = isinstance(links, ServedLinks)
     return page(
         "bot/bot.html",
         ["common/live.js"] if is_served else [],
         is_served=is_served,
         report=report,
-        standings=standings,
-        own=own,
+        standings=report.standings,
+        details=details,
         links=links,
         logs=logs,
-        choice=GameFilter(own.entry.name),
+        game_filter=GameFilter(bot=details.entry.name),
     )
 
 
-def left_out_page(title: str, absent: LeftOut) -> str:
-    """For its entrant alone, since it holds what the bot or its build printed."""
-    return page("bot/left-out.html", title=title, absent=absent)
+def left_out_page(title: str, left_out: LeftOut) -> str:
+    """Render the page that says why a bot was left out of an event.
+
+    Only the bot's entrant may see it, because it holds what the bot or its build printed.
+    """
+    return page("bot/left-out.html", title=title, left_out=left_out)

@@ -1,30 +1,59 @@
-"""Rows as columns, in which like lies beside like, so that gzip does far better. viewer/data.js undoes it."""
+"""Storing a list of rows column by column, to make the viewer's data small.
+
+Similar values then lie next to each other, so gzip compresses them far better. `decodeRows` in
+assets/viewer/data.js turns the columns back into rows.
+"""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 
-def columns(rows: Sequence[Mapping[str, Hashable]], rising: Collection[str] = ()) -> dict[str, Any]:
-    """A key that a row lacks is None there. The `rising` keys hold numbers, and are kept as differences."""
-    keys = dict.fromkeys(key for shape in dict.fromkeys(map(tuple, rows)) for key in shape)
-    return {
-        key: (_differences if key in rising else _repeats)([row.get(key) for row in rows]) for key in keys
-    }
+def encode_columns(
+    rows: Sequence[Mapping[str, Hashable]], increasing: Collection[str] = ()
+) -> dict[str, Any]:
+    """Return one encoded column for each key of `rows`. A row that lacks a key gets None there.
+
+    The keys named in `increasing` hold numbers that mostly go up. They are stored as differences.
+    """
+    columns = {}
+    for key in _keys_in_order(rows):
+        cells = [row.get(key) for row in rows]
+        if key in increasing:
+            columns[key] = _encode_differences(cells)
+        else:
+            columns[key] = _encode_repeats(cells)
+    return columns
 
 
-def _differences(numbers: Sequence[Any]) -> dict[str, Any]:
-    rises, last = [], 0
+def _keys_in_order(rows: Sequence[Mapping[str, Hashable]]) -> list[str]:
+    """List every key that any row has, in the order in which they first appear."""
+    keys: dict[str, object] = {}
+    for row in rows:
+        keys.update(row)
+    return list(keys)
+
+
+def _encode_differences(numbers: Sequence[Any]) -> dict[str, Any]:
+    """Store each number as its difference from the number before it. None stays None."""
+    differences: list[int | None] = []
+    previous = 0
     for number in numbers:
-        rises.append(None if number is None else number - last)
-        last = last if number is None else number
-    return {"rises": rises}
+        if number is None:
+            differences.append(None)
+        else:
+            differences.append(number - previous)
+            previous = number
+    return {"differences": differences}
 
 
-def _repeats(cells: Sequence[Hashable]) -> dict[str, Any]:
-    """Each value once. A row says how many rows back it last stood, or 0 for the next new one."""
-    last_row: dict[Hashable, int] = {}
-    back = []
+def _encode_repeats(cells: Sequence[Hashable]) -> dict[str, Any]:
+    """Store each value once. For each row, store how many rows ago its value was last used.
+
+    A distance of 0 means that the row holds the next value that has not been used yet.
+    """
+    last_row_of: dict[Hashable, int] = {}
+    distances = []
     for row, cell in enumerate(cells):
-        back.append(row - last_row.get(cell, row))
-        last_row[cell] = row
-    return {"values": list(last_row), "back": back}
+        distances.append(row - last_row_of.get(cell, row))
+        last_row_of[cell] = row
+    return {"values": list(last_row_of), "distances": distances}

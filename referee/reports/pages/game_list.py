@@ -1,4 +1,4 @@
-"""The list of games: one page of those that pass a filter."""
+"""The list of an event's games: filtering it by bot and by fault, and dividing it into pages."""
 
 import math
 import re
@@ -13,22 +13,34 @@ from referee.games.replay.summary import FaultSummary, GameSummary
 
 GAMES_PER_PAGE = 25
 NUMBER = re.compile(r"[0-9]{1,9}")
+"""A number that may appear in an address, such as that of a game or a page."""
 _FAULT_FILTERS = ("any", "strikes", "forfeits", *Cause)
-# The last strike is recorded as the forfeit that it brings, so strikes are known by their causes.
+# The last strike is recorded as the forfeit that it brings, so strikes are recognised by their causes.
 _STRIKE_CAUSES = (Cause.ILLEGAL_MOVE, Cause.TIMEOUT, Cause.HUNG)
+
+_GameOrFault = int | tuple[int, int]
+"""A game's number, or a game's number and the move of its first matching fault."""
 
 
 @dataclass(frozen=True)
 class GameFilter:
-    """What the address asks for. An empty filter lets every game through."""
+    """The games and the page that a reader asks for. An empty `bot` or `fault` matches every game."""
 
     bot: str = ""
     fault: str = ""
     page: int = 1
 
+    def matches(self, game: GameSummary) -> bool:
+        """Say whether `game` belongs in the filtered list."""
+        if self.fault:
+            return bool(game.faults and self.faults_in(game))
+        if self.bot:
+            return any(seat.bot == self.bot for seat in game.seats)
+        return True
+
     def faults_in(self, game: GameSummary) -> list[FaultSummary]:
-        """Those that the filters are about. With a bot chosen, only its own."""
-        return [fault for fault in game.faults if self.bot in ("", fault.bot) and self._is_of_kind(fault)]
+        """Return the faults of `game` that are of the chosen kind, and by the chosen bot if there is one."""
+        return [fault for fault in game.faults if self.bot in ("", fault.bot) and self._is_chosen_kind(fault)]
 
     def fault_groups(self, game: GameSummary) -> list[list[FaultSummary]]:
         """Group `faults_in(game)` by bot, ruling and cause. A row shows the first fault of every group.
@@ -40,12 +52,7 @@ class GameFilter:
             groups[fault.bot, fault.ruling, fault.cause].append(fault)
         return list(groups.values())
 
-    def admits(self, game: GameSummary) -> bool:
-        if self.fault:
-            return bool(game.faults and self.faults_in(game))
-        return not self.bot or any(seat.bot == self.bot for seat in game.seats)
-
-    def _is_of_kind(self, fault: FaultSummary) -> bool:
+    def _is_chosen_kind(self, fault: FaultSummary) -> bool:
         if self.fault == "strikes":
             return fault.cause in _STRIKE_CAUSES
         if self.fault == "forfeits":
@@ -54,45 +61,67 @@ class GameFilter:
 
 
 @dataclass(frozen=True)
-class Listing:
-    choice: GameFilter
+class GameListPage:
+    """One page of the games that match a filter."""
+
+    game_filter: GameFilter
     games: Sequence[GameSummary]
-    matches: int
+    match_count: int
+    """How many games match the filter, on all pages together."""
     page: int
-    pages: int
+    page_count: int
 
 
-def read_choice(query: Mapping[str, str], bots: Collection[str]) -> GameFilter:
-    """Raises InputError."""
-    bot, fault, page = query.get("bot", ""), query.get("fault", ""), query.get("page", "1")
+def parse_filter(query: Mapping[str, str], bots: Collection[str]) -> GameFilter:
+    """Read a filter from the query of an address. Raises InputError if a value is not valid."""
+    bot = query.get("bot", "")
     if bot and bot not in bots:
-        raise InputError(f'There is no bot "{printable(bot, 80)}" in this event. Choose one at /.')
+        raise InputError(
+            f'There is no bot "{printable(bot, 80)}" in this event. '
+            'Remove the part of the address after "?", then choose a bot from the list.'
+        )
+    fault = query.get("fault", "")
     if fault and fault not in _FAULT_FILTERS:
         raise InputError(
-            f'There is no fault "{printable(fault, 80)}". Name one of {", ".join(_FAULT_FILTERS)}.'
+            f'There is no fault "{printable(fault, 80)}". Use one of these: {", ".join(_FAULT_FILTERS)}.'
         )
+    page = query.get("page", "1")
     if not NUMBER.fullmatch(page) or int(page) == 0:
-        raise InputError(f'The page must be a number from 1, of up to 9 digits, not "{printable(page, 80)}".')
+        raise InputError(f'The page must be a whole number from 1 to 999999999, not "{printable(page, 80)}".')
     return GameFilter(bot, fault, int(page))
 
 
-def list_games(summaries: Sequence[GameSummary], choice: GameFilter) -> Listing:
-    """A page past the last gives the last."""
-    matches = list(filter(choice.admits, summaries)) if choice.bot or choice.fault else summaries
-    pages = max(1, math.ceil(len(matches) / GAMES_PER_PAGE))
-    page = min(choice.page, pages)
-    return Listing(
-        choice, matches[(page - 1) * GAMES_PER_PAGE : page * GAMES_PER_PAGE], len(matches), page, pages
+def list_games(summaries: Sequence[GameSummary], game_filter: GameFilter) -> GameListPage:
+    """Return the page of games that `game_filter` asks for, or the last page if there are fewer pages."""
+    matching = summaries
+    if game_filter.bot or game_filter.fault:
+        matching = [game for game in summaries if game_filter.matches(game)]
+    page_count = max(1, math.ceil(len(matching) / GAMES_PER_PAGE))
+    page = min(game_filter.page, page_count)
+    start = (page - 1) * GAMES_PER_PAGE
+    return GameListPage(
+        game_filter=game_filter,
+        games=matching[start : start + GAMES_PER_PAGE],
+        match_count=len(matching),
+        page=page,
+        page_count=page_count,
     )
 
 
-def every_filter(summaries: Iterable[GameSummary]) -> dict[str, dict[str, list[int | tuple[int, int]]]]:
-    """For a site, which has no server to ask. By bot and fault, each game, or each game and move."""
-    found: dict[str, dict[str, list[int | tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
+def games_by_filter(summaries: Iterable[GameSummary]) -> dict[str, dict[str, list[_GameOrFault]]]:
+    """List the matching games of every possible filter, by bot and then by fault.
+
+    A static site needs this, because it has no server that could filter the games.
+    """
+    found: dict[str, dict[str, list[_GameOrFault]]] = defaultdict(lambda: defaultdict(list))
     for game in summaries:
-        for bot in ("", *(seat.bot for seat in game.seats)):
+        bots = [seat.bot for seat in game.seats]
+        for bot in ("", *bots):
             found[bot][""].append(game.game)
-            for fault in _FAULT_FILTERS if game.faults else ():
-                if faults := GameFilter(bot, fault).faults_in(game):
-                    found[bot][fault].append((game.game, faults[0].move))
+            if not game.faults:
+                continue
+            for kind in _FAULT_FILTERS:
+                faults = GameFilter(bot, kind).faults_in(game)
+                if faults:
+                    found[bot][kind].append((game.game, faults[0].move))
     return found

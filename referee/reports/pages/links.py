@@ -1,4 +1,8 @@
-"""Where a page's links lead. The templates are the same for report.html, a server, a site and a zip."""
+"""Where a page's links lead.
+
+The same templates make report.html, the served pages, a static site and an entrant's zip of feedback.
+Only the addresses differ, so each of the four has its own class here.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -9,42 +13,57 @@ from referee.tournament.record import layout
 
 
 class Links:
-    """Those of a page that stands alone. None is no link."""
+    """The links of a page that stands alone, such as report.html. An address of None means "no link"."""
 
     home: str | None = None
+    """The address of the event's report."""
     above: str | None = None
-    """The page of all the events."""
+    """The address of the front page, which lists all the events."""
 
     def game(self, game: int, move: int | None = None) -> str | None:
+        """Return the address of a game in the viewer, opened at `move` if that is given."""
         address = self._viewer(game)
-        return f"{address}#move={move}" if address and move else address
+        if address and move:
+            return f"{address}#move={move}"
+        return address
 
     def games(self, bot: str = "", fault: str = "", page: int | None = None) -> str | None:
-        fields = urlencode(
-            {k: value for k, value in {"bot": bot, "fault": fault, "page": page}.items() if value}
-        )
-        return self.home and f"{self.home}{'?' * bool(fields)}{fields}#games"
+        """Return the address of the list of games, with this filter and page."""
+        if not self.home:
+            return None
+        parameters = {"bot": bot, "fault": fault, "page": page}
+        query = urlencode({name: value for name, value in parameters.items() if value})
+        if query:
+            return f"{self.home}?{query}#games"
+        return f"{self.home}#games"
 
     def bot(self, name: str) -> str | None:
+        """Return the address of a bot's page."""
         return None
 
     def _viewer(self, game: int) -> str | None:
+        """Return the address of a game in the viewer."""
         return None
 
 
 def bot_page_name(bot: str) -> str:
+    """Return the usual path of a bot's page, relative to its event's report."""
     return f"bots/{plain_name(bot)}.html"
 
 
 @dataclass
 class ServedLinks(Links):
+    """The links of a page that comes from `pitspit serve` or from a hosted contest."""
+
     home: str = "/"
     above: str | None = None
 
     def bot(self, name: str) -> str:
+        """Return the address of a bot's page."""
         return self.home + bot_page_name(name)
 
     def replay(self, game: int) -> str:
+        """Return the address from which a game's replay file is downloaded."""
         return f"{self._viewer(game)}.replay"
 
     def _viewer(self, game: int) -> str:
@@ -53,17 +72,21 @@ class ServedLinks(Links):
 
 @dataclass
 class SiteLinks(Links):
+    """The links of a page of a static site. All of them are relative, so the site can be moved."""
+
     root: str = ""
-    """From the page to its event's folder."""
+    """The path from the page to its event's folder."""
     home: str = "index.html"
     above: str | None = None
     renamed_pages: Mapping[str, str] = field(default_factory=dict)
     """The paths of the bots' pages that cannot have their usual names, by bot."""
 
     def bot(self, name: str) -> str:
+        """Return the address of a bot's page."""
         return self.root + self.renamed_pages.get(name, bot_page_name(name))
 
     def replay(self, game: int) -> str:
+        """Return the address from which a game's replay file is downloaded."""
         return self.root + layout.replay_name(game)
 
     def _viewer(self, game: int) -> str:
@@ -72,7 +95,12 @@ class SiteLinks(Links):
 
 @dataclass
 class PackLinks(Links):
-    held: Collection[int]
+    """The links of the page in an entrant's zip of feedback."""
+
+    included_games: Collection[int]
+    """The games that have a page in the zip. No other game gets a link."""
 
     def _viewer(self, game: int) -> str | None:
-        return f"games/{game}.html" if game in self.held else None
+        if game in self.included_games:
+            return f"games/{game}.html"
+        return None

@@ -1,4 +1,9 @@
-"""Pages from templates. Every value reaches a page printable and escaped, and only its own script runs."""
+"""Rendering pages from the templates in assets/.
+
+Names, authors and reasons come from strangers, so a page is protected in two ways. Every value is made
+printable and is escaped on its way into the page. And the page's Content-Security-Policy lets only the
+page's own script and style run.
+"""
 
 import base64
 import hashlib
@@ -16,6 +21,16 @@ from referee.common.text import counted, duration, nth, percent, printable, prin
 from referee.tournament.record import layout
 from referee.tournament.standings import remarks
 
+# The order matters: a later rule overrides an earlier one.
+_COMMON_STYLES = (
+    "common/theme.css",
+    "common/page.css",
+    "common/tables.css",
+    "common/sections.css",
+    "common/narrow-and-print.css",
+    "common/playoff.css",
+)
+
 
 def page(
     template: str,
@@ -25,79 +40,107 @@ def page(
     styles: Sequence[str] = (),
     **values: Any,
 ) -> str:
-    """A served page may ask its server. Any other with a script may load scripts from beside it."""
-    style = "".join(map(asset, ("common/theme.css", "common/page.css", "common/playoff.css", *styles)))
-    script = "\n".join(map(asset, scripts))
-    script = script and f'"use strict";\n{asset("common/page.js")}\n{script}'
-    rules = policy(style, script, own_scripts=not is_served, own_server=is_served)
-    return fragment(template, policy=rules, style=Markup(style), script=Markup(script), **values)
+    """Render a whole page, with its scripts and styles inside it. `values` go to the template.
+
+    A served page may send requests to its server. Any other page that has a script may load more
+    scripts from its own site.
+    """
+    style = "".join(asset(name) for name in (*_COMMON_STYLES, *styles))
+    script = join_scripts(["common/banner.js", *scripts]) if scripts else ""
+    policy = security_policy(style, script, may_load_scripts=not is_served, may_call_server=is_served)
+    return render_template(template, policy=policy, style=Markup(style), script=Markup(script), **values)
 
 
-def fragment(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(**values)
+def render_template(template: str, **values: Any) -> str:
+    """Render one template, which may be only a part of a page."""
+    return _environment().get_template(template).render(**values)
 
 
-def policy(style: str, script: str, own_scripts: bool = False, own_server: bool = False) -> str:
-    """A page's Content-Security-Policy."""
-    parts = ["default-src 'none'"]
-    if script:
-        parts.append(f"script-src {_source_hash(script)}" + " 'self'" * own_scripts)
-    parts += [f"style-src {_source_hash(style)}", "img-src data:", "base-uri 'none'"]
-    parts += ["connect-src 'self'", "form-action 'self'"] if own_server else ["form-action 'none'"]
-    return "; ".join(parts)
+def join_scripts(names: Sequence[str]) -> str:
+    """Join script files from assets/ into one script. They share their top-level names."""
+    sources = [asset(name) for name in names]
+    return "\n".join(['"use strict";', *sources])
+
+
+def security_policy(
+    style: str, script: str, *, may_load_scripts: bool = False, may_call_server: bool = False
+) -> str:
+    """Build the Content-Security-Policy of a page that holds this style and this script."""
+    directives = ["default-src 'none'"]
+    if script and may_load_scripts:
+        directives.append(f"script-src {_source_hash(script)} 'self'")
+    elif script:
+        directives.append(f"script-src {_source_hash(script)}")
+    directives += [f"style-src {_source_hash(style)}", "img-src data:", "base-uri 'none'"]
+    if may_call_server:
+        directives += ["connect-src 'self'", "form-action 'self'"]
+    else:
+        directives.append("form-action 'none'")
+    return "; ".join(directives)
 
 
 @cache
 def asset(name: str) -> str:
-    return (files("referee.reports.pages") / "assets" / name).read_text(encoding="utf-8")
+    """Return the text of a file in assets/."""
+    path = files("referee.reports.pages") / "assets" / name
+    return path.read_text(encoding="utf-8")
 
 
 def _source_hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+    """Return the hash by which a Content-Security-Policy allows a script or a style."""
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
 @cache
-def _templates() -> Environment:
-    templates = Environment(
+def _environment() -> Environment:
+    """Build the Jinja environment, with the filters and globals that the templates use."""
+    environment = Environment(
         loader=PackageLoader("referee.reports.pages", "assets"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_as_text,
+        finalize=_make_printable,
         auto_reload=False,
     )
-    templates.filters.update(
+    environment.filters.update(
         counted=counted,
         duration=duration,
         formatted=format,
         printable=printable,
         percent=percent,
-        lines=_as_lines,
-        date=_date,
+        lines=_with_line_breaks,
+        date=_date_text,
         nth=nth,
-        moment=_moment,
+        moment=_time_element,
         params=params_text,
     )
-    templates.globals.update(replay_name=layout.replay_name, remarks=remarks)
-    return templates
+    environment.globals.update(replay_name=layout.replay_name, remarks=remarks)
+    return environment
 
 
-def _as_text(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+def _make_printable(value: object) -> object:
+    """Escape the control characters in a string that a template prints. Markup is left as it is."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(value)
+    return value
 
 
-def _as_lines(text: str) -> Markup:
-    return Markup("<br>").join(printable_lines(text).split("\n"))
+def _with_line_breaks(text: str) -> Markup:
+    """Escape `text`, and turn its line ends into <br>."""
+    lines = printable_lines(text).split("\n")
+    return Markup("<br>").join(lines)
 
 
-def _date(at: str) -> str:
-    return f"{(day := datetime.fromisoformat(at)).day} {day:%B %Y}"
+def _date_text(iso_time: str) -> str:
+    """Return the date of an ISO 8601 time, as in "5 March 2026"."""
+    date = datetime.fromisoformat(iso_time)
+    return f"{date.day} {date:%B %Y}"
 
 
-def _moment(seconds: float) -> Markup:
-    """contest.js puts it in the reader's time zone."""
-    at = datetime.fromtimestamp(seconds, UTC)
-    return Markup(
-        f'<time datetime="{at.isoformat(timespec="seconds")}">{at.day} {at:%b %Y, %H:%M:%S} UTC</time>'
-    )
+def _time_element(timestamp: float) -> Markup:
+    """Return a <time> element that shows UTC. contest.js changes it to the reader's time zone."""
+    time = datetime.fromtimestamp(timestamp, UTC)
+    iso_time = time.isoformat(timespec="seconds")
+    return Markup(f'<time datetime="{iso_time}">{time.day} {time:%b %Y, %H:%M:%S} UTC</time>')

@@ -7,45 +7,64 @@ from dataclasses import dataclass
 from referee.common.text import duration
 from referee.tournament.standings.standings import Standings
 
-_MOST_STEPS = 5
-_MOST_TIME_LABELS = 4
+_MAX_SCORE_STEPS = 5
+_MAX_TIME_LABELS = 4
 _SHORTEST_MS = 0.01
 
 
 @dataclass(frozen=True)
 class Axis:
+    """The horizontal axis of a chart."""
+
     ticks: dict[float, str]
-    """Labels by value, from the axis's start to its end."""
+    """The label of each tick, by its value, from the start of the axis to its end."""
     logarithmic: bool = False
 
-    def at(self, value: float) -> str:
-        """The position of a value. One beyond the axis lies at its end."""
-        low, high = min(self.ticks), max(self.ticks)
-        points = low, min(high, max(low, value)), high
-        start, here, end = map(math.log, points) if self.logarithmic else points
-        return f"{(here - start) / (end - start):.2%}"
+    def position(self, value: float) -> str:
+        """Return where `value` lies on the axis, as a percentage. A value beyond an end lies at that end."""
+        start = min(self.ticks)
+        end = max(self.ticks)
+        value = min(end, max(start, value))
+        if self.logarithmic:
+            start = math.log(start)
+            end = math.log(end)
+            value = math.log(value)
+        return f"{(value - start) / (end - start):.2%}"
 
 
 def score_axis(standings: Standings) -> Axis:
-    """Round numbers that take in the interval of every bot that has played."""
+    """Build an axis of round numbers that covers the interval of every bot that has played."""
     played = [row for row in standings.rows if row.games]
     low = min((row.low for row in played), default=0)
     high = max((row.high for row in played), default=standings.top_score)
-    least = max(high - low, standings.top_score / 1000) / _MOST_STEPS
-    power = 10 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    width = max(high - low, standings.top_score / 1000)
+    step = _round_step_up(width / _MAX_SCORE_STEPS)
     first = math.floor(low / step)
     last = max(first + 1, math.ceil(high / step))
-    values = (step * number for number in range(first, last + 1))
-    return Axis(
-        {value: f"{value * 100:g}%" if standings.top_score == 1 else f"{value:g}" for value in values}
-    )
+    scores_are_shares = standings.top_score == 1
+    ticks = {}
+    for number in range(first, last + 1):
+        value = step * number
+        ticks[value] = f"{value * 100:g}%" if scores_are_shares else f"{value:g}"
+    return Axis(ticks)
+
+
+def _round_step_up(step: float) -> float:
+    """Round `step` up to 1, 2 or 5 times a power of ten."""
+    power: float = 10 ** math.floor(math.log10(step))
+    round_steps = [power * factor for factor in (1, 2, 5, 10)]
+    return min(round_step for round_step in round_steps if round_step >= step)
 
 
 def time_axis(times_ms: Sequence[float]) -> Axis:
-    """Powers of ten, up past the longest of these times."""
-    decades = math.floor(math.log10(max(1, *times_ms) / _SHORTEST_MS)) + 1
-    labelled = range(decades, -1, -math.ceil((decades + 1) / _MOST_TIME_LABELS))
-    values = {decade: _SHORTEST_MS * 10**decade for decade in range(decades + 1)}
-    ticks = {value: duration(value * 1000) if decade in labelled else "" for decade, value in values.items()}
+    """Build a logarithmic axis with a tick at each power of ten, up to beyond the longest of these times."""
+    longest_ms = max(1, *times_ms)
+    last_power = math.floor(math.log10(longest_ms / _SHORTEST_MS)) + 1
+    ticks_per_label = math.ceil((last_power + 1) / _MAX_TIME_LABELS)
+    ticks = {}
+    for power in range(last_power + 1):
+        value_ms = _SHORTEST_MS * 10**power
+        # Labels are counted from the end, so that the last tick always has one.
+        has_label = (last_power - power) % ticks_per_label == 0
+        ticks[value_ms] = duration(value_ms * 1000) if has_label else ""
     return Axis(ticks, logarithmic=True)

@@ -1,4 +1,7 @@
-"""`serve`: one event's pages, read-only, on loopback."""
+"""The web application of `pitspit serve`, and the HTTP server that it shares with a hosted contest.
+
+`pitspit serve` shows one event's pages. It changes nothing, and it listens only on loopback.
+"""
 
 import asyncio
 import errno
@@ -22,7 +25,7 @@ from referee.reports.server.event_pages import EventPages
 from referee.reports.server.results_watcher import ResultsWatcher
 
 HOST = "127.0.0.1"
-# Each page carries the rest of its policy itself.
+# The rest of the Content-Security-Policy is in a <meta> element of each page.
 _HEADERS = [
     ("Content-Security-Policy", "frame-ancestors 'none'"),
     ("Cross-Origin-Resource-Policy", "same-origin"),
@@ -33,25 +36,35 @@ _HEADERS = [
 
 
 def listen(port: int, host: str = HOST, flag: str = "--port") -> socket.socket:
-    """Port 0 is any free one. Raises InputError."""
+    """Open a listening socket. Port 0 means any free port.
+
+    Raises InputError if the port cannot be used. Its message tells the user to change `flag`.
+    """
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, UnicodeError, TypeError) as error:
-        known = {errno.EADDRINUSE: "is taken", errno.EACCES: "is reserved for root"}
-        problem = (
-            known.get(getattr(error, "errno", 0)) or f"cannot be used ({printable(cause_of(error), 200)})"
-        )
         raise InputError(
-            f"Port {port} {problem}. Name another with {flag}; port 0 is any free one."
+            f"Port {port} {_port_problem(error)}. Choose another port with {flag}. "
+            "Port 0 means any free port."
         ) from None
     # Connections inherit this. Without it, a small body waits 40 ms for the headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
+def _port_problem(error: Exception) -> str:
+    """Say why a port cannot be used, in words that follow "Port 80"."""
+    error_number = error.errno if isinstance(error, OSError) else None
+    if error_number == errno.EADDRINUSE:
+        return "is taken"
+    if error_number == errno.EACCES:
+        return "is reserved for root"
+    return f"cannot be used ({printable(cause_of(error), 200)})"
+
+
 def serve(app: Starlette, listener: socket.socket) -> None:
-    """Runs until a signal. Ctrl-C raises KeyboardInterrupt."""
+    """Serve `app` until a signal arrives. Ctrl-C raises KeyboardInterrupt."""
     _print_logged_errors()
     config = uvicorn.Config(
         _with_relative_redirects(app),
@@ -70,6 +83,7 @@ class _PrintableFormatter(logging.Formatter):
     """Escapes control characters, because an exception's message can hold text that a visitor sent."""
 
     def format(self, record: logging.LogRecord) -> str:
+        """Return the record's text with its control characters escaped."""
         return printable_lines(super().format(record))
 
 
@@ -85,7 +99,10 @@ def _print_logged_errors() -> None:
 
 def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
     """Return False for the traceback of a request that was cancelled because the server is stopping."""
-    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+    if not record.exc_info:
+        return True
+    exception = record.exc_info[1]
+    return not isinstance(exception, asyncio.CancelledError)
 
 
 def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
@@ -108,19 +125,24 @@ def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
     return wrapped
 
 
-def application(follower: ResultsWatcher, notes: bool) -> Starlette:
-    def own_seats(request: Request, replay: GameRecord) -> list[int]:
+def application(watcher: ResultsWatcher, notes: bool) -> Starlette:
+    """Build the application of `pitspit serve`. With `notes`, games show every bot's notes and prints."""
+
+    def seats_with_notes(request: Request, replay: GameRecord) -> list[int]:
         """Return the seats whose notes are shown: all with --notes, or else those of a trial's candidates."""
-        candidates = follower.latest().report.standings.record.event.candidates
+        candidates = watcher.latest().report.standings.record.event.candidates
         return [number for number, seat in enumerate(replay.seats) if notes or seat.name in candidates]
 
+    pages = EventPages(watcher.latest, ServedLinks(), seats_with_notes)
+    # Without this, another site could read the pages by pointing its own host name at loopback.
+    host_check = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)
     return Starlette(
-        routes=EventPages(follower.latest, ServedLinks(), own_seats).routes(),
-        # Another site's page could otherwise read these, through a name of its own that points at loopback.
-        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)],
-        exception_handlers={InputError: _unreadable, OSError: _unreadable},
+        routes=pages.routes(),
+        middleware=[host_check],
+        exception_handlers={InputError: _explain_read_error, OSError: _explain_read_error},
     )
 
 
-def _unreadable(request: Request, error: Exception) -> Response:
+def _explain_read_error(request: Request, error: Exception) -> Response:
+    """Answer with status 500 and the reason why the results could not be read."""
     return PlainTextResponse(printable(cause_of(error)), status_code=500)

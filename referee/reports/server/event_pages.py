@@ -1,6 +1,6 @@
-"""One event's pages: its report with the list of games, each bot's page, and each game's viewer and replay.
+"""The routes of one event: its report, each bot's page, and each game's viewer and replay.
 
-No path comes from a request: the only files sent are replays, found by their game's number.
+No file path comes from a request. The only files that are sent are replays, found by their game's number.
 """
 
 from collections.abc import Callable, Collection
@@ -14,13 +14,13 @@ from starlette.routing import Route
 
 from referee.common.errors import InputError
 from referee.common.text import printable
-from referee.games.replay import file
+from referee.games.replay import file as replay_file
 from referee.games.replay.record import GameRecord
 from referee.reports.pages.bot_page import profile, profile_page
-from referee.reports.pages.game_list import NUMBER, read_choice
+from referee.reports.pages.game_list import NUMBER, GameFilter, parse_filter
 from referee.reports.pages.links import ServedLinks, bot_page_name
 from referee.reports.pages.report import report_page
-from referee.reports.pages.viewer import Twin, ViewerLinks, viewer_page
+from referee.reports.pages.viewer import TwinGame, ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import read_bot_output
 from referee.reports.replays.first_difference import first_difference
 from referee.reports.replays.loading import opened
@@ -32,97 +32,136 @@ from referee.tournament.storage.reading import Reading
 
 
 class EventPages:
+    """Serves the pages of one event, for `pitspit serve` and for a hosted contest."""
+
     def __init__(
         self,
-        latest: Callable[[], Snapshot],
+        latest_snapshot: Callable[[], Snapshot],
         links: ServedLinks,
-        own_seats: Callable[[Request, GameRecord], Collection[int]],
-        appeals: str | None = None,
+        seats_with_notes: Callable[[Request, GameRecord], Collection[int]],
+        appeal_address: str | None = None,
     ) -> None:
-        """`own_seats` are those whose notes and prints the reader may see. They can appeal at `appeals`."""
-        self._latest, self._links, self._own_seats, self._appeals = latest, links, own_seats, appeals
-        self._last_report: tuple[object, str] = None, ""
+        """Prepare the pages, which lie under `links.home`.
+
+        `seats_with_notes` returns the seats of a game whose notes and prints the reader may see.
+        A reader who has such a seat also gets a link to `appeal_address`, if that is given.
+        """
+        self._latest_snapshot = latest_snapshot
+        self._links = links
+        self._seats_with_notes = seats_with_notes
+        self._appeal_address = appeal_address
+        # The key and the text are one tuple, so that another thread never sees one without the other.
+        self._cached_report: tuple[object, str] = (None, "")
 
     def routes(self) -> list[Route]:
+        """Return the routes to add to an application."""
         home = self._links.home
         return [
-            Route(home, self._report),
-            Route(home + "bots/{page}", self._bot),
-            Route(home + "games/{game}.replay", self._download),
-            Route(home + "games/{game}", self._viewer),
+            Route(home, self._get_report),
+            Route(home + "bots/{page}", self._get_bot_page),
+            Route(home + "games/{game}.replay", self._get_replay),
+            Route(home + "games/{game}", self._get_viewer),
         ]
 
-    def _report(self, request: Request) -> Response:
-        snapshot = self._latest()
+    def _get_report(self, request: Request) -> Response:
+        """Answer with the report, and the page of games that the query asks for."""
+        snapshot = self._latest_snapshot()
         try:
-            choice = read_choice(request.query_params, snapshot.report.standings.record.known)
+            game_filter = parse_filter(request.query_params, snapshot.report.standings.record.known)
         except InputError as error:
             raise HTTPException(400, str(error)) from None
 
-        def render() -> Response:
-            wanted = snapshot.version, choice
-            rendered, text = self._last_report
-            if rendered != wanted:  # many readers ask for the same one
-                text = report_page(snapshot.report, self._links, choice)
-                self._last_report = wanted, text
-            return HTMLResponse(text)
+        def respond() -> Response:
+            return HTMLResponse(self._render_report(snapshot, game_filter))
 
-        return respond_if_changed(request, snapshot.version, render)
+        return respond_if_changed(request, snapshot.version, respond)
 
-    def _bot(self, request: Request) -> Response:
-        snapshot = self._latest()
+    def _render_report(self, snapshot: Snapshot, game_filter: GameFilter) -> str:
+        """Render the report. The last result is kept, because many readers ask for the same page."""
+        key = (snapshot.version, game_filter)
+        cached_key, text = self._cached_report
+        if cached_key != key:
+            text = report_page(snapshot.report, self._links, game_filter)
+            self._cached_report = (key, text)
+        return text
+
+    def _get_bot_page(self, request: Request) -> Response:
+        """Answer with one bot's page."""
+        snapshot = self._latest_snapshot()
         report = snapshot.report
         bots_by_page = {bot_page_name(bot): bot for bot in report.standings.record.known}
         bot = bots_by_page.get(f"bots/{request.path_params['page']}")
         if bot is None:
             raise HTTPException(404, f"This event has no such bot. The bots are listed at {self._links.home}")
 
-        def render() -> Response:
+        def respond() -> Response:
             return HTMLResponse(profile_page(report, profile(report, bot), self._links))
 
-        return respond_if_changed(request, snapshot.version, render)
+        return respond_if_changed(request, snapshot.version, respond)
 
-    def _viewer(self, request: Request) -> Response:
-        reading = self._latest().reading
-        with opened(path := self._replay_path(request, reading)) as replay:
-            seats = self._own_seats(request, replay)
+    def _get_viewer(self, request: Request) -> Response:
+        """Answer with one game in the viewer."""
+        reading = self._latest_snapshot().reading
+        path = self._replay_path(request, reading)
+        with opened(path) as replay:
+            game = replay.place.game
+            seats = self._seats_with_notes(request, replay)
             links = ViewerLinks(
-                self._links.games(),
-                download=self._links.replay(replay.place.game),
+                back=self._links.games(),
+                download=self._links.replay(game),
                 file_name=path.name,
-                remark=game_remark(reading.standings, replay.place.game),
+                remark=game_remark(reading.standings, game),
             )
-            if seats and self._appeals:
-                links = replace(links, appeal=f"{self._appeals}&game={replay.place.game}#appeals")
+            if seats and self._appeal_address:
+                links = replace(links, appeal=f"{self._appeal_address}&game={game}#appeals")
             bot_output = read_bot_output(path, replay, seats) if seats else None
-            return HTMLResponse(viewer_page(replay, links, bot_output, self._twin(request, reading, replay)))
+            twin = self._twin_game(request, reading, replay)
+            return HTMLResponse(viewer_page(replay, links, bot_output, twin))
 
-    def _download(self, request: Request) -> Response:
-        path = self._replay_path(request, self._latest().reading)
-        attachment = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-        return Response(file.read_bytes(path), headers=attachment, media_type="application/octet-stream")
+    def _get_replay(self, request: Request) -> Response:
+        """Answer with one game's replay file, as a download."""
+        path = self._replay_path(request, self._latest_snapshot().reading)
+        headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
+        return Response(replay_file.read_bytes(path), headers=headers, media_type="application/octet-stream")
 
     def _replay_path(self, request: Request, reading: Reading) -> Path:
-        typed, standings = request.path_params["game"], reading.standings
-        if NUMBER.fullmatch(typed) and reading.shows(game := int(typed)):
-            if (path := reading.replay_path(game)).is_file():
+        """Return the path of the replay that `request` names. Raises HTTPException 404 if there is none."""
+        game_text = request.path_params["game"]
+        if NUMBER.fullmatch(game_text) and reading.shows(int(game_text)):
+            game = int(game_text)
+            path = reading.replay_path(game)
+            if path.is_file():
                 return path
-            if any(summary.game == game for summary in standings.summaries):
+            if any(summary.game == game for summary in reading.standings.summaries):
                 raise HTTPException(
                     404,
-                    f"Game {game} was played, but its replay, {path.name}, is missing. Put it back.",
+                    f"Game {game} was played, but its replay, {path.name}, is missing. "
+                    "The organiser must put that file back in the results folder.",
                 )
         raise HTTPException(
-            404, f"No game {printable(typed, 40)} has been played. The games are listed at {self._links.home}"
+            404,
+            f"No game {printable(game_text, 40)} has been played. The games are listed at {self._links.home}",
         )
 
-    def _twin(self, request: Request, reading: Reading, replay: GameRecord) -> Twin | None:
-        game = twin_of(reading.standings.record.event, replay.place.game)
-        if game is None or not (path := reading.replay_path(game)).is_file():
+    def _twin_game(self, request: Request, reading: Reading, replay: GameRecord) -> TwinGame | None:
+        """In a comparison, find the other bot's game with the same cards.
+
+        Returns None if there is no such game, or if the two games do not differ.
+        """
+        twin_number = twin_of(reading.standings.record.event, replay.place.game)
+        if twin_number is None:
             return None
-        if (parted := first_difference(replay, other := file.read(path))) is None:
+        path = reading.replay_path(twin_number)
+        if not path.is_file():
             return None
-        bot_output = read_bot_output(path, other, self._own_seats(request, other))
-        note = bot_output.notes.get(parted.move, "")
-        printed = bot_output.move_prints.get(parted.move, "")
-        return Twin(parted, note, printed, self._links.game(game) or "")
+        twin_replay = replay_file.read(path)
+        difference = first_difference(replay, twin_replay)
+        if difference is None:
+            return None
+        bot_output = read_bot_output(path, twin_replay, self._seats_with_notes(request, twin_replay))
+        return TwinGame(
+            difference=difference,
+            note=bot_output.notes.get(difference.move, ""),
+            printed=bot_output.move_prints.get(difference.move, ""),
+            link=self._links.game(twin_number) or "",
+        )

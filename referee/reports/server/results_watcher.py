@@ -1,4 +1,8 @@
-"""Following a results folder cheaply: the server shares its machine with the bots' clocks.
+"""Keeping a server's copy of an event's results up to date, at little cost.
+
+The server shares its machine with the bots, whose clocks are running. So each request reads only a small
+`_FolderState`, and the results are read again only when that has changed. If the only change is that more
+games were played, the watcher also waits for a while after the previous read.
 
 The database is open only while it is read, since a reader would keep a finished run from tidying it.
 """
@@ -21,102 +25,143 @@ from referee.tournament.storage.database import Database
 from referee.tournament.storage.folder import ResultsFolder, no_results, whole_folder
 from referee.tournament.storage.reading import Reading, is_public_alone, read_folder
 
-# While games are being played, each reading is followed by a rest this many times its processor time.
-REST_FACTOR = 30
-_MOST_FOLDERS_NAMED = 10
+# While games are being played, each read is followed by a wait this many times its processor time.
+WAIT_FACTOR = 30
+_MAX_FOLDERS_NAMED = 10
 
 
-class _Progress(NamedTuple):
-    """Quick to read, and different whenever the report would be."""
+class _FolderState(NamedTuple):
+    """A few facts about a results folder that are quick to read. They change whenever the report would."""
 
     commitment: bytes | None
-    """The folder may be deleted, and made again for another event."""
+    """This changes if the folder is deleted, and made again for another event."""
     published_ns: int | None
+    """When the standings were last written."""
     games: int = 0
-    links: int = 0
+    chain_links: int = 0
     is_running: bool = False
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """An event's results, as they were at one moment."""
+
     version: str
+    """A text that changes when the results do. The pages use it as their ETag."""
     reading: Reading
     report: Report
 
 
 class ResultsWatcher:
-    """Safe to use from several threads. A folder that cannot be read raises InputError."""
+    """Gives the latest results of one folder. It is safe to use from several threads."""
 
     def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
-        _refuse_folder_of_results(folder)
+        """Read `folder`, which is a results folder or its public part. Raises InputError if that fails."""
+        _refuse_parent_of_results(folder)
         whole = whole_folder(folder)
-        if whole is None and not is_public_alone(folder):
+        self._private: Path | None
+        if whole is not None:
+            self.folder = whole
+            self._public = whole / layout.PUBLIC
+            self._private = whole / layout.PRIVATE
+        elif is_public_alone(folder):
+            self.folder = folder
+            self._public = layout.public_part(folder)
+            self._private = None
+        else:
             raise no_results(folder)
-        self.folder, self._private = whole or folder, whole and whole / layout.PRIVATE
-        self._public = whole / layout.PUBLIC if whole else layout.public_part(folder)
         self._clock = clock
         self._lock = threading.Lock()
-        self._read(self._progress())
+        self._take_snapshot(self._read_state())
 
     def latest(self) -> Snapshot:
+        """Return the results, after reading them again if needed. Raises InputError if that fails."""
         with self._lock:
-            now = self._progress()
-            only_more_games = now._replace(games=self._seen.games) == self._seen
-            if now != self._seen and (not only_more_games or self._clock() >= self._rested):
-                self._read(now)
+            state = self._read_state()
+            if self._should_read_again(state):
+                self._take_snapshot(state)
             return self._snapshot
 
-    def _progress(self) -> _Progress:
-        commitment, published_ns = None, None
-        with suppress(FileNotFoundError):  # one is written when play begins, the other when a leg ends
+    def _should_read_again(self, state: _FolderState) -> bool:
+        """Say whether the snapshot must be replaced now. New games may wait, but no other change does."""
+        if state == self._snapshot_state:
+            return False
+        only_games_changed = state._replace(games=self._snapshot_state.games) == self._snapshot_state
+        if only_games_changed:
+            return self._clock() >= self._wait_until
+        return True
+
+    def _read_state(self) -> _FolderState:
+        """Read the few facts that show whether the results have changed."""
+        commitment = None
+        published_ns = None
+        # The commitment is written when play begins, and the standings when a leg ends.
+        with suppress(FileNotFoundError):
             commitment = (self._public / layout.COMMITMENT).read_bytes()
             published_ns = (self._public / layout.STANDINGS).stat().st_mtime_ns
         if self._private is None:
-            return _Progress(commitment, published_ns)
+            return _FolderState(commitment, published_ns)
         is_running = is_locked(self._private / layout.LOCK)
         with closing(Database(self._private / layout.DATABASE, writable=False)) as database:
-            return _Progress(commitment, published_ns, database.count(), database.link_count(), is_running)
+            return _FolderState(
+                commitment=commitment,
+                published_ns=published_ns,
+                games=database.count(),
+                chain_links=database.link_count(),
+                is_running=is_running,
+            )
 
-    def _read(self, progress: _Progress) -> None:
-        """`progress` is read first, so that whatever is added meanwhile counts as a change."""
+    def _take_snapshot(self, state: _FolderState) -> None:
+        """Read the results, and keep them as the snapshot of `state`.
+
+        `state` was read before the results, so anything that is added meanwhile counts as a change.
+        """
         started = time.thread_time()
-        reading, report = self._reading(progress)
-        version = hashlib.sha256(repr(progress).encode()).hexdigest()[:16]
-        self._seen, self._snapshot = progress, Snapshot(version, reading, report)
-        self._rested = self._clock() + REST_FACTOR * (time.thread_time() - started)
+        reading, report = self._read_results(state)
+        version = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+        self._snapshot_state = state
+        self._snapshot = Snapshot(version, reading, report)
+        processor_seconds = time.thread_time() - started
+        self._wait_until = self._clock() + WAIT_FACTOR * processor_seconds
 
-    def _reading(self, progress: _Progress) -> tuple[Reading, Report]:
+    def _read_results(self, state: _FolderState) -> tuple[Reading, Report]:
+        """Read all the results, including those of a leg that is not finished."""
         reading = read_folder(self.folder)
-        is_stopped = reading.standings.record.open_leg is not None and not progress.is_running
+        is_stopped = reading.standings.record.open_leg is not None and not state.is_running
         return reading, replace(read_report(reading), is_stopped=is_stopped)
 
 
 class HostedResultsWatcher(ResultsWatcher):
-    """It sees only finished legs.
+    """Gives the results of a hosted contest's ladder or final. It sees only the finished legs.
 
-    Readers get the last reading while another thread reads a large ladder, and while the folder cannot be
-    read, as when the disk is full. The playing process tells the organiser of such a failure.
+    Readers get the previous snapshot while another thread reads a large ladder, and while the folder cannot
+    be read, as when the disk is full. The playing process tells the organiser of such a failure.
     """
 
     def __init__(self, folder: Path, hosted_as: str, opponents: Collection[str]) -> None:
+        """Read `folder`. `hosted_as` is "ladder" or "final", and `opponents` are the organiser's bots."""
         self._hosted_as = hosted_as
         self._opponents = opponents
         self.games_played = 0
+        """How many games have been played, including those of an unfinished leg."""
         super().__init__(folder)
 
     def latest(self) -> Snapshot:
+        """Return the latest results that could be read."""
         if self._hosted_as == "ladder" and self._lock.locked():
             return self._snapshot
         with suppress(Error, OSError):
             super().latest()
         return self._snapshot
 
-    def _progress(self) -> _Progress:
-        progress = super()._progress()
-        self.games_played = progress.games
-        return _Progress(progress.commitment, None, links=progress.links)
+    def _read_state(self) -> _FolderState:
+        """Read the state without the count of games, since a new game changes no finished leg."""
+        state = super()._read_state()
+        self.games_played = state.games
+        return _FolderState(state.commitment, published_ns=None, chain_links=state.chain_links)
 
-    def _reading(self, progress: _Progress) -> tuple[Reading, Report]:
+    def _read_results(self, state: _FolderState) -> tuple[Reading, Report]:
+        """Read the finished legs. A ladder is ordered by rating."""
         with ResultsFolder(self.folder) as results:
             reading = Reading.finished_part(results, self._opponents)
         if self._hosted_as == "ladder":
@@ -124,12 +169,17 @@ class HostedResultsWatcher(ResultsWatcher):
         return reading, replace(read_report(reading), hosted_as=self._hosted_as)
 
 
-def _refuse_folder_of_results(folder: Path) -> None:
+def _refuse_parent_of_results(folder: Path) -> None:
+    """Raise InputError if `folder` only contains results folders. The message names them."""
     database = f"{layout.PRIVATE}/{layout.DATABASE}"
     if (folder / database).exists():
         return
-    if inner := sorted(path.parents[1] for path in folder.glob(f"*/{database}")):
-        commands = [f"  pitspit serve {quoted_path(path)}" for path in inner[:_MOST_FOLDERS_NAMED]]
-        more = [f"  and {len(inner) - len(commands):,} more"] if len(inner) > len(commands) else []
-        heading = f"{folder} is not a results folder itself. Name one of those that it holds:"
-        raise InputError("\n".join([heading, *commands, *more]))
+    inner_folders = sorted(path.parents[1] for path in folder.glob(f"*/{database}"))
+    if not inner_folders:
+        return
+    lines = [f"{folder} is not a results folder, but it contains some. Run one of these commands:"]
+    for path in inner_folders[:_MAX_FOLDERS_NAMED]:
+        lines.append(f"  pitspit serve {quoted_path(path)}")
+    if len(inner_folders) > _MAX_FOLDERS_NAMED:
+        lines.append(f"  and {len(inner_folders) - _MAX_FOLDERS_NAMED:,} more")
+    raise InputError("\n".join(lines))

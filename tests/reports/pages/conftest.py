@@ -8,15 +8,17 @@ from playwright.sync_api import sync_playwright
 
 from tests.needs import need
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 # Playwright keeps an asyncio loop running in this thread, so it must not outlast the tests that use it.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    need(path, "chromium on PATH")
+    """Start a headless Chromium."""
+    installed = [name for name in BROWSER_NAMES if shutil.which(name)]
+    need(installed, "chromium on PATH")
+    path = shutil.which(installed[0])
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
         yield chromium

@@ -1,6 +1,5 @@
 """The viewer's "All games" goes back to the filter and the page that the game was opened from."""
 
-import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -12,10 +11,17 @@ from tests.hosting.hosted import hosting, until
 from tests.reports.pages.test_serve import PATIENCE_MS, serving
 
 pytestmark = pytest.mark.slow
+FILTER_AND_CLICK = """link => {
+    const menu = document.querySelector("[name=bot]");
+    menu.value = "greedy";
+    menu.dispatchEvent(new Event("change", { bubbles: true }));
+    document.querySelector(`[data-page-link=${link}]`).click();
+}"""
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
+    """Play an event with two pages of games in cup/, and publish it in site/."""
     folder = tmp_path_factory.mktemp("listed")
     flags = "--deals", GAMES_PER_PAGE // 2 + 1, "--set", "rules.max_layouts=1", "--in-process", "--out", "cup"
     pitspit("tournament", "spit", "greedy", "random", *flags, cwd=folder)
@@ -23,12 +29,11 @@ def folder(tmp_path_factory):
     return folder
 
 
-def there_and_back(page, address):
+def check_return_to_the_list(page, address):
+    """Open a game from page 2 of a filtered list, and check that "All games" returns there."""
     page.goto(address)
     page.select_option("[name=bot]", "greedy")
-    next_page = page.get_by_role("link", name="Next", exact=True)
-    expect(next_page).to_have_attribute("href", re.compile("bot=greedy"), timeout=PATIENCE_MS)
-    next_page.click()
+    page.get_by_role("link", name="Next", exact=True).click()
     for open_game in (lambda link: link.click(), lambda link: link.press("Enter")):
         expect(page.locator("#matches")).to_contain_text("page 2 of 2", timeout=PATIENCE_MS)
         open_game(page.locator("#games .open").first)
@@ -41,13 +46,34 @@ def there_and_back(page, address):
     page.close()
 
 
+def check_turning_the_page_keeps_a_new_filter(page, address):
+    """Change the filter and click a link to another page, before the filter's games can have loaded."""
+    for link in ("next", "last"):
+        page.goto(address)
+        page.evaluate(FILTER_AND_CLICK, link)
+        assert parse_qs(urlsplit(page.url).query)["bot"] == ["greedy"]
+        expect(page.locator("#matches")).to_contain_text("page 2 of 2", timeout=PATIENCE_MS)
+        expect(page.locator(".chosen").first).to_contain_text("greedy")
+        expect(page.locator("[name=bot]")).to_have_value("greedy")
+    page.close()
+
+
+def test_turning_a_served_page_straight_after_filtering_keeps_the_filter(page, folder):
+    with serving(folder / "cup") as address:
+        check_turning_the_page_keeps_a_new_filter(page, address)
+
+
+def test_turning_a_sites_page_straight_after_filtering_keeps_the_filter(page, folder):
+    check_turning_the_page_keeps_a_new_filter(page, (folder / "site/index.html").as_uri())
+
+
 def test_when_served(page, folder):
     with serving(folder / "cup") as address:
-        there_and_back(page, address)
+        check_return_to_the_list(page, address)
 
 
 def test_on_a_site(page, folder):
-    there_and_back(page, (folder / "site/index.html").as_uri())
+    check_return_to_the_list(page, (folder / "site/index.html").as_uri())
 
 
 def test_in_a_hosted_contest(page, tmp_path):

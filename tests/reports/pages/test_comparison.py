@@ -1,3 +1,5 @@
+"""The report and the viewer of a comparison."""
+
 import pytest
 from playwright.sync_api import expect
 
@@ -40,18 +42,18 @@ def test_from_a_verdict_of_worse_one_click_reaches_the_parting_with_both_notes(p
         assert fits_its_width(page)
         page.locator("#verdict a").first.click()
         expect(page.locator("#goto")).to_have_value(str(worst["move"]), timeout=PATIENCE_MS)
-        own, other = page.locator("#parting blockquote").all_text_contents()
+        own, other = page.locator("#first-difference blockquote").all_text_contents()
         assert own.startswith("<b>Random</b> likes ") and other.startswith("<b>Greedy</b> likes ")
-        expect(page.locator("#parting")).to_contain_text(f"new chose {own.partition(' likes ')[2]}")
-        expect(page.locator("#parting .printed")).to_have_text(["Random prints", "Greedy prints"])
-        expect(page.locator("#marks .difference")).to_have_attribute("x1", page.input_value("#scrub"))
+        expect(page.locator("#first-difference")).to_contain_text(f"new chose {own.partition(' likes ')[2]}")
+        expect(page.locator("#first-difference .printed")).to_have_text(["Random prints", "Greedy prints"])
+        expect(page.locator("#marks .difference")).to_have_attribute("x1", page.input_value("#slider"))
         expect(page.locator("#lanes .difference")).to_have_count(1 if game == "spit" else 0)
         page.keyboard.press("End")
         page.get_by_role("button", name="First difference").click()
         expect(page.locator("#goto")).to_have_value(str(worst["move"]))
         assert fits_its_width(page)
         page.get_by_role("link", name=f"In game {worst['twin']}").click()
-        expect(page.locator("#parting blockquote")).to_have_text([other, own], timeout=PATIENCE_MS)
+        expect(page.locator("#first-difference blockquote")).to_have_text([other, own], timeout=PATIENCE_MS)
         page.get_by_role("button", name="Prints").click()
         expect(page.locator("#panel")).to_contain_text("Greedy prints")
         page.close()

@@ -80,7 +80,8 @@ NEAREST_NAMES = """rows => rows.map(row => {
 })"""
 
 
-def check_names(page):
+def check_names_fit(page):
+    """Check on every screen that no text passes the edge of its box, and that no number is split."""
     for screen in SCREENS:
         page.set_viewport_size(screen)
         assert fits_its_width(page), (page.url, screen)
@@ -91,7 +92,10 @@ def check_names(page):
 
 
 def publish_a_site(folder):
-    """In each game of Pits, four bots get two strikes each. Then the fifth crashes."""
+    """Publish two events whose bots have long names, and return the site's folder.
+
+    In each game of Pits, four bots get two strikes each. Then the fifth crashes.
+    """
     for number, name in enumerate(NAMES):
         strikes, crash_in_round = (0, 9) if name == "crasher" else (2, 0)
         manifest = (
@@ -112,6 +116,7 @@ def publish_a_site(folder):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
+    """Publish the site that these tests share."""
     return publish_a_site(tmp_path_factory.mktemp("lists"))
 
 
@@ -120,7 +125,7 @@ def test_long_names_fit_on_every_page_of_a_site(page, site):
     assert len(paths) == 3 + 5 + 8
     for path in paths:
         page.goto(path.as_uri())
-        check_names(page)
+        check_names_fit(page)
 
 
 def test_a_score_of_two_digits_stays_on_one_line(page, site):
@@ -146,13 +151,14 @@ def test_a_name_that_the_viewer_cuts_ends_with_an_ellipsis(page, site):
     page.set_viewport_size(PHONE)
     page.goto((site / "pits/index.html").as_uri())
     page.locator("#games .open").first.click()
-    name = page.locator(".plate .name", has_text=WIDE)
+    name = page.locator(".name-label .name", has_text=WIDE)
     expect(name).to_have_css("-webkit-line-clamp", "2", timeout=PATIENCE_MS)
     assert name.evaluate("name => name.scrollHeight > name.clientHeight") and fits_its_width(page)
     expect(page.locator("select", has_text=WIDE)).to_have_css("text-overflow", "ellipsis")
 
 
 def check_filtered_rows(page, address):
+    """Check that each row of a list that is filtered by fault names that fault."""
     for query in ("fault=crash", "fault=forfeits", "fault=any", "bot=crasher&fault=any"):
         page.goto(f"{address}?{query}")
         # Only a filtered row opens at a move.
@@ -181,12 +187,12 @@ def test_long_names_fit_in_the_report_of_a_comparison(page, tmp_path):
     pitspit("compare", "pits", f"{WIDE}=random", f"{JOINED}=greedy", *flags, "--out", tmp_path / "results")
     page.goto((tmp_path / "results/public/report.html").as_uri())
     expect(page.locator("#verdict li").first).to_be_visible()
-    check_names(page)
+    check_names_fit(page)
 
 
 def test_long_names_fit_on_the_page_of_a_bot_that_was_left_out(page):
     page.set_content(left_out_page(TITLE, LeftOut(WIDE, f"There is no {JOINED}.", "x" * 300)))
-    check_names(page)
+    check_names_fit(page)
 
 
 def test_long_names_fit_on_every_page_of_a_contest(page, tmp_path):
@@ -195,7 +201,7 @@ def test_long_names_fit_on_every_page_of_a_contest(page, tmp_path):
     def visit(*paths):
         for path in paths:
             page.goto(hosted.address + path)
-            check_names(page)
+            check_names_fit(page)
 
     with hosting(tmp_path, file=FILE.replace("The <i>cup</i>", TITLE)) as hosted:
         hosted.invite(WIDE, JOINED, "M" * MAX_NAME)

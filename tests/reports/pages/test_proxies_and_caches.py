@@ -18,7 +18,7 @@ ERROR_PAGE = "<html><body><main><h1>An error page</h1></main></body></html>"
 
 @pytest.fixture
 def tab(browser):
-    """Unlike `page`, it keeps a cache, and allows requests to fail."""
+    """Open a tab. Unlike `page`, it keeps a cache, and allows requests to fail."""
     with browser.new_context() as context:
         context.set_default_timeout(PATIENCE_MS)
         yield context.new_page()
@@ -26,12 +26,14 @@ def tab(browser):
 
 @pytest.fixture
 def entrants_page(tab, served):  # noqa: F811
+    """Sign in as an entrant, and return the tab that shows their page."""
     tab.goto(f"{served.address}/signin#{served.tokens['ana']}")
     tab.wait_for_url("**/me")
     return tab
 
 
 def answer_with(tab, pattern, status):
+    """Answer the requests that match `pattern` as a proxy would, with an HTML page and this status."""
     tab.route(pattern, lambda route: route.fulfill(status=status, content_type="text/html", body=ERROR_PAGE))
 
 
@@ -66,6 +68,7 @@ class CachingHost(SimpleHTTPRequestHandler):
 
 
 def play_and_publish(folder, *bots):
+    """Play a short event in cup/, and publish it in site/."""
     flags = "--in-process", "--jobs", 1, "--deals", 1, "--set", "rules.max_layouts=1"
     pitspit("tournament", "spit", *bots, *flags, "--out", "cup", cwd=folder)
     pitspit("publish", "cup", "--out", "site", "--jobs", 1, cwd=folder)
@@ -73,6 +76,7 @@ def play_and_publish(folder, *bots):
 
 @pytest.fixture
 def site(tmp_path):
+    """Serve a published site from a `CachingHost`, and yield its address."""
     play_and_publish(tmp_path, "ana=greedy", "bo=random")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(CachingHost, directory=tmp_path)) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
@@ -80,13 +84,14 @@ def site(tmp_path):
         host.shutdown()
 
 
-def visit(tab, address):
-    """Come from another page. Going to the current address would count as a reload."""
+def open_from_another_page(tab, address):
+    """Open `address` from a blank page. Going to the current address would count as a reload."""
     tab.goto("about:blank")
     tab.goto(address, wait_until="commit")
 
 
 def void_and_publish(folder):
+    """Void game 0, and publish the site again."""
     pitspit("void", "cup", 0, "--reason", "A stall.", cwd=folder)
     pitspit("publish", "cup", "--out", "site", "--jobs", 1, cwd=folder)
 
@@ -94,12 +99,12 @@ def void_and_publish(folder):
 def test_a_returning_visitor_gets_the_new_report_and_list(tab, site, tmp_path):
     addresses = site, f"{site}cup/index.html?bot=ana"
     for address in addresses:
-        visit(tab, address)
+        open_from_another_page(tab, address)
         comes_to_say(tab.locator("#matches"), "2 games")
     comes_to_say(tab.locator(".chosen").first, "ana")
     void_and_publish(tmp_path)
     for address in addresses:
-        visit(tab, address)
+        open_from_another_page(tab, address)
         comes_to_say(tab.locator("main"), "A stall.")
         comes_to_say(tab.locator("#matches"), "4 games")
         comes_to_say(tab.locator("#games [data-game='0']"), "void")
@@ -112,21 +117,21 @@ def test_a_report_that_stays_outdated_reloads_only_once_and_gets_the_new_list(ta
     (tmp_path / "site/index.html").write_bytes(old_report)
     loads = []
     tab.on("request", lambda request: request.url == site and loads.append(request))
-    visit(tab, site)
+    open_from_another_page(tab, site)
     comes_to_say(tab.locator("#matches"), "4 games")
     assert len(loads) == 2
 
 
 def test_a_returning_visitor_gets_the_new_remark_and_the_new_game(tab, site, tmp_path):
     game = f"{site}cup/viewer.html?game=0"
-    visit(tab, game)
+    open_from_another_page(tab, game)
     comes_to_say(tab.locator("h1"), "ana")
     tab.wait_for_load_state("networkidle")
     void_and_publish(tmp_path)
-    visit(tab, game)
+    open_from_another_page(tab, game)
     comes_to_say(tab.locator("#remark"), "void")
 
     shutil.rmtree(tmp_path / "cup")
     play_and_publish(tmp_path, "cyrus=greedy", "bo=random")
-    visit(tab, game)
+    open_from_another_page(tab, game)
     comes_to_say(tab.locator("h1"), "cyrus")

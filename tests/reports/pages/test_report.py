@@ -16,7 +16,7 @@ from referee.common.text import percent
 from referee.games.replay.record import Load
 from referee.games.replay.summary import FaultSummary, GameSummary
 from referee.games.settings.resolving import resolve
-from referee.reports.pages.links import ServedLinks
+from referee.reports.pages.links import ServedLinks, SiteLinks
 from referee.reports.pages.report import read_report, report_page
 from referee.reports.pages.report_axes import time_axis
 from referee.reports.pages.report_faults import count_faults
@@ -71,12 +71,16 @@ run(Faulty())
 
 
 def play_event(parent, game):
-    """Greedy, random and a faulty bot with a hostile name play two deals a table. A dud fails to build."""
+    """Play a short event, and return its results folder.
+
+    Greedy, random and a faulty bot with a hostile name play two deals a table. A fourth bot fails to build.
+    """
     for name, source in (("faulty", FAULTY_BOT), ("dud", 'print("CANARY")\nraise SystemExit(1)')):
         (parent / name).mkdir()
         (parent / name / "bot.py").write_text(source)
         manifest = {"run": "python bot.py", "name": NAME if name == "faulty" else name, "author": AUTHOR}
-        manifest |= {"build": "python bot.py"} if name == "dud" else {}
+        if name == "dud":
+            manifest["build"] = "python bot.py"
         lines = (f"{key} = {json.dumps(value)}\n" for key, value in manifest.items())
         (parent / name / "bot.toml").write_text("".join(lines))
     bots = ("greedy", "random", parent / "faulty", parent / "dud")
@@ -94,6 +98,7 @@ def play_event(parent, game):
 
 
 def unplayed_event(folder, game, names, left_out=(), author=""):
+    """Create the results folder of an event in which no game has been played, and return the event."""
     settings = resolve(game)
     entries = [Entry(name, author, "external", "", (game,)) for name in names]
     event = new_event(settings, new_secret("unplayed"), entries, choose_tables(settings, len(names)), 1)
@@ -102,10 +107,12 @@ def unplayed_event(folder, game, names, left_out=(), author=""):
 
 
 def open_report(page, folder):
+    """Open the report.html of a results folder."""
     page.goto((folder / "public/report.html").as_uri())
 
 
 def republish(folder):
+    """Write the public files of a results folder again, and return the text of its report."""
     with ResultsFolder(folder, writable=True) as results:
         publish(results)
     return (folder / "public/report.html").read_text()
@@ -113,6 +120,7 @@ def republish(folder):
 
 @pytest.fixture(scope="module", params=["pits", "spit"])
 def played(request, tmp_path_factory):
+    """Play one event of each game, which these tests share."""
     return play_event(tmp_path_factory.mktemp(request.param), request.param)
 
 
@@ -135,7 +143,7 @@ def test_the_report_gives_the_standings_figures(page, played):
         assert line.get_by_text("house", exact=True).count() == row["house"]
     shares = [f"{share:.0%}" for own in published["head_to_head"].values() for share in own.values()]
     expect(page.locator("#head-to-head td[class]")).to_have_text(shares)
-    expect(page.locator("#thinking .legend")).to_contain_text("60 s a move")
+    expect(page.locator("#thinking .legend")).to_contain_text("60 s is the limit for a move")
     assert ("free in a race" in page.inner_text("#thinking")) == (published["game"] == "spit")
     page.set_viewport_size(PHONE)
     assert fits_its_width(page)
@@ -200,6 +208,22 @@ def test_hostile_text_stays_text_and_a_disqualification_rewrites_the_report(page
     assert not set(page.content()) & set("\x1b\x07\u202e")
     if results.event.seats > 2:
         expect(page.locator("#warnings")).to_contain_text("count for nobody")
+
+
+def test_only_the_page_that_the_organiser_serves_names_the_organisers_commands(tmp_path):
+    flags = "--in-process", "--jobs", 1, "--deals", 1, "--set", "rules.rounds=1", "--out", tmp_path / "cup"
+    pitspit("tournament", "pits", "a=greedy", "b=greedy", "c=greedy", *flags)
+    disqualify(tmp_path / "cup", "c", "Late.")
+    with ResultsFolder(tmp_path / "cup") as results:
+        report = read_report(Reading.of(results, results.standings()))
+    command = re.compile(r"pitspit (extend|playoff|resume|publish)")
+    assert command.search(report_page(report, ServedLinks()))
+    for public_page in (
+        report_page(report),
+        report_page(report, SiteLinks()),
+        report_page(replace(report, hosted_as="final"), ServedLinks()),
+    ):
+        assert "Warning." in public_page and not command.search(public_page)
 
 
 def test_an_event_with_no_games_has_a_report_that_keeps_its_secret(page, tmp_path):
@@ -284,7 +308,7 @@ def test_the_time_axis_takes_in_every_time_with_few_labels(longest_ms):
     axis = time_axis([longest_ms])
     assert max(axis.ticks) >= longest_ms
     assert 2 <= len(list(filter(None, axis.ticks.values()))) <= 4
-    assert axis.at(0) == "0.00%"
+    assert axis.position(0) == "0.00%"
 
 
 def test_an_event_of_many_legs_shows_its_name_its_history_and_its_playoffs_order(page, tmp_path):

@@ -56,6 +56,7 @@ run(Gated())
 
 @contextmanager
 def running(*arguments):
+    """Run a pitspit command in the background, and kill it at the end."""
     command = [*COMMAND, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -66,7 +67,7 @@ def running(*arguments):
 
 @contextmanager
 def serving(folder, *flags):
-    """Gives the address. Ends the server with Ctrl-C, which must be quiet."""
+    """Run `pitspit serve`, and yield its address. Stop it with Ctrl-C, which must print nothing."""
     with running("serve", folder, *flags) as server:
         address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
         assert address, server.stderr.read()
@@ -78,6 +79,7 @@ def serving(folder, *flags):
 
 
 def fetch(address, path, method="GET", **headers):
+    """Send one request, and return the response. Its content is in `body`."""
     with closing(http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)) as connection:
         connection.request(method, path, headers={name.replace("_", "-"): v for name, v in headers.items()})
         response = connection.getresponse()
@@ -86,27 +88,31 @@ def fetch(address, path, method="GET", **headers):
 
 
 def comes_to_say(locator, text):
-    """An update waits for the next poll and the server's rest, both longer on a busy machine."""
+    """Wait until an element contains `text`. A live page takes longer to update on a busy machine."""
     expect(locator).to_contain_text(text, timeout=PATIENCE_MS)
 
 
-def listed(page):
+def listed_games(page):
+    """Return the numbers of the games in the page's list."""
     return [int(text.removeprefix("Game ")) for text in page.locator("#games .open").all_text_contents()]
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
+    """Play the event that these tests share."""
     return play_event(tmp_path_factory.mktemp("served"), "spit")
 
 
 @pytest.fixture(scope="module")
 def address(results):
+    """Serve the shared event, and yield its address."""
     with serving(results) as address:
         yield address
 
 
 @pytest.fixture(scope="module")
 def games(results):
+    """Return the summaries of the shared event's games."""
     with ResultsFolder(results) as opened:
         return opened.database.summaries()
 
@@ -132,7 +138,7 @@ def test_games_are_filtered_by_bot_and_by_fault(page, address, games):
     page.set_viewport_size(PHONE)
     assert fits_its_width(page)
     page.select_option("[name=bot]", "greedy")
-    comes_to_say(page.locator("#games ol"), "No game passes this filter.")
+    comes_to_say(page.locator("#games ol"), "No game matches this filter.")
     page.go_back()
     assert len(check(lambda game: game.forfeiters)) == 4
     expect(page.locator("[name=bot]")).to_have_value(SHOWN_NAME)
@@ -158,7 +164,7 @@ def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page,
             page.hover("#games .open")
             results.database.add_game(made_up_game(event, 0), "")
         comes_to_say(page.locator("#progress"), "Stopped 2 of 6 games")
-        assert listed(page) == [3] and "pitspit resume" in page.inner_text("#warnings")
+        assert listed_games(page) == [3] and "pitspit resume" in page.inner_text("#warnings")
         page.mouse.move(0, 0)
         expect(page.locator("#games .open")).to_have_text(["Game 0", "Game 3"], timeout=PATIENCE_MS)
         page.close()
@@ -236,10 +242,10 @@ def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tm
             expect(page.locator("details")).to_have_attribute("open", "")
             assert page.locator("#games").bounding_box()["y"] == pytest.approx(15, abs=5)
 
-            assert listed(page) == list(range(25))
+            assert listed_games(page) == list(range(25))
             page.get_by_role("link", name="Next").click()
             comes_to_say(page.locator("#matches"), "30 games, page 2 of 2")
-            assert listed(page) == list(range(25, 30))
+            assert listed_games(page) == list(range(25, 30))
             assert page.url == f"{address}?bot=gated&page=2"
 
             disqualify(out, "greedy", REASON)
@@ -306,23 +312,23 @@ def test_a_folder_without_results_is_an_error_that_names_those_inside(tmp_path):
     assert f"pitspit serve {tmp_path}/one\n  pitspit serve '{tmp_path}/two words'\n" in error
 
 
-def test_results_are_read_again_only_after_a_change_and_a_rest(tmp_path):
+def test_results_are_read_again_only_after_a_change_and_a_wait(tmp_path):
     event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
     now = 0.0
-    watch = ResultsWatcher(tmp_path, lambda: now)
-    first = watch.latest()
+    watcher = ResultsWatcher(tmp_path, lambda: now)
+    first = watcher.latest()
     with ResultsFolder(tmp_path, writable=True) as results:
         results.database.add_game(made_up_game(event, 0), "")
-        assert watch.latest() is first
+        assert watcher.latest() is first
         now += 1e6
-        second = watch.latest()
+        second = watcher.latest()
         assert second.report.standings.games == 1 and second.version != first.version
         now += 1e6
-        assert watch.latest() is second
+        assert watcher.latest() is second
         disqualify(tmp_path, "c", "Late.")
-        assert len(watch.latest().report.standings.rows) == 2
-        disqualify(tmp_path, "b", "Late.")  # a ruling does not wait for the rest
-        assert len(watch.latest().report.standings.rows) == 1
+        assert len(watcher.latest().report.standings.rows) == 2
+        disqualify(tmp_path, "b", "Late.")  # a ruling shows without a wait
+        assert len(watcher.latest().report.standings.rows) == 1
 
 
 def test_a_last_strike_is_both_a_strike_and_a_forfeit(tmp_path):

@@ -21,18 +21,19 @@ from tests.reports.pages.test_serve import PATIENCE_MS
 
 pytestmark = pytest.mark.slow
 # What a reader clicks, from the front page to the end of a game with a fault.
-JOURNEY = [
+CLICKS = [
     "#events li:nth-child(2) > a",
     "#faults tbody tr:first-child a.bot",
     "#faults .dated li:last-child a",
     "body:has(#sentence .fault) #speed option:last-child",
     "#play",
 ]
-ARRIVAL = "#over:not(:empty)"
+GAME_OVER = "#game-over:not(:empty)"
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
+    """Play an event of each game, and publish both in a folder with a space in its path."""
     folder = tmp_path_factory.mktemp("published")
     for game in ("pits", "spit"):
         (folder / f"{game}-files").mkdir()
@@ -45,6 +46,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["disk", "host"])
 def address(request, folder):
+    """Yield the address of the site, once on disk and once on a web server."""
     if request.param == "disk":
         yield (folder / "www/some where/deep/index.html").as_uri()
         return
@@ -58,6 +60,7 @@ def address(request, folder):
 
 @pytest.fixture(scope="module")
 def firefox():
+    """Start a headless Firefox."""
     program, driver = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
     need(program and driver, "firefox and geckodriver on PATH")
     options = webdriver.FirefoxOptions()
@@ -79,12 +82,12 @@ def test_the_front_page_has_the_figures_of_overall_with_its_last_tie_break(page,
 
 def test_in_chromium_a_reader_goes_from_the_front_page_to_a_fault_and_plays_its_game(page, address):
     page.goto(address)
-    for selector in JOURNEY:
+    for selector in CLICKS:
         if "option" in selector:
             page.select_option(selector.rpartition(" ")[0], "8")
         else:
             page.click(selector)
-    expect(page.locator(ARRIVAL)).to_contain_text("Game over: ", timeout=PATIENCE_MS)
+    expect(page.locator(GAME_OVER)).to_contain_text("Game over: ", timeout=PATIENCE_MS)
     with page.expect_download() as started:
         page.click("#download")
     number = int(started.value.suggested_filename.removesuffix(".replay"))
@@ -100,9 +103,9 @@ def test_in_firefox_too(firefox, address):
         )
 
     firefox.get(address)
-    for selector in JOURNEY:
+    for selector in CLICKS:
         found(selector).click()
-    assert found(ARRIVAL).text.startswith("Game over: ")
+    assert found(GAME_OVER).text.startswith("Game over: ")
     found("#list").click()
     found("[name=fault] [value=crash]").click()
     assert "Forfeit" in found("#games li:first-child:has(.open[href*=move])").text
@@ -167,7 +170,7 @@ def test_an_entrant_opens_their_feedback_and_finds_their_prints_in_a_game(page, 
     (pack,) = folder.glob("packs/_img*.zip")
     zipfile.ZipFile(pack).extractall(folder / "own")
     page.goto((folder / "own/index.html").as_uri())
-    expect(page.locator("#standing")).to_contain_text("Since the last leg")
+    expect(page.locator("#standing")).to_contain_text("Since the previous standings")
     check_on_every_screen(page)
     page.locator("#faults a[href]").first.click()
     expect(page.locator("#sentence .fault")).to_be_visible()

@@ -1,7 +1,8 @@
-// The banner at the foot of a page.
+// The banner at the foot of a page, which tells the reader when the page could not be updated.
 
-function complain(problem) {
-  const trouble = document.getElementById("trouble");
-  trouble.textContent = problem;
-  trouble.hidden = !problem;
+// Shows `message` in the banner. An empty message hides the banner.
+function showBanner(message) {
+  const banner = document.getElementById("trouble");
+  banner.textContent = message;
+  banner.hidden = !message;
 }

@@ -1,4 +1,5 @@
-// Card faces, 70 by 98. Suits and emblems are paths, so that no font decides how they look.
+// Drawing the faces of cards, which are 70 wide and 98 high.
+// Suits and emblems are paths, so that no font decides how they look.
 
 // Each suit fills the square from -10 to 10.
 const SUIT_PATHS = {
@@ -12,58 +13,90 @@ const EMBLEMS = {
   Q: "M-9 8-12-4-6 2-5-8 0 0 5-8 6 2 12-4 9 8ZM0-13a2.5 2.5 0 1 1 0 5 2.5 2.5 0 1 1 0-5Z",
   J: "M-9-10 0-13 9-10V0Q9 6 0 10-9 6-9 0Z",
 };
-const JESTER_HAT = "M-12 12C-12 2-15-3-21 1-19-11-9-9-5-2-6-9-4-15 0-19 4-15 6-9 5-2 9-9 19-11 21 1 15-3 12 2 12 12Z";
+const JESTER_HAT =
+  "M-12 12C-12 2-15-3-21 1-19-11-9-9-5-2-6-9-4-15 0-19 4-15 6-9 5-2 9-9 19-11 21 1 15-3 12 2 12 12Z";
 
-// Pips as [column, row], each from -1 to 1.
-const pairsAt = (...rows) => rows.flatMap((row) => [[-1, row], [1, row]]);
+// Returns a pip on the left and a pip on the right for each of these rows.
+function pipPairs(...rows) {
+  return rows.flatMap((row) => [
+    [-1, row],
+    [1, row],
+  ]);
+}
+
+// Where the pips (the suit symbols) of each rank are, as [column, row]. Both go from -1 to 1.
+// prettier-ignore
 const PIPS = {
   2: [[0, -1], [0, 1]],
   3: [[0, -1], [0, 0], [0, 1]],
-  4: pairsAt(-1, 1),
-  5: [...pairsAt(-1, 1), [0, 0]],
-  6: pairsAt(-1, 0, 1),
-  7: [...pairsAt(-1, 0, 1), [0, -0.5]],
-  8: [...pairsAt(-1, 0, 1), [0, -0.5], [0, 0.5]],
-  9: [...pairsAt(-1, -1 / 3, 1 / 3, 1), [0, 0]],
-  T: [...pairsAt(-1, -1 / 3, 1 / 3, 1), [0, -2 / 3], [0, 2 / 3]],
+  4: pipPairs(-1, 1),
+  5: [...pipPairs(-1, 1), [0, 0]],
+  6: pipPairs(-1, 0, 1),
+  7: [...pipPairs(-1, 0, 1), [0, -0.5]],
+  8: [...pipPairs(-1, 0, 1), [0, -0.5], [0, 0.5]],
+  9: [...pipPairs(-1, -1 / 3, 1 / 3, 1), [0, 0]],
+  T: [...pipPairs(-1, -1 / 3, 1 / 3, 1), [0, -2 / 3], [0, 2 / 3]],
 };
 
-function shape(d, x, y, scale, attributes = {}) {
-  return svg("path", { d, transform: `translate(${x} ${y}) scale(${scale})`, ...attributes });
+// Makes an SVG path whose centre is at (x, y).
+function shape(path, x, y, scale, attributes = {}) {
+  return svg("path", { d: path, transform: `translate(${x} ${y}) scale(${scale})`, ...attributes });
 }
 
-function cardMiddle(rank, suit) {
-  if (rank === "A") return [shape(suit, 35, 49, 1.6)];
+// Makes the rank and the small suit in the corner of a card.
+function cardCorner(rank, suitPath) {
+  const rankText =
+    rank === "T" ? svg("text", { x: 10, y: 19, class: "ten" }, "10") : svg("text", { x: 11, y: 19 }, rank);
+  return [rankText, shape(suitPath, 10.5, 28.5, 0.54)];
+}
+
+// Makes the pips or the emblem in the middle of a card.
+function cardMiddle(rank, suitPath) {
+  if (rank === "A") return [shape(suitPath, 35, 49, 1.6)];
   if (rank in EMBLEMS) {
     const frame = svg("rect", { class: "frame", x: 21, y: 16, width: 28, height: 66, rx: 3 });
-    return [frame, shape(EMBLEMS[rank], 35, 38, 1, { class: "gold" }), shape(suit, 35, 64, 0.95)];
+    const emblem = shape(EMBLEMS[rank], 35, 38, 1, { class: "gold" });
+    return [frame, emblem, shape(suitPath, 35, 64, 0.95)];
   }
-  // A negative scale turns the lower pips upside down.
-  return PIPS[rank].map(([x, y]) => shape(suit, 35 + x * 9.5, 49 + y * 29, y > 0 ? -0.59 : 0.59));
+  return PIPS[rank].map(([column, row]) => {
+    // A negative scale turns the lower pips upside down.
+    const scale = row > 0 ? -0.59 : 0.59;
+    return shape(suitPath, 35 + column * 9.5, 49 + row * 29, scale);
+  });
 }
 
+// Makes the word in the corner of a joker.
+function jokerCorner() {
+  return [..."JOKER"].map((letter, row) => svg("text", { x: 9, y: 14 + row * 11, class: "joker" }, letter));
+}
+
+// Makes the hat in the middle of a joker.
+function jokerMiddle() {
+  const hat = shape(JESTER_HAT, 35, 49, 0.72);
+  const bell = (cx, cy) => svg("circle", { class: "gold", cx, cy, r: 2.6 });
+  const brim = svg("rect", { class: "gold", x: 25, y: 58, width: 20, height: 4, rx: 2 });
+  return [hat, bell(20, 51), bell(35, 35), bell(50, 51), brim];
+}
+
+// Makes the face of a card from its name, such as "9h", or "RJ" for the red joker.
 function cardFace(name) {
   const [rank, suitLetter] = name;
-  const suit = SUIT_PATHS[suitLetter];
-  let corner, middle;
-  if (suit) {
-    const index = svg("text", rank === "T" ? { x: 10, y: 19, class: "ten" } : { x: 11, y: 19 }, rank === "T" ? "10" : rank);
-    corner = [index, shape(suit, 10.5, 28.5, 0.54)];
-    middle = cardMiddle(rank, suit);
-  } else {
-    corner = [..."JOKER"].map((letter, row) => svg("text", { x: 9, y: 14 + row * 11, class: "joker" }, letter));
-    const bells = [[20, 51], [35, 35], [50, 51]].map(([cx, cy]) => svg("circle", { class: "gold", cx, cy, r: 2.6 }));
-    middle = [shape(JESTER_HAT, 35, 49, 0.72), ...bells, svg("rect", { class: "gold", x: 25, y: 58, width: 20, height: 4, rx: 2 })];
-  }
-  const top = svg("g", {}, ...corner);
-  const bottom = filled(top.cloneNode(true), { transform: "rotate(180 35 49)" }, []);
-  return svg("svg", { viewBox: "0 0 70 98" }, top, bottom, ...middle);
+  const suitPath = SUIT_PATHS[suitLetter];
+  const isJoker = suitPath === undefined;
+  const corner = isJoker ? jokerCorner() : cardCorner(rank, suitPath);
+  const middle = isJoker ? jokerMiddle() : cardMiddle(rank, suitPath);
+  const topCorner = svg("g", {}, ...corner);
+  const bottomCorner = topCorner.cloneNode(true);
+  bottomCorner.setAttribute("transform", "rotate(180 35 49)");
+  return svg("svg", { viewBox: "0 0 70 98" }, topCorner, bottomCorner, ...middle);
 }
 
-function cardsIn(text) {
+// Splits a text such as "9h Ts" into the names of its cards.
+function parseCards(text) {
   return text ? text.split(" ") : [];
 }
 
+// Says whether a card is a diamond, a heart or the red joker.
 function isRed(name) {
   return name === "RJ" || "dh".includes(name[1]);
 }

@@ -1,181 +1,195 @@
-// Buttons and keys, and the start of the page.
+// The viewer's main script.
+// It starts the viewer, connects the controls, and draws the page when anything changes.
 
-const GLIDE_MS = 320;
-// Browsers limit how often a page may change its address.
+// How long a card takes to slide to its new position, at normal speed.
+const CARD_SLIDE_MS = 320;
+// Browsers limit how often a page may change its address, so the viewer waits this long first.
 const ADDRESS_DELAY_MS = 150;
 
-let playback, table, timeline, panel;
-let lastChange = {};
+// The parts of the viewer, which `startViewer` makes. Only a game with a clock has a timeline.
+let playback = null;
+let renderer = null;
+let timeline = null;
+let panel = null;
+
+// The step at which the reader last changed the view, and the step that this led to.
+let lastViewChange = { from: null, to: null };
+// A text that describes what the controls showed when they were last drawn.
 let drawnState = null;
 let addressTimer = null;
 
-const isFault = (step) => step.move?.fault;
-const isRace = (step) => step.lostRace;
-const startsRound = (step) => step.kind === GAME.roundStart;
-
+// Draws the page for the current step and time.
 function draw() {
-  const { index, time, playing, speed } = playback;
-  const step = view.steps[index];
-  const state = `${index} ${view.seat} ${playing} ${speed}`;
-  const changed = state !== drawnState;
+  const { step, time, isPlaying, speed } = playback;
+  const state = `${step.index} ${view.seat} ${isPlaying} ${speed}`;
+  const hasChanged = state !== drawnState;
   drawnState = state;
-  if (changed) drawControls(step);
-  // Between steps only a game with a clock moves.
-  if (changed || timeline || !playing) table.draw(step, time);
+  if (hasChanged) {
+    drawCaption(step);
+    drawControls(step);
+    showNotice();
+    updateAddressSoon(step);
+  }
+  // Between two steps, nothing on the table moves unless the game has a clock.
+  if (hasChanged || GAME.hasClock || !isPlaying) renderer.draw(step, time);
   timeline?.draw(step, time);
   panel.draw(step);
 }
 
-function drawControls(step) {
-  const { playing, speed } = playback;
-  const number = numberOf(step);
-  byId("stage").style.setProperty("--glide", `${playing ? GLIDE_MS / Math.max(1, speed) : GLIDE_MS}ms`);
-  byId("where").textContent = roundName(step) + (number ? `\n${byId("unit").textContent} ${number}` : "");
-  byId("sentence").replaceChildren(sentence(step));
-  byId("margin").textContent = step.verdict ?? "";
-  byId("over").textContent = step.index === playback.last ? view.over : "";
-  byId("caption").setAttribute("aria-live", playing ? "off" : "polite");
-  byId("play").classList.toggle("playing", playing);
-  byId("play").setAttribute("aria-label", playing ? "Pause" : "Play");
-  byId("scrub").value = step.index;
-  byId("speed").value = speed;
-  byId("goto").value = number ?? "";
-  notify();
-  clearTimeout(addressTimer);
-  // A link that could not be followed stays in the address bar, beside the notice about it.
-  const keepAddress = () => byId("notice").textContent || history.replaceState(null, "", linkTo(step));
-  if (!playing) addressTimer = setTimeout(keepAddress, ADDRESS_DELAY_MS);
+// Returns the word for what the current view numbers.
+function numberedThing() {
+  return showsAllHands() ? "Move" : "Question";
 }
 
-function setView(chosen) {
-  if (chosen === view) return;
-  view = chosen;
+// Draws the text under the table.
+function drawCaption(step) {
+  const number = shownNumber(step);
+  byId("where").textContent = number ? `${roundName(step)}\n${numberedThing()} ${number}` : roundName(step);
+  byId("sentence").replaceChildren(stepSentence(step));
+  byId("race-verdict").textContent = step.verdict ?? "";
+  byId("game-over").textContent = step.index === playback.lastIndex ? view.gameOverText : "";
+  byId("caption").setAttribute("aria-live", playback.isPlaying ? "off" : "polite");
+}
+
+// Makes the controls show the state of playback, and sets how fast the cards slide.
+function drawControls(step) {
+  const { isPlaying, speed } = playback;
+  const slideMs = isPlaying ? CARD_SLIDE_MS / Math.max(1, speed) : CARD_SLIDE_MS;
+  byId("card-table").style.setProperty("--slide-time", `${slideMs}ms`);
+  byId("play").classList.toggle("playing", isPlaying);
+  byId("play").setAttribute("aria-label", isPlaying ? "Pause" : "Play");
+  byId("slider").value = step.index;
+  byId("speed").value = speed;
+  byId("goto").value = shownNumber(step) ?? "";
+}
+
+// Puts a step in the address bar after a short delay, unless the game is playing.
+function updateAddressSoon(step) {
+  clearTimeout(addressTimer);
+  if (playback.isPlaying) return;
+  addressTimer = setTimeout(() => {
+    // A link that could not be followed stays in the address bar, beside the notice about it.
+    if (!byId("notice").textContent) history.replaceState(null, "", hashOf(step));
+  }, ADDRESS_DELAY_MS);
+}
+
+// Makes `newView` the current view. The caller must then go to one of its steps.
+function setView(newView) {
+  if (newView === view) return;
+  view = newView;
+  view.firstDifference = findFirstDifference();
   byId("view").value = view.seat ?? "";
-  byId("unit").textContent = view.seat === null ? "Move" : "Question";
+  byId("unit").textContent = numberedThing();
   byId("next-fault").disabled = !view.steps.some(isFault);
-  byId("next-race").disabled = !view.steps.some(isRace);
-  view.difference = firstDifference();
-  byId("difference").disabled = !view.difference;
-  byId("scrub").max = playback.last;
-  byId("marks").setAttribute("viewBox", `0 0 ${Math.max(1, playback.last)} 1`);
-  const marks = view.steps.flatMap((step, x) => {
-    const kind = isFault(step) ? "fault" : isRace(step) ? "race" : startsRound(step) ? "round" : null;
-    return kind ? [svg("line", { class: kind, x1: x, x2: x, y1: kind === "race" ? 0.5 : 0, y2: 1 })] : [];
-  });
-  if (view.difference) {
-    const x = view.difference.index;
-    marks.push(svg("line", { class: "difference", x1: x, x2: x, y1: 0.5, y2: 0.501 }));
+  byId("next-race").disabled = !view.steps.some(isLostRace);
+  byId("difference").disabled = !view.firstDifference;
+  byId("slider").max = playback.lastIndex;
+  drawSliderMarks();
+}
+
+// Draws the marks above the slider: faults, races, the starts of rounds, and the first difference.
+function drawSliderMarks() {
+  const marks = [];
+  const addMark = (className, step, y1, y2) => {
+    marks.push(svg("line", { class: className, x1: step.index, x2: step.index, y1, y2 }));
+  };
+  for (const step of view.steps) {
+    if (isFault(step)) addMark("fault", step, 0, 1);
+    else if (isLostRace(step)) addMark("race", step, 0.5, 1);
+    else if (isRoundStart(step)) addMark("round", step, 0, 1);
   }
+  // A very short line with round ends is drawn as a dot.
+  if (view.firstDifference) addMark("difference", view.firstDifference, 0.5, 0.501);
+  byId("marks").setAttribute("viewBox", `0 0 ${Math.max(1, playback.lastIndex)} 1`);
   byId("marks").replaceChildren(...marks);
 }
 
-function changeView(place) {
-  const [shown, wasPlaying] = [view.steps[playback.index], playback.playing];
-  // Going through the views comes back to the step that it began at, though some of them lack it.
-  const step = shown === lastChange.arrival ? lastChange.step : shown;
-  setView(film.views[place % film.views.length]);
-  playback.goTo((counterpart(step, view) ?? latestBefore(step, view)).index);
-  lastChange = { step, arrival: view.steps[playback.index] };
-  if (wasPlaying && playback.index < playback.last) playback.toggle();
+// Changes to another view, and stays at the same moment of the game.
+function changeView(newView) {
+  const wasPlaying = playback.isPlaying;
+  // Going through all the views must return to the step at which it began, although some views lack that
+  // step.
+  const step = playback.step === lastViewChange.to ? lastViewChange.from : playback.step;
+  setView(newView);
+  const newStep = sameStepIn(view, step) ?? latestStepIn(view, step);
+  playback.goTo(newStep.index);
+  lastViewChange = { from: step, to: newStep };
+  if (wasPlaying && playback.index < playback.lastIndex) playback.play();
 }
 
-function changeSpeed(speed) {
-  playback.speed = speed ?? playback.speed;
+// Sets the speed of playback.
+function setSpeed(speed) {
+  playback.speed = speed;
   draw();
 }
 
-function goToNumber(number) {
-  const step = view.steps.find((each) => numberOf(each) === number);
+// Goes to the move or question whose number the reader has typed.
+function goToTypedNumber() {
+  const text = byId("goto").value;
+  if (text === "") return;
+  const number = Number(text);
+  const step = view.steps.find((candidate) => shownNumber(candidate) === number);
   if (step) playback.goTo(step.index);
-  else notify(`This view has no ${byId("unit").textContent.toLowerCase()} ${number}.`);
+  else showNotice(`This view has no ${numberedThing().toLowerCase()} ${number}.`);
 }
 
-// Each key, the button that does the same, and what the list of keys says.
-const COMMANDS = [
-  [" ", "play", () => playback.toggle(), "Space", "Play or pause"],
-  ["ArrowLeft", "back", () => playback.seek(-1), "Left", "One step back"],
-  ["ArrowRight", "forward", () => playback.seek(1), "Right", "One step forward"],
-  ["Home", null, () => playback.goTo(0), "Home", "The start"],
-  ["End", null, () => playback.goTo(playback.last), "End", "The end"],
-  ["[", "previous-round", () => playback.seek(-1, startsRound), "[", "Previous round"],
-  ["]", "next-round", () => playback.seek(1, startsRound), "]", "Next round"],
-  ["l", "last-round", () => playback.goTo(view.steps.findLast(startsRound).index), "L", "Last round"],
-  ["f", "next-fault", () => playback.seek(1, isFault, true), "F", "Next fault"],
-  ["F", null, () => playback.seek(-1, isFault, true), "Shift+F", "Previous fault"],
-  ["r", "next-race", () => playback.seek(1, isRace, true), "R", "Next race"],
-  ["R", null, () => playback.seek(-1, isRace, true), "Shift+R", "Previous race"],
-  ["d", "difference", () => view.difference && playback.goTo(view.difference.index), "D", "First difference"],
-  ["-", null, () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) - 1]), "-", "Slower"],
-  ["+", null, () => changeSpeed(SPEEDS[SPEEDS.indexOf(playback.speed) + 1]), "+", "Faster"],
-  ["v", null, () => changeView(film.views.indexOf(view) + 1), "V", "Next view"],
-  ["?", null, () => panel.open("keys"), "?", "This list"],
-].map(([key, button, run, label, meaning]) => ({ key, button, run, label, meaning }));
-
-function meaningOf(command) {
-  return command.meaning.replace("round", film.roundWord);
-}
-
-// Whether the focused control needs a key that is also a command. The menus and the box keep Up and Down, which are none.
-function isForControl({ key, target }) {
-  if (target.matches("button")) return key === " ";
-  const isBeingTyped = target.id === "goto" && target.value !== String(numberOf(view.steps[playback.index]) ?? "");
-  return isBeingTyped && ["ArrowLeft", "ArrowRight", "Home", "End"].includes(key);
-}
-
-function onKey(event) {
-  if (event.key === "Enter" && event.target.id === "goto") return event.target.blur();
-  const command = COMMANDS.find(({ key }) => key === event.key);
-  if (!command || isForControl(event) || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  // Some browsers change a focused menu even when the key's default action is prevented.
-  if (event.target.matches("select, #goto")) event.target.blur();
-  command.run();
-}
-
+// Scales the table to the space that it has, and draws it again.
 function fitTable() {
-  table.stage.fit();
-  table.draw(view.steps[playback.index], playback.time);
+  renderer.cardTable.fitToScreen();
+  renderer.draw(playback.step, playback.time);
   draw();
 }
 
-function listen() {
-  for (const command of COMMANDS.filter(({ button }) => button)) {
-    const names = { title: `${meaningOf(command)} (${command.label})`, "aria-label": meaningOf(command) };
-    filled(byId(command.button), names, []).addEventListener("click", command.run);
-  }
-  const onChange = (id, handle) =>
-    byId(id).addEventListener("change", ({ target }) => target.value === "" || handle(Number(target.value)));
-  byId("view").addEventListener("change", ({ target }) => changeView(target.selectedIndex));
-  onChange("speed", changeSpeed);
-  onChange("goto", goToNumber);
+// Takes the focus from a button after a mouse click.
+// Otherwise the space bar would press it again, and not play.
+function blurClickedButton(event) {
+  const isMouseClick = event.detail > 0;
+  if (isMouseClick) event.target.closest("button")?.blur();
+}
+
+// Connects the menus, the slider, the links and the window's events.
+function connectControls() {
+  byId("view").addEventListener("change", ({ target }) => changeView(gameData.views[target.selectedIndex]));
+  byId("speed").addEventListener("change", ({ target }) => setSpeed(Number(target.value)));
+  byId("goto").addEventListener("change", goToTypedNumber);
   byId("goto").addEventListener("focus", () => playback.pause());
-  byId("scrub").addEventListener("input", ({ target }) => playback.goTo(Number(target.value)));
-  // A button that kept the focus after a mouse click would take the space bar from playback.
-  addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+  byId("slider").addEventListener("input", ({ target }) => playback.goTo(Number(target.value)));
+  addEventListener("click", blurClickedButton);
   addEventListener("click", onLinkClick);
-  addEventListener("keydown", onKey);
-  addEventListener("hashchange", () => follow(location.hash));
+  addEventListener("hashchange", () => goToHash(location.hash));
   addEventListener("resize", fitTable);
-  // The table also changes size when the result or a remark appears. A fit may change it again, so it waits a frame.
-  new ResizeObserver(() => requestAnimationFrame(fitTable)).observe(byId("felt"));
+  // The table also changes size when the result or a remark appears.
+  // Fitting may change it again, so it waits a frame.
+  const resizeObserver = new ResizeObserver(() => requestAnimationFrame(fitTable));
+  resizeObserver.observe(byId("felt"));
 }
 
-function start(packed) {
-  openFilm(packed);
+// Fills in the parts of the page that stay the same for the whole game.
+function setUpPage() {
   document.body.classList.remove("empty");
-  document.title = byId("title").textContent = film.title;
-  showLinks(film.links);
-  byId("view").append(...film.views.map(({ seat }) => new Option(film.names[seat] ?? "All hands", seat ?? "")));
-  byId("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
-  byId("round-word").textContent = capitalised(film.roundWord);
+  document.title = gameData.title;
+  byId("title").textContent = gameData.title;
+  showLinks(gameData.links);
+  for (const { seat } of gameData.views) {
+    byId("view").append(seat === null ? new Option("All hands", "") : new Option(gameData.names[seat], seat));
+  }
+  for (const speed of SPEEDS) byId("speed").append(new Option(`${speed}×`, speed));
+  byId("round-word").textContent = capitalised(gameData.roundWord);
   byId("next-race").hidden = !GAME.hasClock;
-  byId("difference").hidden = !film.twin;
-  playback = new Playback(draw);
-  timeline = GAME.hasClock ? new Timeline((index) => playback.goTo(index)) : null;
-  table = new GAME.Table();
-  panel = new Panel(draw);
-  listen();
-  follow(location.hash);
+  byId("difference").hidden = !gameData.twin;
 }
 
-loadFilm();
+// Starts the viewer with the data that pages/viewer_data.py wrote.
+function startViewer(encodedGame) {
+  gameData = decodeGame(encodedGame);
+  setUpPage();
+  playback = new Playback(draw);
+  if (GAME.hasClock) timeline = new Timeline((index) => playback.goTo(index));
+  renderer = new GAME.Renderer();
+  panel = new Panel(draw);
+  connectCommands();
+  connectControls();
+  goToHash(location.hash);
+}
+
+loadGame();

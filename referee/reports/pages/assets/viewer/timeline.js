@@ -1,78 +1,152 @@
-// Spit's two lanes of thinking and reach, which slide past a fixed line at the present moment.
+// The timeline of a game of Spit.
+// Each seat has a lane, in which each move is a bar: first thinking, then reach.
+// The bars slide past a fixed line that marks the present moment.
 
-const TICK_US = 250_000;
+const TICK_INTERVAL_US = 250_000;
 const US_PER_REM = 32_000;
-const TAP_PIXELS = 10;
-const PRESENT = 0.68;
+// A pointer that moves further than this between down and up is dragging, not tapping.
+const MAX_TAP_PIXELS = 10;
+// The present moment is drawn at this share of the width.
+const PRESENT_SHARE = 0.68;
 
-// The end stays, since versions differ there.
-function shortened(name) {
+// Shortens a long name in the middle. The end stays, since two versions of a bot differ there.
+function shortName(name) {
   const letters = [...name];
-  return letters.length > 9 ? [...letters.slice(0, 4), "…", ...letters.slice(-4)].join("") : name;
+  if (letters.length <= 9) return name;
+  return [...letters.slice(0, 4), "…", ...letters.slice(-4)].join("");
 }
 
 class Timeline {
+  // `onPick` is called with the index of a step when the reader taps its bar.
   constructor(onPick) {
     this.element = byId("lanes");
     byId("timeline").hidden = false;
     // The bars are replaced at every frame, so none gets a click. A touch that scrolls ends in no pointerup.
-    let pressed = null;
-    addEventListener("pointerdown", (event) => (pressed = { bar: event.target.closest(".flight"), x: event.x, y: event.y }));
-    addEventListener("pointerup", ({ x, y }) => {
-      if (pressed?.bar && Math.hypot(x - pressed.x, y - pressed.y) < TAP_PIXELS) onPick(Number(pressed.bar.dataset.step));
+    let press = null;
+    addEventListener("pointerdown", (event) => {
+      press = { bar: event.target.closest(".move-bar"), x: event.x, y: event.y };
+    });
+    addEventListener("pointerup", (event) => {
+      if (!press?.bar) return;
+      const distance = Math.hypot(event.x - press.x, event.y - press.y);
+      if (distance < MAX_TAP_PIXELS) onPick(Number(press.bar.dataset.step));
     });
   }
 
-  draw(here, time) {
-    const { width, height } = this.element.getBoundingClientRect();
-    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
-    const usPerPixel = US_PER_REM / rem;
-    const x = (us) => width * PRESENT + (us - time) / usPerPixel;
-    const [start, end] = [time - width * PRESENT * usPerPixel, time + width * (1 - PRESENT) * usPerPixel];
-    const lane = (seat) => ({ y: height * (seat === (view.seat ?? 0) ? 0.4 : 0.03), height: height * 0.32 });
-    const parts = [];
-
-    for (let tick = Math.max(0, Math.ceil(start / TICK_US) * TICK_US); tick < end; tick += TICK_US) {
-      parts.push(svg("line", { class: "tick", x1: x(tick), x2: x(tick), y1: 0, y2: height * 0.78 }));
-      parts.push(svg("text", { x: x(tick), y: height * 0.89, "text-anchor": "middle" }, (tick / 1e6).toFixed(2)));
-    }
-    for (const step of view.steps.filter(({ move }) => move?.outcome)) {
-      const { asked, thinking, reach, seen } = step.move;
-      // A seat's coming moves would name cards that are still face down.
-      const isKnown = view.seat === null || (asked <= time && seen <= here.event);
-      if (isKnown && asked + thinking + reach >= start && asked <= end) parts.push(this.bar(step, here, lane(step.seat), x, time));
-    }
-    parts.push(svg("line", { class: "now", x1: x(time), x2: x(time), y1: 0, y2: height * 0.78 }));
-    parts.push(svg("rect", { class: "backing", width: 5.6 * rem, height }));
-    film.names.forEach((name, seat) => {
-      const { y, height: laneHeight } = lane(seat);
-      const label = svg("text", { class: "name", x: 0.6 * rem, y: y + laneHeight / 2 }, shortened(name));
-      // The inner svg clips a long name.
-      parts.push(inSeatColour(svg("svg", { width: 5.4 * rem, height }, label), seat));
-    });
-    this.element.replaceChildren(...parts);
+  // Draws the timeline at `time`, which is between `currentStep` and the next step.
+  draw(currentStep, time) {
+    this.measure(time);
+    const steps = view.steps.filter((step) => this.isVisible(step, currentStep));
+    const bars = steps.map((step) => this.makeBar(step, currentStep));
+    this.element.replaceChildren(
+      ...this.makeTicks(),
+      ...bars,
+      this.makeLine("now", time),
+      ...this.makeNames(),
+    );
     byId("clock").textContent = `${(time / 1e6).toFixed(3)} s`;
   }
 
-  bar({ move: flight, seat, index, time: settled }, here, lane, x, time) {
-    const span = (className, from, to) =>
-      svg("rect", { class: className, ...lane, x: x(from), width: to > from ? Math.max(1, x(to) - x(from) - 1) : 0, rx: 2 });
-    // A dropped move ends where it was dropped: the seat's next move begins there.
-    const outcome = view.seat === null || index <= here.index ? flight.outcome : "landed";
-    const end = Math.min(flight.asked + flight.thinking + flight.reach, outcome === "dropped" ? settled : Infinity);
-    const reaching = Math.min(flight.asked + flight.thinking, end);
-    const roomy = x(end) - x(reaching) > lane.height * 2;
-    const words = flight.type === "shift" ? `shift ${flight.card}` : (flight.card ?? flight.type);
-    const middle = { x: x((reaching + end) / 2), y: lane.y + lane.height / 2 };
-    const looks = ["flight", outcome === "landed" ? "" : "lost", flight.asked > time ? "coming" : ""];
-    if (index === view.difference?.index) looks.push("difference");
+  // Works out the timeline's size, and the part of the game clock that it shows around `time`.
+  measure(time) {
+    const { width, height } = this.element.getBoundingClientRect();
+    this.time = time;
+    this.width = width;
+    this.height = height;
+    this.rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    this.usPerPixel = US_PER_REM / this.rem;
+    this.startTime = time - width * PRESENT_SHARE * this.usPerPixel;
+    this.endTime = time + width * (1 - PRESENT_SHARE) * this.usPerPixel;
+  }
+
+  // Returns the x coordinate of a time on the game clock.
+  xOf(time) {
+    return this.width * PRESENT_SHARE + (time - this.time) / this.usPerPixel;
+  }
+
+  // Returns the top and the height of a seat's lane.
+  laneOf(seat) {
+    const topShare = seat === nearSeat() ? 0.4 : 0.03;
+    return { y: this.height * topShare, height: this.height * 0.32 };
+  }
+
+  // Says whether a step has a bar in the part of the game that is shown.
+  isVisible({ move }, currentStep) {
+    if (!move?.outcome) return false;
+    // A seat's future moves would name cards that are still face down.
+    const hasBeenAsked = move.asked <= this.time && move.lastEventSeen <= currentStep.gameEvent;
+    if (!showsAllHands() && !hasBeenAsked) return false;
+    return move.asked + move.thinking + move.reach >= this.startTime && move.asked <= this.endTime;
+  }
+
+  // Makes a vertical line across both lanes.
+  makeLine(className, time) {
+    const x = this.xOf(time);
+    return svg("line", { class: className, x1: x, x2: x, y1: 0, y2: this.height * 0.78 });
+  }
+
+  // Makes the lines and the labels that mark the time.
+  makeTicks() {
+    const elements = [];
+    const firstTick = Math.max(0, Math.ceil(this.startTime / TICK_INTERVAL_US) * TICK_INTERVAL_US);
+    for (let tick = firstTick; tick < this.endTime; tick += TICK_INTERVAL_US) {
+      const labelAttributes = { x: this.xOf(tick), y: this.height * 0.89, "text-anchor": "middle" };
+      elements.push(this.makeLine("tick", tick));
+      elements.push(svg("text", labelAttributes, (tick / 1e6).toFixed(2)));
+    }
+    return elements;
+  }
+
+  // Makes the seats' names at the left, on a background that hides the bars.
+  makeNames() {
+    const background = svg("rect", { class: "backing", width: 5.6 * this.rem, height: this.height });
+    const names = gameData.names.map((name, seat) => {
+      const lane = this.laneOf(seat);
+      const label = svg(
+        "text",
+        { class: "name", x: 0.6 * this.rem, y: lane.y + lane.height / 2 },
+        shortName(name),
+      );
+      // The inner svg cuts off a long name.
+      const box = svg("svg", { width: 5.4 * this.rem, height: this.height }, label);
+      return withSeatColour(box, seat);
+    });
+    return [background, ...names];
+  }
+
+  // Makes the bar of one step's move.
+  makeBar(step, currentStep) {
+    const { move } = step;
+    const lane = this.laneOf(step.seat);
+    // A seat does not know how its move ends until it has ended.
+    const isOutcomeKnown = showsAllHands() || step.index <= currentStep.index;
+    const outcome = isOutcomeKnown ? move.outcome : "landed";
+    let endTime = move.asked + move.thinking + move.reach;
+    // A dropped move ends where it was dropped, because the seat's next move begins there.
+    if (outcome === "dropped") endTime = Math.min(endTime, step.time);
+    const reachTime = Math.min(move.asked + move.thinking, endTime);
+
+    const classes = ["move-bar"];
+    if (outcome !== "landed") classes.push("lost");
+    if (move.asked > this.time) classes.push("future");
+    if (step.index === view.firstDifference?.index) classes.push("difference");
+
+    const hasRoomForLabel = this.xOf(endTime) - this.xOf(reachTime) > lane.height * 2;
+    const label = move.type === "shift" ? `shift ${move.card}` : (move.card ?? move.type);
+    const labelPosition = { x: this.xOf((reachTime + endTime) / 2), y: lane.y + lane.height / 2 };
     const bar = svg(
       "g",
-      { class: looks.join(" "), "data-step": index },
-      span("thinking", flight.asked, reaching),
-      span("reach", reaching, end),
-      svg("text", middle, roomy ? words : ""),
+      { class: classes.join(" "), "data-step": step.index },
+      this.makeBarPart("thinking", lane, move.asked, reachTime),
+      this.makeBarPart("reach", lane, reachTime, endTime),
+      svg("text", labelPosition, hasRoomForLabel ? label : ""),
     );
-    return inSeatColour(bar, seat);
+    return withSeatColour(bar, step.seat);
+  }
+
+  // Makes the part of a bar that lies between two times.
+  makeBarPart(className, lane, from, to) {
+    const width = to > from ? Math.max(1, this.xOf(to) - this.xOf(from) - 1) : 0;
+    return svg("rect", { class: className, ...lane, x: this.xOf(from), width, rx: 2 });
   }
 }
