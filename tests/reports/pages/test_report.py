@@ -314,10 +314,9 @@ def test_the_time_axis_takes_in_every_time_with_few_labels(longest_ms):
 def test_an_event_of_many_legs_shows_its_name_its_history_and_its_playoffs_order(page, tmp_path):
     with ResultsFolder(unpacked("legs", tmp_path, "v2-events")) as results:
         standings = results.standings()
-        turned = replace(
-            standings.playoff,
-            order=[row.bot for row in standings.rows if row.bot in standings.playoff.order][::-1],
-        )
+        order = [row.bot for row in standings.rows if row.bot in standings.playoff.order][::-1]
+        places = {bot: place for place, bot in enumerate(order, start=1)}
+        turned = replace(standings.playoff, order=order, places=places)
         report = read_report(Reading.of(results, replace(standings, playoff=turned)))
     (tmp_path / "report.html").write_text(report_page(report, ServedLinks()))
     (tmp_path / "plain.html").write_text(report_page(report))
