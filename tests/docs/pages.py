@@ -1,3 +1,5 @@
+"""Where the docs are, and how to read them."""
+
 import re
 from pathlib import Path
 
@@ -7,4 +9,5 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 
 def text_of(page):
+    """Return the text of a page of the docs."""
     return page.read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""docs/guides/contest.md, on folders of the first release, with `kill -9` during every command that writes."""
+"""Follow docs/guides/contest.md on folders of the first release, with `kill -9` in each writing command."""
 
 import shlex
 from contextlib import chdir
@@ -16,7 +16,7 @@ WRITERS = {"extend", "void", "disqualify", "playoff"}
 
 
 def kill_during(command, has_come):
-    """False if it ended first."""
+    """Start a command and kill it once `has_come()` is true. Return False if it ended before that."""
     with started(*command) as run:
         wait_until(lambda: has_come() or run.process.poll() is not None, "the moment comes")
         return run.process.poll() is None

@@ -16,6 +16,7 @@ from tests.docs.pages import FENCED, PAGES, ROOT, text_of
 
 
 def anchors(page):
+    """Return the anchors that GitHub gives to the headings of a page."""
     headings = re.findall(r"^#+ (.*)", FENCED.sub("", text_of(page)), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 

@@ -56,6 +56,7 @@ def event(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def gauntlet(tmp_path_factory):
+    """Play a short gauntlet of Spit, and return its public/ folder."""
     folder = tmp_path_factory.mktemp("record") / "gauntlet"
     bots = ("a=greedy", "b=random", "--field", "greedy", "--field", "random", "--param", "a.depth=2")
     pitspit("gauntlet", "spit", *bots, "--deals", 3, *SHORT_SPIT, *REPEATABLE, "--out", folder)
@@ -64,7 +65,10 @@ def gauntlet(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def comparison(tmp_path_factory):
-    """Two copies of one bot split every deal, so it ends with a verdict after several batches."""
+    """Compare two copies of one bot, and return the public/ folder.
+
+    They split every deal, so the comparison ends with a verdict after several batches.
+    """
     folder = tmp_path_factory.mktemp("record") / "comparison"
     terms = ("--margin", 0.2, "--max-deals", 60)
     pitspit("compare", "spit", "a=greedy", "b=greedy", *terms, *SHORT_SPIT, *REPEATABLE, "--out", folder)
@@ -77,6 +81,7 @@ def reasons_in(record):
 
 
 def section(page, heading):
+    """Return the text between a heading and the next one."""
     return re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", text_of(page), re.DOTALL | re.MULTILINE)[1]
 
 
@@ -86,10 +91,12 @@ def rows_in(page, heading):
 
 
 def words_in_code(text):
+    """Return the single words that are written as `code` in a text."""
     return set(re.findall(r"`(\w+)`", text))
 
 
 def read_json(path):
+    """Return the JSON document in a file."""
     return json.loads(path.read_bytes())
 
 

@@ -1,5 +1,6 @@
-"""A second verifier of an event's public/ folder, which follows docs/reference/record.md and docs/reference/replays.md.
+"""A second verifier of an event's public/ folder, written from the docs alone.
 
+It follows docs/reference/record.md, docs/reference/replays.md and the last section of docs/upgrading.md.
 It imports nothing of the referee. If it disagrees with a real folder, correct the docs first, and then
 make this file follow them. It does not play games again, or work out intervals, ratings or verdicts.
 """
@@ -21,14 +22,17 @@ VERSION_KEYS = ("name", "author", "kind", "sha256", "games", "house", "params")
 
 
 def sha256(content):
+    """Return the SHA-256 of some bytes, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
 def replay_path(number):
+    """Return the path of a game's replay, relative to public/."""
     return f"replays/{number // 1000:03}/{number:06}.replay"
 
 
 def version_of(entry):
+    """Return the values of an entry that make a new version when one of them changes."""
     return [entry.get(key) for key in VERSION_KEYS]
 
 
@@ -102,6 +106,8 @@ class Leg:
 
 @dataclass
 class Game:
+    """One game that a plan fixes, whether or not it was played."""
+
     leg: Leg
     number: int
     table: int
@@ -263,6 +269,7 @@ def read_chain(public):
 
 
 def first_release_chain(public):
+    """Return the lines that stand for the chain of a folder that has none."""
     lines = [
         {"kind": "leg", "commitment": (public / "commitment.txt").read_text().strip()},
         {"kind": "end", "digest": sha256((public / "manifest.txt").read_bytes()), "unplayed": []},
@@ -273,6 +280,7 @@ def first_release_chain(public):
 
 
 def read_standings(public):
+    """Return the published standings."""
     return json.loads((public / "standings.json").read_bytes())
 
 
@@ -296,6 +304,7 @@ def verify(public):
 
 
 def check_manifest(public, leg):
+    """Assert that a leg's manifest lists its plan and its replays, with their hashes."""
     paths = [leg.path.relative_to(public).as_posix()]
     paths += [replay_path(game.number) for game in leg.played()]
     expected = [f"{sha256((public / path).read_bytes())}  {path}" for path in paths]
@@ -303,6 +312,7 @@ def check_manifest(public, leg):
 
 
 def check_replay(event, game, replay):
+    """Assert that a replay has the numbers, key and seats that the plan gives its game."""
     where = f"game {game.number}"
     place = replay.place
     assert replay.commitment == game.leg.commitment, where
@@ -315,6 +325,7 @@ def check_replay(event, game, replay):
 
 
 def check_withdrawals(record, replays):
+    """Assert that a bot was withdrawn only after three forfeits in a row in one batch."""
     forfeits_in_a_row = Counter()
     for game in record.played():
         replay = replays[game.number]
@@ -329,6 +340,7 @@ def check_withdrawals(record, replays):
 
 
 def check_rows(record, replays, standings):
+    """Assert that each bot's games and score in the standings follow from the games that count."""
     names = [name for name in record.names() if name not in record.out]
     if "trial" in record.event:
         names = names[: record.event["trial"]["candidates"]]
@@ -346,6 +358,7 @@ def check_rows(record, replays, standings):
 
 
 def check_totals(record, standings):
+    """Assert that the standings' totals and legs follow from the record."""
     assert standings["games"] == len(record.played())
     assert {item["bot"] for item in standings["disqualified"]} == record.out
     if "head" not in standings:  # the first release wrote none of the keys below
