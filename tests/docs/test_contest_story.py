@@ -28,12 +28,14 @@ def test_the_story_survives_kill_9_and_ends_verified(tmp_path):
         code for kind, code in FENCED.findall(text_of(ROOT / "docs/guides/contest.md")) if kind == "sh"
     )
     commands = [shlex.split(line)[1:] for line in script.splitlines() if line.startswith("pitspit ")]
-    spring, killed = unpacked("spring", tmp_path), set()
+    spring = unpacked("spring", tmp_path)
+    killed = set()
     with chdir(spring):
         first = {name: pitspit_json("standings", name) for name in ("spit", "pits")}
         for command in (each for each in commands if each[0] in WRITERS and "--dry-run" not in each):
             folder = spring / command[1]
-            before, head = fixed_files(folder), pitspit_json("standings", folder)["head"]
+            before = fixed_files(folder)
+            head = pitspit_json("standings", folder)["head"]
 
             def is_recorded(folder=folder, head=head):
                 with ResultsFolder(folder) as results:

@@ -48,7 +48,8 @@ def test_a_deal_can_be_redone_from_the_page_alone():
     (source,) = [
         code for kind, code in FENCED.findall(text_of(ROOT / "docs/reference/replays.md")) if kind == "python"
     ]
-    exec(source, page := {"hmac": hmac})
+    page = {"hmac": hmac}
+    exec(source, page)
     ordered = [rank + suit for rank in "3456789TJQKA2" for suit in "cdhs"]
 
     def shuffled(key, label, cards):
@@ -71,5 +72,6 @@ def test_a_deal_can_be_redone_from_the_page_alone():
     game = spit.Game(key, spit.Rules())
     assert [list(map(str, stock)) for stock in game.stocks[0][:2]] == [own[:5], own[5:9]]
     assert str(game.centres[0][0]) == own[-1]
-    game.answer(seat := game.asking[0], game.legal(seat)[0])
+    seat = game.asking[0]
+    game.answer(seat, game.legal(seat)[0])
     assert game.last_stamp_us == 150_000 + number(key, f"spit/reach/1/{seat}/1") % 100_001
