@@ -1,4 +1,8 @@
-"""What the open leg has still to play, as games end and rulings come."""
+"""Keep track of the games that an event's open leg has still to play.
+
+That set changes while the leg is played. Games end, a comparison or playoff is decided early, or another
+process adds an organiser ruling to the chain. So the record is read again whenever the chain has grown.
+"""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -16,94 +20,124 @@ from referee.tournament.storage.folder import ResultsFolder
 
 
 class PendingGames:
+    """Hands out the open leg's games as batches, stores the played games, and ends the leg."""
+
     def __init__(self, results: ResultsFolder) -> None:
         self._results = results
-        self._held: dict[int, Played] = {}
-        self._read()
+        self._unstored: dict[int, Played] = {}
+        """A comparison's games whose deals do not count yet, by game number."""
+        self._read_record()
         self.plan = self._record.legs[-1].plan
 
     @property
     def played(self) -> int:
-        return len(self._played)
+        """How many games of this leg have been stored."""
+        return len(self._summaries)
 
     @property
     def comparison(self) -> ComparisonTest | None:
-        return self._decider if isinstance(self._decider, ComparisonTest) else None
+        """The test that decides when this leg stops, if the leg is a comparison."""
+        if isinstance(self._decider, ComparisonTest):
+            return self._decider
+        return None
 
     def entries(self) -> list[Entry]:
-        """Those with a game to come."""
-        tables = (self.plan.tables[table] for table in self._tables_to_play())
-        return [self.plan.entries[index] for index in sorted(set().union(*tables))]
+        """Return the entries that have a game still to play, in the roster's order."""
+        positions: set[int] = set()
+        for table in self._tables_to_play():
+            positions.update(self.plan.tables[table])
+        return [self.plan.entries[position] for position in sorted(positions)]
 
     def batches(self) -> Iterator[Batch]:
+        """Yield the leg's batches, without the games that have been played."""
         for scheduled in schedule.batches(self.plan):
-            batch = Batch(scheduled.entries, scheduled.name, self.plan.commitment, scheduled.fixtures)
             if self.comparison and self.comparison.is_decided():
                 return
-            for game in [each.place.game for each in batch.fixtures if each.place.game in self._played]:
-                batch = batch.without(self._played[game])
+            batch = Batch(scheduled.entries, scheduled.name, self.plan.commitment, scheduled.fixtures)
+            for fixture in scheduled.fixtures:
+                summary = self._summaries.get(fixture.place.game)
+                if summary is not None:
+                    batch = batch.without(summary)
             if batch.fixtures:
                 yield batch
 
     def wants(self, job: Job) -> bool:
-        self._catch_up()
-        return reason_not_to_play(self._record, self._decider, [entry.name for entry in job.entries]) is None
+        """Return whether this job's table should still play."""
+        self._read_record_if_changed()
+        names = [entry.name for entry in job.entries]
+        return reason_not_to_play(self._record, self._decider, names) is None
 
     def take(self, played: Played) -> None:
-        """A comparison keeps a game only once its deal counts, so that --jobs changes no file."""
+        """Store a game that has been played.
+
+        A comparison stores a game only once its deal counts. So the same files are written, however many
+        jobs run at once.
+        """
         if self.comparison is not None:
-            self._held[played.summary.game] = played
-            for game in filter(self._held.__contains__, self.comparison.add(played.summary)):
-                self._store(self._held.pop(game))
+            self._unstored[played.summary.game] = played
+            for game in self.comparison.add(played.summary):
+                if game in self._unstored:
+                    self._store(self._unstored.pop(game))
             return
         self._store(played)
         if self._decider is not None:
             self._decider.add(played.summary)
 
-    def _store(self, played: Played) -> None:
-        summary = played.summary
-        if played.notes or played.prints:
-            notes = self._results.private / layout.notes_name(summary.game)
-            make_folder(notes.parent)
-            write_whole(notes, encode_notes(played.notes, played.prints, played.replay))
-        write_new(self._results.new_replay_path(self.plan, summary.game), played.replay)
-        self._results.database.add_game(summary, sha256_of(played.replay))
-        self._played[summary.game] = summary
-
     def end_if_done(self) -> bool:
+        """End the leg if no table has a game to play. Return whether the leg was ended."""
         with self._results.publishing():
-            self._catch_up()
-            if any(True for _ in self._tables_to_play()):
+            self._read_record_if_changed()
+            if next(self._tables_to_play(), None) is not None:
                 return False
-            unplayed = tuple(self._unplayed())
+            unplayed = tuple(self._unplayed_ranges())
             digest = sha256_of(self._results.manifest(self.plan))
             self._results.append(self._record, LegEnded(digest=digest, unplayed=unplayed, at=now()))
             return True
 
-    def _read(self) -> None:
+    def _store(self, played: Played) -> None:
+        """Write a game's notes and replay, and then add it to the database."""
+        summary = played.summary
+        if played.notes or played.prints:
+            notes_path = self._results.private / layout.notes_name(summary.game)
+            make_folder(notes_path.parent)
+            write_whole(notes_path, encode_notes(played.notes, played.prints, played.replay))
+        write_new(self._results.new_replay_path(self.plan, summary.game), played.replay)
+        self._results.database.add_game(summary, sha256_of(played.replay))
+        self._summaries[summary.game] = summary
+
+    def _read_record(self) -> None:
+        """Read the event's record, and the summaries of this leg's stored games."""
         self._record, summaries = self._results.read()
         plan = self._record.legs[-1].plan
-        self._played = {summary.game: summary for summary in summaries if summary.game in plan.numbers}
+        self._summaries = {summary.game: summary for summary in summaries if summary.game in plan.numbers}
         self._decider = decider_in(self._record, plan, summaries)
 
-    def _catch_up(self) -> None:
+    def _read_record_if_changed(self) -> None:
         if self._results.database.link_count() != len(self._record.chain.links):
-            self._read()
+            self._read_record()
 
-    def _reason(self, table: int) -> str | None:
+    def _reason_not_to_play(self, table: int) -> str | None:
         return reason_not_to_play(self._record, self._decider, self.plan.names(table))
 
     def _tables_to_play(self) -> Iterator[int]:
+        """Yield the number of each table that has unplayed games, and no reason to skip them."""
         for table in range(len(self.plan.tables)):
-            if self._reason(table) is None and not all(map(self._played.get, self.plan.numbers_at(table))):
+            if self._reason_not_to_play(table) is not None:
+                continue
+            if any(game not in self._summaries for game in self.plan.numbers_at(table)):
                 yield table
 
-    def _unplayed(self) -> Iterator[Unplayed]:
-        reasons = [self._reason(table) for table in range(len(self.plan.tables))]
-        for reason, run in groupby(
-            self.plan.numbers,
-            lambda game: None if game in self._played else reasons[self.plan.locate(game)[0]],
-        ):
+    def _unplayed_ranges(self) -> Iterator[Unplayed]:
+        """Yield each range of consecutive games that were skipped for the same reason."""
+        reasons_by_table = [self._reason_not_to_play(table) for table in range(len(self.plan.tables))]
+
+        def reason_skipped(game: int) -> str | None:
+            if game in self._summaries:
+                return None
+            table = self.plan.locate(game)[0]
+            return reasons_by_table[table]
+
+        for reason, group in groupby(self.plan.numbers, reason_skipped):
             if reason is not None:
-                games = list(run)
+                games = list(group)
                 yield Unplayed(games[0], games[-1], reason)

@@ -1,4 +1,4 @@
-"""The unit of work: one table, one rotation of the seats, and a number of deals, on processes new to them."""
+"""The job that plays games: one table, one rotation of the seats, and a number of deals."""
 
 import os
 import time
@@ -23,83 +23,99 @@ from referee.tournament.record.schedule import Fixture, is_withdrawn
 
 
 @dataclass(frozen=True)
+class Played:
+    """A game that has been played. A batch gives one of these as the result of each game."""
+
+    replay: bytes
+    """The content of its replay file."""
+    summary: GameSummary
+    log_tails: dict[str, str]
+    """The end of the log of each bot that forfeited, by name. It is shown only in the terminal."""
+    notes: dict[int, str] = field(default_factory=dict)
+    """The bots' notes, by move number."""
+    prints: dict[int, str] = field(default_factory=dict)
+    """What the bots printed, by move number."""
+
+
+@dataclass(frozen=True)
 class Batch(Job):
+    """Plays some games in order, on bot processes that have not seen any of their deals."""
+
     name: str
+    """The name of its bots' log files."""
     commitment: str
     fixtures: tuple[Fixture, ...]
+    """The games that are still to be played."""
     forfeiters: Mapping[int, Collection[str]] = field(default_factory=dict)
-    """Of its games that have been played, by their `game_id`, which counts up within a batch."""
+    """The bots that forfeited each game so far. The key is the `game_id`, which counts up within a batch."""
     has_sequels: bool = True
-    """If not, its bots have exited by its end, and their logs are whole."""
+    """Whether the bots' processes are kept for later batches. If not, they exit, so their logs are whole."""
 
     def __str__(self) -> str:
         return counted(len(self.fixtures), "game")
 
-    def after(self, result: "Played") -> "Batch | None":
-        rest = self.without(result.summary)
-        return rest if rest.fixtures else None
+    def remaining_after(self, result: Played) -> "Batch | None":
+        remaining = self.without(result.summary)
+        return remaining if remaining.fixtures else None
 
-    def without(self, played: GameSummary) -> "Batch":
-        """What is left once this game has been played."""
-        (done,) = (fixture for fixture in self.fixtures if fixture.place.game == played.game)
-        fixtures = tuple(fixture for fixture in self.fixtures if fixture is not done)
-        return replace(
-            self, fixtures=fixtures, forfeiters={**self.forfeiters, done.game_id: played.forfeiters}
-        )
-
-    def withdraws(self, bot: str, fixture: Fixture) -> bool:
-        return is_withdrawn(bot, fixture, self.forfeiters)
-
-    def blames(self, result: "Played") -> bool:
+    def may_blame_a_bot(self, result: Played) -> bool:
         return bool(result.log_tails)
 
-    async def run(self, table: Table, report: OnResult) -> None:
-        keys = {fixture.key for fixture in self.fixtures} if self.has_sequels else None
-        players = {entry.name: table.player(entry, self.name, keys) for entry in self.entries}
-        rest: Batch | None = self
+    def without(self, summary: GameSummary) -> "Batch":
+        """Return the batch that is left after this game has been played. It may have no games."""
+        (finished,) = (fixture for fixture in self.fixtures if fixture.place.game == summary.game)
+        fixtures = tuple(fixture for fixture in self.fixtures if fixture is not finished)
+        forfeiters = {**self.forfeiters, finished.game_id: summary.forfeiters}
+        return replace(self, fixtures=fixtures, forfeiters=forfeiters)
+
+    async def run(self, table: Table, on_result: OnResult) -> None:
+        deal_keys = None
+        if self.has_sequels:
+            deal_keys = {fixture.key for fixture in self.fixtures}
+        players = {entry.name: table.player(entry, self.name, deal_keys) for entry in self.entries}
+        remaining: Batch | None = self
         try:
-            while rest is not None:
-                report(played := await rest._play_first(table, players))
-                is_first, rest = rest is self, rest.after(played)
-                # What a bot prints of a game's end belongs to that game.
-                if is_first or rest is None or any(table.log(name, self.name).exists() for name in players):
+            while remaining is not None:
+                is_first_game = remaining is self
+                played = await remaining._play_next_game(table, players)
+                on_result(played)
+                remaining = remaining.remaining_after(played)
+                # What a bot prints at the end of a game belongs to that game, so wait for it.
+                if is_first_game or remaining is None or self._has_any_log(table):
                     await table.watch.settle()
                 await trio.lowlevel.checkpoint()
             if self.has_sequels:
                 await table.keep(players)
         finally:
-            await close_all(
-                [players[entry.name] for entry in self.entries if not entry.is_guest], rest is None
-            )
+            players_to_close = [players[entry.name] for entry in self.entries if not entry.is_guest]
+            await close_all(players_to_close, gently=remaining is None)
 
-    async def _play_first(self, table: Table, players: Mapping[str, Player]) -> "Played":
-        config = table.config
-        fixture, settings = self.fixtures[0], config.settings
-        entries = {entry.name: entry for entry in self.entries}
-        seats = tuple(
-            Seat(
-                name,
-                entries[name].sha256,
-                chance.bot_seed(fixture.key, number),
-                entries[name].house,
-                players[name].mode,
-                config.unclocked or players[name].mode is RunMode.HUMAN,
-                entries[name].params,
-            )
-            for number, name in enumerate(fixture.seats)
-        )
+    def _has_any_log(self, table: Table) -> bool:
+        """Return whether any bot has printed something in this batch."""
+        return any(table.log(entry.name, self.name).exists() for entry in self.entries)
+
+    def _is_withdrawn(self, bot: str, fixture: Fixture) -> bool:
+        """Return whether this bot forfeits this game without playing, because of its earlier forfeits."""
+        return is_withdrawn(bot, fixture, self.forfeiters)
+
+    async def _play_next_game(self, table: Table, players: Mapping[str, Player]) -> Played:
+        """Play the first of the fixtures."""
+        fixture = self.fixtures[0]
+        settings = table.config.settings
+        seats = self._seats(fixture, table, players)
         unclocked = [number for number, seat in enumerate(seats) if seat.unclocked]
-        withdrawn = [number for number, seat in enumerate(seats) if self.withdraws(seat.name, fixture)]
+        withdrawn = [number for number, seat in enumerate(seats) if self._is_withdrawn(seat.name, fixture)]
         umpire = Umpire(fixture.key, settings.rules, settings.time, unclocked)
-
+        seated_players = [players[name] for name in fixture.seats]
         for player in players.values():
             player.replay_name = fixture.replay_name
-        started, foreign_before = time.monotonic(), table.watch.foreign_cpu_s()
-        await play_game(umpire, [players[name] for name in fixture.seats], fixture.game_id, withdrawn)
-        elapsed = time.monotonic() - started
-        starved = min(elapsed, max(0.0, table.watch.foreign_cpu_s() - foreign_before))
 
-        replay = GameRecord(
+        started_at = time.monotonic()
+        foreign_cpu_before_s = table.watch.foreign_cpu_s()
+        await play_game(umpire, seated_players, fixture.game_id, withdrawn)
+        load = _load_since(table, started_at, foreign_cpu_before_s)
+
+        record = GameRecord(
             rules=settings.rules,
             limits=settings.time,
             resources=settings.limits,
@@ -111,22 +127,49 @@ class Batch(Job):
             entries=umpire.entries,
             scores=umpire.result.scores,
             places=umpire.result.places,
-            load=Load(
-                os.getloadavg()[0], table.watch.cores_available, int(elapsed * 1e6), int(starved * 1e6)
-            ),
+            load=load,
         )
-        summary = summarise(replay, umpire)
-        asked = [name for name in summary.forfeiters if not self.withdraws(name, fixture)]
-        tails = {name: log_tail(table.log(name, self.name)) for name in asked}
-        return Played(encode(replay), summary, tails, notes_of(umpire.entries), prints_of(umpire.entries))
+        summary = summarise(record, umpire)
+        log_tails = {}
+        for name in summary.forfeiters:
+            if not self._is_withdrawn(name, fixture):
+                log_tails[name] = log_tail(table.log(name, self.name))
+        return Played(
+            replay=encode(record),
+            summary=summary,
+            log_tails=log_tails,
+            notes=notes_of(umpire.entries),
+            prints=prints_of(umpire.entries),
+        )
+
+    def _seats(self, fixture: Fixture, table: Table, players: Mapping[str, Player]) -> tuple[Seat, ...]:
+        """Describe who sits in each seat of a game, for its replay."""
+        entries_by_name = {entry.name: entry for entry in self.entries}
+        seats = []
+        for number, name in enumerate(fixture.seats):
+            entry = entries_by_name[name]
+            mode = players[name].mode
+            seat = Seat(
+                name=name,
+                sha256=entry.sha256,
+                seed=chance.bot_seed(fixture.key, number),
+                house=entry.house,
+                mode=mode,
+                unclocked=table.config.unclocked or mode is RunMode.HUMAN,
+                params=entry.params,
+            )
+            seats.append(seat)
+        return tuple(seats)
 
 
-@dataclass(frozen=True)
-class Played:
-    replay: bytes
-    summary: GameSummary
-    log_tails: dict[str, str]
-    """By name, for the bots that forfeited. For the terminal only."""
-    notes: dict[int, str] = field(default_factory=dict)
-    prints: dict[int, str] = field(default_factory=dict)
-    """Both are by move."""
+def _load_since(table: Table, started_at: float, foreign_cpu_before_s: float) -> Load:
+    """Measure how busy the machine was during a game, and how much time other programs took from it."""
+    elapsed_s = time.monotonic() - started_at
+    foreign_cpu_s = max(0.0, table.watch.foreign_cpu_s() - foreign_cpu_before_s)
+    starved_s = min(elapsed_s, foreign_cpu_s)
+    return Load(
+        load_average=os.getloadavg()[0],
+        cores=table.watch.cores_available,
+        elapsed_us=int(elapsed_s * 1e6),
+        starved_us=int(starved_s * 1e6),
+    )

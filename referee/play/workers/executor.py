@@ -1,4 +1,4 @@
-"""Where jobs run, and playing again what a failure of the machine made void."""
+"""The interface of a place where jobs run, and the loop that gives jobs to it."""
 
 from collections.abc import Callable, Iterable
 from typing import Protocol
@@ -10,78 +10,100 @@ from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import MachineError, ungrouped
 from referee.play.workers.job import Job, OnResult
 
-MAX_FRUITLESS_TRIES = 3
-_SECOND_THOUGHTS_S = 0.25
 Warn = Callable[[str], None]
+"""A function that shows a warning to the user."""
+
+# A job is given up when it fails this many times with no result in between.
+_MAX_FAILURES_IN_A_ROW = 3
+# How often a running job is checked to see if it is still wanted.
+_WANTED_POLL_S = 0.25
 
 
 class ExecutorLost(MachineError):
-    """A failure that playing the games again would not mend."""
+    """The executor can run no more jobs, so playing the games again would not help."""
 
 
 class Executor(Protocol):
-    slots: int
-    """How many jobs it takes at once."""
+    """A place where jobs run: this machine, or a cluster."""
+
+    max_jobs: int
+    """How many jobs it runs at once."""
 
     async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
-        """Build the entry wherever it may play, and with `check_startup` see that it starts."""
+        """Build the bot on every machine where it may play. With `check_startup`, also check that it starts.
+
+        Returns why the bot cannot play, or None if it can.
+        """
 
     def was_built_before(self, entry: Entry) -> bool:
-        """Whether an admitted entry is known to have come from the cache."""
+        """Return whether a prepared bot's build is known to have come from the cache."""
 
-    async def run(self, job: Job, config: RunConfig, report: OnResult) -> None:
-        """Raises MachineError if it fails; what was not reported is then void."""
+    async def run(self, job: Job, config: RunConfig, on_result: OnResult) -> None:
+        """Run a job, and pass on each result as it comes.
+
+        Raises MachineError if the machine fails. Any work that has given no result is then void.
+        """
 
 
 async def dispatch(
     executor: Executor,
     jobs: Iterable[Job],
     config: RunConfig,
-    report: OnResult,
+    on_result: OnResult,
     warn: Warn,
-    wanted: Callable[[Job], bool] = lambda job: True,
+    is_wanted: Callable[[Job], bool] = lambda job: True,
 ) -> None:
-    """Run every job for as long as it is wanted. `jobs` is read lazily, and each result is reported once."""
-    waiting, running = filter(wanted, jobs), dict[trio.CancelScope, Job]()
+    """Run the jobs, as many at once as the executor allows. Each result is passed on exactly once.
 
-    async def fill_one_slot() -> None:
+    `jobs` is read lazily. A job that is no longer wanted is skipped, or cancelled if it has begun.
+    Raises MachineError if a job keeps failing.
+    """
+    waiting = filter(is_wanted, jobs)
+    running: dict[trio.CancelScope, Job] = {}
+
+    async def run_waiting_jobs() -> None:
         for job in waiting:
             with trio.CancelScope() as scope:
                 running[scope] = job
-                await _run_whole(executor, job, config, report, warn)
+                await _run_with_retries(executor, job, config, on_result, warn)
             del running[scope]
 
-    async def drop_unwanted() -> None:
+    async def cancel_unwanted_jobs() -> None:
         while True:
-            await trio.sleep(_SECOND_THOUGHTS_S)
-            for scope in [scope for scope, job in running.items() if not wanted(job)]:
-                scope.cancel()
+            await trio.sleep(_WANTED_POLL_S)
+            for scope, job in running.items():
+                if not is_wanted(job):
+                    scope.cancel()
 
     with ungrouped():
-        async with trio.open_nursery() as watching:
-            watching.start_soon(drop_unwanted)
+        async with trio.open_nursery() as background:
+            background.start_soon(cancel_unwanted_jobs)
             async with trio.open_nursery() as nursery:
-                for _ in range(executor.slots):
-                    nursery.start_soon(fill_one_slot)
-            watching.cancel_scope.cancel()
+                for _ in range(executor.max_jobs):
+                    nursery.start_soon(run_waiting_jobs)
+            background.cancel_scope.cancel()
 
 
-async def _run_whole(
-    executor: Executor, job: Job | None, config: RunConfig, report: OnResult, warn: Warn
+async def _run_with_retries(
+    executor: Executor, job: Job, config: RunConfig, on_result: OnResult, warn: Warn
 ) -> None:
-    fruitless = 0
+    """Run a job to its end. After a failure of the machine, run what is left of it again."""
+    remaining: Job | None = job
+    failures_in_a_row = 0
 
-    def take(result: object) -> None:
-        nonlocal job, fruitless
-        report(result)
-        job, fruitless = job and job.after(result), 0
+    def handle_result(result: object) -> None:
+        nonlocal remaining, failures_in_a_row
+        on_result(result)
+        failures_in_a_row = 0
+        if remaining is not None:
+            remaining = remaining.remaining_after(result)
 
-    while job is not None:
+    while remaining is not None:
         try:
-            await executor.run(job, config, take)
+            await executor.run(remaining, config, handle_result)
         except MachineError as error:
-            fruitless += 1
-            if fruitless >= MAX_FRUITLESS_TRIES or isinstance(error, ExecutorLost):
+            failures_in_a_row += 1
+            if failures_in_a_row >= _MAX_FAILURES_IN_A_ROW or isinstance(error, ExecutorLost):
                 raise
-            if job is not None:
-                warn(f"{error} No bot is blamed: playing {job} again.")
+            if remaining is not None:
+                warn(f"{error} No bot is blamed: playing {remaining} again.")

@@ -1,4 +1,4 @@
-"""Work that needs no bot, on this machine's worker processes."""
+"""Run ordinary functions, which need no bots, on this machine's worker processes."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,29 +15,36 @@ from referee.play.workers.local import LocalExecutor
 
 @dataclass(frozen=True)
 class _FunctionJob(Job):
-    work: Callable[[], Any]
+    """Calls one function. Its result is what the function returns, or the InputError that it raises."""
 
-    async def run(self, table: Table, report: OnResult) -> None:
+    function: Callable[[], Any]
+
+    async def run(self, table: Table, on_result: OnResult) -> None:
         try:
             with as_our_errors():
-                report(self.work())
-        except InputError as error:  # trying again would not mend it
-            report(error)
+                on_result(self.function())
+        except InputError as error:
+            # A job that raises is run again, and that would not fix the input.
+            on_result(error)
 
     def __str__(self) -> str:
-        return "its share"
+        return "that part of the work"
 
 
 async def run_functions(
-    works: Iterable[Callable[[], Any]], slots: int, settings: Settings, report: OnResult, warn: Warn
+    functions: Iterable[Callable[[], Any]], max_jobs: int, settings: Settings, on_result: OnResult, warn: Warn
 ) -> None:
-    """Each must pickle, and so must its result."""
+    """Call each function in a worker process, and pass its return value to `on_result`.
 
-    def take(result: object) -> None:
+    The functions and their return values must be picklable. Raises the first InputError from a function.
+    """
+
+    def handle_result(result: object) -> None:
         if isinstance(result, InputError):
             raise result
-        report(result)
+        on_result(result)
 
-    async with LocalExecutor(slots) as executor:
-        config = RunConfig(settings, sandbox=False)
-        await dispatch(executor, (_FunctionJob((), work) for work in works), config, take, warn)
+    jobs = (_FunctionJob(entries=(), function=function) for function in functions)
+    config = RunConfig(settings, sandbox=False)
+    async with LocalExecutor(max_jobs) as executor:
+        await dispatch(executor, jobs, config, handle_result, warn)

@@ -1,4 +1,4 @@
-"""What a command asks to be played. A job is pickled to wherever it runs, and so are its results."""
+"""The base class of all jobs, and the job that checks whether a bot starts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -8,52 +8,63 @@ from typing import Any
 from pitspit_sdk.protocol.messages import Cause, GameStart
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut
 from referee.bots.runtime.log import log_tail
-from referee.games.settings.values import Settings
 from referee.play.table.remote import RemotePlayer
 from referee.play.table.table import Table
 
 OnResult = Callable[[Any], None]
+"""A function that is called with each result of a job."""
+
+_STARTUP_LOG_NAME = "startup-check"
 
 
 @dataclass(frozen=True)
 class Job(ABC):
+    """A piece of work for one table. It is pickled to wherever it runs, and its results are pickled back."""
+
     entries: tuple[Entry, ...]
+    """The bots that it needs."""
 
     @abstractmethod
-    async def run(self, table: Table, report: OnResult) -> None:
-        """Report each result as it comes. Only a failure of the machine is raised."""
+    async def run(self, table: Table, on_result: OnResult, /) -> None:
+        """Do the work, and pass on each result as it comes. Raises only for a failure of the machine."""
 
-    def after(self, result: Any) -> "Job | None":
-        """What is left to do once this result is in."""
+    def remaining_after(self, result: Any) -> "Job | None":
+        """Return the job that is left to do after this result, or None if nothing is left."""
         return None
 
-    def blames(self, result: Any) -> bool:
-        """Whether this result may count against a bot that could not run."""
+    def may_blame_a_bot(self, result: Any) -> bool:
+        """Return whether this result may count against a bot that could not run."""
         return True
 
     def __str__(self) -> str:
         return " and ".join(entry.name for entry in self.entries)
 
 
-def any_start(settings: Settings) -> GameStart:
-    """For a greeting that no game follows."""
-    return GameStart(settings.game, 0, 0, settings.rules, settings.time)
-
-
 @dataclass(frozen=True)
 class StartupCheck(Job):
-    """Starts one entry. A zip that does not greet is left out; the user's own bot plays, and forfeits."""
+    """Starts one bot and waits for its greeting. Its result is a `LeftOut` if the bot must not play.
 
-    async def run(self, table: Table, report: OnResult) -> None:
+    A zip that sends no greeting is left out. The user's own bot still plays, and forfeits its games.
+    Any bot whose greeting is wrong is left out.
+    """
+
+    async def run(self, table: Table, on_result: OnResult) -> None:
         (entry,) = self.entries
-        player = table.player(entry, "audition")
+        player = table.player(entry, _STARTUP_LOG_NAME)
         if not isinstance(player, RemotePlayer):
             return
+        settings = table.config.settings
+        # No game follows the greeting, so the seat and the seed do not matter.
+        game_start = GameStart(settings.game, 0, 0, settings.rules, settings.time)
         try:
-            failure = (await player.greet(1, any_start(table.config.settings))).failure
+            greeting = await player.greet(1, game_start)
         finally:
             await player.close(gently=False)
-        tail = log_tail(log := table.log(entry.name, "audition"))
+        log = table.log(entry.name, _STARTUP_LOG_NAME)
+        tail = log_tail(log)
         log.unlink(missing_ok=True)
-        if failure is not None and (entry.kind == EntryKind.ZIP or failure.cause is Cause.BAD_GREETING):
-            report(LeftOut(entry.name, f"It {failure.detail}.", tail))
+        failure = greeting.failure
+        if failure is None:
+            return
+        if entry.kind == EntryKind.ZIP or failure.cause is Cause.BAD_GREETING:
+            on_result(LeftOut(entry.name, f"It {failure.detail}.", tail))

@@ -1,6 +1,7 @@
-"""This machine as a venue. Bots are built on threads, and jobs run in worker processes, each on a core.
+"""Run jobs on this machine. Bots are built on threads, and jobs run in worker processes, one for each core.
 
-With guests, jobs run in the caller's own process, which is neither pinned nor given a bot's script.
+A guest, such as a human player, lives in the caller's process. So with guests, jobs run in that process, one
+at a time. That process is not pinned to a core, and no bot's script is loaded into it.
 """
 
 import time
@@ -26,88 +27,121 @@ from referee.play.workers.job import Job, OnResult, StartupCheck
 from referee.play.workers.worker import Worker, WorkerDied
 
 
+@dataclass(frozen=True)
+class _BuiltBot:
+    """A bot's program, and when its files in the cache were built."""
+
+    program: Program
+    bot_built_at: float | None
+    sdk_built_at: float | None
+
+    def is_intact(self) -> bool:
+        """Return whether the same files are still in the cache.
+
+        Files that were damaged and then built again, while a game was using them, are not the same.
+        """
+        if self.bot_built_at is None or self.sdk_built_at is None:
+            return False
+        if build_time(self.program.slot) != self.bot_built_at:
+            return False
+        return build_time(self.program.sdk) == self.sdk_built_at
+
+
 class LocalExecutor:
-    def __init__(self, slots: int, guests: Guests | None = None) -> None:
-        self.slots = slots if guests is None else 1
+    """The `Executor` for this machine. Use it in `async with`, which ends its worker processes."""
+
+    def __init__(self, max_jobs: int, guests: Guests | None = None) -> None:
+        self.max_jobs = max_jobs if guests is None else 1
         self._guests = guests
-        self._idle: list[Worker] = []
-        self._built: dict[Entry, _Built] = {}
-        self._opened = time.time()
+        self._idle_workers: list[Worker] = []
+        self._built_bots: dict[Entry, _BuiltBot] = {}
+        self._created_at = time.time()
 
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, error: object, *_: object) -> None:
+    async def __aexit__(self, error_type: object, *_: object) -> None:
         with trio.CancelScope(shield=True):
             async with trio.open_nursery() as nursery:
-                while self._idle:
-                    nursery.start_soon(self._idle.pop().dismiss)
+                while self._idle_workers:
+                    worker = self._idle_workers.pop()
+                    nursery.start_soon(worker.close)
             if self._guests is not None:
-                await close_all(self._guests.players.values(), gently=error is None)
+                await close_all(self._guests.players.values(), gently=error_type is None)
 
     async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
-        refusals: list[LeftOut] = []
+        """Build the bot, and check that it starts if asked to. Return why it cannot play, or None."""
         try:
-            await self._builds_of([entry], config)
+            await self._ensure_built([entry], config)
         except BotFilesError as error:
             return LeftOut(entry.name, str(error), error.output)
-        if check_startup and not entry.is_guest and entry.kind != EntryKind.BUILTIN:
-            await self.run(StartupCheck((entry,)), config, refusals.append)
-        return next(iter(refusals), None)
+        if not check_startup or entry.is_guest or entry.kind == EntryKind.BUILTIN:
+            return None
+        failures: list[LeftOut] = []
+        await self.run(StartupCheck((entry,)), config, failures.append)
+        return failures[0] if failures else None
 
-    async def run(self, job: Job, config: RunConfig, report: OnResult) -> None:
-        built = await self._builds_of(job.entries, config)
-        programs = {name: each.program for name, each in built.items()}
+    def was_built_before(self, entry: Entry) -> bool:
+        """Return whether a prepared bot's build is older than this executor."""
+        built_at = self._built_bots[entry].bot_built_at
+        if not built_at:
+            return False
+        return built_at < self._created_at
 
-        def report_if_fair(result: object) -> None:
-            if job.blames(result) and not all(each.is_whole() for each in built.values()):
+    async def run(self, job: Job, config: RunConfig, on_result: OnResult) -> None:
+        """Run a job, and pass on each result as it comes. Raises MachineError if the machine fails."""
+        bots = await self._ensure_built(job.entries, config)
+        programs = {name: bot.program for name, bot in bots.items()}
+
+        def pass_on_if_fair(result: object) -> None:
+            # A bot must not be blamed for a crash that a cleaned cache caused.
+            if job.may_blame_a_bot(result) and not all(bot.is_intact() for bot in bots.values()):
                 raise MachineError(f"Files of a built bot have gone from the cache, {cache_folder()}.")
-            report(result)
+            on_result(result)
 
-        if self._guests is not None:
-            with closing(ProcessMonitor()) as watch:
-                return await job.run(Table(config, programs, watch, self._guests), report_if_fair)
-        worker = self._idle.pop() if self._idle else await Worker.start()
+        if self._guests is None:
+            await self._run_in_worker(job, config, programs, pass_on_if_fair)
+        else:
+            with closing(ProcessMonitor()) as monitor:
+                await job.run(Table(config, programs, monitor, self._guests), pass_on_if_fair)
+
+    async def _run_in_worker(
+        self, job: Job, config: RunConfig, programs: dict[str, Program], on_result: OnResult
+    ) -> None:
+        """Run a job in an idle worker, or in a new one. A worker whose job fails is not used again."""
+        if self._idle_workers:
+            worker = self._idle_workers.pop()
+        else:
+            worker = await Worker.start()
         try:
-            await worker.run((job, config, programs), report_if_fair)
+            await worker.run(job, config, programs, on_result)
         except BaseException as error:
             await worker.stop()
             if isinstance(error, WorkerDied) and config.in_process:
-                raise MachineError(f"{error} With --in-process a bot can end it, as by os._exit.") from None
+                raise MachineError(
+                    f"{error} With --in-process a bot can end it, for example by calling os._exit."
+                ) from None
             raise
-        self._idle.append(worker)
+        self._idle_workers.append(worker)
 
-    def was_built_before(self, entry: Entry) -> bool:
-        return (self._built[entry].times[0] or self._opened) < self._opened
+    async def _ensure_built(self, entries: Sequence[Entry], config: RunConfig) -> dict[str, _BuiltBot]:
+        """Build each bot that has no intact build. Return the builds by name. Guests have none."""
 
-    async def _builds_of(self, entries: Sequence[Entry], config: RunConfig) -> dict[str, "_Built"]:
-        def bring_up_to_date(entry: Entry) -> None:
-            if entry not in self._built or not self._built[entry].is_whole():
-                program = _build(entry, config)
-                self._built[entry] = _Built(program, (build_time(program.slot), build_time(program.sdk)))
+        def build_if_needed(entry: Entry) -> None:
+            if entry not in self._built_bots or not self._built_bots[entry].is_intact():
+                self._built_bots[entry] = _build_bot(entry, config)
 
-        own = [entry for entry in entries if not entry.is_guest]
-        for entry in own:
-            await trio.to_thread.run_sync(bring_up_to_date, entry)
-        return {entry.name: self._built[entry] for entry in own}
+        to_build = [entry for entry in entries if not entry.is_guest]
+        for entry in to_build:
+            await trio.to_thread.run_sync(build_if_needed, entry)
+        return {entry.name: self._built_bots[entry] for entry in to_build}
 
 
-@dataclass(frozen=True)
-class _Built:
-    program: Program
-    times: tuple[float | None, float | None]
-
-    def is_whole(self) -> bool:
-        """One that was damaged and then built again, while a game used it, is not."""
-        return None not in self.times and self.times == (
-            build_time(self.program.slot),
-            build_time(self.program.sdk),
-        )
-
-
-def _build(entry: Entry, config: RunConfig) -> Program:
+def _build_bot(entry: Entry, config: RunConfig) -> _BuiltBot:
+    """Build a bot, or take its build from the cache. Raises BotFilesError."""
     package = package_path(config.store, entry)
     manifest = read_manifest(package)
-    inside = config.trusts(entry) and manifest.run.script is not None and not manifest.stdio
-    sandbox_config = SandboxConfig(sandbox=False) if inside else config.sandbox_config
-    return build(package, sandbox_config, config.settings.build, to_keep=config.keeps_builds)
+    runs_in_process = config.trusts(entry) and manifest.run.script is not None and not manifest.stdio
+    sandbox_config = SandboxConfig(sandbox=False) if runs_in_process else config.sandbox_config
+    program = build(package, sandbox_config, config.settings.build, to_keep=config.keeps_builds)
+    return _BuiltBot(program, bot_built_at=build_time(program.slot), sdk_built_at=build_time(program.sdk))

@@ -1,57 +1,39 @@
-"""A worker process: one table on one core, since spreading a table over more gains nothing.
+"""The program that a worker process runs. `worker.Worker` starts it.
 
-    python -m referee.play.workers.process CHANNEL
+It runs one table on one core, because spreading a table over more cores gains nothing.
 
-CHANNEL is the descriptor of a socket. In come jobs, each with its stage and programs; out goes each result
-as it comes, then None, or a MachineError. When the socket closes, it lets its bots exit, and ends. When its
-standard input closes, it is interrupted, whatever it is doing.
+It talks to its parent over a socket. The parent sends a job, with its `RunConfig` and its bots' programs.
+The worker sends back each result as it comes, and then None, or a MachineError if the job failed. When the
+socket closes, the worker lets its bots exit, and ends.
 """
 
 import os
-import signal
-import sys
-import threading
-import time
-from contextlib import suppress
 from multiprocessing.connection import Connection
-
-import trio
 
 from referee.bots.runtime import linux
 from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.process_pool import BotProcessPool
 from referee.common.errors import Error, MachineError, cause_of
 from referee.play.table.table import Table
-
-PARTING_S = 3
-
-
-def end_with_parent() -> None:
-    def watch(lifeline: int, main_thread: int) -> None:
-        os.read(lifeline, 1)
-        signal.pthread_kill(main_thread, signal.SIGINT)
-        time.sleep(PARTING_S)
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    # On a thread, since a bot in this process may never return.
-    threading.Thread(target=watch, args=(os.dup(0), threading.get_ident()), daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+from referee.play.workers.child_process import run_as_child
 
 
-async def _serve(channel: Connection) -> None:
-    os.set_inheritable(channel.fileno(), False)
-    watch = ProcessMonitor()
-    linux.pin(os.getpid(), watch.core)
-    pool = BotProcessPool(watch)
+async def _run_jobs(socket_descriptor: int) -> None:
+    """Run the jobs that come in on the socket, until it closes."""
+    os.set_inheritable(socket_descriptor, False)
+    channel = Connection(socket_descriptor)
+    monitor = ProcessMonitor()
+    linux.pin(os.getpid(), monitor.core)
+    pool = BotProcessPool(monitor)
     try:
         while True:
-            job, config, programs = channel.recv()  # it may block, since nothing else has work to do
+            job, config, programs = channel.recv()  # This may block, because no other task has work to do.
             try:
-                await job.run(Table(config, programs, watch, pool=pool), channel.send)
+                await job.run(Table(config, programs, monitor, pool=pool), channel.send)
                 channel.send(None)
             except (Error, OSError) as error:
-                channel.send(MachineError(cause_of(error).rstrip(".") + "."))
+                cause = cause_of(error).rstrip(".")
+                channel.send(MachineError(f"{cause}."))
     except EOFError:
         await pool.close(gently=True)
     finally:
@@ -59,7 +41,4 @@ async def _serve(channel: Connection) -> None:
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt, Error, ConnectionError, EOFError):
-        end_with_parent()
-        trio.run(_serve, Connection(int(sys.argv[1])))
-    os._exit(0)  # a bot in this process may have left threads running
+    run_as_child(_run_jobs)

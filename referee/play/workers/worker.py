@@ -1,11 +1,8 @@
-"""A worker process, as the coordinator sees it."""
+"""A worker process, as its parent sees it. `process.py` is the other side, and describes the messages."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Self
@@ -16,85 +13,89 @@ import trio
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import MachineError, ungrouped
+from referee.play.workers.child_process import ChildProcess
 from referee.play.workers.job import Job, OnResult
-from referee.play.workers.process import PARTING_S
 
-# Long enough for a debugger or a checkpoint to look at it.
-MOST_STOPPED_S = 30
-# More than the waits for a bot to exit and for its launcher.
-_DISMISSAL_S = 15
+# How long a worker may be stopped by a signal. This is long enough for a debugger or a checkpoint.
+MAX_STOPPED_S = 30
+# This is longer than the waits for a bot to exit and for its launcher.
+_CLOSE_TIMEOUT_S = 15
 
 
 class WorkerDied(MachineError):
-    pass
+    """A worker process ended before its job was done."""
 
 
-@dataclass(frozen=True)
 class Worker:
-    _process: trio.Process
-    _channel: Connection
+    """A child process that runs one job at a time."""
+
+    def __init__(self, child: ChildProcess, channel: Connection) -> None:
+        self._child = child
+        self._channel = channel
 
     @classmethod
     async def start(cls) -> Self:
-        ours, theirs = Pipe()
-        with theirs:
-            process = await trio.lowlevel.open_process(
-                [sys.executable, "-P", "-m", "referee.play.workers.process", str(theirs.fileno())],
+        """Start a worker process."""
+        parent_end, child_end = Pipe()
+        with child_end:
+            child = await ChildProcess.start(
+                "referee.play.workers.process",
+                child_end.fileno(),
                 env={"GRPC_VERBOSITY": "NONE", **os.environ},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C goes to the coordinator alone, which ends the workers
+                pass_fds=[child_end.fileno()],
             )
-        return cls(process, ours)
+        return cls(child, parent_end)
 
-    async def run(self, order: tuple[Job, RunConfig, dict[str, Program]], report: OnResult) -> None:
+    async def run(
+        self, job: Job, config: RunConfig, programs: dict[str, Program], on_result: OnResult
+    ) -> None:
+        """Run a job, and pass on each result as it comes. Raises MachineError if the job or worker fails."""
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._watch)
-                await self._wait_for(partial(self._channel.send, order))
-                while not isinstance(
-                    message := await self._wait_for(self._channel.recv), MachineError | None
-                ):
-                    report(message)
+                nursery.start_soon(self._kill_if_stopped_too_long)
+                await self._use_channel(partial(self._channel.send, (job, config, programs)))
+                while True:
+                    message = await self._use_channel(self._channel.recv)
+                    if message is None or isinstance(message, MachineError):
+                        break
+                    on_result(message)
                 nursery.cancel_scope.cancel()
         if message is not None:
             raise message
 
-    async def _watch(self) -> None:
-        """It counts looks, not time, so that a machine that was asleep as a whole loses no worker."""
-        stopped_s = 0
-        while stopped_s < MOST_STOPPED_S:
-            await trio.sleep(1)
-            with suppress(psutil.Error):
-                status = psutil.Process(self._process.pid).status()
-                stopped_s = (
-                    stopped_s + 1 if status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP) else 0
-                )
-        self._process.kill()
-        raise MachineError(f"A worker process was stopped for {MOST_STOPPED_S} s, and is replaced.")
-
-    async def _wait_for(self, call: Callable[[], object]) -> object:
-        try:
-            return await trio.to_thread.run_sync(
-                call, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1)
-            )
-        except (EOFError, OSError):
-            raise WorkerDied("A worker process died.") from None
-
-    async def dismiss(self) -> None:
-        """End one that has no job. Its waiting bots exit first, so their logs are whole on return."""
+    async def close(self) -> None:
+        """End a worker that has no job. Its waiting bots exit first, so their logs are complete on return."""
         self._channel.close()
-        with trio.move_on_after(_DISMISSAL_S):
-            await self._process.wait()
-        await self.stop()
+        await self._child.wait(_CLOSE_TIMEOUT_S)
+        await self._child.stop()
 
     async def stop(self) -> None:
-        """It gets a moment in which to end its bots. Else their launchers end them."""
-        assert self._process.stdin is not None
-        with trio.CancelScope(shield=True):
-            await self._process.stdin.aclose()
-            with trio.move_on_after(PARTING_S):
-                await self._process.wait()
-            self._process.kill()
-            await self._process.wait()
+        """Interrupt the worker. If it does not end its bots in time, their launchers end them."""
+        await self._child.stop()
+
+    async def _kill_if_stopped_too_long(self) -> None:
+        """Kill the worker and raise MachineError, if it stays stopped for `MAX_STOPPED_S`.
+
+        This counts one check each second and does not read a clock. So no worker is lost when the whole
+        machine was asleep.
+        """
+        stopped_s = 0
+        while stopped_s < MAX_STOPPED_S:
+            await trio.sleep(1)
+            with suppress(psutil.Error):
+                status = psutil.Process(self._child.pid).status()
+                if status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP):
+                    stopped_s += 1
+                else:
+                    stopped_s = 0
+        self._child.kill()
+        raise MachineError(f"A worker process was stopped for {MAX_STOPPED_S} s, and is replaced.")
+
+    async def _use_channel(self, call: Callable[[], object]) -> object:
+        """Make a blocking call to the channel on a thread. Raises WorkerDied if the other end has closed."""
+        # Each call has its own limiter, so that it never waits for one of Trio's shared threads.
+        limiter = trio.CapacityLimiter(1)
+        try:
+            return await trio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=limiter)
+        except (EOFError, OSError):
+            raise WorkerDied("A worker process died.") from None

@@ -26,12 +26,12 @@ class Node:
     def __init__(self, folder, arguments, env):
         self.folder = folder
         folder.mkdir()
-        own = {"PITSPIT_CACHE": str(folder / "cache"), "DASK_TEMPORARY_DIRECTORY": str(folder)}
+        own_env = {"PITSPIT_CACHE": str(folder / "cache"), "DASK_TEMPORARY_DIRECTORY": str(folder)}
         with (folder / "log").open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "dask", *map(str, arguments), *_LOOPBACK_ONLY],
                 cwd=folder,
-                env={**os.environ, **own, **env},
+                env={**os.environ, **own_env, **env},
                 stdout=log,
                 stderr=log,
             )
@@ -40,18 +40,21 @@ class Node:
         return (self.folder / "log").read_text()
 
     def wait_for(self, words):
+        """Wait until the log holds these words."""
         wait_until(lambda: words in self.log() or self.process.poll() is not None, f"Dask says {words}")
         assert self.process.poll() is None, self.log()
 
     def descendants(self):
-        """But for Python's own helper, which lives as long as its parent."""
+        """Return its live descendants, except Python's own helper, which lives as long as its parent."""
         found = []
         for process in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                found += [process] * (is_alive(process) and "resource_tracker" not in str(process.cmdline()))
+                if is_alive(process) and "resource_tracker" not in str(process.cmdline()):
+                    found.append(process)
         return found
 
     def is_playing(self):
+        """Return whether it has a pitspit worker process."""
         with suppress(psutil.Error):
             return any("referee.play.workers.process" in child.cmdline() for child in self.descendants())
         return False
@@ -62,21 +65,27 @@ class Node:
 
 
 class Dask:
+    """A scheduler and its workers. Use it in `with`, which kills them all."""
+
     def __init__(self, folder, tls=(), env=None):
         """`tls` are the flags that name the certificates."""
         self._folder = folder
         self._tls = tls
-        self.workers, self._numbers = [], itertools.count()
-        card = folder / "scheduler.json"
-        arguments = "scheduler", "--port", 0, "--scheduler-file", card, *tls
+        self.workers = []
+        self._numbers = itertools.count()
+        address_file = folder / "scheduler.json"
+        arguments = "scheduler", "--port", 0, "--scheduler-file", address_file, *tls
         self.scheduler = Node(folder / "scheduler", arguments, env or {})
         try:
             self.scheduler.wait_for("Scheduler at")
-            wait_until(lambda: card.exists() and card.read_text().endswith("}"), "the scheduler listens")
+            wait_until(
+                lambda: address_file.exists() and address_file.read_text().endswith("}"),
+                "the scheduler listens",
+            )
         except BaseException:
             self.scheduler.kill()
             raise
-        self.address = json.loads(card.read_text())["address"]
+        self.address = json.loads(address_file.read_text())["address"]
 
     def __enter__(self):
         return self
@@ -86,6 +95,7 @@ class Dask:
             node.kill()
 
     def add_workers(self, count=1, threads=1, env=None):
+        """Start workers, wait until they have joined, and return them."""
         arguments = "worker", self.address, "--nthreads", threads, "--no-nanny", *self._tls
         for _ in range(count):
             self.workers.append(Node(self._folder / f"worker-{next(self._numbers)}", arguments, env or {}))
@@ -95,6 +105,7 @@ class Dask:
 
     @contextmanager
     def extra_worker(self, env=None):
+        """Yield a worker that is in the cluster only during the block."""
         (worker,) = self.add_workers(env=env)
         address = re.search(r"Start worker at: +(\S+)", worker.log())[1]
         try:

@@ -17,12 +17,12 @@ from referee.games.replay.file import read
 from referee.games.replay.retrace import verify
 from referee.play.workers.cluster import node
 from referee.play.workers.cluster.access import full_address
-from referee.play.workers.cluster.machines import require_same_edition
+from referee.play.workers.cluster.machines import require_same_version
 from referee.tournament.storage.folder import ResultsFolder
 from tests.bots.bot_files import RUN_PYTHON, need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import hosting, until
-from tests.hosting.test_stops import builds_that_played, stamped
+from tests.hosting.test_stops import builds_that_played, stamped_zip
 from tests.misbehaving import misbehaving
 from tests.play.workers.clusters import Dask, certificate_flags
 from tests.processes import is_alive, started, wait_until
@@ -44,7 +44,7 @@ run(Talker())
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
-    """A test may add workers for a while. Only those that need TLS or end the scheduler have another."""
+    """Yield a cluster of two workers. Tests that need TLS, or end the scheduler, start another."""
     with Dask(tmp_path_factory.mktemp("dask")) as cluster:
         cluster.add_workers(2)
         yield cluster
@@ -52,19 +52,22 @@ def dask(tmp_path_factory):
 
 @pytest.fixture
 def talker(tmp_path):
+    """Return the zip of a bot that prints a lot."""
     return write_zip(tmp_path / "talker.zip", {"bot.py": TALKER})
 
 
-def event(out, *more, deals=2):
+def tournament_arguments(out, *more, deals=2):
+    """Return the arguments of a small tournament."""
     return "tournament", "spit", "greedy", "random", *more, "--deals", deals, "--out", out, *REPEATABLE
 
 
-def played(out):
+def count_published_games(out):
+    """Return how many games are published."""
     return len(list(out.glob("public/replays/*/*.replay")))
 
 
 def outcomes(out):
-    """Each game's moves and scores, after checking that it was played once, with no fault, and verifies."""
+    """Check that each game was played once, with no fault, and verifies. Return its scores and moves."""
     replays = [read(path) for path in sorted(out.rglob("*.replay"))]
     with ResultsFolder(out) as results:
         every_game = list(range(results.event.games))
@@ -74,6 +77,7 @@ def outcomes(out):
 
 
 def refusal(*arguments, **options):
+    """Run a command that must be refused, and return its one line of error."""
     errors = pitspit(*arguments, status=2, **options).stderr.splitlines()
     assert [line for line in errors if not line.startswith(("Preparing", "Spit:", "Commitment"))] == errors[
         -1:
@@ -86,9 +90,12 @@ def test_a_cluster_plays_the_same_games_as_this_machine(dask, tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     on_stdio = misbehaving(tmp_path, "crlf", "stdio")
     pitspit(
-        *event(there, on_stdio), "--cluster", dask.address, env={"PITSPIT_CACHE": str(tmp_path / "cache")}
+        *tournament_arguments(there, on_stdio),
+        "--cluster",
+        dask.address,
+        env={"PITSPIT_CACHE": str(tmp_path / "cache")},
     )
-    imports = pitspit(*event(here, on_stdio), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imports = pitspit(*tournament_arguments(here, on_stdio), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert outcomes(there) == outcomes(here)
     assert not (tmp_path / "cache").exists(), "a bot was built on the coordinator"
     assert (
@@ -118,7 +125,9 @@ def test_a_trial_on_a_cluster_plays_the_same_games_and_brings_back_the_notes(das
 def test_a_contest_s_cluster_plays_the_build_that_was_checked(dask, tmp_path):
     with hosting(tmp_path, "--cluster", dask.address, "--insecure-cluster") as hosted:
         hosted.invite("ana")
-        checked = hosted.checked("ana", hosted.upload("ana", stamped(hosted, "ana"), "ana.zip").json["id"])
+        checked = hosted.checked(
+            "ana", hosted.upload("ana", stamped_zip(hosted, "ana"), "ana.zip").json["id"]
+        )
         until(lambda: "ana" in hosted.ranked())
     (build,) = builds_that_played(hosted, "ana")
     assert build in checked["log"]
@@ -139,7 +148,7 @@ def test_over_tls_zips_are_sandboxed_on_the_worker_and_a_wrong_certificate_is_re
         from_dask = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(tmp_path / "tls/ca")}
         done = pitspit("run", tmp_path / "event.toml", "--out", out, *tls[-2:], env=from_dask)
         stranger = "--cluster", dask.address, *certificate_flags(tmp_path / "other")
-        assert "certificate" in refusal(*event(tmp_path / "refused"), *stranger, env=IMPATIENT)
+        assert "certificate" in refusal(*tournament_arguments(tmp_path / "refused"), *stranger, env=IMPATIENT)
     assert "Left out: bad" in done.stderr and "| no luck" in done.stderr
     assert {str(seat.mode) for path in out.rglob("*.replay") for seat in read(path).seats} == {"sandboxed"}
     logs = [log.read_text() for log in out.glob("private/logs/talker/*.log")]
@@ -148,18 +157,24 @@ def test_over_tls_zips_are_sandboxed_on_the_worker_and_a_wrong_certificate_is_re
 
 @pytest.mark.slow
 def test_zips_are_refused_without_tls_and_people_always(dask, tmp_path, talker):
-    assert "--insecure-cluster" in refusal(*event(tmp_path / "out", talker), "--cluster", dask.address)
-    assert "cannot play on a cluster" in refusal(*event(tmp_path / "out", "human"), "--cluster", dask.address)
+    assert "--insecure-cluster" in refusal(
+        *tournament_arguments(tmp_path / "out", talker), "--cluster", dask.address
+    )
+    assert "cannot play on a cluster" in refusal(
+        *tournament_arguments(tmp_path / "out", "human"), "--cluster", dask.address
+    )
     assert not (tmp_path / "out").exists()
 
 
 def test_a_missing_extra_and_stray_flags_are_explained(tmp_path):
     write_files(tmp_path, {"dask.py": "raise ModuleNotFoundError(name='dask')"})
     out, without = tmp_path / "out", {"PYTHONPATH": str(tmp_path)}
-    assert 'pip install ".[cluster]"' in refusal(*event(out), "--cluster", "127.0.0.1:1", env=without)
-    assert "Add --cluster" in refusal(*event(out), "--insecure-cluster")
+    assert 'pip install ".[cluster]"' in refusal(
+        *tournament_arguments(out), "--cluster", "127.0.0.1:1", env=without
+    )
+    assert "Add --cluster" in refusal(*tournament_arguments(out), "--insecure-cluster")
     lost = "--cluster", "127.0.0.1:1", "--tls-key", tmp_path / "lost"
-    assert "Correct --tls-key, or tls_key under [cluster]" in refusal(*event(out), *lost)
+    assert "Correct --tls-key, or tls_key under [cluster]" in refusal(*tournament_arguments(out), *lost)
 
 
 @pytest.mark.parametrize("kind", [ModuleNotFoundError, ImportError, AttributeError])
@@ -170,9 +185,14 @@ def test_code_that_cannot_be_loaded_means_another_install(kind, relayed):
     def run(*_, workers):
         raise Exception(repr(error)) if relayed else error
 
-    link = SimpleNamespace(client=SimpleNamespace(run=run), patience_s=60)
+    connection = SimpleNamespace(client=SimpleNamespace(run=run), run_timeout_s=60)
     with pytest.raises(InputError, match="has no pitspit"):
-        trio.run(require_same_edition, link, "tcp://worker")
+        trio.run(require_same_version, connection, "tcp://worker")
+
+
+def test_every_folder_that_the_code_version_covers_exists():
+    for name in node._GAME_DECIDING_FOLDERS:
+        assert any(Path(referee.__path__[0], name).rglob("*.py")), name
 
 
 def test_addresses_are_completed_or_refused():
@@ -185,9 +205,9 @@ def test_addresses_are_completed_or_refused():
 
 def test_a_worker_keeps_no_package_that_differs_from_its_hash(tmp_path):
     worker, package = SimpleNamespace(local_directory=tmp_path), ("bot.zip", "0" * 64)
-    node.receive(*package, "ticket", b"damaged", worker)
+    node.receive_part(*package, "ticket", b"damaged", worker)
     with pytest.raises(OSError, match="hash"):
-        node.receive(*package, "ticket", b"", worker)
+        node.receive_part(*package, "ticket", b"", worker)
     assert not node.has_file(*package, worker)
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
 
@@ -196,8 +216,10 @@ def test_a_worker_keeps_no_package_that_differs_from_its_hash(tmp_path):
 def test_ctrl_c_stops_the_workers_and_its_command_resumes(dask, tmp_path, talker):
     need_sandbox()
     out = tmp_path / "out"
-    with started(*event(out, talker, deals=20), "--cluster", dask.address, "--insecure-cluster") as run:
-        wait_until(lambda: played(out), "a game is played")
+    with started(
+        *tournament_arguments(out, talker, deals=20), "--cluster", dask.address, "--insecure-cluster"
+    ) as run:
+        wait_until(lambda: count_published_games(out), "a game is played")
         packages = {
             path: path.stat().st_ino for w in dask.workers for path in w.folder.rglob("pitspit-bots/*")
         }
@@ -238,7 +260,7 @@ def test_endless_work_ends_with_the_coordinator(dask, tmp_path, files, how):
 @pytest.mark.slow
 def test_a_cluster_that_cannot_play_gives_one_message(dask, tmp_path, talker):
     def refused(address, *more):
-        return refusal(*event(tmp_path / "out", *more), "--cluster", address, env=IMPATIENT)
+        return refusal(*tournament_arguments(tmp_path / "out", *more), "--cluster", address, env=IMPATIENT)
 
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -263,13 +285,20 @@ def test_a_cluster_that_cannot_play_gives_one_message(dask, tmp_path, talker):
             assert message in refused(dask.address, talker, "--insecure-cluster")
             assert not (tmp_path / "out").exists()
             if message == "has no sandbox":
-                assert "no sandbox on the worker" in pitspit(*event(tmp_path / "own", deals=1), *flags).stderr
                 assert (
-                    pitspit_json(*event(tmp_path / "out", talker, deals=1), *flags, "--no-sandbox")["games"]
+                    "no sandbox on the worker"
+                    in pitspit(*tournament_arguments(tmp_path / "own", deals=1), *flags).stderr
+                )
+                assert (
+                    pitspit_json(
+                        *tournament_arguments(tmp_path / "out", talker, deals=1), *flags, "--no-sandbox"
+                    )["games"]
                     == 6
                 )
     with Dask(none, env=unfit["has no pitspit"]) as dask:
-        assert "The scheduler has no pitspit" in refusal(*event(none / "out"), "--cluster", dask.address)
+        assert "The scheduler has no pitspit" in refusal(
+            *tournament_arguments(none / "out"), "--cluster", dask.address
+        )
 
 
 @pytest.mark.slow
@@ -277,16 +306,18 @@ def test_workers_may_come_and_go_and_a_lost_cluster_can_be_resumed(tmp_path):
     out = tmp_path / "out"
     none = write_files(tmp_path / "none", {"referee.py": "raise ModuleNotFoundError('no referee')"})
     with Dask(tmp_path) as dask:
-        assert "has no workers" in refusal(*event(out), "--cluster", dask.address, env=IMPATIENT)
+        assert "has no workers" in refusal(
+            *tournament_arguments(out), "--cluster", dask.address, env=IMPATIENT
+        )
         (first,) = dask.add_workers()
-        with started(*event(out, deals=5000), "--cluster", dask.address, env=BRISK) as run:
-            wait_until(lambda: played(out), "a game is played")
+        with started(*tournament_arguments(out, deals=5000), "--cluster", dask.address, env=BRISK) as run:
+            wait_until(lambda: count_published_games(out), "a game is played")
             dask.add_workers(env={"PYTHONPATH": str(none)})
             (second,) = dask.add_workers(threads=2)
             wait_until(second.is_playing, "the newcomer plays")
             first.kill()
-            before = played(out)
-            wait_until(lambda: played(out) > before + 20, "the games go on")
+            before = count_published_games(out)
+            wait_until(lambda: count_published_games(out) > before + 20, "the games go on")
             dask.scheduler.kill()
             done = run.finish()
     assert done.returncode == 3
@@ -308,13 +339,13 @@ def test_workers_may_come_and_go_and_a_lost_cluster_can_be_resumed(tmp_path):
 def test_twenty_kills_and_a_dead_worker_change_no_result(dask, tmp_path):
     chance, deals, out = random.Random(4), 150, tmp_path / "out"
     with dask.extra_worker() as doomed:
-        command = event(out, deals=deals)
+        command = tournament_arguments(out, deals=deals)
         for kill in range(20):
             with started(*command, "--cluster", dask.address) as run:
                 # Most kills come while games are being recorded, and some while the run is starting.
                 more = 1 if kill in (0, 10) else chance.choice([0, 1, 2, 4])
-                goal = played(out) + more
-                wait_until(lambda: played(out) >= goal, "more games are played")  # noqa: B023
+                goal = count_published_games(out) + more
+                wait_until(lambda: count_published_games(out) >= goal, "more games are played")  # noqa: B023
                 if kill == 10:
                     wait_until(doomed.is_playing, "the doomed worker plays")
                     orphans = doomed.descendants()
@@ -325,8 +356,8 @@ def test_twenty_kills_and_a_dead_worker_change_no_result(dask, tmp_path):
                 assert run.process.poll() is None, run.finish().stderr
                 run.process.kill()
             command = "resume", out
-        assert played(out) < 2 * deals
+        assert count_published_games(out) < 2 * deals
         pitspit(*command, "--cluster", dask.address)
         assert not any(worker.descendants() for worker in dask.workers if worker is not doomed)
-    pitspit(*event(tmp_path / "unbroken", deals=deals), "--in-process")
+    pitspit(*tournament_arguments(tmp_path / "unbroken", deals=deals), "--in-process")
     assert outcomes(out) == outcomes(tmp_path / "unbroken")

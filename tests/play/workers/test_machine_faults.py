@@ -25,22 +25,25 @@ EVENT = "tournament", "spit", "greedy", "random", "--deals", 2, "--jobs", 1, "--
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def work_in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
 def after_the_first_game(monkeypatch, harm):
-    harms, on_progress = [harm], Reporter.__call__
+    """Call `harm` once, when the first game is reported."""
+    harms = [harm]
+    on_progress = Reporter.__call__
 
-    def telling(self, progress):
+    def harm_then_report(self, progress):
         if isinstance(progress, Played) and harms:
             harms.pop()()
         on_progress(self, progress)
 
-    monkeypatch.setattr(Reporter, "__call__", telling)
+    monkeypatch.setattr(Reporter, "__call__", harm_then_report)
 
 
 def faults(results):
+    """Return the total of all the bots' strikes and forfeits."""
     return sum(row["strikes"] + row["forfeits"] for row in results["standings"])
 
 
@@ -66,7 +69,7 @@ def test_a_crash_for_want_of_a_cleaned_file_is_void(tmp_path, monkeypatch):
 
 
 def breaking_sandbox(tmp_path, when):
-    """An environment in which bubblewrap fails to set up any sandbox whose arguments hold this word."""
+    """Return an environment in which bubblewrap fails whenever its arguments hold this word."""
     need_sandbox()
     real = shutil.which("bwrap")
     shim = write_files(
@@ -136,7 +139,7 @@ def test_what_the_system_refuses_is_named_plainly(tmp_path, number, kind):
 
 
 def test_a_stopped_worker_is_replaced(monkeypatch):
-    monkeypatch.setattr(worker, "MOST_STOPPED_S", 1)
+    monkeypatch.setattr(worker, "MAX_STOPPED_S", 1)
 
     def stop_the_worker():
         (ours,) = (

@@ -38,7 +38,7 @@ def teller(folder, before="", on_start="pass", on_end="pass"):
 
 
 def processes(logs, replays):
-    """By process: the name, key and id of each game that it began, and the log that says so."""
+    """Return a list for each process: the name, key, id and log of each game that it began."""
     by_seed = {
         seat.seed: replay.key for replay in map(read, replays.rglob("*.replay")) for seat in replay.seats
     }
@@ -50,6 +50,7 @@ def processes(logs, replays):
 
 
 def assert_fresh(found):
+    """Check that each process served one bot, saw no deal twice, and did not play too many games."""
     for games in found:
         names, keys, ids, _ = zip(*games, strict=True)
         assert (

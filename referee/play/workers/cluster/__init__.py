@@ -1,1 +1,6 @@
-"""Playing on a Dask cluster. Of these modules, `access` alone does not load Dask."""
+"""Run jobs on a Dask cluster.
+
+`access` holds the user's settings, and is the only module here that does not load Dask. `connection` talks
+to the scheduler. `machines` checks each worker, and sends it the bots' files. `executor` submits the jobs.
+`node` is the code that runs on a Dask worker.
+"""

@@ -1,7 +1,11 @@
-"""A Dask cluster as a venue. The scheduler places each job, among the workers that have built every bot.
+"""Run jobs on a Dask cluster.
 
-Results come back through one queue as they happen. Dask would start a dead worker's task again from its first
-game, so such a task is dropped, and `dispatch` submits what is left of it.
+A worker is *usable* when it has passed `machines.check_worker` and has built every bot so far. Each job is a
+Dask task, which the scheduler places on one of the usable workers. Workers may join or leave at any time.
+
+All tasks send their results through one Dask queue, as they happen. `_poll` reads that queue, and puts each
+message in the inbox of its task. When a worker dies, Dask would start its task again from the first game.
+Such a task is dropped, and `dispatch` submits what is left of the job. So no result is passed on twice.
 """
 
 import pickle
@@ -10,7 +14,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import trio
@@ -32,192 +36,276 @@ _FAILURES_TO_RETIRE = 2
 
 @asynccontextmanager
 async def open_cluster(
-    access: ClusterAccess, jobs: int | None, entries: Sequence[Entry], config: RunConfig, warn: Warn
+    access: ClusterAccess, max_jobs: int | None, entries: Sequence[Entry], config: RunConfig, warn: Warn
 ) -> AsyncIterator[Executor]:
-    """A worker that is unfit at the start raises InputError. One that joins later is only left idle."""
-    link, zips = ClusterConnection(access), [entry.name for entry in entries if entry.kind == EntryKind.ZIP]
-    for guest in (entry for entry in entries if entry.is_guest):
+    """Connect to a cluster, check its machines, and yield an executor for it.
+
+    Raises InputError if a machine is not set up correctly. If such a worker joins later, it gets no jobs.
+    """
+    connection = ClusterConnection(access)
+    guests = [entry for entry in entries if entry.is_guest]
+    if guests:
         raise InputError(
-            f"{guest.name} cannot play on a cluster: {guest.kind} needs this terminal. "
+            f"{guests[0].name} cannot play on a cluster: {guests[0].kind} needs this terminal. "
             "Leave it out, or play without a cluster."
         )
-    machines.require_tls(link, link.address, zips)
-    await link.connect()
+    zip_names = [entry.name for entry in entries if entry.kind == EntryKind.ZIP]
+    machines.require_tls(connection, connection.address, zip_names)
+    await connection.connect()
     try:
-        await machines.require_same_edition(link, None)
+        await machines.require_same_version(connection, worker=None)
         with ungrouped():
             async with trio.open_nursery() as nursery:
-                cluster = _Cluster(link, jobs, zips, config, warn)
-                await cluster.start(nursery)
-                yield cluster
+                executor = _ClusterExecutor(connection, max_jobs, zip_names, config, warn)
+                await executor.start(nursery)
+                yield executor
                 nursery.cancel_scope.cancel()
     finally:
-        await link.close()
+        await connection.close()
 
 
-class _Cluster:
+class _ClusterExecutor:
+    """The `Executor` for a Dask cluster. It knows each worker by its address."""
+
     def __init__(
-        self, link: ClusterConnection, jobs: int | None, zips: list[str], config: RunConfig, warn: Warn
-    ):
-        # With no limit there is a slot for every thread that may yet join. The spare ones wait in `run`.
-        self.slots = jobs or MAX_JOBS
-        self._link, self._config, self._warn = link, config, warn
-        self._inspect = partial(machines.inspect, link, zips, config.sandbox, warn)
-        self._threads: dict[str, int] = {}
-        """Of the workers that are in the cluster now, by address."""
-        self._fit: dict[str, int] = {}
-        """Those that may be given jobs, each with its failures since its last result."""
-        self._admitted: dict[str, Entry] = {}
-        """By hash."""
-        self._admitting, self._room = trio.Lock(), trio.CapacityLimiter(1)
+        self,
+        connection: ClusterConnection,
+        max_jobs: int | None,
+        zip_names: list[str],
+        config: RunConfig,
+        warn: Warn,
+    ) -> None:
+        # With no limit, it takes a job for every thread that may yet join. The spare jobs wait in `run`.
+        self.max_jobs = max_jobs or MAX_JOBS
+        self._connection = connection
+        self._zip_names = zip_names
+        self._wants_sandbox = config.sandbox
+        self._config = config
+        self._warn = warn
+        self._threads_by_worker: dict[str, int] = {}
+        """How many threads each worker has, for all the workers that are in the cluster now."""
+        self._usable_workers: dict[str, int] = {}
+        """The workers that may be given jobs, each with its number of failures since its last result."""
+        self._prepared_bots: dict[str, Entry] = {}
+        """The bots that every usable worker has built, by hash."""
+        self._preparing_lock = trio.Lock()
+        self._thread_limiter = trio.CapacityLimiter(1)
+        """Lets one job run for each thread of the usable workers."""
         self._inboxes: dict[str, deque[tuple[str, bytes]]] = {}
+        """The unread messages of each task, by its key. Each is a worker's address and a pickle."""
 
     async def start(self, nursery: trio.Nursery) -> None:
-        self._queue: Any = await self._link.ask(Queue, client=self._link.client)
-        with trio.move_on_after(self._link.timeout_s):
-            while not (threads := await self._link.ask(self._link.client.nthreads)):
+        """Check the workers that are there, and start polling the cluster. Raises InputError."""
+        connection = self._connection
+        self._queue: Any = await connection.call(Queue, client=connection.client)
+        with trio.move_on_after(connection.connect_timeout_s):
+            while True:
+                self._threads_by_worker = await connection.threads_by_worker()
+                if self._threads_by_worker:
+                    break
                 await trio.sleep(_POLL_S)
-            self._threads = threads
-        if not self._threads:
-            address = self._link.address
+        if not self._threads_by_worker:
+            address = connection.address
             raise InputError(
                 f"The Dask scheduler at {address} has no workers. Start one with: dask worker {address}"
             )
-        for worker in self._threads:
-            await self._inspect(worker)
-            self._fit[worker] = 0
+        for worker in self._threads_by_worker:
+            await self._check_worker(worker)
+            self._usable_workers[worker] = 0
         nursery.start_soon(self._poll, nursery)
 
     async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
-        """A bot must do on every worker, or else which games it can play would be a matter of luck."""
-        answers: dict[str, LeftOut | None] = {}
+        """Build the bot on every usable worker. Return why it cannot play, or None if it can.
+
+        It must work on all of them. Otherwise it would be a matter of luck which games it can play.
+        """
+        outcomes: dict[str, LeftOut | None] = {}
 
         async def try_on(worker: str) -> None:
             try:
-                answers[worker] = await self._admit_on(worker, entry, config, check_startup)
+                outcomes[worker] = await self._prepare_on(worker, entry, config, check_startup)
             except MachineError as error:
                 self._retire(worker, error)
 
-        while not answers or self._fit.keys() - answers:
-            await self._wait_for_a_worker()
+        def untried_workers() -> list[str]:
+            return [worker for worker in self._usable_workers if worker not in outcomes]
+
+        while not outcomes or untried_workers():
+            await self._wait_for_usable_worker()
             with ungrouped():
                 async with trio.open_nursery() as nursery:
-                    for worker in self._fit.keys() - answers:
+                    for worker in untried_workers():
                         nursery.start_soon(try_on, worker)
-        for worker, refusal in sorted(answers.items()):
-            if refusal is not None:
-                where = "" if all(answers.values()) else f" That is so on the worker {worker}, not on all."
-                return replace(refusal, reason=refusal.reason + where)
-        self._admitted[entry.sha256] = entry
+        for worker, left_out in sorted(outcomes.items()):
+            if left_out is None:
+                continue
+            if all(outcomes.values()):
+                return left_out
+            reason = f"{left_out.reason} That is so on the worker {worker}, not on all."
+            return replace(left_out, reason=reason)
+        self._prepared_bots[entry.sha256] = entry
         return None
 
     def was_built_before(self, entry: Entry) -> bool:
+        """Return False, because the workers do not say what came from their caches."""
         return False
 
-    async def run(self, job: Job, config: RunConfig, report: OnResult) -> None:
+    async def run(self, job: Job, config: RunConfig, on_result: OnResult) -> None:
+        """Run a job on a usable worker, and pass on each result. Raises MachineError if the worker fails."""
         self._config = config
-        async with self._room:
-            async with self._admitting:
-                for house in (entry for entry in job.entries if entry.sha256 not in self._admitted):
-                    await self.admit(house, config, check_startup=False)
-                await self._wait_for_a_worker()
-            await self._follow(job, config, list(self._fit), report)
+        async with self._thread_limiter:
+            async with self._preparing_lock:
+                # A job may bring house bots, which were not prepared with the others.
+                for entry in job.entries:
+                    if entry.sha256 not in self._prepared_bots:
+                        await self.admit(entry, config, check_startup=False)
+                await self._wait_for_usable_worker()
+            await self._run_task(job, config, list(self._usable_workers), on_result)
 
-    async def _admit_on(
+    async def _check_worker(self, worker: str) -> None:
+        await machines.check_worker(
+            self._connection, worker, self._zip_names, self._wants_sandbox, self._warn
+        )
+
+    async def _prepare_on(
         self, worker: str, entry: Entry, config: RunConfig, check_startup: bool
     ) -> LeftOut | None:
-        refusals: list[LeftOut] = []
-        await machines.supply(self._link, worker, entry, config.store)
-        await self._follow((entry, check_startup), config, [worker], refusals.append)
-        return next(iter(refusals), None)
+        """Send a bot to one worker, and build it there. Return why it cannot play there, or None."""
+        failures: list[LeftOut] = []
+        await machines.send_bot(self._connection, worker, entry, config.store)
+        await self._run_task(node.PrepareBot(entry, check_startup), config, [worker], failures.append)
+        return failures[0] if failures else None
 
-    async def _follow(self, work: node.Work, config: RunConfig, workers: list[str], report: OnResult) -> None:
-        """Run a task on one of these workers, and pass on its results in order."""
+    async def _run_task(
+        self, work: node.Work, config: RunConfig, workers: list[str], on_result: OnResult
+    ) -> None:
+        """Run a task on one of these workers, and pass on its results in order. Raises MachineError."""
+        connection = self._connection
         task = node.Task(f"pitspit-{uuid.uuid4().hex}", self._queue.name, work, config)
-        inbox = self._inboxes[task.key] = deque()
-        future = await self._link.ask(self._link.client.submit, task, key=task.key, workers=workers)
-        begun = False
+        inbox: deque[tuple[str, bytes]] = deque()
+        self._inboxes[task.key] = inbox
+        future = await connection.call(connection.client.submit, task, key=task.key, workers=workers)
+        has_started = False
         try:
-            while inbox or (future.status not in ("error", "cancelled") and self._threads.keys() & workers):
+            while inbox or self._may_send_more(future, workers):
                 if not inbox:
                     await trio.sleep(_POLL_S / 2)
                     continue
-                worker, wire = inbox.popleft()
-                match pickle.loads(wire):
-                    case None if begun:  # Dask has started it anew
-                        break
-                    case None:
-                        begun, workers = True, [worker]
-                    case node.Printed(log, output):
-                        (config.logs / log).parent.mkdir(parents=True, exist_ok=True)
-                        with (config.logs / log).open("ab") as file:
-                            file.write(output)
-                    case node.Ended(None):
+                worker, pickled_message = inbox.popleft()
+                match pickle.loads(pickled_message):
+                    case node.TaskStarted() if has_started:
+                        break  # Its worker died, and Dask has started it again from the beginning.
+                    case node.TaskStarted():
+                        has_started = True
+                        workers = [worker]
+                    case node.LogOutput(path, output):
+                        _append_to_log(config.logs / path, output)
+                    case node.TaskEnded(None):
                         return
-                    case node.Ended(error):
-                        raise self._blame(
-                            worker, f"On the worker {worker}: {error}", isinstance(error, InputError)
-                        )
+                    case node.TaskEnded(error):
+                        failure = MachineError(f"On the worker {worker}: {error}")
+                        self._count_failure(worker, failure, retire_now=isinstance(error, InputError))
+                        raise failure
                     case result:
-                        self._fit |= {worker: 0} if worker in self._fit else {}
-                        report(result)
-            await self._link.ask(self._link.client.nthreads)  # to learn which end failed
-            raise self._blame(workers[0], f"The worker {workers[0]} has failed, or left the cluster.", False)
+                        if worker in self._usable_workers:
+                            self._usable_workers[worker] = 0
+                        on_result(result)
+            await connection.require_scheduler()  # The worker is not to blame if the scheduler is lost.
+            failure = MachineError(f"The worker {workers[0]} has failed, or left the cluster.")
+            self._count_failure(workers[0], failure)
+            raise failure
         finally:
             del self._inboxes[task.key]
             future.release()
 
-    def _blame(self, worker: str, problem: str, unfit: bool) -> MachineError:
-        """Stop using a worker that is unfit or keeps failing, so that it cannot stop the event."""
-        error = MachineError(problem)
-        if worker in self._fit:
-            self._fit[worker] += 1
-            # A worker's threads all fail when it does, and that counts once.
-            if unfit or self._fit[worker] >= _FAILURES_TO_RETIRE * self._threads[worker]:
-                self._retire(worker, error)
-        return error
+    def _may_send_more(self, future: Any, workers: list[str]) -> bool:
+        """Return whether a task has not failed, and a worker that may run it is still in the cluster."""
+        if future.status in ("error", "cancelled"):
+            return False
+        return any(worker in self._threads_by_worker for worker in workers)
+
+    def _count_failure(self, worker: str, error: MachineError, *, retire_now: bool = False) -> None:
+        """Count a failure. A worker that keeps failing is retired, so that it cannot stop the event."""
+        if worker not in self._usable_workers:
+            return
+        self._usable_workers[worker] += 1
+        # When a worker fails, the tasks on all its threads fail. That should count only once.
+        max_failures = _FAILURES_TO_RETIRE * self._threads_by_worker[worker]
+        if retire_now or self._usable_workers[worker] >= max_failures:
+            self._retire(worker, error)
 
     def _retire(self, worker: str, error: Error) -> None:
-        self._fit.pop(worker, None)
-        if not self._link.is_lost:
+        """Give this worker no more jobs, and tell the user why."""
+        self._usable_workers.pop(worker, None)
+        if not self._connection.is_lost:
             self._warn(f"{error} That worker gets no more games until it is restarted.")
 
     async def _poll(self, nursery: trio.Nursery) -> None:
-        """A lost scheduler ends this quietly: whoever waits for it then finds no worker, and asks."""
+        """Keep delivering the tasks' messages, and following which workers are in the cluster.
+
+        If the scheduler is lost, this ends quietly. Each waiting task then finds that it has no worker, asks
+        the scheduler itself, and raises the error.
+        """
         with suppress(ExecutorLost):
             while True:
-                # The roll comes first, so that all that a lost worker sent is in before its loss is seen.
-                threads = await self._link.ask(self._link.client.nthreads)
-                for key, worker, wire in await self._link.ask(self._queue.get, batch=True):
-                    self._inboxes.get(key, deque()).append((worker, wire))
-                for newcomer in threads.keys() - self._threads.keys():
-                    nursery.start_soon(self._welcome, newcomer)
-                self._threads = threads
-                self._fit = {worker: failures for worker, failures in self._fit.items() if worker in threads}
-                self._room.total_tokens = max(1, sum(threads[worker] for worker in self._fit))
+                # The workers are listed before the queue is read. So everything that a lost worker sent has
+                # been delivered before its loss is seen.
+                threads_by_worker = await self._connection.threads_by_worker()
+                items = await self._connection.call(self._queue.get, batch=True)
+                for task_key, worker, pickled_message in items:
+                    if task_key in self._inboxes:
+                        self._inboxes[task_key].append((worker, pickled_message))
+                self._update_workers(threads_by_worker, nursery)
                 await trio.sleep(_POLL_S)
-        self._threads, self._fit = {}, {}
+        self._threads_by_worker = {}
+        self._usable_workers = {}
 
-    async def _welcome(self, worker: str) -> None:
+    def _update_workers(self, threads_by_worker: dict[str, int], nursery: trio.Nursery) -> None:
+        """Start setting up the workers that have joined, and forget those that have left."""
+        for worker in threads_by_worker:
+            if worker not in self._threads_by_worker:
+                nursery.start_soon(self._set_up_new_worker, worker)
+        self._threads_by_worker = threads_by_worker
+        for worker in list(self._usable_workers):
+            if worker not in threads_by_worker:
+                del self._usable_workers[worker]
+        usable_threads = sum(threads_by_worker[worker] for worker in self._usable_workers)
+        self._thread_limiter.total_tokens = max(1, usable_threads)
+
+    async def _set_up_new_worker(self, worker: str) -> None:
+        """Check a worker that has joined, and build every bot on it. Then it is usable."""
         built: set[str] = set()
         try:
-            await self._inspect(worker)
-            while lacking := [entry for sha256, entry in self._admitted.items() if sha256 not in built]:
-                if refusal := await self._admit_on(worker, lacking[0], self._config, check_startup=False):
-                    raise InputError(f"The worker {worker} cannot build {refusal.name}. {refusal.reason}")
-                built.add(lacking[0].sha256)
-            self._fit |= {worker: 0} if worker in self._threads else {}
+            await self._check_worker(worker)
+            while True:
+                # More bots may be prepared while this worker is building.
+                missing = [entry for entry in self._prepared_bots.values() if entry.sha256 not in built]
+                if not missing:
+                    break
+                left_out = await self._prepare_on(worker, missing[0], self._config, check_startup=False)
+                if left_out is not None:
+                    raise InputError(f"The worker {worker} cannot build {left_out.name}. {left_out.reason}")
+                built.add(missing[0].sha256)
+            if worker in self._threads_by_worker:
+                self._usable_workers[worker] = 0
         except Error as error:
             self._retire(worker, error)
 
-    async def _wait_for_a_worker(self) -> None:
-        if not self._fit:
-            await self._link.ask(self._link.client.nthreads)
-            self._warn(
-                f"The cluster has no worker that can play. Waiting up to {self._link.patience_s:g} s for one."
-            )
-        with trio.move_on_after(self._link.patience_s):
-            while not self._fit:
+    async def _wait_for_usable_worker(self) -> None:
+        """Return when some worker is usable. Raises ExecutorLost if none comes in time."""
+        connection = self._connection
+        timeout_s = connection.run_timeout_s
+        if not self._usable_workers:
+            await connection.require_scheduler()
+            self._warn(f"The cluster has no worker that can play. Waiting up to {timeout_s:g} s for one.")
+        with trio.move_on_after(timeout_s):
+            while not self._usable_workers:
                 await trio.sleep(_POLL_S)
             return
-        raise ExecutorLost(f"The Dask scheduler at {self._link.address} has no worker left that can play.")
+        raise ExecutorLost(f"The Dask scheduler at {connection.address} has no worker left that can play.")
+
+
+def _append_to_log(path: Path, output: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as log:
+        log.write(output)

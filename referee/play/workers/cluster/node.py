@@ -1,4 +1,7 @@
-"""What runs in a Dask worker. Nothing here uses a path of the coordinator's, or outlives its task."""
+"""The code that runs on a Dask worker.
+
+Nothing here uses a path from the machine that submitted the task. Nothing that a task starts outlives it.
+"""
 
 import hashlib
 import pickle
@@ -21,128 +24,176 @@ from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import Error, MachineError, cause_of, ungrouped
 from referee.common.files import file_sha256, hash_if_present
-from referee.play.workers.cluster.connection import on_a_thread
+from referee.play.workers.cluster.connection import call_on_thread
 from referee.play.workers.job import Job, OnResult
 from referee.play.workers.local import LocalExecutor
 
-_WATCH_S = 0.5
-_SILENCE_S = 60
-_REFEREEING = ("builds", "packages", "replay", "rulings", "runtime", "settings", "table", "workers")
-
-Work = Job | tuple[Entry, bool]
-"""A job to run, or an entry to admit and whether with an audition."""
+_WANTED_POLL_S = 0.5
+_SCHEDULER_TIMEOUT_S = 60
+# The folders of `referee` whose code can change the result of a game.
+_GAME_DECIDING_FOLDERS = ("bots", "games", "play/table", "play/workers")
 
 
 @dataclass(frozen=True)
-class Printed:
-    """More of a log, whose path is relative to the folder of logs."""
+class PrepareBot:
+    """A request to build a bot, and perhaps to check that it starts."""
 
-    log: Path
+    entry: Entry
+    check_startup: bool
+
+
+Work = Job | PrepareBot
+
+
+@dataclass(frozen=True)
+class TaskStarted:
+    """The first message of a task."""
+
+
+@dataclass(frozen=True)
+class LogOutput:
+    """A message with more of a bot's log."""
+
+    path: Path
+    """The log's path, relative to the folder of logs."""
     output: bytes
 
 
 @dataclass(frozen=True)
-class Ended:
+class TaskEnded:
+    """The last message of a task."""
+
     error: Error | None
 
 
 @dataclass(frozen=True)
 class Task:
-    """Submitted as one opaque function, since Dask would search a task's arguments for keys.
+    """A Dask task. It is submitted as one callable, because Dask would search its arguments for task keys.
 
-    Into the queue go its key, its worker's address and a pickle: first of None, then of each result and
-    Printed, and last of Ended. It raises nothing, so that Dask logs no deal's key.
+    It puts messages in a Dask queue: first `TaskStarted`, then its results and `LogOutput`, and last
+    `TaskEnded`. Each item in the queue is the task's key, the worker's address, and the pickled message.
+    The task raises nothing, so that Dask never writes a deal's key in its log.
     """
 
     key: str
-    queue: str
+    queue_name: str
     work: Work = field(repr=False)
     config: RunConfig
 
     def __call__(self) -> None:
         worker = get_worker()
-        queue: Any = Queue(self.queue, get_client())  # type: ignore[no-untyped-call]
+        queue: Any = Queue(self.queue_name, get_client())  # type: ignore[no-untyped-call]
+
+        def send(message: object) -> None:
+            queue.put([self.key, worker.address, pickle.dumps(message)])
+
         with suppress(OSError, KeyError), closing(queue):
-
-            def send(item: object) -> None:
-                queue.put([self.key, worker.address, pickle.dumps(item)])
-
-            send(None)
+            send(TaskStarted())
             try:
                 with tempfile.TemporaryDirectory(dir=worker.local_directory) as logs, ungrouped():
-                    trio.run(self._while_wanted, worker, Path(logs), send)
-                send(Ended(None))
-            except (Error, OSError) as error:
-                send(Ended(error if isinstance(error, Error) else MachineError(f"{cause_of(error)}.")))
+                    trio.run(self._run_while_wanted, worker, Path(logs), send)
+                send(TaskEnded(None))
+            except Error as error:
+                send(TaskEnded(error))
+            except OSError as error:
+                send(TaskEnded(MachineError(f"{cause_of(error)}.")))
 
-    async def _while_wanted(self, worker: Worker, logs: Path, send: OnResult) -> None:
-        tls = worker.security.get_tls_config_for_role("worker")  # type: ignore[no-untyped-call]
-        hidden = tuple(filter(None, (worker.local_directory, tls["key"], tls["cert"])))
-        sandbox = self.config.sandbox and sandbox_problem() is None
-        config = replace(self.config, sandbox=sandbox, hidden=hidden, store=_store(worker), logs=logs)
-        sent: Counter[Path] = Counter()
+    async def _run_while_wanted(self, worker: Worker, logs: Path, send: OnResult) -> None:
+        """Do the work, and send its results and logs. Raises MachineError if the task is cancelled."""
+        config = self._config_on(worker, logs)
+        bytes_sent: Counter[Path] = Counter()
 
-        def send_logs() -> None:
+        def send_new_log_output() -> None:
             for path in logs.rglob("*.log"):
                 with path.open("rb") as log:
-                    log.seek(sent[path])
-                    if output := log.read():
-                        send(Printed(path.relative_to(logs), output))
-                        sent[path] += len(output)
+                    log.seek(bytes_sent[path])
+                    output = log.read()
+                if output:
+                    send(LogOutput(path.relative_to(logs), output))
+                    bytes_sent[path] += len(output)
 
-        def report(result: object) -> None:
-            send_logs()
+        def send_result(result: object) -> None:
+            send_new_log_output()
             send(result)
 
-        async with trio.open_nursery() as nursery, LocalExecutor(1) as executor:
-            nursery.start_soon(self._watch, worker.address)
+        async with trio.open_nursery() as nursery, LocalExecutor(max_jobs=1) as executor:
+            nursery.start_soon(self._raise_when_cancelled, worker.address)
             if isinstance(self.work, Job):
-                await executor.run(self.work, config, report)
-            elif refusal := await executor.admit(self.work[0], config, self.work[1]):
-                report(refusal)
+                await executor.run(self.work, config, send_result)
+            else:
+                left_out = await executor.admit(self.work.entry, config, self.work.check_startup)
+                if left_out is not None:
+                    send_result(left_out)
             nursery.cancel_scope.cancel()
-        send_logs()
+        send_new_log_output()
 
-    async def _watch(self, address: str) -> None:
-        """Dask cannot stop a running task. Its scheduler only stops listing one that nobody waits for."""
-        processing = partial(get_client().processing, [address])
+    def _config_on(self, worker: Worker, logs: Path) -> RunConfig:
+        """Return the config with this worker's paths. The worker's folder and keys are hidden from bots."""
+        tls = worker.security.get_tls_config_for_role("worker")  # type: ignore[no-untyped-call]
+        private_paths = (worker.local_directory, tls["key"], tls["cert"])
+        return replace(
+            self.config,
+            sandbox=self.config.sandbox and sandbox_problem() is None,
+            hidden=tuple(path for path in private_paths if path),
+            store=_bot_store(worker),
+            logs=logs,
+        )
+
+    async def _raise_when_cancelled(self, address: str) -> None:
+        """Raise MachineError once the scheduler no longer lists this task.
+
+        Dask cannot stop a running task. Its scheduler only stops listing a task that nobody waits for.
+        """
+        list_tasks = partial(get_client().processing, [address])
         with suppress(Exception):
-            while self.key in (await on_a_thread(processing, _SILENCE_S))[address]:
-                await trio.sleep(_WATCH_S)
+            while True:
+                tasks_by_worker = await call_on_thread(list_tasks, _SCHEDULER_TIMEOUT_S)
+                if self.key not in tasks_by_worker[address]:
+                    break
+                await trio.sleep(_WANTED_POLL_S)
         raise MachineError("It was told to stop.")
 
 
-# The rest is called outside any task, whether or not the worker's threads are busy.
+# The functions below are called outside any task, even when all the worker's threads are busy.
+# Dask itself passes the argument that is named `dask_worker`.
 
 
-def edition() -> str:
-    """Names the code that decides games. Two checkouts may share a version number and yet differ."""
-    folders = [Path(pitspit_sdk.__path__[0]), *(Path(referee.__path__[0], name) for name in _REFEREEING)]
-    sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(sources).replace(b"\r\n", b"\n")).hexdigest()
-    return f"pitspit {version('pitspit')} (code {digest[:8]}) with Dask {version('distributed')}"
+def code_version() -> str:
+    """Return the versions of pitspit and Dask, with a hash of the code that decides games.
+
+    The hash is needed because two checkouts may have the same version number and yet differ.
+    """
+    folders = [Path(pitspit_sdk.__path__[0])]
+    folders += [Path(referee.__path__[0], name) for name in _GAME_DECIDING_FOLDERS]
+    digest = hashlib.sha256()
+    for folder in folders:
+        for path in sorted(folder.rglob("*.py")):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return f"pitspit {version('pitspit')} (code {digest.hexdigest()[:8]}) with Dask {version('distributed')}"
 
 
 def has_file(name: str, sha256: str, dask_worker: Worker) -> bool:
-    return hash_if_present(_store(dask_worker) / name) == sha256
+    """Return whether this worker has an undamaged copy of a package or a kept build."""
+    return hash_if_present(_bot_store(dask_worker) / name) == sha256
 
 
-def receive(name: str, sha256: str, ticket: str, part: bytes, dask_worker: Worker) -> None:
-    """Add the next part of a package or a kept build; an empty part ends it."""
-    unfinished = _store(dask_worker) / f".{ticket}.partial"
+def receive_part(name: str, sha256: str, transfer_id: str, part: bytes, dask_worker: Worker) -> None:
+    """Store the next part of a package or a kept build. An empty part ends the file. Raises OSError."""
+    is_last_part = not part
+    unfinished = _bot_store(dask_worker) / f".{transfer_id}.partial"
     try:
         unfinished.parent.mkdir(mode=0o700, exist_ok=True)
         with unfinished.open("ab") as file:
             file.write(part)
-        if not part and file_sha256(unfinished) != sha256:
+        if is_last_part and file_sha256(unfinished) != sha256:
             raise OSError(f"{name} does not match its hash")
     except OSError:
         unfinished.unlink(missing_ok=True)
         raise
-    if not part:
+    if is_last_part:
         unfinished.replace(unfinished.with_name(name))
 
 
-def _store(worker: Worker) -> Path:
-    """In the worker's own folder, which Dask removes."""
+def _bot_store(worker: Worker) -> Path:
+    """Return the folder for the bots' files. It is inside the worker's folder, which Dask removes."""
     return Path(worker.local_directory, "pitspit-bots")
