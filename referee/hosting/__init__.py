@@ -1,1 +1,49 @@
-"""A hosted contest: its desk of entrants, uploads and appeals, its checks, its ladder and its final."""
+"""A hosted contest: the server behind `pitspit host`.
+
+Entrants upload bots until a deadline. Each upload is checked, and a bot that passes joins a ladder. After the
+deadline, a final decides the contest. Each game (Spit, Pits) has its own ladder and its own final.
+
+The processes
+-------------
+`startup` reads the contest's file and opens its folder, which gives a `Contest`. Then `supervisor` starts the
+background processes, which run `process`. There are three kinds of process in all:
+
+- The *server* answers HTTP requests (`routes/`). It never builds or runs an upload.
+- One or more *checkers* build and check the uploads (`checker`).
+- One *game runner* plays the ladders and finals (`event_runner`).
+
+They give each other no work directly. Each one polls what the others have stored, so any of them can be
+killed and started again without losing an accepted upload. The contest's folder holds all the state:
+
+    private/contest.sqlite      people, uploads, checks, appeals and the deadline (`database`)
+    private/uploads/            each upload, as it was sent
+    private/bots/               each bot's package, and the build that passed its check
+    ladder-GAME/, final-GAME/   ordinary results folders, like those of `pitspit tournament`
+
+From an upload to a place on the ladder
+---------------------------------------
+1. `routes.contest_app` gets POST /api/uploads. `routes.authentication` finds the entrant from their token,
+   which `people` gave out.
+2. `routes.upload_receiver` saves the request's body in a temporary file.
+3. `receiving.receive` checks the deadline (`phase`) and the entrant's limits. It moves the file into
+   private/uploads/, and adds a row with the status "waiting" (`uploads`). Only then is the request answered.
+4. `checker.check_forever` takes the upload from the queue, in which the entrants take turns. It builds and
+   checks the bot as `pitspit check` does, and stores "passed" or "failed" with the report.
+5. `uploads.chosen_entries` now lists the new version. For each entrant it gives the upload that they last
+   sent or went back to, among those that passed in that game.
+6. `event_runner` sees that this list has changed. It creates the ladder, once there are two bots. After that
+   it calls `service.extending`, which adds a leg: a set of games in which the new version meets the other
+   bots. The games of the old version stop counting. `service.running` plays the leg, and stores each game in
+   the ladder's results folder. The games are published when the leg ends.
+7. In the server, `routes.contest_view` watches that folder. When it changes, `tournament.standings` works out
+   the ratings and places from the games that count, and the pages show them.
+
+The end of the contest
+----------------------
+`routes.deadline_watcher` follows edits to the deadline (`contest_file`), and closes the uploads when it
+passes (`deadline`). `phase.contest_phase` says what may happen next. Once the last uploads are checked,
+`event_runner` pauses the ladders, and plays each final and its playoff.
+
+At any time, an entrant can appeal against a game, and the organiser answers (`appeals`). Problems such as a
+full disk are shown on the organiser's page (`notices`).
+"""

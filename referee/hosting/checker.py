@@ -1,4 +1,4 @@
-"""Checking each upload in turn, as `check` does, and keeping the build of one that passes."""
+"""Check each upload in the queue, as `pitspit check` does. The build of a bot that passes is kept."""
 
 import tempfile
 from dataclasses import replace
@@ -11,7 +11,7 @@ from referee.bots.packages.gathering import gather
 from referee.common.errors import Error, cause_of
 from referee.common.files import sync
 from referee.hosting import uploads
-from referee.hosting.contest import Contest
+from referee.hosting.contest import Contest, Refusal
 from referee.hosting.uploads import Upload
 from referee.play.checking.report import BUILDS, CheckReport, CheckStep, unbuilt
 from referee.service.checking import examine
@@ -20,70 +20,108 @@ from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.request import RunOptions
 
 _POLL_S = 0.2
-_LOG_KEPT = 8000  # characters for each game
+_MAX_LOG_CHARACTERS_PER_GAME = 8000
 
 
-async def keep_checking(contest: Contest, checker: int, on_progress: ProgressCallback) -> None:
+async def check_forever(contest: Contest, checker: int, on_progress: ProgressCallback) -> None:
+    """Take uploads from the queue and check them, one at a time. `checker` is this checker's number."""
     database = contest.database
-    uploads.put_back(database, checker, "The process that was checking it ended.")
+    warn = warner(on_progress)
+    # The last process with this number may have died in the middle of a check.
+    uploads.requeue(database, checker, "The process that was checking it ended.")
     while True:
-        if (upload := uploads.take_for_a_check(database, checker)) is None:
+        upload = uploads.start_next_check(database, checker)
+        if upload is None:
             await trio.sleep(_POLL_S)
             continue
         try:
-            with tempfile.TemporaryDirectory(dir=database.private / "scratch") as logs:
-                report, entry = await _check(contest, upload, Path(logs))
-                uploads.conclude(database, upload, report, _printed(Path(logs)), entry)
-            on_progress(
-                Note(
-                    f"Upload {upload.id}, from {upload.entrant}, {'passes' if entry else 'fails'} the check."
-                )
-            )
-        except (Error, OSError) as error:  # the machine's, and so no verdict
-            warner(on_progress)(
-                f"Upload {upload.id} could not be checked, and is tried again. {cause_of(error)}"
-            )
-            uploads.put_back(database, checker, cause_of(error))
-
-
-async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckReport, Entry | None]:
-    games = list(contest.settings.values())
-    field = gather([str(uploads.file_of(contest.database, upload.sha256, upload.file_name))], contest.store)
-    for absent in field.left_out:
-        return unbuilt(replace(absent, name=upload.entrant), None, games), None
-    entry = replace(field.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
-    config = replace(contest.config(games[0].game), logs=logs, keeps_builds=True)
-    async with prepare_bots(replace(field, entries=[entry]), config, RunOptions(jobs=1), _untold) as prepared:
-        (report,) = await examine(prepared, games, _untold)
-    played = tuple(dict.fromkeys(step.game for step in report.steps if step.game))
-    if not played:
-        report.steps.append(CheckStep(BUILDS, None, "fail", "It plays none of this contest's games."))
-    if report.passed:
-        sync(package_path(contest.store, entry))
-        sync(contest.store)
-        return report, replace(entry, games=played)
-    if not uploads.is_accepted(contest.database, entry.sha256) and all(
-        entry.sha256 != opponent.sha256 for opponent in contest.opponents
-    ):
-        kept_build_of(package_path(contest.store, entry)).unlink(missing_ok=True)
-    return report, None
+            await _check_and_store(contest, upload, on_progress)
+        except (Error, OSError) as error:
+            # The machine has failed, and that says nothing about the bot.
+            warn(f"Upload {upload.id} could not be checked. It will be tried again. {cause_of(error)}")
+            uploads.requeue(database, checker, cause_of(error))
 
 
 def give_up(contest: Contest, upload: Upload) -> None:
-    """Fail an upload that cannot be checked, so that the final can start. A second call does nothing."""
-    step = CheckStep(BUILDS, None, "fail", "The server could not check it, and the organiser gave it up.")
+    """Fail an upload that cannot be checked, so that the final can start. Raises Refusal for any other.
+
+    A second call does nothing.
+    """
+    detail = "The server could not check this upload, so the organiser marked it as failed."
+    step = CheckStep(BUILDS, None, "fail", detail)
     report, _ = uploads.check_of(contest.database, upload)
     if report is not None and report.steps == [step]:
         return
-    if not (upload.is_unchecked and upload.trouble):
-        raise uploads.Refusal(409, "Only an upload that could not be checked can be given up.")
-    uploads.conclude(contest.database, upload, CheckReport(upload.entrant, steps=[step]), "", None)
+    if not upload.is_unchecked or not upload.machine_failure:
+        raise Refusal(409, "You can mark an upload as failed only if the server could not check it.")
+    report = CheckReport(upload.entrant, steps=[step])
+    uploads.finish_check(contest.database, upload, report, log="", entry=None)
 
 
-def _printed(logs: Path) -> str:
-    texts = {log.stem: log.read_bytes().decode(errors="replace") for log in sorted(logs.rglob("*.log"))}
-    return "\n".join(f"[pitspit: in {game}]\n{text[-_LOG_KEPT:]}" for game, text in texts.items())
+async def _check_and_store(contest: Contest, upload: Upload, on_progress: ProgressCallback) -> None:
+    """Check an upload, and store the result with the end of its log."""
+    with tempfile.TemporaryDirectory(dir=contest.scratch) as temporary_folder:
+        logs = Path(temporary_folder)
+        report, entry = await _check(contest, upload, logs)
+        uploads.finish_check(contest.database, upload, report, _read_log_tails(logs), entry)
+    outcome = "passes" if entry else "fails"
+    on_progress(Note(f"Upload {upload.id}, from {upload.entrant}, {outcome} the check."))
 
 
-def _untold(progress: object) -> None:
+async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckReport, Entry | None]:
+    """Build and check an upload. Return the report, and the bot's entry if it passed."""
+    all_settings = list(contest.settings.values())
+    path = uploads.file_of(contest.database, upload.sha256, upload.file_name)
+    gathered = gather([str(path)], contest.store)
+    if gathered.left_out:
+        left_out = replace(gathered.left_out[0], name=upload.entrant)
+        return unbuilt(left_out, None, all_settings), None
+
+    # Even a single script counts as a zip, because only the user's own bots are trusted.
+    entry = replace(gathered.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
+    gathered = replace(gathered, entries=[entry])
+    config = replace(contest.run_config(all_settings[0].game), logs=logs, keeps_builds=True)
+    async with prepare_bots(gathered, config, RunOptions(jobs=1), _ignore_progress) as prepared:
+        (report,) = await examine(prepared, all_settings, _ignore_progress)
+
+    games = _games_in(report)
+    if not games:
+        report.steps.append(CheckStep(BUILDS, None, "fail", "It plays none of this contest's games."))
+    if not report.passed:
+        _delete_unused_build(contest, entry)
+        return report, None
+    # The package must be on the disk before the database says that it passed.
+    sync(package_path(contest.store, entry))
+    sync(contest.store)
+    return report, replace(entry, games=games)
+
+
+def _games_in(report: CheckReport) -> tuple[str, ...]:
+    """Return the games in which the bot was checked, in order."""
+    games = []
+    for step in report.steps:
+        if step.game and step.game not in games:
+            games.append(step.game)
+    return tuple(games)
+
+
+def _delete_unused_build(contest: Contest, entry: Entry) -> None:
+    """Delete a failed bot's kept build, unless an accepted upload or an opponent has the same package."""
+    if uploads.is_accepted(contest.database, entry.sha256):
+        return
+    if any(opponent.sha256 == entry.sha256 for opponent in contest.opponents):
+        return
+    kept_build_of(package_path(contest.store, entry)).unlink(missing_ok=True)
+
+
+def _read_log_tails(logs: Path) -> str:
+    """Return the end of what the bot printed in each game of its check."""
+    tails_by_game = {}
+    for path in sorted(logs.rglob("*.log")):
+        text = path.read_bytes().decode(errors="replace")
+        tails_by_game[path.stem] = text[-_MAX_LOG_CHARACTERS_PER_GAME:]
+    return "\n".join(f"[pitspit: in {game}]\n{tail}" for game, tail in tails_by_game.items())
+
+
+def _ignore_progress(progress: object) -> None:
     pass

@@ -1,4 +1,4 @@
-"""A contest's file: reading it, and following its deadline while the contest runs."""
+"""Read a contest's file, and follow edits to its deadline while the contest runs."""
 
 import time
 from collections.abc import Sequence
@@ -24,20 +24,20 @@ class ContestFile:
         self.path = path
         self._overrides = overrides
         self.by_game = self._read()
-        """As it was at the start, once for each game."""
+        """The file as it was at the start, read once for each game."""
         self._deadline = self.by_game[0].contest.deadline
-        self._last_seen: bytes | None = None
+        self._last_content: bytes | None = None
         self._is_applied = False
 
-    def follow(self, contest: Contest, notices: Notices, on_progress: ProgressCallback) -> bool:
+    def apply_edits(self, contest: Contest, notices: Notices, on_progress: ProgressCallback) -> bool:
         """Put an edited deadline in force, and tell the organiser of edits that have no effect.
 
         An edit counts once two calls in a row have seen it, so that a half-saved file is never used.
         Returns False while an edit waits for that second call.
         """
-        content = self._content()
-        if content != self._last_seen:
-            self._last_seen = content
+        content = self._read_bytes()
+        if content != self._last_content:
+            self._last_content = content
             self._is_applied = False
             return False
         if not self._is_applied:
@@ -63,25 +63,36 @@ class ContestFile:
         return None
 
     def _read(self) -> list[TournamentFile]:
-        return read_by_game(self.path, self._overrides, {"build.network": "registries"})
+        defaults = {"build.network": "registries"}
+        return read_by_game(self.path, self._overrides, defaults)
 
-    def _content(self) -> bytes | None:
+    def _read_bytes(self) -> bytes | None:
+        """Return the file's content, or None if it cannot be read."""
         try:
             return read_limited(self.path, MAX_TOML_BYTES)
         except (InputError, OSError):
             return None
 
 
-def _move_deadline(contest: Contest, at: datetime | None, on_progress: ProgressCallback) -> None:
+def _move_deadline(contest: Contest, deadline: datetime | None, on_progress: ProgressCallback) -> None:
+    """Put an edited deadline in force, and log it. Raises InputError if it is in the past."""
     # A final cannot be taken back, so a mistyped year must not start one.
-    if at is not None and at.timestamp() < time.time():
+    if deadline is not None and deadline.timestamp() < time.time():
         raise InputError(
-            f"Its deadline, {at.isoformat()}, is in the past. To end the contest now, "
+            f"Its deadline, {deadline.isoformat()}, is in the past. To end the contest now, "
             "start `pitspit host` again."
         )
-    set_deadline(contest, at)
-    on_progress(Note(f"The deadline is now {at.isoformat()}." if at else "The contest now has no deadline."))
+    set_deadline(contest, deadline)
+    if deadline is None:
+        on_progress(Note("The contest now has no deadline."))
+    else:
+        on_progress(Note(f"The deadline is now {deadline.isoformat()}."))
 
 
 def _without_deadline(files: Sequence[TournamentFile]) -> list[TournamentFile]:
-    return [replace(file, contest=file.contest.model_copy(update={"deadline": None})) for file in files]
+    """Return copies with no deadline, so that the rest of the settings can be compared."""
+    copies = []
+    for file in files:
+        terms = file.contest.model_copy(update={"deadline": None})
+        copies.append(replace(file, contest=terms))
+    return copies

@@ -1,6 +1,7 @@
-"""A contest's own database. Each call is a transaction of its own, and what it writes is then on the disk.
+"""A contest's database of people, uploads, checks and appeals.
 
-Any thread and process may use it. The games are not here: each ladder and final is a results folder.
+Any thread or process may use it. Each call is a separate transaction, and what it writes is on the disk when
+it returns. The games are not stored here: each ladder and each final is a results folder.
 """
 
 import sqlite3
@@ -14,7 +15,7 @@ from referee.common.sqlite_file import FACTS_TABLE, SqliteFile
 from referee.tournament.record import layout
 
 SCHEMA_VERSION = 1
-_NAME = "contest.sqlite"
+_FILE_NAME = "contest.sqlite"
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
@@ -37,15 +38,14 @@ COMMIT;
 
 
 class ContestDatabase(SqliteFile):
+    """The file private/contest.sqlite in a contest's folder. It holds no connection, so it can be pickled."""
+
     def __init__(self, folder: Path) -> None:
-        """It makes the folder a contest's, if that is missing or empty."""
+        """Open the database. If the folder is missing or empty, create a contest there. Raises InputError."""
         self.private = folder.absolute() / layout.PRIVATE
-        super().__init__(self.private / _NAME)
+        super().__init__(self.private / _FILE_NAME)
         if not self.path.exists():
-            if obstacle := obstacle_to(folder):
-                raise InputError(f"{obstacle} is not a folder that you can write to.")
-            if any(path.name != layout.PRIVATE or any(path.iterdir()) for path in folder.glob("*")):
-                raise InputError(f"{folder} is neither a contest's folder nor empty. Name another.")
+            _require_unused_folder(folder)
             make_folder(self.private)
             self.private.chmod(0o700)
         if self.version == 0:
@@ -55,7 +55,10 @@ class ContestDatabase(SqliteFile):
 
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
-        """Nobody else writes during the block, so what is read in it still holds at its end."""
+        """Yield a connection in a write transaction, which is committed when the block ends.
+
+        Nobody else can write during the block, so whatever is read in it is still true at its end.
+        """
         with self.reading() as connection, connection:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("BEGIN IMMEDIATE")
@@ -63,16 +66,31 @@ class ContestDatabase(SqliteFile):
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
-        """SQLite tidies its files whenever the last connection closes, which would be at every call."""
+        """Keep one connection open during the block.
+
+        SQLite tidies its files whenever the last connection closes. That would otherwise be at every call.
+        """
         with self.reading() as connection:
             connection.execute("SELECT count(*) FROM facts").fetchall()
             yield
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        """Yield a new connection. Raises MachineError if SQLite fails."""
         try:
             with closing(sqlite3.connect(self.path, timeout=60)) as connection:
                 connection.row_factory = sqlite3.Row
                 yield connection
         except sqlite3.Error as error:
             raise MachineError(f"Cannot use {self.path}: {error}.") from None
+
+
+def _require_unused_folder(folder: Path) -> None:
+    """Raise InputError unless a new contest can be created in this folder."""
+    obstacle = obstacle_to(folder)
+    if obstacle:
+        raise InputError(f"{obstacle} is not a folder that you can write to. Choose another folder.")
+    for path in folder.glob("*"):
+        # An empty private/ may be left from a start that was interrupted.
+        if path.name != layout.PRIVATE or any(path.iterdir()):
+            raise InputError(f"{folder} is neither a contest's folder nor empty. Choose another folder.")

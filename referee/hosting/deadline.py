@@ -17,12 +17,14 @@ from referee.common.sqlite_file import store_fact
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
 
-LONGEST_HARMLESS_OUTAGE_S = 5 * 60
+_MAX_HARMLESS_OUTAGE_S = 5 * 60
 _HEARTBEAT_S = 5
-_FACT = "deadline"
+_FACT_KEY = "deadline"
 
 
 class Deadline(BaseModel):
+    """The deadline, and what the server has recorded about it. The field names are stored keys."""
+
     at: datetime | None = None
     closed: bool = False
     """Whether it has passed, and every upload that met it has been stored."""
@@ -39,42 +41,49 @@ class Deadline(BaseModel):
 
 def stored_deadline(database: ContestDatabase) -> Deadline:
     """Return the deadline in force."""
-    return Deadline.model_validate(database.fact(_FACT) or {})
+    return Deadline.model_validate(database.fact(_FACT_KEY) or {})
 
 
-def set_deadline(contest: Contest, at: datetime | None) -> None:
+def set_deadline(contest: Contest, moment: datetime | None) -> None:
     """Put this deadline in force. Raises InputError if it would reopen a contest whose final has begun."""
     now = time.time()
-    new = Deadline(at=at, last_running=now)
-    with _changing(contest.database) as deadline:
-        finals = contest.begun_finals()
+    new = Deadline(at=moment, last_running=now)
+    with _editing_deadline(contest.database) as deadline:
+        finals = contest.begun_events("final")
         if finals and new.timestamp > now:
             raise InputError(
-                f"The {finals[0].title} has begun, so the deadline cannot be put off. Put the old one back."
+                f"The {finals[0].title} has begun, so the deadline cannot be moved to a later time. "
+                "Put the old deadline back in the contest's file."
             )
         if new.timestamp == deadline.timestamp:
-            deadline.at = at  # its time zone may be another
+            deadline.at = moment  # The time is the same, but its time zone may have changed.
             return
-        # A deadline that was put off while the server was down, and has passed too, gave entrants no time.
-        gave_no_time = deadline.timestamp < new.timestamp < now and deadline.outage is None
+        # The deadline may have been moved later while the server was down, to a time that has passed too.
+        # That gave entrants no more time. So `last_running` is kept, and the outage will still be noticed.
+        is_later = new.timestamp > deadline.timestamp
+        has_passed = new.timestamp < now
+        gave_no_time = is_later and has_passed and deadline.outage is None
         if not gave_no_time:
             deadline.last_running = now
-        deadline.at = at
+        deadline.at = moment
         deadline.closed = False
         deadline.outage = None
 
 
-def note_running(database: ContestDatabase, now: float) -> None:
+def record_heartbeat(database: ContestDatabase, now: float) -> None:
     """Record that the server is running, and any outage that kept entrants from meeting the deadline."""
     stored = stored_deadline(database)
-    if stored.at is None or stored.closed or 0 <= now - stored.last_running < _HEARTBEAT_S:
+    if stored.at is None or stored.closed:
         return
-    with _changing(database) as deadline:
+    since_last_heartbeat_s = now - stored.last_running  # This is negative if the clock was set back.
+    if 0 <= since_last_heartbeat_s < _HEARTBEAT_S:
+        return
+    with _editing_deadline(database) as deadline:
         outage_end = min(now, deadline.timestamp)
-        was_long = outage_end - deadline.last_running > LONGEST_HARMLESS_OUTAGE_S
-        left_little_time = deadline.timestamp - outage_end < LONGEST_HARMLESS_OUTAGE_S
+        was_long = outage_end - deadline.last_running > _MAX_HARMLESS_OUTAGE_S
+        left_little_time = deadline.timestamp - outage_end < _MAX_HARMLESS_OUTAGE_S
         if was_long and left_little_time:
-            deadline.outage = deadline.last_running, outage_end
+            deadline.outage = (deadline.last_running, outage_end)
         deadline.last_running = now
 
 
@@ -83,14 +92,14 @@ def close_if_passed(database: ContestDatabase, now: float) -> None:
     stored = stored_deadline(database)
     if stored.closed or now <= stored.timestamp:
         return
-    with _changing(database) as deadline:
+    with _editing_deadline(database) as deadline:
         deadline.closed = now > deadline.timestamp
 
 
 def release_final(database: ContestDatabase) -> None:
     """Let the final start although the server was down. Raises InputError before the deadline."""
     now = time.time()
-    with _changing(database) as deadline:
+    with _editing_deadline(database) as deadline:
         if now <= deadline.timestamp:
             raise InputError(
                 "The final cannot start, because the deadline has not passed. To end the contest now, "
@@ -101,9 +110,9 @@ def release_final(database: ContestDatabase) -> None:
 
 
 @contextmanager
-def _changing(database: ContestDatabase) -> Iterator[Deadline]:
+def _editing_deadline(database: ContestDatabase) -> Iterator[Deadline]:
     """Yield the stored deadline, and store the changes that the block makes to it."""
     with database.changing() as connection:
         deadline = stored_deadline(database)
         yield deadline
-        store_fact(connection, _FACT, deadline.model_dump(mode="json"))
+        store_fact(connection, _FACT_KEY, deadline.model_dump(mode="json"))

@@ -1,11 +1,14 @@
-"""Problems that the organiser should know of, for as long as they last."""
+"""Notices: problems that the organiser should know about. Each is shown for as long as it lasts."""
 
+import json
 from collections.abc import Callable
 
 from referee.service.progress import ProgressCallback, warner
 
 SetNotice = Callable[[str, str | None], None]
-"""It takes a topic, and the text of its problem or None once that is over."""
+"""A function that takes a topic and the text of its problem. The text is None once the problem is over."""
+
+_ENCODED_PREFIX = '{"topic": '
 
 
 class Notices:
@@ -24,4 +27,21 @@ class Notices:
             self._warn(text)
 
     def texts(self) -> list[str]:
+        """Return the text of each current notice."""
         return list(self._texts.values())
+
+
+def encode_notice(topic: str, text: str | None) -> str:
+    """Return a notice as one line, which a background process can print for the server to read."""
+    return json.dumps({"topic": topic, "text": text})
+
+
+def decode_notice(line: str) -> tuple[str, str | None] | None:
+    """Return the topic and text in a line from `encode_notice`, or None for any other line."""
+    if not line.startswith(_ENCODED_PREFIX):
+        return None
+    try:
+        notice = json.loads(line)
+    except ValueError:
+        return None
+    return notice["topic"], notice["text"]

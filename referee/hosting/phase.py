@@ -1,4 +1,7 @@
-"""Which phase a contest is in. The pages, the routes and the playing process all ask `contest_phase`."""
+"""Work out which phase a contest is in. The pages, the routes and the game runner all ask `contest_phase`.
+
+The phase is not stored. It follows from the deadline, the queue, and the finals' results folders.
+"""
 
 import time
 from contextlib import closing
@@ -15,6 +18,8 @@ from referee.tournament.storage.folder import ResultsFolder
 
 
 class Phase(StrEnum):
+    """A contest's phase. The pages' templates compare it with its name in lower case."""
+
     OPEN = auto()
     """Uploads are taken."""
     HELD = auto()
@@ -24,32 +29,39 @@ class Phase(StrEnum):
     TOO_FEW_BOTS = auto()
     """The deadline has passed, and no final has two bots. A later deadline opens the contest again."""
     FINAL = auto()
-    """A final has games to play. A ruling can bring a contest that was over back to this phase."""
+    """A final has games to play. An organiser ruling can bring a contest that was over back to this phase."""
     OVER = auto()
     """Every final has been played."""
 
 
 def contest_phase(contest: Contest, now: float | None = None) -> Phase:
     """Work out the phase at the time `now`, which is the present by default."""
-    begun = contest.begun_finals()
-    if not begun:
+    if now is None:
+        now = time.time()
+    begun_finals = contest.begun_events("final")
+    if not begun_finals:
         deadline = stored_deadline(contest.database)
-        if not deadline.closed and (now or time.time()) <= deadline.timestamp:
+        if not deadline.closed and now <= deadline.timestamp:
             return Phase.OPEN
         if deadline.outage is not None:
             return Phase.HELD
         if not deadline.closed or uploads.queue(contest.database):
             return Phase.LAST_CHECKS
-    if any(finished_head(contest, final) != head_of(contest, final) for final in begun):
-        return Phase.FINAL
-    not_begun = [final for final in contest.events("final") if final not in begun]
-    if any(len(finalists(contest, final.game)) >= 2 for final in not_begun):
-        return Phase.FINAL
-    return Phase.OVER if begun else Phase.TOO_FEW_BOTS
+    for final in begun_finals:
+        if _finished_head(contest, final) != current_head(contest, final):
+            return Phase.FINAL
+    for final in contest.events("final"):
+        if final not in begun_finals and len(finalists(contest, final.game)) >= 2:
+            return Phase.FINAL
+    return Phase.OVER if begun_finals else Phase.TOO_FEW_BOTS
 
 
 def finalists(contest: Contest, game: str) -> list[Entry]:
-    """List the bots that a final would have now. The organiser's opponents join only a single entrant."""
+    """Return the bots that this game's final would have if it began now.
+
+    A bot that is disqualified from the ladder is left out. The standing opponents play only if there is a
+    single entrant.
+    """
     entrants = uploads.chosen_entries(contest.database, game)
     opponents = contest.opponents_in(game)
     ladder = contest.folder_of(ContestEvent("ladder", game))
@@ -58,24 +70,27 @@ def finalists(contest: Contest, game: str) -> list[Entry]:
             disqualified = results.record().out
         entrants = [entry for entry in entrants if entry.name not in disqualified]
         opponents = [entry for entry in opponents if entry.name not in disqualified]
-    return [*entrants, *opponents] if len(entrants) == 1 else entrants
+    if len(entrants) == 1:
+        return entrants + opponents
+    return entrants
 
 
-def head_of(contest: Contest, event: ContestEvent) -> str | None:
+def current_head(contest: Contest, event: ContestEvent) -> str | None:
     """Return the hash that stands for an event's record so far, or None if the event has not begun."""
     folder = contest.folder_of(event)
     if not folder.exists():
         return None
-    with closing(Database(folder / layout.PRIVATE / layout.DATABASE, writable=False)) as database:
+    path = folder / layout.PRIVATE / layout.DATABASE
+    with closing(Database(path, writable=False)) as database:
         return sha256_of(database.last_chain_line())
 
 
-def finished_head(contest: Contest, event: ContestEvent) -> str | None:
+def _finished_head(contest: Contest, event: ContestEvent) -> str | None:
     """Return the head at which the event last had nothing left to play."""
     head: str | None = contest.database.fact(f"settled {event.name}")
     return head
 
 
-def note_finished(contest: Contest, event: ContestEvent, head: str) -> None:
+def store_finished_head(contest: Contest, event: ContestEvent, head: str) -> None:
     """Record that the event has nothing left to play at this head."""
     contest.database.set_fact(f"settled {event.name}", head)

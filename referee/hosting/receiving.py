@@ -1,4 +1,4 @@
-"""Changing which version of a bot plays: taking a new upload, or going back to an old one."""
+"""Change which version of an entrant's bot plays: accept a new upload, or go back to an earlier one."""
 
 import time
 from pathlib import Path
@@ -6,61 +6,71 @@ from pathlib import Path
 from referee.common.files import make_folder, sync
 from referee.common.text import counted, printable
 from referee.hosting import uploads
-from referee.hosting.contest import Contest
+from referee.hosting.contest import Contest, Refusal
 from referee.hosting.phase import Phase, contest_phase
-from referee.hosting.uploads import MOST_WAITING, Refusal, Upload
+from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
 
-_DEADLINE_PASSED = "The deadline has passed."
 _DAY_S = 24 * 3600
 
 
-def refusal_for(contest: Contest, entrant: str, now: float) -> Refusal | None:
+def why_cannot_upload(contest: Contest, entrant: str, now: float) -> Refusal | None:
     """Return why this entrant cannot upload at the time `now`, or None if they can."""
     if contest_phase(contest, now) is not Phase.OPEN:
-        return Refusal(403, f"{_DEADLINE_PASSED} No more uploads are taken.")
-    own = uploads.uploads_of(contest.database, entrant)
-    allowed = contest.terms.uploads_per_day
-    today = sorted(upload.arrived for upload in own if upload.arrived > now - _DAY_S)
-    if len(today) >= allowed:
-        wait_s = today[-allowed] + _DAY_S - now
+        return Refusal(403, "The deadline has passed. You cannot upload any more.")
+    earlier_uploads = uploads.uploads_of(contest.database, entrant)
+    daily_limit = contest.terms.uploads_per_day
+    recent_times = sorted(upload.arrived for upload in earlier_uploads if upload.arrived > now - _DAY_S)
+    if len(recent_times) >= daily_limit:
+        wait_s = recent_times[-daily_limit] + _DAY_S - now
         hours, minutes = divmod(int(wait_s) // 60 + 1, 60)
-        limit = counted(allowed, "upload")
         return Refusal(
-            429, f"You have reached the limit of {limit} a day. Try again in {hours} h {minutes} min."
+            429,
+            f"You have reached the limit of {counted(daily_limit, 'upload')} a day. "
+            f"Try again in {hours} h {minutes} min.",
         )
-    if sum(upload.is_unchecked for upload in own) >= MOST_WAITING:
+    unchecked_uploads = [upload for upload in earlier_uploads if upload.is_unchecked]
+    if len(unchecked_uploads) >= MAX_UNCHECKED_UPLOADS:
         return Refusal(
-            429, f"You have {MOST_WAITING} uploads in the queue, which is the limit. Wait for one."
+            429,
+            f"You have {MAX_UNCHECKED_UPLOADS} uploads in the queue, which is the limit. "
+            "Wait until one of them has been checked.",
         )
     return None
 
 
-def check_in_time(contest: Contest, arrived: float) -> None:
+def require_before_deadline(contest: Contest, arrived: float) -> None:
     """Raise Refusal if a file whose last byte came at this time has missed the deadline."""
     if contest_phase(contest, arrived) is not Phase.OPEN:
-        raise Refusal(403, f"{_DEADLINE_PASSED} The last of the file came too late.")
+        raise Refusal(403, "The deadline has passed. The end of your file arrived too late.")
 
 
 def receive(
-    contest: Contest, entrant: str, file_name: str, arrival: Path, sha256: str, arrived: float
+    contest: Contest, entrant: str, file_name: str, temporary_path: Path, sha256: str, arrived: float
 ) -> tuple[Upload, bool]:
-    """Store a file that has arrived. Return its upload, and whether that is new. Raises Refusal."""
+    """Store a file that has arrived, and put it in the queue. Raises Refusal.
+
+    Returns its upload, and whether that is new. It is not new if the entrant last chose the same file.
+    """
     database = contest.database
-    size = arrival.stat().st_size
-    sync(arrival)
+    size = temporary_path.stat().st_size
+    sync(temporary_path)
     with database.changing() as connection:
-        check_in_time(contest, arrived)
-        last = uploads.last_chosen(database, entrant)
-        if last is not None and last.sha256 == sha256:
-            return last, False
-        if refusal := refusal_for(contest, entrant, arrived):
+        require_before_deadline(contest, arrived)
+        last_chosen = uploads.last_chosen(database, entrant)
+        if last_chosen is not None and last_chosen.sha256 == sha256:
+            return last_chosen, False
+        refusal = why_cannot_upload(contest, entrant, arrived)
+        if refusal is not None:
             raise refusal
         path = uploads.file_of(database, sha256, file_name)
         make_folder(path.parent)
-        arrival.replace(path)
+        temporary_path.replace(path)
         sync(path.parent)
         shown_name = printable(Path(file_name).stem, 80) + path.suffix
-        return uploads.add(connection, entrant, shown_name, sha256, size, arrived), True
+        upload = uploads.add_upload(
+            connection, entrant=entrant, file_name=shown_name, sha256=sha256, size=size, arrived=arrived
+        )
+        return upload, True
 
 
 def choose(contest: Contest, upload: Upload) -> None:
@@ -70,5 +80,5 @@ def choose(contest: Contest, upload: Upload) -> None:
     with contest.database.changing() as connection:
         now = time.time()
         if contest_phase(contest, now) is not Phase.OPEN:
-            raise Refusal(403, f"{_DEADLINE_PASSED} Your choice stands.")
+            raise Refusal(403, "The deadline has passed. You can no longer change which upload plays.")
         connection.execute("UPDATE uploads SET chosen = ? WHERE id = ?", (now, upload.id))

@@ -1,4 +1,7 @@
-"""From a contest's file to a contest that is ready for uploads, at its first start or after any stop."""
+"""Get a contest ready for uploads, at its first start or after any kind of stop.
+
+`pitspit host` calls the three public functions here, in the order in which they are written.
+"""
 
 import os
 import time
@@ -33,11 +36,12 @@ from referee.service.tournaments import event_name
 from referee.tournament.record import layout
 from referee.tournament.storage.folder import ResultsFolder
 
-_REFUSED = {
-    "seed": "whoever learnt it would know every card",
-    "no_sandbox": "strangers' bots need the sandbox",
-    "in_process": "strangers' bots need the sandbox",
-    "no_clock": "one bot could then stall every game",
+# The keys of a tournament file that a contest must not have, each with the reason.
+_FORBIDDEN_KEYS = {
+    "seed": "anyone who learnt it would know every card",
+    "no_sandbox": "other people's bots need the sandbox",
+    "in_process": "other people's bots need the sandbox",
+    "no_clock": "one bot could then hold up every game",
 }
 
 
@@ -45,90 +49,115 @@ def read_contest_file(
     path: Path, overrides: Sequence[str] | None, on_progress: ProgressCallback
 ) -> ContestFile:
     """Read a contest's file. Raises InputError for anything that would keep it from being hosted."""
-    file = ContestFile(path, overrides)
-    first = file.by_game[0]
-    for key, why in _REFUSED.items():
-        if getattr(first, key):
-            raise InputError(f"{path}: a hosted contest takes no {key}, since {why}. Remove that line.")
-    if problem := sandbox_problem():
+    warn = warner(on_progress)
+    contest_file = ContestFile(path, overrides)
+    file = contest_file.by_game[0]
+    for key, reason in _FORBIDDEN_KEYS.items():
+        if getattr(file, key):
+            raise InputError(f"{path}: a hosted contest takes no {key}, because {reason}. Remove that line.")
+    problem = sandbox_problem()
+    if problem:
         raise InputError(f"A contest cannot be hosted without the sandbox. {problem}")
-    event_name(first.contest.name or first.name)
-    if (deadline := first.contest.deadline) and deadline.timestamp() < time.time():
-        warner(on_progress)(f"The deadline, {deadline.isoformat()}, has passed, so no uploads are taken.")
-    warn_of_unused(first.unused_keys, first.settings.game, on_progress)
+    _contest_name(file)  # A bad name is refused now, before the contest's folder is created.
+    deadline = file.contest.deadline
+    if deadline is not None and deadline.timestamp() < time.time():
+        warn(f"The deadline, {deadline.isoformat()}, has passed, so no uploads are taken.")
+    warn_of_unused(file.unused_keys, file.settings.game, on_progress)
     if os.geteuid() == 0:
-        warner(on_progress)(
-            "You are root, and so is every entrant's bot to the kernel: it can read all the files that its "
-            "sandbox shows, and nothing stops a runaway fork at once. Host as an ordinary user."
+        warn(
+            "You are root, so the kernel treats every entrant's bot as root too. A bot can read all the "
+            "files that its sandbox shows, and it is not stopped at once if it starts too many processes. "
+            "Host as an ordinary user."
         )
     on_progress(Note(control_group_status()))
-    return file
+    return contest_file
 
 
 @contextmanager
 def opened_contest(
     files: Sequence[TournamentFile], folder: Path, address: str, jobs: int | None, cluster: ClusterAccess
 ) -> Iterator[Contest]:
-    """Its standing opponents are still to be admitted."""
+    """Create or open the contest's folder, lock it, and clean up after the last run. Raises InputError.
 
-    def refuse() -> None:
+    `files` is the contest's file, read once for each game. The contest has no standing opponents yet.
+    """
+
+    def refuse_second_host() -> None:
         raise InputError(f"Another `pitspit host` is running in {folder}. Stop it first.")
 
-    first, database = files[0], ContestDatabase(folder)
-    tls_files = filter(None, (cluster.tls_key, first.cluster.tls_key))
+    first_file = files[0]
+    database = ContestDatabase(folder)
+    tls_keys = [path for path in (cluster.tls_key, first_file.cluster.tls_key) if path]
     contest = Contest(
-        folder.absolute(),
-        database,
-        event_name(first.contest.name or first.name) or "Contest",
-        first.contest,
-        {file.settings.game: file.settings for file in files},
-        first.deals,
-        RunOptions(jobs=jobs or first.jobs, cluster=cluster.over(first.cluster)),
-        paths_to_hide(first, folder, *tls_files),
+        folder=folder.absolute(),
+        database=database,
+        name=_contest_name(first_file),
+        terms=first_file.contest,
+        settings={file.settings.game: file.settings for file in files},
+        final_deals=first_file.deals,
+        run_options=RunOptions(jobs=jobs or first_file.jobs, cluster=cluster.over(first_file.cluster)),
+        hidden_paths=paths_to_hide(first_file, folder, *tls_keys),
     )
-    with locked(database.private / layout.LOCK, refuse), database.kept_open():
-        _check_settings(contest)
-        _check_finals(contest)
+    with locked(database.private / layout.LOCK, refuse_second_host), database.kept_open():
+        _require_same_settings(contest)
+        _require_games_of_begun_finals(contest)
         set_deadline(contest, contest.terms.deadline)
-        remove_tree(database.private / "scratch")
-        for needed in (database.private / "scratch", uploads.uploads_folder(database), contest.store):
-            make_folder(needed)
-        uploads.put_back(database)
-        database.set_fact("address", (contest.terms.url or address).rstrip("/"))
+        remove_tree(contest.scratch)
+        make_folder(contest.scratch)
+        make_folder(uploads.uploads_folder(database))
+        make_folder(contest.store)
+        uploads.requeue(database)
+        public_address = contest.terms.url or address
+        database.set_fact("address", public_address.rstrip("/"))
         yield contest
 
 
 async def with_standing_opponents(
     contest: Contest, file: TournamentFile, on_progress: ProgressCallback
 ) -> Contest:
-    field = require_all(gather_field(file, contest.store, on_progress))
-    if guest := next((entry for entry in field.entries if entry.is_guest), None):
-        raise InputError(f"{guest.kind} cannot be a standing opponent. Name a bot's files.")
-    names = [entry.name for entry in field.entries]
-    people.check_room(people.entrants(contest.database), names)
-    logs = contest.database.private / "scratch"
-    config = replace(contest.config(file.settings.game), logs=logs, keeps_builds=True)
-    async with prepare_bots(field, config, RunOptions(), on_progress) as prepared:
+    """Build the organiser's own bots, and return a contest that includes them. Raises InputError."""
+    gathered = require_all(gather_field(file, contest.store, on_progress))
+    for entry in gathered.entries:
+        if entry.is_guest:
+            raise InputError(f"{entry.kind} cannot be a standing opponent. Name a bot's files.")
+    names = [entry.name for entry in gathered.entries]
+    people.check_names_fit(people.entrants(contest.database), names)
+    config = replace(contest.run_config(file.settings.game), logs=contest.scratch, keeps_builds=True)
+    async with prepare_bots(gathered, config, RunOptions(), on_progress) as prepared:
         require_all(prepared.field)
     contest.database.set_fact("standing", names)
-    return replace(contest, opponents=[replace(entry, opponent=True) for entry in field.entries])
+    opponents = [replace(entry, opponent=True) for entry in gathered.entries]
+    return replace(contest, opponents=opponents)
 
 
-def _check_settings(contest: Contest) -> None:
-    """An event keeps the settings that it began with, and the checks must agree with it."""
-    for event in (event for event in contest.events() if contest.folder_of(event).exists()):
+def _contest_name(file: TournamentFile) -> str:
+    """Return the contest's name. Raises InputError if the file gives one that is not allowed."""
+    return event_name(file.contest.name or file.name) or "Contest"
+
+
+def _require_same_settings(contest: Contest) -> None:
+    """Raise InputError if a rule or a limit has changed since an event began.
+
+    An event keeps the settings that it began with, and uploads must be checked with the same ones.
+    """
+    for event in contest.begun_events():
         with ResultsFolder(contest.folder_of(event)) as results:
-            begun = results.event.settings.by_key()
+            original_values = results.event.settings.by_key()
+        fixed_sections = ("rules.", f"{event.game}.", "time.", "limits.")
         for key, value in contest.settings[event.game].by_key().items():
-            if key.startswith(("rules.", f"{event.game}.", "time.", "limits.")) and value != begun[key]:
+            if key.startswith(fixed_sections) and value != original_values[key]:
+                original = str(original_values[key]).lower()
                 raise InputError(
-                    f"The {event.title} began with {key}={str(begun[key]).lower()}, which cannot change. "
-                    "Put that back, or name another --dir."
+                    f"The {event.title} began with {key}={original}, which cannot change. "
+                    "Put that back, or start a new contest with another --dir."
                 )
 
 
-def _check_finals(contest: Contest) -> None:
+def _require_games_of_begun_finals(contest: Contest) -> None:
+    """Raise InputError if a game whose final has begun is no longer in the contest's file."""
     for game in GAMES:
         final = ContestEvent("final", game)
-        if contest.folder_of(final).exists() and game not in contest.settings:
-            raise InputError(f"The {final.title} has begun, so {game} cannot be dropped. Put it back.")
+        if contest.has_begun(final) and game not in contest.settings:
+            raise InputError(
+                f"The {final.title} has begun, so {game} cannot be dropped. Put it back in the file."
+            )

@@ -1,157 +1,100 @@
-"""The processes that check uploads and play games, apart from the one that answers for pages.
+"""Start a contest's background processes, and start each one again if it ends. They run `process.py`.
 
-    python -m referee.hosting.supervisor
-
-One reads its orders from standard input, and ends when that closes. Each line that it prints is passed on:
-a line of JSON as a notice for the organiser, and any other line to the server's log.
-A checker has a core to itself, on which it builds and then checks; the games have the others.
+Each checker has a core to itself, on which it builds and then checks. The games have the other cores.
 """
 
-import json
 import os
-import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 
 import trio
 
 from referee.bots.runtime import linux
-from referee.common.errors import Error, cause_of
-from referee.hosting.checker import keep_checking
 from referee.hosting.contest import Contest
-from referee.hosting.event_runner import keep_playing
-from referee.hosting.notices import Notices
-from referee.play.workers.process import end_with_parent
-from referee.service.progress import Note, Progress, ProgressCallback, warner
+from referee.hosting.notices import Notices, decode_notice
+from referee.hosting.process import WorkerConfig
+from referee.play.workers.child_process import ChildProcess
+from referee.service.progress import Note, ProgressCallback, warner
 
-_CORES_A_CHECKER = 4
-_RESTART_S = 2
-_RETRY_S = 15
-_NOTICE_START = '{"topic": '
-
-
-@dataclass(frozen=True)
-class WorkerConfig:
-    contest: Contest
-    cores: list[int]
-    all_cores: list[int]
-    checker: int | None
-    """None for the one that plays."""
+_CORES_PER_CHECKER = 4
+_POLL_S = 0.2
+_RESTART_DELAY_S = 2
 
 
 def share_cores(cores: list[int], has_cluster: bool) -> tuple[list[int], list[int]]:
-    """Those for checks, and those for games."""
-    checking = len(cores) if has_cluster else max(1, len(cores) // _CORES_A_CHECKER)
-    return cores[:checking], cores[checking:] or cores
+    """Return the cores for checks, and the cores for games.
+
+    They are the same cores only if there is just one, or if the games are played on a cluster.
+    """
+    if has_cluster or len(cores) == 1:
+        return cores, cores
+    checker_count = max(1, len(cores) // _CORES_PER_CHECKER)
+    return cores[:checker_count], cores[checker_count:]
 
 
 @contextmanager
 def supervise(contest: Contest, notices: Notices, on_progress: ProgressCallback) -> Iterator[None]:
-    """The caller's own process keeps to the checkers' cores, off those with a table's clocks."""
-    own = linux.own_cores()
-    cores = own[: linux.available_cores()]
-    checking, playing = share_cores(cores, contest.run_options.cluster.address is not None)
-    config = [WorkerConfig(contest, playing, cores, None)]
-    config += [WorkerConfig(contest, [core], cores, number) for number, core in enumerate(checking)]
+    """Keep the game runner and the checkers running until the block ends.
+
+    Meanwhile the caller's process uses only the checkers' cores, so that it takes no time from a game.
+    """
+    original_cores = linux.own_cores()
+    all_cores = original_cores[: linux.available_cores()]
+    has_cluster = contest.run_options.cluster.address is not None
+    checker_cores, game_cores = share_cores(all_cores, has_cluster)
+    configs = [WorkerConfig(contest, game_cores, all_cores, checker=None)]
+    for number, core in enumerate(checker_cores):
+        configs.append(WorkerConfig(contest, [core], all_cores, checker=number))
+
     stopping = threading.Event()
-    keepers = [
-        threading.Thread(target=_keep_one, args=(each, stopping, notices, on_progress)) for each in config
-    ]
+    threads = []
     try:
-        for keeper in keepers:
-            keeper.start()
-        linux.pin(os.getpid(), *checking)
+        for config in configs:
+            thread = threading.Thread(target=_keep_running, args=(config, stopping, notices, on_progress))
+            threads.append(thread)
+            thread.start()
+        linux.pin(os.getpid(), *checker_cores)
         yield
     finally:
         stopping.set()
-        for keeper in filter(threading.Thread.is_alive, keepers):
-            keeper.join()
-        linux.pin(os.getpid(), *own)
+        for thread in threads:
+            if thread.is_alive():
+                thread.join()
+        linux.pin(os.getpid(), *original_cores)
 
 
-def _keep_one(
+def _keep_running(
     config: WorkerConfig, stopping: threading.Event, notices: Notices, on_progress: ProgressCallback
 ) -> None:
-    def pass_on(process: subprocess.Popen[bytes]) -> None:
-        for line in process.stdout or ():
-            with suppress(OSError):  # the server's log may be on a full disk
-                _pass_on(line.decode(errors="replace").rstrip(), notices, on_progress)
-
+    """Run one background process, and start it again whenever it ends, until `stopping` is set."""
+    warn = warner(on_progress)
     while not stopping.is_set():
-        with (
-            suppress(BrokenPipeError),
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,  # Ctrl-C goes to the server alone
-            ) as process,
-        ):
-            assert process.stdin is not None
-            (listener := threading.Thread(target=pass_on, args=[process], daemon=True)).start()
-            pickle.dump(tuple(vars(config).values()), process.stdin)
-            process.stdin.flush()
-            while process.poll() is None and not stopping.wait(0.2):
-                pass
-            process.stdin.close()
-            listener.join()
-        if not stopping.wait(_RESTART_S):
-            warner(on_progress)("A process of the contest ended. It is started again, and nothing is lost.")
+        trio.run(_run_once, config, stopping, notices, on_progress)
+        if not stopping.wait(_RESTART_DELAY_S):
+            warn("A process of the contest ended. It is started again, and nothing is lost.")
 
 
-def _print(progress: Progress) -> None:
-    if isinstance(progress, Note):
-        prefix = "warning: " if progress.is_warning else ""
-        print(prefix + progress.text, flush=True)
-
-
-def _print_notice(topic: str, text: str | None) -> None:
-    print(json.dumps({"topic": topic, "text": text}), flush=True)
-
-
-def _pass_on(line: str, notices: Notices, on_progress: ProgressCallback) -> None:
-    """Handle a line that a child process printed."""
-    if line.startswith(_NOTICE_START):
-        with suppress(ValueError):
-            notice = json.loads(line)
-            return notices.set(notice["topic"], notice["text"])
-    on_progress(Note(line))
-
-
-async def _work(config: WorkerConfig) -> None:
-    """Check or play for ever. When the machine fails, as with a full disk, say so and try again."""
-    linux.pin(os.getpid(), *config.cores)
-    if config.checker is None:
-        topic, what = "player", "Playing games"
-    else:
-        topic, what = f"checker {config.checker}", "Checking uploads"
-    while True:
-        _print_notice(topic, None)
+async def _run_once(
+    config: WorkerConfig, stopping: threading.Event, notices: Notices, on_progress: ProgressCallback
+) -> None:
+    """Run a background process and pass on what it prints, until it ends or `stopping` is set."""
+    child = await ChildProcess.start("referee.hosting.process", config, capture_output=True)
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(child.read_lines, lambda line: _handle_line(line, notices, on_progress))
         try:
-            await _check_or_play(config)
-        except (Error, OSError) as error:
-            _print_notice(topic, f"{what} is held up, and is tried again. {cause_of(error)}")
-        await trio.sleep(_RETRY_S)
+            while child.is_running and not stopping.is_set():
+                await trio.sleep(_POLL_S)
+        finally:
+            await child.stop()
 
 
-async def _check_or_play(config: WorkerConfig) -> None:
-    def use_every_core() -> None:
-        linux.pin(os.getpid(), *config.all_cores)
-
-    if config.checker is None:
-        await keep_playing(config.contest, use_every_core, _print_notice, _print)
-    else:
-        await keep_checking(config.contest, config.checker, _print)
-
-
-if __name__ == "__main__":
-    with suppress(KeyboardInterrupt, BrokenPipeError, EOFError):
-        given = WorkerConfig(*pickle.load(sys.stdin.buffer))
-        end_with_parent()
-        trio.run(_work, given)
-    os._exit(0)
+def _handle_line(line: str, notices: Notices, on_progress: ProgressCallback) -> None:
+    """Show a line from a background process: as a notice if it is one, and otherwise in the server's log."""
+    notice = decode_notice(line)
+    with suppress(OSError):  # The server's log may be on a full disk.
+        if notice is None:
+            on_progress(Note(line.rstrip()))
+        else:
+            topic, text = notice
+            notices.set(topic, text)

@@ -1,4 +1,9 @@
-"""Uploads: their limits, the queue for a check, and which of them play."""
+"""The stored uploads: their size limits, the queue for a check, and which of them play.
+
+An upload's status goes from "waiting" to "checking", and then to "passed" or "failed". If the machine fails
+during the check, the upload goes back to "waiting". The column `chosen` is the time at which the entrant sent
+the upload, or last went back to it.
+"""
 
 import json
 import time
@@ -10,74 +15,83 @@ from typing import Literal
 from referee.bots.packages.contents import MIB
 from referee.bots.packages.entry import Entry
 from referee.bots.packages.unpacking import MAX_ZIP_BYTES
-from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.common.validation import validated
-from referee.hosting.contest import Contest
+from referee.hosting.contest import Contest, Refusal
 from referee.hosting.database import ContestDatabase
 from referee.play.checking.report import CheckReport
 
-MOST_WAITING = 3
-MAX_SCRIPT_BYTES = MIB
-_RETRY_S = 30
+MAX_UNCHECKED_UPLOADS = 3
+"""How many uploads one entrant may have in the queue."""
+_MAX_SCRIPT_BYTES = MIB
+_RETRY_AFTER_FAILURE_S = 30
+# The columns that make an `Upload`, in the order of its fields.
 _COLUMNS = "id, entrant, file_name, sha256, size, arrived, status, trouble, games"
-_UNCHECKED = "status IN ('waiting', 'checking')"
-
-
-class Refusal(InputError):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-        """As in HTTP."""
+_IS_UNCHECKED = "status IN ('waiting', 'checking')"
 
 
 @dataclass(frozen=True)
 class Upload:
+    """A file that an entrant has sent."""
+
     id: int
     entrant: str
     file_name: str
-    """Safe to print, and no part of any path."""
+    """The name that the entrant gave it. It is safe to print, and only its suffix is used in a path."""
     sha256: str
     size: int
     arrived: float
     status: Literal["waiting", "checking", "passed", "failed"]
-    trouble: str | None
-    """A failure of the machine, after which it waits for another try."""
+    machine_failure: str | None
+    """What went wrong with the machine during its check. Such an upload waits for another try."""
     games: str
-    """Those that it passed, with spaces between."""
+    """The games in which it passed, with spaces between them."""
 
     @property
     def is_unchecked(self) -> bool:
+        """Whether it is still in the queue."""
         return self.status in ("waiting", "checking")
 
 
+# Files and their limits
+
+
 def uploads_folder(database: ContestDatabase) -> Path:
+    """Return the folder that holds all the uploaded files."""
     return database.private / "uploads"
 
 
 def file_of(database: ContestDatabase, sha256: str, file_name: str) -> Path:
-    """In a folder of its own, since a script is packed with its neighbours."""
-    return uploads_folder(database) / sha256 / f"bot{Path(file_name).suffix.lower()}"
+    """Return the path of an uploaded file.
+
+    Each file has a folder to itself, because a script is packed together with the files beside it.
+    """
+    return uploads_folder(database) / sha256 / f"bot{_suffix(file_name)}"
 
 
-def most_bytes(contest: Contest, file_name: str) -> int:
+def max_sent_bytes(contest: Contest, file_name: str) -> int:
     """Return how many bytes may be sent for this file. Raises Refusal for a file of the wrong kind."""
-    if (suffix := Path(file_name).suffix.lower()) not in (".zip", ".py"):
-        raise Refusal(400, f'Send a zip or a .py file, not "{printable(file_name, 80)}".')
-    return contest.terms.upload_mb * MIB if suffix == ".zip" else MAX_SCRIPT_BYTES
+    if _suffix(file_name) == ".zip":
+        return contest.terms.upload_mb * MIB
+    if _suffix(file_name) == ".py":
+        return _MAX_SCRIPT_BYTES
+    raise Refusal(400, f'Send a zip or a .py file, not "{printable(file_name, 80)}".')
 
 
-def most_decompressed_bytes(file_name: str) -> int:
+def max_decompressed_bytes(file_name: str) -> int:
     """Return how large a file that was sent compressed may be after it is decompressed."""
-    return MAX_ZIP_BYTES if Path(file_name).suffix.lower() == ".zip" else MAX_SCRIPT_BYTES
+    return MAX_ZIP_BYTES if _suffix(file_name) == ".zip" else _MAX_SCRIPT_BYTES
 
 
-def too_large(most: int) -> Refusal:
-    return Refusal(413, f"The file is larger than the limit of {most // MIB} MiB.")
+def _suffix(file_name: str) -> str:
+    return Path(file_name).suffix.lower()
 
 
-def add(
-    connection: Connection, entrant: str, file_name: str, sha256: str, size: int, arrived: float
+# Adding and finding uploads
+
+
+def add_upload(
+    connection: Connection, *, entrant: str, file_name: str, sha256: str, size: int, arrived: float
 ) -> Upload:
     """Put a new upload in the queue, as part of the caller's transaction."""
     query = f"""INSERT INTO uploads (entrant, file_name, sha256, size, arrived, chosen, status)
@@ -86,115 +100,139 @@ def add(
     return Upload(*row)
 
 
-def last_chosen(database: ContestDatabase, entrant: str) -> Upload | None:
-    """Return the upload that the entrant last sent or went back to, apart from those that failed."""
-    query = f"""SELECT {_COLUMNS} FROM uploads WHERE entrant = ? AND status != 'failed'
-        ORDER BY chosen DESC LIMIT 1"""
-    rows = database.rows(query, entrant)
-    return Upload(*rows[0]) if rows else None
+def find_upload(database: ContestDatabase, upload_id: int) -> Upload | None:
+    """Return the upload with this number, or None if there is none."""
+    found = _select(database, "id = ?", upload_id)
+    return found[0] if found else None
 
 
 def uploads_of(database: ContestDatabase, entrant: str) -> list[Upload]:
-    """The latest first."""
-    rows = database.rows(f"SELECT {_COLUMNS} FROM uploads WHERE entrant = ? ORDER BY id DESC", entrant)
-    return [Upload(*row) for row in rows]
+    """Return an entrant's uploads, with the newest first."""
+    return _select(database, "entrant = ? ORDER BY id DESC", entrant)
 
 
-def upload_numbered(database: ContestDatabase, number: int) -> Upload | None:
-    return next(
-        (Upload(*row) for row in database.rows(f"SELECT {_COLUMNS} FROM uploads WHERE id = ?", number)), None
-    )
+def last_chosen(database: ContestDatabase, entrant: str) -> Upload | None:
+    """Return the upload that the entrant last sent or went back to, apart from those that failed."""
+    found = _select(database, "entrant = ? AND status != 'failed' ORDER BY chosen DESC LIMIT 1", entrant)
+    return found[0] if found else None
 
 
 def latest_uploads(database: ContestDatabase) -> dict[str, Upload]:
-    rows = database.rows(
-        f"SELECT {_COLUMNS} FROM uploads WHERE id IN (SELECT max(id) FROM uploads GROUP BY entrant)"
-    )
-    return {row["entrant"]: Upload(*row) for row in rows}
+    """Return each entrant's newest upload, by the entrant's name."""
+    latest = _select(database, "id IN (SELECT max(id) FROM uploads GROUP BY entrant)")
+    return {upload.entrant: upload for upload in latest}
+
+
+def _select(database: ContestDatabase, condition: str, *values: object) -> list[Upload]:
+    """Return the uploads that match. `condition` is the SQL that follows WHERE."""
+    rows = database.rows(f"SELECT {_COLUMNS} FROM uploads WHERE {condition}", *values)
+    return [Upload(*row) for row in rows]
+
+
+# The queue
 
 
 def queue(database: ContestDatabase) -> list[Upload]:
-    """In turn. Whoever has had a check least lately comes first, so that nobody can crowd the others out."""
-    last_served = "(SELECT coalesce(max(started), 0) FROM uploads AS own WHERE own.entrant = uploads.entrant)"
-    query = (
-        f"SELECT {_COLUMNS} FROM uploads WHERE {_UNCHECKED} ORDER BY status = 'waiting', {last_served}, id"
-    )
-    return [Upload(*row) for row in database.rows(query)]
+    """Return the unchecked uploads: first those that are being checked, and then the others in turn.
+
+    The entrant who has waited longest since their last check goes first, so nobody can crowd the others out.
+    """
+    last_check = "(SELECT coalesce(max(started), 0) FROM uploads AS own WHERE own.entrant = uploads.entrant)"
+    return _select(database, f"{_IS_UNCHECKED} ORDER BY status = 'waiting', {last_check}, id")
 
 
-def take_for_a_check(database: ContestDatabase, checker: int) -> Upload | None:
+def start_next_check(database: ContestDatabase, checker: int) -> Upload | None:
+    """Mark the next upload as being checked by this checker, and return it. Return None if none is ready.
+
+    An upload is not ready while the same file, or another of its entrant's uploads, is being checked. It is
+    also not ready for a short time after the machine failed during its check.
+    """
     if not queue(database):
-        return None
+        return None  # This is the usual case, and it needs no write lock.
     with database.changing() as connection:
-        now, line = time.time(), queue(database)
-        busy = {key for each in line if each.status == "checking" for key in (each.entrant, each.sha256)}
-        resting = {
-            row[0]
-            for row in connection.execute(
-                f"SELECT id FROM uploads WHERE {_UNCHECKED} AND trouble IS NOT NULL AND started > ?",
-                (now - _RETRY_S,),
-            )
-        }
-        for upload in line:
-            if upload.id not in resting and busy.isdisjoint((upload.entrant, upload.sha256)):
-                query = "UPDATE uploads SET status = 'checking', checker = ?, started = ? WHERE id = ?"
-                connection.execute(query, (checker, now, upload.id))
-                return upload
+        now = time.time()
+        unchecked = queue(database)
+        being_checked = [upload for upload in unchecked if upload.status == "checking"]
+        busy_entrants = {upload.entrant for upload in being_checked}
+        busy_files = {upload.sha256 for upload in being_checked}
+        recently_failed = _select(
+            database, f"{_IS_UNCHECKED} AND trouble IS NOT NULL AND started > ?", now - _RETRY_AFTER_FAILURE_S
+        )
+        for upload in unchecked:
+            if upload.entrant in busy_entrants or upload.sha256 in busy_files or upload in recently_failed:
+                continue
+            query = "UPDATE uploads SET status = 'checking', checker = ?, started = ? WHERE id = ?"
+            connection.execute(query, (checker, now, upload.id))
+            return upload
     return None
 
 
-def put_back(database: ContestDatabase, checker: int | None = None, trouble: str | None = None) -> None:
-    """What that checker had in hand, or what any had."""
+def requeue(
+    database: ContestDatabase, checker: int | None = None, machine_failure: str | None = None
+) -> None:
+    """Make the upload that this checker was checking wait again. With no checker, do so for all checkers."""
+    query = """UPDATE uploads SET status = 'waiting', trouble = ?
+        WHERE status = 'checking' AND checker = coalesce(?, checker)"""
     with database.changing() as connection:
-        connection.execute(
-            """UPDATE uploads SET status = 'waiting', trouble = ?
-            WHERE status = 'checking' AND checker = coalesce(?, checker)""",
-            (trouble, checker),
-        )
+        connection.execute(query, (machine_failure, checker))
 
 
-def conclude(
+def finish_check(
     database: ContestDatabase, upload: Upload, report: CheckReport, log: str, entry: Entry | None
 ) -> None:
-    """`entry` is given if it passed. The first verdict stands."""
-    verdict = ("passed", " ".join(entry.games), json.dumps(asdict(entry))) if entry else ("failed", "", None)
+    """Store the result of a check. `entry` is None if the upload failed. A second result is ignored."""
+    if entry is None:
+        status = "failed"
+        games = ""
+        entry_json = None
+    else:
+        status = "passed"
+        games = " ".join(entry.games)
+        entry_json = json.dumps(asdict(entry))
+    query = f"""UPDATE uploads SET status = ?, games = ?, entry = ?, trouble = NULL
+        WHERE id = ? AND {_IS_UNCHECKED}"""
     with database.changing() as connection:
-        query = f"""UPDATE uploads SET status = ?, games = ?, entry = ?, trouble = NULL
-            WHERE id = ? AND {_UNCHECKED}"""
-        if connection.execute(query, (*verdict, upload.id)).rowcount:
-            connection.execute(
-                "INSERT INTO checks VALUES (?, ?, ?)", (upload.id, json.dumps(asdict(report)), log)
-            )
+        cursor = connection.execute(query, (status, games, entry_json, upload.id))
+        if cursor.rowcount > 0:
+            report_json = json.dumps(asdict(report))
+            connection.execute("INSERT INTO checks VALUES (?, ?, ?)", (upload.id, report_json, log))
 
 
 def check_of(database: ContestDatabase, upload: Upload) -> tuple[CheckReport | None, str]:
-    """With the end of the bot's log."""
-    for report, log in database.rows("SELECT report, log FROM checks WHERE upload = ?", upload.id):
-        return validated(CheckReport, json.loads(report)), log
-    return None, ""
+    """Return the report of an upload's check, and the end of its log. Before the check, return (None, "")."""
+    rows = database.rows("SELECT report, log FROM checks WHERE upload = ?", upload.id)
+    if not rows:
+        return None, ""
+    report_json, log = rows[0]
+    return validated(CheckReport, json.loads(report_json)), log
+
+
+# The uploads that play
 
 
 def is_accepted(database: ContestDatabase, package_sha256: str) -> bool:
-    return bool(
-        database.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256)
-    )
+    """Return whether any upload that passed its check has this package."""
+    rows = database.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256)
+    return bool(rows)
 
 
 def chosen_entries(database: ContestDatabase, game: str) -> list[Entry]:
-    return [validated(Entry, json.loads(row["entry"])) for row in _chosen(database, game)]
+    """Return the version of each entrant's bot that plays this game."""
+    return [validated(Entry, json.loads(row["entry"])) for row in _chosen_rows(database, game)]
 
 
 def games_by_upload(contest: Contest) -> dict[int, list[str]]:
-    """Of the uploads that play."""
-    found: dict[int, list[str]] = {}
+    """Return the games that each upload plays now, by its number. Uploads that play none are left out."""
+    games: dict[int, list[str]] = {}
     for game in contest.settings:
-        for row in _chosen(contest.database, game):
-            found.setdefault(row["id"], []).append(game)
-    return found
+        for row in _chosen_rows(contest.database, game):
+            games.setdefault(row["id"], []).append(game)
+    return games
 
 
-def _chosen(database: ContestDatabase, game: str) -> list[Row]:
-    """For each entrant, the last that they sent or went back to, among those that passed in this game."""
+def _chosen_rows(database: ContestDatabase, game: str) -> list[Row]:
+    """Return the upload that each entrant last sent or went back to, among those that passed in this game."""
+    # With max(), SQLite takes the other columns from the row that has the maximum.
     query = """SELECT id, entry, max(chosen) FROM uploads
         WHERE status = 'passed' AND instr(' ' || games || ' ', ?) GROUP BY entrant ORDER BY entrant"""
     return database.rows(query, f" {game} ")

@@ -15,7 +15,8 @@ from tests.bots.bot_files import need_sandbox
 from tests.commands import COMMAND, pitspit_json
 
 PATIENCE_S = 300
-FUTURE, PAST = "2100-06-01T12:00:00Z", "2000-01-01T00:00:00Z"
+FUTURE = "2100-06-01T12:00:00Z"
+PAST = "2000-01-01T00:00:00Z"
 FILE = """
 game = {game}
 bots = {bots}
@@ -35,7 +36,7 @@ deadline = {deadline}
 playoff_deals = 2
 {more}
 """
-# It waits at the start of a game while its gate is shut.
+# This bot waits at the start of each game for as long as its gate file exists.
 BOT = """
 import os, time
 from pitspit import bots
@@ -57,75 +58,92 @@ BROKEN = 'print("<b>it fell over</b>")\nraise SystemExit(7)\n'
 
 
 def until(condition, patience_s=PATIENCE_S):
-    """Gives its first true value."""
+    """Call `condition` until it returns a true value, and return that value."""
     deadline = time.monotonic() + patience_s
-    while not (value := condition()):
+    while True:
+        value = condition()
+        if value:
+            return value
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    return value
 
 
 class Client:
+    """Sends requests to a contest. `tokens` holds each person's token, by name."""
+
     def __init__(self, address):
-        self.address, self.tokens = address, {}
+        self.address = address
+        self.tokens = {}
 
     def connect(self):
         return http.client.HTTPConnection(urlsplit(self.address).netloc, timeout=PATIENCE_S)
 
     def ask(self, path, who=None, body=None, **headers):
-        """With a body, which may be a form, it is a POST."""
+        """Send a request as `who`, a name or a token, and return the response. With a body it is a POST."""
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        headers |= {"Authorization": f"Bearer {self.tokens.get(who, who)}"} if who else {}
-        with closing(self.connect()) as link:
-            link.request(
+        if who:
+            headers["Authorization"] = f"Bearer {self.tokens.get(who, who)}"
+        with closing(self.connect()) as connection:
+            connection.request(
                 "GET" if body is None else "POST",
                 path,
                 urlencode(body) if isinstance(body, dict) else body,
                 headers,
             )
-            response = link.getresponse()
+            response = connection.getresponse()
             response.text = response.read().decode(errors="replace")
         response.json = json.loads(response.text) if path.startswith("/api/") else None
         return response
 
     def upload(self, who, content, name="bot.py"):
+        """Upload a file, and return the response."""
         return self.ask(
             f"/api/uploads?name={name}", who, content if isinstance(content, bytes) else content.encode()
         )
 
     def begin_upload(self, who, content):
-        """All but the last byte."""
-        link = self.connect()
-        link.putrequest("POST", "/api/uploads?name=bot.py")
-        link.putheader("Authorization", f"Bearer {self.tokens[who]}")
-        link.putheader("Content-Length", len(content))
-        link.endheaders(content[:-1])
-        return link
+        """Send all of an upload except its last byte, and return the open connection."""
+        connection = self.connect()
+        connection.putrequest("POST", "/api/uploads?name=bot.py")
+        connection.putheader("Authorization", f"Bearer {self.tokens[who]}")
+        connection.putheader("Content-Length", len(content))
+        connection.endheaders(content[:-1])
+        return connection
 
     def status_of(self, who, upload):
+        """Return the status of the upload with this number."""
         return self.ask(f"/api/uploads/{upload}", who).json["status"]
 
     def checked(self, who, upload):
+        """Wait until the upload has been checked, and return its JSON."""
         until(lambda: self.status_of(who, upload) in ("passed", "failed"))
         return self.ask(f"/api/uploads/{upload}", who).json
 
     def ladder(self, game="spit"):
+        """Return a ladder's standings, as JSON."""
         return self.ask(f"/api/standings?game={game}").json
 
     def ranked(self, game="spit"):
-        """The hash of each bot's version that has games that count."""
+        """Return the hash of each bot's version that has games that count, by name."""
         return {row["bot"]: row["sha256"] for row in self.ladder(game)["standings"] if row["games"]}
 
 
 class Hosted(Client):
+    """A `pitspit host` process, and a client for it. `terms` fill in the template `file`."""
+
     def __init__(self, folder, flags=(), file=FILE, **terms):
         super().__init__("http://127.0.0.1:0")
-        self.folder, self.dir, self.flags, self.links = folder, folder / "cup", flags, {}
+        self.folder = folder
+        self.dir = folder / "cup"
+        self.flags = flags
+        self.links = {}
         self.terms = {"game": '"spit"', "bots": '["greedy"]', "deadline": FUTURE, "more": "", **terms}
-        self.process, self.file = None, file
+        self.process = None
+        self.file = file
         (folder / "gates").mkdir(exist_ok=True)
 
     def start(self, **terms):
+        """Write the contest's file with these changes, start `host`, and wait until it answers."""
         self.terms |= terms
         (self.folder / "cup.toml").write_text(self.file.format(**self.terms))
         command = [
@@ -148,7 +166,7 @@ class Hosted(Client):
         self.ask("/")
 
     def stop(self, how=signal.SIGINT):
-        """Nothing that it started may outlive it."""
+        """Stop `host` with this signal, and check that nothing that it started outlives it."""
         children = psutil.Process(self.process.pid).children(recursive=True)
         self.process.send_signal(how)
         self.process.communicate(timeout=PATIENCE_S)
@@ -157,25 +175,32 @@ class Hosted(Client):
 
     @property
     def log(self):
+        """What `host` has printed on standard error."""
         return (self.folder / "host.log").read_text()
 
     def invite(self, *names):
+        """Invite these entrants and the organiser, and keep their tokens and links."""
         given = pitspit_json("invite", self.dir, *names, "--organiser")
         for person in (*given["entrants"], {"name": "organiser", **given["organiser"]}):
-            self.tokens[person["name"]], self.links[person["name"]] = person["token"], person["link"]
+            self.tokens[person["name"]] = person["token"]
+            self.links[person["name"]] = person["link"]
 
     def bot(self, name, kind="Greedy"):
+        """Return the source of a bot that prints its name and obeys its gate."""
         return BOT.format(name=name, kind=kind, gate=str(self.gate(name)))
 
     def gate(self, name):
+        """Return the path of the file that makes this bot wait for as long as it exists."""
         return self.folder / "gates" / name
 
     def enter(self, name, kind="Greedy"):
+        """Upload a bot for this entrant, wait until it passes, and return the upload's JSON."""
         upload = self.checked(name, self.upload(name, self.bot(name, kind)).json["id"])
         assert upload["status"] == "passed", upload
         return upload
 
     def champion(self):
+        """Wait until the front page names the champions, and return their names as one text."""
         return until(
             lambda: re.search(r"<bdi>(?:Champion|Joint champions): (.*)\.</bdi>", self.ask("/").text)
         )[1]
@@ -190,6 +215,7 @@ def _is_alive(process):
 
 @contextmanager
 def hosting(folder, *flags, **terms):
+    """Yield a running contest. Afterwards, stop it and check its log."""
     need_sandbox()
     hosted = Hosted(folder, flags, **terms)
     try:

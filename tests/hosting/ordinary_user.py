@@ -39,12 +39,14 @@ class OrdinaryUser:
             ]
 
     def start(self, *command, **options):
+        """Start a command as this user, and return its process."""
         environment = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), "LANG": "C.UTF-8"}
         words = [*self._prefix, *map(str, command)]
         return subprocess.Popen(words, cwd=self.home, env=environment, text=True, **options)
 
 
 def _mount_script(home):
+    """Return the shell commands that let `nobody` reach Python and the checkout."""
     needed = [Path(sys.base_prefix), Path(sys.prefix), *(ROOT / part for part in PARTS_OF_THE_CHECKOUT)]
     hidden = [path.resolve() for path in needed if _closed_folder_above(path.resolve())]
     spares = {path: home / "mounts" / str(number) for number, path in enumerate(hidden)}

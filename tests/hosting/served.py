@@ -43,7 +43,7 @@ def serving(folder, toml):
 
 def check_next(contest, games=("pits", "spit")):
     """Pass the next upload in these games, or fail it if there are none. Return its entrant."""
-    upload = uploads.take_for_a_check(contest.database, 0)
+    upload = uploads.start_next_check(contest.database, 0)
     entry = Entry(upload.entrant, "", "zip", upload.sha256, games) if games else None
-    uploads.conclude(contest.database, upload, CheckReport(upload.entrant), "", entry)
+    uploads.finish_check(contest.database, upload, CheckReport(upload.entrant), "", entry)
     return upload.entrant

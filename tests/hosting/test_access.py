@@ -65,6 +65,7 @@ ROUTES = [
 
 @pytest.fixture(scope="module")
 def hosted(tmp_path_factory):
+    """Yield a running contest in which ana and bo are on the ladder."""
     with hosting(tmp_path_factory.mktemp("access")) as hosted:
         hosted.invite("ana", "bo", "cy")
         for name in ("ana", "bo"):
@@ -81,15 +82,15 @@ def test_the_table_holds_every_route(tmp_path):
     }
 
 
-def own_words(body, who):
-    """A refused appeal comes back with its text, so only ana may be the one who types her secret."""
+def body_sent_by(body, who):
+    """Return the body that this person sends. A refused appeal comes back, so only ana types her secret."""
     return {**APPEAL, "text": f"SECRET OF {who}"} if body == APPEAL else body
 
 
 def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
     seen = dict.fromkeys(PEOPLE, "")
     for _, path, body, *statuses in ROUTES:
-        answers = [hosted.ask(path, who, own_words(body, who), Accept="text/html") for who in PEOPLE]
+        answers = [hosted.ask(path, who, body_sent_by(body, who), Accept="text/html") for who in PEOPLE]
         assert [answer.status for answer in answers] == statuses, path
         for who, answer in zip(PEOPLE, answers, strict=True):
             seen[who] += answer.text

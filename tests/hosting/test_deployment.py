@@ -42,7 +42,9 @@ class Visitor(Client):
 
     def __init__(self, home, port, plain_port):
         super().__init__(f"https://localhost:{port}")
-        self.port, self.plain_port, self.certificate = port, plain_port, home / "fullchain.pem"
+        self.port = port
+        self.plain_port = plain_port
+        self.certificate = home / "fullchain.pem"
         self._tls = ssl.create_default_context(cafile=self.certificate)
 
     def connect(self, source="127.0.0.1"):
@@ -52,15 +54,17 @@ class Visitor(Client):
         )
 
     def statuses_at_once(self, count, path, source):
+        """Send this many requests at the same time, and return the different statuses."""
         with ExitStack() as stack:
-            links = [stack.enter_context(closing(self.connect(source))) for _ in range(count)]
-            for link in links:
-                link.connect()
-            for link in links:
-                link.request("GET", path)
-            return {link.getresponse().status for link in links}
+            connections = [stack.enter_context(closing(self.connect(source))) for _ in range(count)]
+            for connection in connections:
+                connection.connect()
+            for connection in connections:
+                connection.request("GET", path)
+            return {connection.getresponse().status for connection in connections}
 
     def submit(self, folder, status, trusts_certificate=True):
+        """Run `pitspit submit` through nginx."""
         trusted = self.certificate if trusts_certificate else os.devnull
         environment = {"SSL_CERT_FILE": str(trusted), "no_proxy": "localhost"}
         return pitspit("submit", folder, "--to", self.link, status=status, env=environment)
@@ -91,11 +95,13 @@ def localised_nginx(home, port, plain_port, host_port):
 
 
 def two_free_ports():
+    """Return two ports that nothing listens on."""
     with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
         return first.getsockname()[1], second.getsockname()[1]
 
 
 def output_of(user, *command):
+    """Run a command as this user, and return what it prints."""
     with user.start(*command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         output, errors = process.communicate(timeout=PATIENCE_S)
     assert process.returncode == 0, errors
@@ -131,6 +137,7 @@ def running_host(user):
 
 @contextmanager
 def running_nginx(user, program, configuration):
+    """Run nginx as this user until the block ends."""
     home = user.home
     (home / "nginx.conf").write_text(configuration)
     with user.start(
@@ -146,6 +153,7 @@ def running_nginx(user, program, configuration):
 
 @pytest.fixture(scope="module")
 def visitor():
+    """Yield a client of a contest that is deployed as the docs describe."""
     nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     need(nginx and shutil.which("openssl"), "nginx and openssl")
     need_sandbox()

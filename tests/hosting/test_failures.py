@@ -6,7 +6,7 @@ import sqlite3
 import trio
 
 from referee.common.errors import MachineError
-from referee.hosting import event_runner, supervisor
+from referee.hosting import event_runner, process, supervisor
 from referee.hosting.contest import ContestEvent
 from referee.hosting.notices import Notices
 from referee.tournament.storage.database import Database
@@ -15,6 +15,7 @@ from tests.hosting.test_forms import played_ladder, served  # noqa: F401
 
 
 def no_space(*_, **__):
+    """Fail as a write to a full disk does."""
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
@@ -25,7 +26,9 @@ def test_a_ladder_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, 
     notices = Notices(print)
     runner = event_runner._EventRunner(contest, ContestEvent("ladder", "spit"), notices.set, print)
     trio.run(runner.run_if_needed)
-    assert notices.texts() == ["The Spit ladder is held up, and is tried again. No space left on device"]
+    assert notices.texts() == [
+        "The Spit ladder is held up by a problem. It will be tried again. No space left on device"
+    ]
 
 
 def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys):
@@ -39,19 +42,19 @@ def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys
 
     async def work():
         with scope:
-            await supervisor._work(supervisor.WorkerConfig(None, [], [], checker=0))
+            await process._work_forever(process.WorkerConfig(None, [], [], checker=0))
 
     scope = trio.CancelScope()
-    monkeypatch.setattr(supervisor, "_check_or_play", fail_once)
-    monkeypatch.setattr(supervisor, "_RETRY_S", 0)
-    monkeypatch.setattr(supervisor.linux, "pin", lambda *_: None)
+    monkeypatch.setattr(process, "_check_or_play", fail_once)
+    monkeypatch.setattr(process, "_RETRY_S", 0)
+    monkeypatch.setattr(process.linux, "pin", lambda *_: None)
     trio.run(work)
     logged = []
     notices = Notices(logged.append)
     for line in capsys.readouterr().out.splitlines():
-        supervisor._pass_on(line, notices, logged.append)
+        supervisor._handle_line(line, notices, logged.append)
     assert [note.text for note in logged] == [
-        "Checking uploads is held up, and is tried again. The disk is full."
+        "Checking uploads is held up by a problem. It will be tried again. The disk is full."
     ]
     assert notices.texts() == []
 

@@ -17,6 +17,7 @@ QUICK = "--set", "rules.max_layouts=1", "--in-process", "--jobs", 1
 
 @pytest.fixture(scope="module")
 def played_ladder(tmp_path_factory):
+    """Return a results folder in which ana and bo have played two deals."""
     out = tmp_path_factory.mktemp("forms") / "ladder"
     pitspit("tournament", "spit", "ana=greedy", "bo=random", "--deals", 2, *QUICK, "--out", out)
     return out
@@ -24,6 +25,7 @@ def played_ladder(tmp_path_factory):
 
 @pytest.fixture
 def served(tmp_path, played_ladder):
+    """Yield a client of a contest that has a copy of that ladder."""
     with serving(tmp_path, 'game = "spit"') as client:
         client.ladder_folder = tmp_path / "cup/ladder-spit"
         shutil.copytree(played_ladder, tmp_path / "copy").rename(client.ladder_folder)
@@ -31,24 +33,29 @@ def served(tmp_path, played_ladder):
 
 
 def appeal(served, who, game, text="It stalled."):
+    """Send the appeal form, as a browser does."""
     return served.ask("/me/appeals", who, {"event": "ladder-spit", "game": game, "text": text}, **BROWSER)
 
 
 def answer(served, number, verdict, reason=""):
+    """Send the organiser's answer to an appeal, as a browser does."""
     form = {"verdict": verdict, "reason": reason}
     return served.ask(f"/organiser/appeals/{number}", "organiser", form, **BROWSER)
 
 
 def double_click(send):
+    """Send a request twice at once, and return both statuses."""
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(lambda _: send().status, range(2)))
 
 
 def verdicts(served):
-    return [each.verdict for each in sorted(appeals(served.contest.database), key=lambda each: each.id)]
+    """Return each appeal's verdict, with the oldest first."""
+    return [stored.verdict for stored in sorted(appeals(served.contest.database), key=lambda row: row.id)]
 
 
 def published_reasons(served):
+    """Return the reason of each organiser ruling on the ladder."""
     return [ruling.reason for ruling in read_folder(served.ladder_folder).standings.record.rulings]
 
 

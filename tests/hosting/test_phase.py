@@ -10,7 +10,7 @@ from referee.common.errors import InputError
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.deadline import (
     close_if_passed,
-    note_running,
+    record_heartbeat,
     release_final,
     set_deadline,
     stored_deadline,
@@ -28,16 +28,18 @@ DEADLINE = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
 
 
 def moment(seconds):
+    """Return a timestamp as a time in UTC."""
     return datetime.fromtimestamp(seconds, UTC)
 
 
 def heading(client):
+    """Return the heading of the front page, which names the phase."""
     return re.search(r'id="state">\s*<h2>(.*)</h2>', client.ask("/").text)[1]
 
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Set the time, in minutes after the deadline."""
+    """Return a function that sets the time, in minutes after the deadline."""
 
     def set_clock(minutes):
         monkeypatch.setattr(time, "time", lambda: DEADLINE + minutes * MINUTE)
@@ -49,19 +51,21 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def file(tmp_path):
+    """Return a contest's file whose deadline is DEADLINE."""
     (tmp_path / "cup.toml").write_text(FILE.format(moment(DEADLINE).isoformat()))
     return ContestFile(tmp_path / "cup.toml")
 
 
 @pytest.fixture
 def contest(tmp_path, file, clock):
+    """Yield an open contest with no server."""
     with opened_contest(file.by_game, tmp_path / "cup", "", None, ClusterAccess()) as contest:
         yield contest
 
 
 def run_at(contest, now):
-    """Do what a running server does."""
-    note_running(contest.database, now)
+    """Do what a running server does at this time."""
+    record_heartbeat(contest.database, now)
     close_if_passed(contest.database, now)
 
 
@@ -126,8 +130,8 @@ def test_an_edit_to_the_file_moves_the_deadline_or_tells_the_organiser_why_not(
 ):
     notices = Notices(print)
     file.path.write_text(text)
-    assert not file.follow(contest, notices, print), "a file that may be half saved was used"
-    assert file.follow(contest, notices, print)
+    assert not file.apply_edits(contest, notices, print), "a file that may be half saved was used"
+    assert file.apply_edits(contest, notices, print)
     expected = datetime.fromisoformat(deadline) if deadline else moment(DEADLINE)
     assert stored_deadline(contest.database).at == expected
     assert [notice in each for each in notices.texts()] == ([True] if notice else [])

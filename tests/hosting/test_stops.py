@@ -11,21 +11,24 @@ from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import FUTURE, PAST, hosting, until
 
 pytestmark = pytest.mark.slow
-# It says which build it is.
+# Each build of this bot prints a different BUILD line.
 STAMPED = """
 run = "python bot.py"
 build = "while [ -e '{gate}' ]; do sleep 0.1; done; echo \\"print('BUILD $$ $(date +%N)')\\" > stamp.py"
 """
 
 
-def stamped(hosted, name):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+def stamped_zip(hosted, name):
+    """Return a zipped bot that says which build it is. Its build waits at the gate named build."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("bot.toml", STAMPED.format(gate=hosted.gate("build")))
         archive.writestr("bot.py", "import stamp\n" + hosted.bot(name))
     return content.getvalue()
 
 
 def builds_that_played(hosted, name):
+    """Return the different BUILD lines in this bot's logs."""
     logs = hosted.dir.glob(f"*/private/logs/{name}/*.log")
     return {line for log in logs for line in log.read_text().splitlines() if line.startswith("BUILD")}
 
@@ -41,7 +44,7 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
     with hosting(tmp_path, game='["spit", "pits"]') as hosted:
         hosted.invite("ana", "bo")
         hosted.gate("build").touch()
-        receipt = hosted.upload("ana", stamped(hosted, "ana"), "ana.zip").json
+        receipt = hosted.upload("ana", stamped_zip(hosted, "ana"), "ana.zip").json
         until(lambda: hosted.status_of("ana", receipt["id"]) == "checking")
         half = hosted.begin_upload("bo", hosted.bot("bo").encode())
         until(lambda: any(hosted.dir.glob("private/scratch/*/upload")))
@@ -58,7 +61,7 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
 
         hosted.gate("ana").touch()
         hosted.enter("bo", "Random")
-        until(lambda: "A leg is under way" in hosted.ask("/").text)
+        until(lambda: "New games are being played" in hosted.ask("/").text)
         kill_and_start()
         hosted.gate("ana").unlink()
         until(lambda: all("bo" in hosted.ranked(game) for game in ("spit", "pits")))

@@ -45,6 +45,7 @@ class StandIn(BaseHTTPRequestHandler):
 
 @contextmanager
 def answering(*answers):
+    """Yield a stand-in server that gives these answers in order."""
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.answers = list(answers)
         server.requests = []
@@ -57,18 +58,22 @@ def answering(*answers):
 
 
 def as_json(**document):
+    """Return a successful answer that holds this JSON."""
     return 200, {}, json.dumps(document).encode()
 
 
 def me(**more):
+    """Return an answer to GET /api/me."""
     return as_json(upload_bytes=MIB, refusal=None, **more)
 
 
 def zip_in(request):
+    """Return the zip that a request holds, decompressed."""
     return gzip.decompress(request.body) if request.headers["Content-Encoding"] == "gzip" else request.body
 
 
 def queued(request):
+    """Return the receipt for this upload request."""
     return as_json(id=1, sha256=hashlib.sha256(zip_in(request)).hexdigest())
 
 
@@ -77,6 +82,7 @@ CHECKED = as_json(id=1, sha256="", check={"bot": "ana"})
 
 @pytest.fixture(autouse=True)
 def bot(tmp_path, monkeypatch):
+    """Return the folder of a bot to submit, in an environment with no proxy."""
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(contest_client, "_POLL_S", 0)
@@ -86,7 +92,7 @@ def bot(tmp_path, monkeypatch):
 
 
 def submit(address, status=(0, 1)):
-    """Return what it printed on standard error."""
+    """Run `pitspit submit`, and return what it printed on standard error."""
     done = pitspit("submit", "mine", "--to", address, "--token", TOKEN, status=status)
     assert TOKEN not in done.stdout + done.stderr
     return done.stderr
@@ -163,6 +169,7 @@ def test_a_netrc_file_does_not_replace_the_token(tmp_path, monkeypatch):
 
 @pytest.fixture
 def closed_port():
+    """Yield a port that refuses connections."""
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
         yield bound.getsockname()[1]

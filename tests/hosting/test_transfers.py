@@ -18,6 +18,7 @@ def client(served):  # noqa: F811
 
 
 def send(client, body, name="bot.zip", encoding="gzip"):
+    """Upload a body that is already compressed, as ana."""
     return client.ask(f"/api/uploads?name={name}", "ana", body, Content_Encoding=encoding)
 
 
@@ -38,7 +39,7 @@ def test_a_file_is_the_same_upload_whether_or_not_it_is_compressed(client):
 def test_the_bytes_sent_and_the_decompressed_size_each_have_a_limit(client, monkeypatch):
     assert refusal(send(client, iter([gzip.compress(os.urandom(2 * MIB))]))) == (
         413,
-        "The file is larger than the limit of 2 MiB.",
+        "The file is larger than the limit of 2 MiB. Make the bot smaller.",
     )
     monkeypatch.setattr(uploads, "MAX_ZIP_BYTES", 4 * MIB)
     for name, limit in (("bot.zip", 4), ("bot.py", 1)):

@@ -16,6 +16,7 @@ from tests.hosting.served import check_next, serving
 
 @pytest.fixture
 def served(tmp_path):
+    """Yield a client of a contest with both games and low limits."""
     with serving(
         tmp_path, 'game = ["pits", "spit"]\n[contest]\nuploads_per_day = 4\nupload_mb = 2'
     ) as client:
@@ -23,6 +24,7 @@ def served(tmp_path):
 
 
 def refusal(answer):
+    """Return the status and the message of a refused API request."""
     return answer.status, answer.json["error"]
 
 
@@ -30,7 +32,7 @@ def test_each_limit_is_named_and_a_refusal_costs_nothing(served):
     assert refusal(served.upload("ana", "x", "bot.rar")) == (400, 'Send a zip or a .py file, not "bot.rar".')
     assert refusal(served.upload("ana", "")) == (400, "The file is empty.")
     unsent = served.ask("/api/uploads?name=big.zip", "ana", b"", Content_Length=str(3 << 20))
-    assert refusal(unsent) == (413, "The file is larger than the limit of 2 MiB.")
+    assert refusal(unsent) == (413, "The file is larger than the limit of 2 MiB. Make the bot smaller.")
     assert served.ask("/api/uploads?name=big.py", "ana", iter([b"x" * ((1 << 20) + 1)])).status == 413
     assert [served.upload("ana", text).status for text in "abbcd"] == [201, 201, 200, 201, 429]
     assert "3 uploads in the queue" in served.ask("/api/me", "ana").json["refusal"]
@@ -91,10 +93,11 @@ def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
 def test_a_failure_of_the_machine_is_no_verdict_and_only_the_organiser_can_give_an_upload_up(served):
     database = served.contest.database
     served.upload("ana", "1"), served.upload("bo", "2")
-    uploads.take_for_a_check(database, 0)
-    uploads.put_back(database, 0, "No space left on device: /somewhere")
+    uploads.start_next_check(database, 0)
+    uploads.requeue(database, 0, "No space left on device: /somewhere")
     assert check_next(served.contest) == "bo" and served.status_of("ana", 1) == "waiting"
-    assert "not held against it" in (own := served.ask("/uploads/1", "ana").text) and "/somewhere" not in own
+    entrants_page = served.ask("/uploads/1", "ana").text
+    assert "does not count against your bot" in entrants_page and "/somewhere" not in entrants_page
     assert "/somewhere" in served.ask("/organiser", "organiser").text
     double_click = [served.ask("/organiser/uploads/1", "organiser", {}).status for _ in range(2)]
     assert double_click == [303, 303]

@@ -1,1 +1,1 @@
-"""The face behind `pitspit serve`."""
+"""The web server of a hosted contest. Start with `contest_app`, which lists every route."""

@@ -1,4 +1,7 @@
-"""Who is asking, and whether they may."""
+"""Find out who sent a request, and whether they may use its route.
+
+A program sends its token in the Authorization header. A browser keeps the token in a cookie.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -13,122 +16,166 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from referee.common.files import sha256_of
 from referee.hosting import people
-from referee.hosting.contest import Contest
-from referee.hosting.uploads import Refusal
+from referee.hosting.contest import Contest, Refusal
 from referee.reports.pages.game_list import NUMBER
 
 _MAX_FORM_BYTES = 16 * 1024
-_COOKIE_S = 180 * 24 * 3600
+_COOKIE_MAX_AGE_S = 180 * 24 * 3600
 
 
-class Open(Enum):
-    TO_ALL = auto()
-    TO_ENTRANTS = auto()
-    TO_THE_ORGANISER = auto()
-    TO_BOTH = auto()
+class Access(Enum):
+    """Who may use a route."""
+
+    ANYONE = auto()
+    ENTRANTS = auto()
+    ORGANISER = auto()
+    SIGNED_IN = auto()
+    """The entrants and the organiser."""
 
 
 @dataclass(frozen=True)
 class RequestContext:
+    """A request that is allowed, with its sender and its form."""
+
     request: Request
     person: str | None
-    """An entrant's name, people.ORGANISER, or None for anyone else."""
+    """An entrant's name, `people.ORGANISER`, or None for a visitor who is not signed in."""
     form: dict[str, str]
 
     @property
     def entrant(self) -> str:
+        """The entrant's name. Use this only on a route that is for entrants."""
         assert self.person
         return self.person
 
     @property
-    def number(self) -> int:
-        """The one in its path."""
-        if not NUMBER.fullmatch(typed := self.request.path_params["number"]):
+    def path_number(self) -> int:
+        """The {number} in the request's path. Raises Refusal if it is not a number."""
+        text = self.request.path_params["number"]
+        if not NUMBER.fullmatch(text):
             raise Refusal(404, "There is no such page.")
-        return int(typed)
+        return int(text)
 
 
-def status_of(error: Exception) -> int:
+Handler = Callable[[RequestContext], Response]
+"""A function that answers a request. It runs on a thread, so it may block."""
+
+
+def http_status(error: Exception) -> int:
     """Return the HTTP status for a request that was refused with this error."""
     return error.status if isinstance(error, Refusal) else 400
 
 
-def wants_a_page(request: Request) -> bool:
-    """Say whether the request comes from a browser that will show the answer."""
+def accepts_html(request: Request) -> bool:
+    """Return whether the request comes from a browser that will show the answer as a page."""
     return "text/html" in request.headers.get("Accept", "")
 
 
 class Authenticator:
+    """Checks each request's token, and manages the cookie that holds it."""
+
     def __init__(self, contest: Contest) -> None:
         self._contest = contest
-        # Browsers share a host's cookies between its ports.
-        self._cookie = f"pitspit-{sha256_of(bytes(contest.folder))[:8]}"
+        # Browsers share a host's cookies between its ports, so each contest needs its own cookie name.
+        self._cookie_name = f"pitspit-{sha256_of(bytes(contest.folder))[:8]}"
 
-    def person(self, request: Request) -> str | None:
-        token = self._token(request)
-        return people.holder_of(self._contest.database, token) if token else None
+    def identify(self, request: Request) -> str | None:
+        """Return the name of the person who sent the request, or None if it has no valid token."""
+        token = self._token_in(request)
+        if not token:
+            return None
+        return people.holder_of(self._contest.database, token)
 
-    def without_storing(self, app: ASGIApp) -> ASGIApp:
+    async def authorise(self, request: Request, access: Access) -> str | None:
+        """Return who sent the request, as `identify` does. Raises Refusal if they do not have this access."""
+        if request.method not in ("GET", "HEAD") and self._is_from_another_site(request):
+            raise Refusal(403, "This request came from another site's page, so nothing was changed.")
+        person = await run_in_threadpool(self.identify, request)
+        if access is not Access.ANYONE and person is None:
+            raise Refusal(
+                401,
+                "This needs your token, which is the secret code at the end of your sign-in link. "
+                "If you have lost the link, ask the organiser for a new one.",
+            )
+        if access is Access.ENTRANTS and person == people.ORGANISER:
+            raise Refusal(403, "Only an entrant can do this. You are using the organiser's token.")
+        if access is Access.ORGANISER and person != people.ORGANISER:
+            raise Refusal(403, "Only the organiser can do this.")
+        return person
+
+    def protect(self, access: Access, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+        """Return an endpoint that checks the sender's access, reads the form, and then calls `handler`."""
+
+        async def endpoint(request: Request) -> Response:
+            person = await self.authorise(request, access)
+            form = await _read_form(request)
+            return await run_in_threadpool(handler, RequestContext(request, person, form))
+
+        return endpoint
+
+    def no_store_middleware(self, app: ASGIApp) -> ASGIApp:
         """Wrap `app`, so that a browser keeps no copy of what it was shown while it was signed in.
 
         On a shared computer, the Back button would otherwise show those pages to the next user.
         """
 
-        async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
-            async def send_unstored(message: Message) -> None:
+        async def wrapped_app(scope: Scope, receive: Receive, send: Send) -> None:
+            async def send_with_no_store(message: Message) -> None:
                 if message["type"] == "http.response.start":
                     MutableHeaders(scope=message)["Cache-Control"] = "no-store"
                 await send(message)
 
-            is_signed_in = scope["type"] == "http" and self._token(Request(scope))
-            await app(scope, receive, send_unstored if is_signed_in else send)
+            if scope["type"] == "http" and self._token_in(Request(scope)):
+                await app(scope, receive, send_with_no_store)
+            else:
+                await app(scope, receive, send)
 
-        return wrapped
+        return wrapped_app
 
-    async def admit(self, request: Request, to: Open) -> str | None:
-        """Raises Refusal."""
-        if request.method not in ("GET", "HEAD") and self._is_from_another_site(request):
-            raise Refusal(403, "That came from another site's page, so nothing was changed.")
-        person = await run_in_threadpool(self.person, request)
-        if to is not Open.TO_ALL and person is None:
-            raise Refusal(
-                401, "This needs your token, or the link that holds it. The organiser can give you a new one."
-            )
-        if to is Open.TO_ENTRANTS and person == people.ORGANISER:
-            raise Refusal(403, "This is for entrants, and that is the organiser's token.")
-        if to is Open.TO_THE_ORGANISER and person != people.ORGANISER:
-            raise Refusal(403, "This is for the organiser.")
-        return person
+    def set_cookie(self, request: Request, response: Response, token: str | None) -> None:
+        """Make the response sign the browser in with this token. With None, it signs the browser out."""
+        response.set_cookie(
+            self._cookie_name,
+            token or "",
+            max_age=_COOKIE_MAX_AGE_S if token else 0,
+            secure=request.headers.get("Origin", "").startswith("https:"),
+            httponly=True,
+            samesite="lax",
+        )
 
-    def guarded(
-        self, to: Open, answer: Callable[[RequestContext], Response]
-    ) -> Callable[[Request], Awaitable[Response]]:
-        async def endpoint(request: Request) -> Response:
-            person, body = await self.admit(request, to), b""
-            async for chunk in request.stream():
-                if len(body := body + chunk) > _MAX_FORM_BYTES:
-                    raise Refusal(413, f"The form is larger than the limit of {_MAX_FORM_BYTES // 1024} KiB.")
-            form = dict(parse_qsl(body.decode(errors="replace")))
-            return await run_in_threadpool(answer, RequestContext(request, person, form))
-
-        return endpoint
-
-    def remember(self, request: Request, response: Response, token: str | None) -> Response:
-        """With no token, it signs the browser out."""
-        is_secure = request.headers.get("Origin", "").startswith("https:")
-        lasts = _COOKIE_S if token else 0
-        response.set_cookie(self._cookie, token or "", lasts, secure=is_secure, httponly=True, samesite="lax")
-        return response
-
-    def _token(self, request: Request) -> str | None:
-        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        return bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie)
+    def _token_in(self, request: Request) -> str | None:
+        scheme, _, bearer_token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return bearer_token
+        return request.cookies.get(self._cookie_name)
 
     def _is_from_another_site(self, request: Request) -> bool:
-        """A browser sends one of the two headers with every form. Other programs have no cookie of ours."""
-        if site := request.headers.get("Sec-Fetch-Site"):
-            return site != "same-origin"
-        if origin := request.headers.get("Origin"):
-            own = request.headers.get("Host"), urlsplit(self._contest.terms.url or "").netloc or None
-            return origin.partition("://")[2] not in own
-        return False
+        """Return whether a page of another site made the browser send this request (CSRF).
+
+        A browser sends one of these two headers with every form. Other programs do not have our cookie.
+        """
+        fetch_site = request.headers.get("Sec-Fetch-Site")
+        if fetch_site:
+            return fetch_site != "same-origin"
+        origin = request.headers.get("Origin")
+        if not origin:
+            return False
+        our_hosts = [request.headers.get("Host")]
+        public_host = urlsplit(self._contest.terms.url or "").netloc
+        if public_host:
+            our_hosts.append(public_host)
+        origin_host = origin.partition("://")[2]
+        return origin_host not in our_hosts
+
+
+async def _read_form(request: Request) -> dict[str, str]:
+    """Return the fields of the form in the request's body. Raises Refusal if it is too large."""
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_FORM_BYTES:
+            limit_kib = _MAX_FORM_BYTES // 1024
+            raise Refusal(
+                413, f"The form is larger than the limit of {limit_kib} KiB. Make your text shorter."
+            )
+    return dict(parse_qsl(body.decode(errors="replace")))

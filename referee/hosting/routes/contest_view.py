@@ -1,4 +1,4 @@
-"""A contest's events as anyone may see them, and the frame of its pages."""
+"""What all the routes share: the published results of each event, and rendering a page of the contest."""
 
 import threading
 from dataclasses import dataclass
@@ -7,82 +7,103 @@ from typing import Any
 from starlette.responses import HTMLResponse
 
 from referee.hosting import people
-from referee.hosting.contest import Contest, ContestEvent
+from referee.hosting.contest import Contest, ContestEvent, Refusal
 from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
-from referee.hosting.uploads import Refusal
 from referee.reports.pages.links import ServedLinks
 from referee.reports.pages.rendering import page
 from referee.reports.pages.report import Report
 from referee.reports.server.results_watcher import HostedResultsWatcher, Snapshot
+from referee.tournament.standings.standings import Standings
 
 
 @dataclass(frozen=True)
-class Shown:
+class EventView:
+    """What the contest's pages show of an event that has begun."""
+
     event: ContestEvent
     report: Report
     links: ServedLinks
     games_played: int
-    """With those of a leg in play."""
+    """This includes the games of the open leg, which are not published yet."""
 
 
-def links_of(event: ContestEvent) -> ServedLinks:
+def event_links(event: ContestEvent) -> ServedLinks:
+    """Return the addresses of an event's pages."""
     return ServedLinks(f"/{event.name}/", above="/")
 
 
 class ContestView:
+    """Follows each event's results folder, and renders pages. Any thread may use it."""
+
     def __init__(self, contest: Contest) -> None:
         self.contest = contest
-        self._followers: dict[ContestEvent, HostedResultsWatcher] = {}
-        self._starting = {event: threading.Lock() for event in contest.events()}
+        self._watchers: dict[ContestEvent, HostedResultsWatcher] = {}
+        self._watcher_locks = {event: threading.Lock() for event in contest.events()}
 
     def snapshot(self, event: ContestEvent) -> Snapshot:
-        """Raises Refusal for one that has not begun."""
-        if not (folder := self.contest.folder_of(event)).exists():
-            when = "two bots are in" if event.kind == "ladder" else "the deadline has passed"
-            raise Refusal(404, f"The {event.title} begins once {when}.")
-        with self._starting[event]:
-            if event not in self._followers:
-                self._followers[event] = HostedResultsWatcher(folder, event.kind, self.contest.opponent_names)
-        return self._followers[event].latest()
+        """Return an event's latest published results. Raises Refusal if it has not begun."""
+        if not self.contest.has_begun(event):
+            condition = "two bots are ready to play" if event.kind == "ladder" else "the deadline has passed"
+            raise Refusal(404, f"The {event.title} begins when {condition}.")
+        with self._watcher_locks[event]:
+            if event not in self._watchers:
+                folder = self.contest.folder_of(event)
+                self._watchers[event] = HostedResultsWatcher(folder, event.kind, self.contest.opponent_names)
+        return self._watchers[event].latest()
 
-    def begun(self) -> list[Shown]:
-        """Finals first."""
-        shown = []
-        for event in (event for event in self.contest.events() if self.contest.folder_of(event).exists()):
+    def standings(self, event: ContestEvent) -> Standings:
+        """Return an event's latest published standings. Raises Refusal if it has not begun."""
+        return self.snapshot(event).report.standings
+
+    def event_views(self) -> list[EventView]:
+        """Return a view of each event that has begun, with the finals first."""
+        views = []
+        for event in self.contest.begun_events():
             report = self.snapshot(event).report
-            shown.append(Shown(event, report, links_of(event), self._followers[event].games_played))
-        return shown
+            games_played = self._watchers[event].games_played
+            views.append(EventView(event, report, event_links(event), games_played))
+        return views
 
-    def event_named(self, name: str) -> ContestEvent:
+    def find_event(self, name: str) -> ContestEvent:
+        """Return the event with this name, such as "ladder-spit". Raises Refusal if there is none."""
         for event in self.contest.events():
             if event.name == name:
                 return event
         raise Refusal(404, "This contest has no such ladder or final.")
 
-    def page(
+    def render(
         self,
         template: str,
         person: str | None,
+        *,
         status: int = 200,
         live: bool = True,
         phase: Phase | None = None,
         **values: Any,
     ) -> HTMLResponse:
-        """Render a page of the contest. `phase` is for a caller that has worked it out already."""
+        """Render a page of the contest for this person. A `live` page keeps itself up to date.
+
+        `phase` is for a caller that has worked it out already. The other `values` go to the template.
+        """
         contest = self.contest
-        phase = phase or contest_phase(contest)
-        text = page(
+        if phase is None:
+            phase = contest_phase(contest)
+        scripts = ["contest/contest.js"]
+        if live:
+            scripts.append("common/live.js")
+        is_organiser = person == people.ORGANISER
+        html = page(
             f"contest/{template}.html",
-            ["contest/contest.js", *["common/live.js"] * live],
+            scripts,
             is_served=True,
             styles=["contest/contest.css"],
             contest=contest,
             phase=phase,
             deadline=stored_deadline(contest.database),
-            entrant=person or None,
-            is_organiser=person == people.ORGANISER,
+            entrant=None if is_organiser else person,
+            is_organiser=is_organiser,
             address=contest.database.fact("address"),
             **values,
         )
-        return HTMLResponse(text, status)
+        return HTMLResponse(html, status)

@@ -9,31 +9,33 @@ from starlette.concurrency import run_in_threadpool
 from referee.common.errors import Error
 from referee.hosting.contest import Contest
 from referee.hosting.contest_file import ContestFile
-from referee.hosting.deadline import close_if_passed, note_running, stored_deadline
+from referee.hosting.deadline import close_if_passed, record_heartbeat, stored_deadline
 from referee.hosting.notices import Notices
 from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.service.progress import ProgressCallback
 
 _POLL_S = 0.2
-_HELD = (
+_OUTAGE_NOTICE = (
     "The server was down for more than five minutes just before the deadline, so entrants could not upload. "
-    "The final will not start by itself. Put the deadline off in the contest's file, or start the final "
-    "after the deadline: from the organiser's page, or with `pitspit host --start-final`."
+    "The final will not start by itself. You can write a later deadline in the contest's file. "
+    "Or, after the deadline, start the final from the organiser's page or with `pitspit host --start-final`."
 )
 
 
 class DeadlineWatcher:
+    """Closes the uploads when the deadline has passed, and every upload that met it has been stored."""
+
     def __init__(
         self,
         contest: Contest,
         file: ContestFile,
-        intake: UploadReceiver,
+        upload_receiver: UploadReceiver,
         notices: Notices,
         on_progress: ProgressCallback,
     ) -> None:
         self._contest = contest
         self._file = file
-        self._intake = intake
+        self._upload_receiver = upload_receiver
         self._notices = notices
         self._on_progress = on_progress
 
@@ -42,15 +44,17 @@ class DeadlineWatcher:
         while True:
             # Both are read on the event loop, so no upload can arrive between the two.
             now = time.time()
-            is_storing = self._intake.is_storing
+            is_storing = self._upload_receiver.is_storing
             with suppress(Error, OSError):
                 await run_in_threadpool(self._step, now, is_storing)
             await asyncio.sleep(_POLL_S)
 
     def _step(self, now: float, is_storing: bool) -> None:
+        """Apply edits to the file, record that the server is running, and close the uploads if it is time."""
         database = self._contest.database
-        is_file_applied = self._file.follow(self._contest, self._notices, self._on_progress)
-        note_running(database, now)
+        is_file_applied = self._file.apply_edits(self._contest, self._notices, self._on_progress)
+        record_heartbeat(database, now)
         if is_file_applied and not is_storing:
             close_if_passed(database, now)
-        self._notices.set("outage", _HELD if stored_deadline(database).outage else None)
+        had_outage = stored_deadline(database).outage is not None
+        self._notices.set("outage", _OUTAGE_NOTICE if had_outage else None)

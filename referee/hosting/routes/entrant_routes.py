@@ -1,4 +1,4 @@
-"""What an entrant sees and does: their uploads, their logs and their appeals."""
+"""The routes for an entrant's uploads, logs and appeals. `upload_receiver` takes in new uploads."""
 
 import time
 from dataclasses import asdict
@@ -11,129 +11,164 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from referee.common.errors import InputError
 from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
-from referee.hosting.contest import ContestEvent
+from referee.hosting.contest import ContestEvent, Refusal
 from referee.hosting.deadline import stored_deadline
-from referee.hosting.routes.authentication import RequestContext, status_of
+from referee.hosting.routes.authentication import RequestContext, http_status
 from referee.hosting.routes.contest_view import ContestView
-from referee.hosting.uploads import Refusal, Upload
+from referee.hosting.uploads import Upload
 from referee.reports.pages.game_list import NUMBER
 from referee.reports.replays.bot_output import logs_of
 
-_MOST_LOGS_LISTED = 200
+_MAX_LOGS_LISTED = 200
 
 
 class EntrantRoutes:
-    def __init__(self, view: ContestView) -> None:
-        self._view, self._contest, self._database = view, view.contest, view.contest.database
+    """The handlers of an entrant's routes. The organiser may also look at any upload."""
 
-    def home(self, context: RequestContext, refused: InputError | None = None) -> Response:
+    def __init__(self, view: ContestView) -> None:
+        self._view = view
+        self._contest = view.contest
+        self._database = view.contest.database
+
+    def home_page(self, context: RequestContext, form_error: InputError | None = None) -> Response:
         """Show the entrant's page. After a refused appeal it shows why, and the form keeps its text."""
-        return self._view.page(
+        return self._view.render(
             "entrant",
             context.person,
-            status_of(refused) if refused else 200,
-            live=refused is None,
-            problem=refused and str(refused),
+            status=http_status(form_error) if form_error else 200,
+            live=form_error is None,
+            form_error=str(form_error) if form_error else None,
+            form_values=context.form or context.request.query_params,
             uploads=uploads.uploads_of(self._database, context.entrant),
-            playing=uploads.games_by_upload(self._contest),
-            refusal=receiving.refusal_for(self._contest, context.entrant, time.time()),
-            events=self._view.begun(),
+            games_by_upload=uploads.games_by_upload(self._contest),
+            upload_refusal=receiving.why_cannot_upload(self._contest, context.entrant, time.time()),
+            events=self._view.event_views(),
             appeals=appeals.appeals(self._database, context.entrant),
-            typed=context.form or context.request.query_params,
         )
 
-    def me(self, context: RequestContext) -> Response:
-        terms, playing = self._contest.terms, uploads.games_by_upload(self._contest)
-        refusal = receiving.refusal_for(self._contest, context.entrant, time.time())
-        own = uploads.uploads_of(self._database, context.entrant)
+    def me_api(self, context: RequestContext) -> Response:
+        """Send the contest's limits and the entrant's uploads, as JSON."""
+        games_by_upload = uploads.games_by_upload(self._contest)
+        refusal = receiving.why_cannot_upload(self._contest, context.entrant, time.time())
+        entrant_uploads = uploads.uploads_of(self._database, context.entrant)
         deadline = stored_deadline(self._database).at
         return JSONResponse(
             {
                 "name": context.entrant,
                 "contest": self._contest.name,
                 "games": list(self._contest.settings),
-                "deadline": deadline and deadline.isoformat(),
-                "upload_bytes": uploads.most_bytes(self._contest, "bot.zip"),
+                "deadline": deadline.isoformat() if deadline else None,
+                "upload_bytes": uploads.max_sent_bytes(self._contest, "bot.zip"),
                 "upload_encodings": ["gzip"],
-                "uploads_per_day": terms.uploads_per_day,
-                "refusal": refusal and str(refusal),
-                "uploads": [_listed(upload, playing) for upload in own],
+                "uploads_per_day": self._contest.terms.uploads_per_day,
+                "refusal": str(refusal) if refusal else None,
+                "uploads": [_upload_summary(upload, games_by_upload) for upload in entrant_uploads],
             }
         )
 
-    def upload_json(self, upload: Upload) -> dict[str, Any]:
-        report, log = uploads.check_of(self._database, upload)
-        return {
-            **_listed(upload, uploads.games_by_upload(self._contest)),
-            "ahead": self._ahead_of(upload),
-            "check": report and {"passed": report.passed, **asdict(report)},
-            "log": log,
-        }
+    def upload_api(self, context: RequestContext) -> Response:
+        """Send an upload's details, as JSON."""
+        upload = self._requested_upload(context)
+        return JSONResponse(self.upload_details(upload))
 
-    def upload(self, context: RequestContext) -> Response:
-        return JSONResponse(self.upload_json(self._own_upload(context)))
+    def upload_details(self, upload: Upload) -> dict[str, Any]:
+        """Return the JSON object for an upload, with its place in the queue and its check."""
+        report, log = uploads.check_of(self._database, upload)
+        check = None
+        if report is not None:
+            check = {"passed": report.passed, **asdict(report)}
+        summary = _upload_summary(upload, uploads.games_by_upload(self._contest))
+        return {**summary, "ahead": self._count_uploads_ahead(upload), "check": check, "log": log}
 
     def upload_page(self, context: RequestContext) -> Response:
-        report, log = uploads.check_of(self._database, upload := self._own_upload(context))
-        playing = uploads.games_by_upload(self._contest)
-        own = uploads.uploads_of(self._database, upload.entrant)
-        return self._view.page(
+        """Show an upload, and the result of its check."""
+        upload = self._requested_upload(context)
+        report, log = uploads.check_of(self._database, upload)
+        games_by_upload = uploads.games_by_upload(self._contest)
+        versions_in_play = []
+        for version in uploads.uploads_of(self._database, upload.entrant):
+            if version.id in games_by_upload:
+                versions_in_play.append((version, games_by_upload[version.id]))
+        return self._view.render(
             "upload",
             context.person,
             upload=upload,
             report=report,
             log=log,
-            playing=playing.get(upload.id, []),
-            versions_in_play=[(each, playing[each.id]) for each in own if each.id in playing],
-            ahead=self._ahead_of(upload),
+            games_in_play=games_by_upload.get(upload.id, []),
+            versions_in_play=versions_in_play,
+            uploads_ahead=self._count_uploads_ahead(upload),
         )
 
-    def choose(self, context: RequestContext) -> Response:
-        receiving.choose(self._contest, self._own_upload(context))
+    def choose_upload(self, context: RequestContext) -> Response:
+        """Go back to an earlier upload."""
+        receiving.choose(self._contest, self._requested_upload(context))
         return RedirectResponse("/me", 303)
 
-    def appeal(self, context: RequestContext) -> Response:
-        event = self._view.event_named(context.form.get("event", ""))
-        if not NUMBER.fullmatch(game := context.form.get("game", "").strip()):
-            raise InputError("Give the game's number, as the list of games has it.")
-        standings = self._view.snapshot(event).report.standings
-        appeals.lodge(
-            self._database, context.entrant, event, standings, int(game), context.form.get("text", "")
-        )
+    def add_appeal(self, context: RequestContext) -> Response:
+        """Store the appeal in the form."""
+        event = self._view.find_event(context.form.get("event", ""))
+        game = context.form.get("game", "").strip()
+        if not NUMBER.fullmatch(game):
+            raise InputError("Give the game's number. You can find it in the list of games.")
+        text = context.form.get("text", "")
+        standings = self._view.standings(event)
+        appeals.add_appeal(self._database, context.entrant, event, standings, int(game), text)
         return RedirectResponse("/me#appeals", 303)
 
-    def logs(self, context: RequestContext) -> Response:
-        event, logs = self._logs(context)
-        latest = sorted(logs, key=lambda name: logs[name].stat().st_mtime, reverse=True)[:_MOST_LOGS_LISTED]
-        return self._view.page("logs", context.person, live=False, event=event, logs=latest, count=len(logs))
-
-    def log(self, context: RequestContext) -> Response:
-        if (path := self._logs(context)[1].get(context.request.path_params["log"])) is None:
-            raise Refusal(404, "You have no such log, or its leg is not over.")
-        return PlainTextResponse(printable_lines(path.read_bytes().decode(errors="replace")))
-
-    def _logs(self, context: RequestContext) -> tuple[ContestEvent, dict[str, Path]]:
-        """Those of a leg in play could tell the cards of a deal to the bot's author."""
-        event = self._view.event_named(context.request.path_params["event"])
-        finished = sum(
-            leg.digest is not None for leg in self._view.snapshot(event).report.standings.record.legs
+    def logs_page(self, context: RequestContext) -> Response:
+        """List the entrant's newest logs in one event."""
+        event = self._view.find_event(context.request.path_params["event"])
+        logs = self._visible_logs(event, context.entrant)
+        newest_first = sorted(logs, key=lambda name: logs[name].stat().st_mtime, reverse=True)
+        return self._view.render(
+            "logs",
+            context.person,
+            live=False,
+            event=event,
+            logs=newest_first[:_MAX_LOGS_LISTED],
+            log_count=len(logs),
         )
-        return event, {
-            log.stem: log for log in logs_of(self._contest.folder_of(event), context.entrant, finished)
-        }
 
-    def _own_upload(self, context: RequestContext) -> Upload:
-        upload = uploads.upload_numbered(self._database, context.number)
+    def log_file(self, context: RequestContext) -> Response:
+        """Send one of the entrant's logs, as plain text."""
+        event = self._view.find_event(context.request.path_params["event"])
+        logs = self._visible_logs(event, context.entrant)
+        path = logs.get(context.request.path_params["log"])
+        if path is None:
+            raise Refusal(404, "You have no such log, or its games are not published yet.")
+        text = path.read_bytes().decode(errors="replace")
+        return PlainTextResponse(printable_lines(text))
+
+    def _visible_logs(self, event: ContestEvent, entrant: str) -> dict[str, Path]:
+        """Return the entrant's logs from the legs that have ended, by name.
+
+        A log from the open leg could show the bot's author the cards of a deal that is still being played.
+        """
+        legs = self._view.standings(event).record.legs
+        ended_legs = [leg for leg in legs if leg.digest is not None]
+        paths = logs_of(self._contest.folder_of(event), entrant, len(ended_legs))
+        return {path.stem: path for path in paths}
+
+    def _requested_upload(self, context: RequestContext) -> Upload:
+        """Return the upload in the request's path. Raises Refusal unless the visitor may see it."""
+        upload = uploads.find_upload(self._database, context.path_number)
         if upload is None or context.person not in (upload.entrant, people.ORGANISER):
             raise Refusal(404, "You have no such upload.")
         return upload
 
-    def _ahead_of(self, upload: Upload) -> int:
-        line = [each.id for each in uploads.queue(self._database)] if upload.status == "waiting" else []
-        return line.index(upload.id) if upload.id in line else 0
+    def _count_uploads_ahead(self, upload: Upload) -> int:
+        """Return how many uploads are before this one in the queue, or 0 if it is not waiting."""
+        if upload.status != "waiting":
+            return 0
+        for position, queued in enumerate(uploads.queue(self._database)):
+            if queued.id == upload.id:
+                return position
+        return 0
 
 
-def _listed(upload: Upload, playing: dict[int, list[str]]) -> dict[str, Any]:
+def _upload_summary(upload: Upload, games_by_upload: dict[int, list[str]]) -> dict[str, Any]:
+    """Return the short JSON object for an upload, as it appears in a list."""
     return {
         "id": upload.id,
         "file": upload.file_name,
@@ -141,5 +176,5 @@ def _listed(upload: Upload, playing: dict[int, list[str]]) -> dict[str, Any]:
         "size": upload.size,
         "at": datetime.fromtimestamp(upload.arrived, UTC).isoformat(),
         "status": upload.status,
-        "playing": playing.get(upload.id, []),
+        "playing": games_by_upload.get(upload.id, []),
     }

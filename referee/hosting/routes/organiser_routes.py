@@ -1,4 +1,4 @@
-"""The organiser's page: who is missing or failing, the queue, and the appeals."""
+"""The routes for the organiser's page, which shows the entrants' progress, the appeals and the queue."""
 
 import threading
 
@@ -6,82 +6,100 @@ from starlette.responses import RedirectResponse, Response
 
 from referee.common.errors import InputError
 from referee.hosting import appeals, checker, people, uploads
+from referee.hosting.appeals import StoredAppeal, Verdict
+from referee.hosting.contest import Refusal
 from referee.hosting.deadline import release_final
 from referee.hosting.notices import Notices
-from referee.hosting.routes.authentication import RequestContext, status_of
+from referee.hosting.routes.authentication import RequestContext, http_status
 from referee.hosting.routes.contest_view import ContestView
-from referee.hosting.uploads import Refusal
 from referee.service.progress import ProgressCallback
 from referee.tournament.standings.voiding import why_it_no_longer_counts
 
-_VERDICTS: dict[str, appeals.Verdict] = {"uphold": "upheld", "reject": "rejected", "close": "closed"}
+_VERDICTS_BY_BUTTON: dict[str, Verdict] = {"uphold": "upheld", "reject": "rejected", "close": "closed"}
 
 
 class OrganiserRoutes:
+    """The handlers of the routes that only the organiser may use."""
+
     def __init__(self, view: ContestView, notices: Notices, on_progress: ProgressCallback) -> None:
         self._view = view
         self._contest = view.contest
         self._database = view.contest.database
         self._notices = notices
         self._on_progress = on_progress
-        self._deciding = threading.Lock()
+        self._answer_lock = threading.Lock()
 
-    def home(self, context: RequestContext, refused: InputError | None = None) -> Response:
+    def home_page(self, context: RequestContext, form_error: InputError | None = None) -> Response:
         """Show the organiser's page. After a refused answer it shows why, and the form keeps its text."""
-        database, latest, names = (
-            self._database,
-            uploads.latest_uploads(self._database),
-            people.entrants(self._database),
-        )
-        entered = {
-            entry.name for game in self._contest.settings for entry in uploads.chosen_entries(database, game)
-        }
-        failed = [latest[name] for name in names if name in latest and latest[name].status == "failed"]
+        database = self._database
+        latest_uploads = uploads.latest_uploads(database)
+        entrants = people.entrants(database)
+        failed_checks = []
+        for name in entrants:
+            upload = latest_uploads.get(name)
+            if upload is not None and upload.status == "failed":
+                report, _ = uploads.check_of(database, upload)
+                failed_checks.append((upload, report))
+        typed_reasons = {}
+        if form_error is not None:
+            typed_reasons[context.path_number] = context.form.get("reason", "")
         all_appeals = appeals.appeals(database)
-        return self._view.page(
+        return self._view.render(
             "organiser",
             context.person,
-            status_of(refused) if refused else 200,
-            live=refused is None,
-            problem=refused and str(refused),
-            typed_reasons={context.number: context.form.get("reason", "")} if refused else {},
-            invited=len(names),
-            entered=entered,
-            absent=[name for name in names if name not in latest],
-            failing=[(upload, uploads.check_of(database, upload)[0]) for upload in failed],
+            status=http_status(form_error) if form_error else 200,
+            live=form_error is None,
+            form_error=str(form_error) if form_error else None,
+            typed_reasons=typed_reasons,
+            entrant_count=len(entrants),
+            playing_entrants=self._playing_entrants(),
+            entrants_without_upload=[name for name in entrants if name not in latest_uploads],
+            failed_checks=failed_checks,
             queue=uploads.queue(database),
             appeals=all_appeals,
-            overtaken=self._overtaken(all_appeals),
+            why_uncounted=self._why_games_no_longer_count(all_appeals),
             notices=self._notices.texts(),
         )
 
-    def decide(self, context: RequestContext) -> Response:
-        verdict = _VERDICTS.get(context.form.get("verdict", ""))
+    def answer_appeal(self, context: RequestContext) -> Response:
+        """Uphold, reject or close an appeal."""
+        verdict = _VERDICTS_BY_BUTTON.get(context.form.get("verdict", ""))
         if verdict is None:
             raise InputError("Uphold the appeal, or reject it.")
-        with self._deciding:  # a double click sends two requests at once
-            appeals.decide(
-                self._contest, context.number, verdict, context.form.get("reason", ""), self._on_progress
-            )
+        reason = context.form.get("reason", "")
+        with self._answer_lock:  # A double click sends two requests at once.
+            appeals.answer_appeal(self._contest, context.path_number, verdict, reason, self._on_progress)
         return RedirectResponse("/organiser#appeals", 303)
 
     def start_final(self, context: RequestContext) -> Response:
+        """Start a final that is on hold because the server was down."""
         release_final(self._database)
         return RedirectResponse("/organiser", 303)
 
-    def give_up(self, context: RequestContext) -> Response:
-        if (upload := uploads.upload_numbered(self._database, context.number)) is None:
+    def give_up_upload(self, context: RequestContext) -> Response:
+        """Mark an upload as failed, because the server cannot check it."""
+        upload = uploads.find_upload(self._database, context.path_number)
+        if upload is None:
             raise Refusal(404, "There is no such upload.")
         checker.give_up(self._contest, upload)
         return RedirectResponse("/organiser#queue", 303)
 
-    def _overtaken(self, all_appeals: list[appeals.StoredAppeal]) -> dict[int, str]:
+    def _playing_entrants(self) -> set[str]:
+        """Return the entrants who have a bot that plays at least one game."""
+        names = set()
+        for game in self._contest.settings:
+            for entry in uploads.chosen_entries(self._database, game):
+                names.add(entry.name)
+        return names
+
+    def _why_games_no_longer_count(self, all_appeals: list[StoredAppeal]) -> dict[int, str]:
         """Find the open appeals whose games no longer count. Return the reason for each, by its number."""
-        standings = {shown.event.name: shown.report.standings for shown in self._view.begun()}
+        standings_by_event = {view.event.name: view.report.standings for view in self._view.event_views()}
         reasons = {}
         for appeal in all_appeals:
-            if appeal.verdict is not None or appeal.event not in standings:
+            if appeal.verdict is not None or appeal.event not in standings_by_event:
                 continue
-            if why := why_it_no_longer_counts(standings[appeal.event], appeal.game):
-                reasons[appeal.id] = why
+            reason = why_it_no_longer_counts(standings_by_event[appeal.event], appeal.game)
+            if reason:
+                reasons[appeal.id] = reason
         return reasons

@@ -1,4 +1,4 @@
-"""Taking uploads in. All of it runs on the server's one event loop."""
+"""Receive an upload over HTTP. This runs on the server's event loop, and gives slow steps to threads."""
 
 import asyncio
 import hashlib
@@ -7,6 +7,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,83 +17,112 @@ from starlette.requests import ClientDisconnect, Request
 from referee.bots.packages.contents import MIB
 from referee.common.text import printable
 from referee.hosting import receiving, uploads
-from referee.hosting.contest import Contest
-from referee.hosting.uploads import Refusal, Upload
+from referee.hosting.contest import Contest, Refusal
+from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
 
-_SILENCE_S = 60
+_READ_TIMEOUT_S = 60
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _CHUNK_BYTES = 256 * 1024
 
 
 class UploadReceiver:
+    """Reads uploads from requests, and stores them. Its counters need no lock, as they stay on one thread."""
+
     def __init__(self, contest: Contest) -> None:
         self._contest = contest
-        self._sending: Counter[str] = Counter()
-        self._one_at_a_time = asyncio.Lock()
-        self._decompressing = asyncio.Lock()
-        self._landing = 0
-        """How many uploads have arrived in full, and are not yet at the desk."""
-
-    async def take(self, request: Request, entrant: str) -> tuple[Upload, bool]:
-        """Gives it once it is on the disk, with whether it is new. Raises Refusal."""
-        contest, name = self._contest, request.query_params.get("name", "bot.zip")
-        most = uploads.most_bytes(contest, name)
-        is_compressed = _is_compressed(request)
-        if int(request.headers.get("Content-Length", 0)) > most:
-            raise uploads.too_large(most)
-        if refusal := await run_in_threadpool(receiving.refusal_for, contest, entrant, time.time()):
-            raise refusal
-        if self._sending[entrant] >= uploads.MOST_WAITING:
-            raise Refusal(429, f"You are sending {uploads.MOST_WAITING} files already. Wait for one.")
-        self._sending[entrant] += 1
-        try:
-            with tempfile.TemporaryDirectory(dir=contest.database.private / "scratch") as scratch:
-                sha256 = await _save(request, arrival := Path(scratch, "upload"), most)
-                arrived = time.time()
-                self._landing += 1
-                try:
-                    await run_in_threadpool(receiving.check_in_time, contest, arrived)
-                    if is_compressed:
-                        async with self._decompressing:  # so that it takes only one core from the games
-                            sha256 = await run_in_threadpool(_decompress, arrival, name)
-                    async with self._one_at_a_time:  # or those waiting for the desk would hold every thread
-                        return await run_in_threadpool(
-                            receiving.receive, contest, entrant, name, arrival, sha256, arrived
-                        )
-                finally:
-                    self._landing -= 1
-        finally:
-            self._sending[entrant] -= 1
+        self._requests_by_entrant: Counter[str] = Counter()
+        self._storing_count = 0
+        """How many uploads have arrived in full, and are not in the database yet."""
+        self._storing_lock = asyncio.Lock()
+        self._decompressing_lock = asyncio.Lock()
 
     @property
     def is_storing(self) -> bool:
-        """Whether some upload has arrived in full, and is not stored yet."""
-        return self._landing > 0
+        """Whether some upload has arrived in full, and is not stored yet. The final must wait for it."""
+        return self._storing_count > 0
+
+    async def receive(self, request: Request, entrant: str) -> tuple[Upload, bool]:
+        """Store the request's body. Return its upload, and whether that is new. Raises Refusal.
+
+        The upload is on the disk when this returns.
+        """
+        file_name = request.query_params.get("name", "bot.zip")
+        max_bytes = uploads.max_sent_bytes(self._contest, file_name)
+        is_compressed = _is_compressed(request)
+        if int(request.headers.get("Content-Length", 0)) > max_bytes:
+            raise _too_large_error(max_bytes)
+        refusal = await run_in_threadpool(receiving.why_cannot_upload, self._contest, entrant, time.time())
+        if refusal is not None:
+            raise refusal
+        with self._count_request(entrant), tempfile.TemporaryDirectory(dir=self._contest.scratch) as folder:
+            path = Path(folder, "upload")
+            sha256 = await _save_body(request, path, max_bytes)
+            return await self._store(entrant, file_name, path, sha256, is_compressed)
+
+    @contextmanager
+    def _count_request(self, entrant: str) -> Iterator[None]:
+        """Count a request for as long as the block lasts. Raises Refusal if the entrant has too many."""
+        if self._requests_by_entrant[entrant] >= MAX_UNCHECKED_UPLOADS:
+            raise Refusal(
+                429,
+                f"You are sending {MAX_UNCHECKED_UPLOADS} files already. Wait until one of them has arrived.",
+            )
+        self._requests_by_entrant[entrant] += 1
+        try:
+            yield
+        finally:
+            self._requests_by_entrant[entrant] -= 1
+
+    async def _store(
+        self, entrant: str, file_name: str, path: Path, sha256: str, is_compressed: bool
+    ) -> tuple[Upload, bool]:
+        """Store a file whose last byte has just arrived. This moment decides whether it met the deadline."""
+        # Nothing is awaited between these two lines, so the deadline watcher cannot miss this upload.
+        arrived = time.time()
+        self._storing_count += 1
+        try:
+            await run_in_threadpool(receiving.require_before_deadline, self._contest, arrived)
+            if is_compressed:
+                # One file at a time, so that this takes at most one core from the games.
+                async with self._decompressing_lock:
+                    sha256 = await run_in_threadpool(_decompress, path, file_name)
+            # One file at a time, or the uploads that wait for the database could fill the thread pool.
+            async with self._storing_lock:
+                return await run_in_threadpool(
+                    receiving.receive, self._contest, entrant, file_name, path, sha256, arrived
+                )
+        finally:
+            self._storing_count -= 1
 
 
-async def _save(request: Request, path: Path, most: int) -> str:
-    """Gives its SHA-256."""
-    digest, chunks = hashlib.sha256(), request.stream()
+async def _save_body(request: Request, path: Path, max_bytes: int) -> str:
+    """Write the request's body to a file, and return its SHA-256. Raises Refusal."""
+    digest = hashlib.sha256()
+    chunks = request.stream()
     with path.open("wb") as file:
         try:
             while True:
-                async with asyncio.timeout(_SILENCE_S):
+                async with asyncio.timeout(_READ_TIMEOUT_S):
                     chunk = await anext(chunks, None)
                 if chunk is None:
                     break
-                if file.tell() + len(chunk) > most:
-                    raise uploads.too_large(most)
+                if file.tell() + len(chunk) > max_bytes:
+                    raise _too_large_error(max_bytes)
                 file.write(chunk)
                 digest.update(chunk)
         except (TimeoutError, ClientDisconnect):
-            raise Refusal(408, "The file stopped coming before its end. Send it again.") from None
-        if not file.tell():
+            raise Refusal(408, "Only a part of the file arrived. Send it again.") from None
+        if file.tell() == 0:
             raise Refusal(400, "The file is empty.")
     return digest.hexdigest()
 
 
+def _too_large_error(max_bytes: int) -> Refusal:
+    return Refusal(413, f"The file is larger than the limit of {max_bytes // MIB} MiB. Make the bot smaller.")
+
+
 def _is_compressed(request: Request) -> bool:
-    """Say whether the body is compressed with gzip. Raises Refusal for any other compression."""
+    """Return whether the body is compressed with gzip. Raises Refusal for any other compression."""
     encoding = request.headers.get("Content-Encoding", "identity").lower()
     if encoding not in ("gzip", "identity"):
         raise Refusal(
@@ -103,20 +133,20 @@ def _is_compressed(request: Request) -> bool:
 
 def _decompress(path: Path, file_name: str) -> str:
     """Replace a gzip file with its content, and return the content's SHA-256. Raises Refusal."""
-    most = uploads.most_decompressed_bytes(file_name)
+    max_bytes = uploads.max_decompressed_bytes(file_name)
     digest = hashlib.sha256()
     decompressed = path.with_name("decompressed")
     with path.open("rb") as source, decompressed.open("wb") as target:
         for chunk in _gzip_chunks(source):
-            if target.tell() + len(chunk) > most:
+            if target.tell() + len(chunk) > max_bytes:
                 raise Refusal(
                     413,
-                    f"After it is decompressed, the file is larger than the limit of {most // MIB} MiB. "
+                    f"After it is decompressed, the file is larger than the limit of {max_bytes // MIB} MiB. "
                     "Make the bot smaller.",
                 )
             target.write(chunk)
             digest.update(chunk)
-        if not target.tell():
+        if target.tell() == 0:
             raise Refusal(400, "The file is empty.")
     decompressed.replace(path)
     return digest.hexdigest()

@@ -36,13 +36,15 @@ def enter_a_loser(hosted, name):
     hosted.gate("crash").touch()
 
 
-def end(hosted):
+def end_contest(hosted):
+    """Move the deadline into the past, wait for the final, and return the champions' names."""
     hosted.stop()
     hosted.start(deadline=PAST)
     return hosted.champion()
 
 
 def feedback_of(hosted, name):
+    """Make the final's feedback, and return the address of this entrant's page in it."""
     pitspit("feedback", hosted.dir / "final-spit", "--out", hosted.folder / "packs", "--jobs", 1)
     with zipfile.ZipFile(hosted.folder / "packs" / f"{name}.zip") as archive:
         archive.extractall(hosted.folder / name)
@@ -54,7 +56,7 @@ def test_a_dead_heat_is_shared(page, tmp_path):
         hosted.invite("zed", "amy")
         for name in ("zed", "amy"):
             hosted.enter(name)
-        assert end(hosted) == "amy and zed"
+        assert end_contest(hosted) == "amy and zed"
         page.goto(hosted.address)
         expect(page.locator("#state")).to_contain_text("amy and zed are exactly level")
         expect(page.locator("#final-spit .playoff")).to_contain_text("Finished after 2 deals")
@@ -70,7 +72,7 @@ def test_a_clear_win_shows_its_playoff_everywhere_and_a_disqualification_on_the_
         hosted.invite("ana", "bo")
         enter_a_loser(hosted, "bo")
         hosted.enter("ana")
-        assert end(hosted) == "ana"
+        assert end_contest(hosted) == "ana"
         page.goto(hosted.address)
         expect(page.locator("#state")).to_have_text("Champion: ana.")
         page.goto(hosted.links["bo"])
@@ -101,7 +103,7 @@ def test_a_single_entrant_is_champion_although_an_opponent_beats_it(page, tmp_pa
     with hosting(tmp_path) as hosted:
         hosted.invite("ana")
         enter_a_loser(hosted, "ana")
-        assert end(hosted) == "ana"
+        assert end_contest(hosted) == "ana"
         page.goto(hosted.address)
         expect(page.locator("#state")).to_contain_text("ana is the only entrant")
         expect(page.locator("#final-spit tbody tr").first).to_contain_text("opponent")

@@ -1,14 +1,25 @@
-// A contest's pages: times in the reader's zone, signing in from a link, and sending a file.
+// The script of a contest's pages. It shows times in the reader's time zone, signs in from a link,
+// and uploads a file.
 
-function localTimes(page) {
-  const style = { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit" };
-  for (const time of page.querySelectorAll("time[datetime]")) {
-    const at = new Date(time.dateTime);
-    time.textContent = at.toLocaleString("en-GB", { ...style, second: at.getSeconds() ? "2-digit" : undefined, timeZoneName: "short" });
+// Rewrite every <time> in this page in the reader's time zone.
+function showLocalTimes(page) {
+  for (const element of page.querySelectorAll("time[datetime]")) {
+    const date = new Date(element.dateTime);
+    element.textContent = date.toLocaleString("en-GB", {
+      weekday: "short",
+      day: "numeric",
+      month: "short",
+      year: "numeric",
+      hour: "2-digit",
+      minute: "2-digit",
+      second: date.getSeconds() ? "2-digit" : undefined,
+      timeZoneName: "short",
+    });
   }
 }
 
-// The token leaves the address at once, so that it is not kept in the browser's history.
+// Sign in with the token that follows the # in the address.
+// The token is removed from the address at once, so that it is not kept in the browser's history.
 function signInFromLink() {
   const form = document.getElementById("signin");
   if (!form || location.pathname !== "/signin" || !location.hash) return;
@@ -17,53 +28,84 @@ function signInFromLink() {
   form.submit();
 }
 
-function say(text) {
+// Show a message about the upload at the top of the window, in place of the last one.
+function showUploadMessage(text) {
   document.getElementById("sending")?.remove();
-  document.body.append(Object.assign(document.createElement("p"), { id: "sending", role: "alert", textContent: text }));
+  const banner = document.createElement("p");
+  banner.id = "sending";
+  banner.role = "alert";
+  banner.textContent = text;
+  document.body.append(banner);
 }
 
-// The contest answers in JSON. A proxy in front of it answers with an HTML page of its own.
-async function answerOf(response) {
+// Return the upload's receipt, or an object with an `error`.
+// The contest answers in JSON, but a proxy in front of it answers with an HTML page of its own.
+async function readUploadResponse(response) {
   if (response.headers.get("Content-Type")?.startsWith("application/json")) return response.json();
   if (response.status === 413) {
-    return { error: "The file is too large for the web server in front of this contest. Make it smaller, or ask the organiser to raise that server's limit." };
+    return {
+      error:
+        "The file is too large for the web server in front of this contest. " +
+        "Make it smaller, or ask the organiser to raise that server's limit.",
+    };
   }
-  return { error: `The contest did not answer (status ${response.status}). Wait a moment, then send the file again.` };
+  return {
+    error: `The contest did not answer (status ${response.status}). Wait a moment, then send the file again.`,
+  };
 }
 
-async function send(files) {
-  const [file] = files;
-  const { most } = document.getElementById("drop").dataset;
-  if (files.length !== 1) return say("Send one file. Put several in a zip.");
-  if (file.size > most * 2 ** 20) return say(`The file is larger than the limit of ${most} MiB.`);
-  say(`Sending ${file.name}…`);
+// Upload the file that the reader chose, and then open that upload's page.
+async function uploadFiles(files) {
+  if (files.length !== 1) {
+    showUploadMessage("Send one file. If your bot has several files, put them in a zip.");
+    return;
+  }
+  const file = files[0];
+  const maxMib = document.getElementById("drop").dataset.maxMib;
+  if (file.size > maxMib * 2 ** 20) {
+    showUploadMessage(`The file is larger than the limit of ${maxMib} MiB. Make the bot smaller.`);
+    return;
+  }
+  showUploadMessage(`Sending ${file.name}…`);
   try {
-    const response = await fetch(`/api/uploads?name=${encodeURIComponent(file.name)}`, { method: "POST", body: file });
-    const answer = await answerOf(response);
-    if (answer.error) say(answer.error);
-    else location.assign(`/uploads/${answer.id}`);
+    const address = `/api/uploads?name=${encodeURIComponent(file.name)}`;
+    const response = await fetch(address, { method: "POST", body: file });
+    const receipt = await readUploadResponse(response);
+    if (receipt.error) showUploadMessage(receipt.error);
+    else location.assign(`/uploads/${receipt.id}`);
   } catch {
-    say("It was not received. A folder must be zipped first. Otherwise, try again.");
+    showUploadMessage("The file did not arrive. If it is a folder, put it in a zip first. Then try again.");
   }
 }
 
-if (document.getElementById("drop")) {
-  addEventListener("change", ({ target }) => target.type === "file" && send([...target.files]).then(() => (target.value = "")));
-  for (const kind of ["dragover", "dragleave", "drop"]) {
-    addEventListener(kind, (event) => {
+// Upload a file when it is chosen in the file input, or dropped anywhere on the page.
+function listenForFiles() {
+  addEventListener("change", async (event) => {
+    const input = event.target;
+    if (input.type !== "file") return;
+    await uploadFiles([...input.files]);
+    input.value = ""; // Now the same file can be chosen again.
+  });
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    addEventListener(type, (event) => {
       event.preventDefault();
-      document.body.classList.toggle("dragging", kind === "dragover");
-      if (kind === "drop") send([...event.dataTransfer.files]);
+      document.body.classList.toggle("dragging", type === "dragover");
+      if (type === "drop") uploadFiles([...event.dataTransfer.files]);
     });
   }
 }
-localTimes(document);
-document.addEventListener("fetched", ({ detail }) => localTimes(detail));
-// A browser may bring a page back from its memory, even though the reader has signed out since.
-addEventListener("pageshow", ({ persisted }) => {
-  if (!persisted) return;
+
+// Reload a page that the browser has brought back from its memory. The reader may have signed out since.
+function reloadIfRestored(event) {
+  if (!event.persisted) return;
   document.body.hidden = true;
   location.reload();
-});
+}
+
+if (document.getElementById("drop")) listenForFiles();
+showLocalTimes(document);
+// live.js sends this event with each new copy of the page.
+document.addEventListener("fetched", (event) => showLocalTimes(event.detail));
+addEventListener("pageshow", reloadIfRestored);
 addEventListener("hashchange", signInFromLink);
 signInFromLink();

@@ -1,0 +1,102 @@
+"""The routes that anyone may use: the front page, the standings, and signing in and out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from referee.common.errors import InputError
+from referee.hosting import people, uploads
+from referee.hosting.contest import ContestEvent, Refusal
+from referee.hosting.phase import Phase, contest_phase
+from referee.hosting.routes.authentication import Authenticator, RequestContext
+from referee.hosting.routes.contest_view import ContestView, EventView
+from referee.tournament.record.chain import Disqualification
+from referee.tournament.standings import overall
+from referee.tournament.standings.export import standings_json
+
+
+class PublicRoutes:
+    """The handlers of the routes that need no token."""
+
+    def __init__(self, view: ContestView, authenticator: Authenticator) -> None:
+        self._view = view
+        self._contest = view.contest
+        self._authenticator = authenticator
+
+    def home_page(self, context: RequestContext) -> Response:
+        """Show the contest's phase, and the standings of each event."""
+        phase = contest_phase(self._contest)  # This comes first, so that the standings are at least as new.
+        events = self._view.event_views()
+        return self._view.render(
+            "home",
+            context.person,
+            phase=phase,
+            events=events,
+            result=_contest_result(events) if phase is Phase.OVER else None,
+            queue_length=len(uploads.queue(self._contest.database)),
+        )
+
+    def standings_api(self, context: RequestContext) -> Response:
+        """Send a ladder's standings as JSON. A contest with two games needs ?game= to say which ladder."""
+        games = list(self._contest.settings)
+        default_game = games[0] if len(games) == 1 else ""
+        game = context.request.query_params.get("game", default_game).lower()
+        if game not in games:
+            choices = " or ".join(f"?game={name}" for name in games)
+            raise InputError(f"Name the game, with {choices}.")
+        ladder = ContestEvent("ladder", game)
+        if not self._contest.has_begun(ladder):
+            return JSONResponse({"game": game, "games": 0, "standings": [], "legs": [], "rulings": []})
+        return JSONResponse(standings_json(self._view.standings(ladder)))
+
+    def sign_in_page(self, context: RequestContext) -> Response:
+        """Show the form for a token."""
+        return self._view.render("signin", context.person, live=False)
+
+    def sign_in(self, context: RequestContext) -> Response:
+        """Sign the browser in, and send it to that person's page. The form may hold a whole sign-in link."""
+        token_or_link = context.form.get("token", "").strip()
+        token = token_or_link.rpartition("#")[2]
+        person = people.holder_of(self._contest.database, token)
+        if person is None:
+            raise Refusal(
+                401, "That token is not known here, or has been replaced. Ask the organiser for a new one."
+            )
+        next_page = "/organiser" if person == people.ORGANISER else "/me"
+        response = RedirectResponse(next_page, 303)
+        self._authenticator.set_cookie(context.request, response, token)
+        return response
+
+    def sign_out(self, context: RequestContext) -> Response:
+        """Sign the browser out, and send it to the front page."""
+        response = RedirectResponse("/", 303)
+        self._authenticator.set_cookie(context.request, response, token=None)
+        return response
+
+
+@dataclass(frozen=True)
+class _ContestResult:
+    """The result of a contest that is over, as its front page announces it."""
+
+    headline: str
+    doubts: list[str]
+    disqualifications: list[tuple[ContestEvent, Disqualification]]
+    """All those in the finals, and those of a champion on a ladder."""
+
+
+def _contest_result(events: Sequence[EventView]) -> _ContestResult:
+    """Name the champion of all the finals together, with everything that a reader should know about it."""
+    finals = {view.event: view.report.standings for view in events if view.event.kind == "final"}
+    all_standings = list(finals.values())
+    rows = overall.overall(all_standings)
+    doubts = overall.champion_doubts(all_standings, rows)
+    for final, standings in finals.items():
+        doubts += [f"The {final.title}: {doubt}" for doubt in overall.doubts(standings)]
+    champions = overall.champions(rows)
+    disqualifications = []
+    for view in events:
+        for disqualification in view.report.standings.record.out.values():
+            if view.event in finals or disqualification.bot in champions:
+                disqualifications.append((view.event, disqualification))
+    return _ContestResult(overall.champion_text(rows), doubts, disqualifications)
