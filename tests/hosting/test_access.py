@@ -119,7 +119,7 @@ def test_a_form_from_another_site_changes_nothing(hosted):
 
 def test_a_new_token_ends_the_old_and_only_hashes_are_stored(hosted):
     old = hosted.tokens["cy"]
-    assert "could be taken for cy" in pitspit("invite", hosted.dir, "CY", status=2).stderr
+    assert "CY looks too much like cy" in pitspit("invite", hosted.dir, "CY", status=2).stderr
     hosted.invite("cy")
     assert [hosted.ask("/api/me", who).status for who in (old, "cy")] == [401, 200]
     stored = b"".join(path.read_bytes() for path in hosted.dir.glob("private/contest.sqlite*"))

@@ -128,7 +128,7 @@ def test_a_roster_again_invites_only_those_who_are_new_and_a_bad_one_nobody(tmp_
         return pitspit("invite", "cup", "--roster", "class.csv", cwd=tmp_path, **expected)
 
     assert invite("name\nana\nbo").stdout.count("/signin#") == 2
-    assert "cy and CY could be taken for one another" in invite("name\ncy\nCY", status=2).stderr
+    assert "The names cy and CY look too much alike" in invite("name\ncy\nCY", status=2).stderr
     assert "128 entrants" in invite("\n".join(f"e{number}" for number in range(127)), status=2).stderr
     again = invite("name\nAna\nbo\ncy").stdout
     assert again.count("/signin#") == 1 and "keep the tokens that they have: ana and bo." in again

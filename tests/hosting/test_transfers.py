@@ -13,7 +13,7 @@ from tests.hosting.test_uploads import refusal, served  # noqa: F401
 
 @pytest.fixture
 def client(served):  # noqa: F811
-    """Its contest has an upload_mb of 2."""
+    """Return a client of a contest whose upload_mb is 2."""
     return served
 
 

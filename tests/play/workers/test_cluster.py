@@ -350,7 +350,7 @@ def test_twenty_kills_and_a_dead_worker_change_no_result(dask, tmp_path):
                     wait_until(doomed.is_playing, "the doomed worker plays")
                     orphans = doomed.descendants()
                     doomed.kill()
-                    wait_until(lambda: not any(map(is_alive, orphans)), "its processes have gone")  # noqa: B023
+                    wait_until(lambda: not any(map(is_alive, orphans)), "its processes end")  # noqa: B023
                     assert any("No bot is blamed" in line for line in run.process.stderr)
                 time.sleep(chance.uniform(0, 0.2 if more else 2))
                 assert run.process.poll() is None, run.finish().stderr
