@@ -1,1 +1,1 @@
-"""A bot: its files (packages), its process (runtime) and its build (builds)."""
+"""Everything about a bot: its files (`packages`), its build (`builds`) and its process (`runtime`)."""

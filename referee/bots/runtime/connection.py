@@ -1,205 +1,149 @@
-"""A running bot and its stream. Whoever opens a connection closes it; closing survives cancellation."""
+"""A running bot, as a table uses it: its transport, and its process if the referee started one.
 
-import errno
+Whoever opens a connection must close it. Closing finishes even if the task is cancelled.
+"""
+
 import os
 import select
 import shutil
 import signal
-import subprocess
-import sys
-import tempfile
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 
 import trio
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.bots.runtime import launcher
-from referee.bots.runtime.line_transport import LineTransport
 from referee.bots.runtime.log import LogFollower, log_tail
 from referee.bots.runtime.process_monitor import ProcessMonitor, Tree
-from referee.bots.runtime.program import Program
-from referee.bots.runtime.run_config import RunConfig
-from referee.bots.runtime.sandbox import kernel_bounds
+from referee.bots.runtime.process_start import ProcessPlan, StartedProcess, start_process
 from referee.bots.runtime.transport import Transport
 from referee.common.errors import MachineError
 from referee.common.text import printable
 from referee.games.rulings.records import Failure
 
 EXIT_WAIT_S = 2.0
-_LAUNCHER_WAIT_S = 10.0
+"""How long a bot gets to exit by itself, and how long its launcher gets to answer a request."""
+_EXIT_WAIT_STEP_S = 0.05
+_LAUNCHER_EXIT_WAIT_S = 10.0
+# The number of processes that bubblewrap adds to a bot's.
 _SANDBOX_PROCESSES = 2
-_SIGNAL_STATUS = 128
-# A socket's path holds about 100 bytes, and an address must survive being read as a URI.
-_MAX_TEMP_BYTES = 60
+# A shell and the sandbox both report a signal as an exit status: this number plus the signal's.
+_SIGNAL_STATUS_BASE = 128
 
 
 class Connection:
-    """A stream with no process of ours behind it: a bot started by hand."""
+    """A connection to a bot that the user started by hand.
 
-    def __init__(self, link: Transport) -> None:
-        self.link = link
+    The referee has only the transport, so most methods do nothing. `ProcessConnection` overrides them.
+    """
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
         self.is_greeted = False
         self.game_id = 0
-        """The last that it was sent."""
+        """The id of the last game that was announced to the bot."""
 
     async def begin_game(self, replay_name: str, log: Path | None = None) -> None:
-        """What the bot prints from now on belongs to this game, and to this log if one is given."""
+        """Record what the bot prints from now on under this game, and in this log if one is given."""
 
     async def read_prints(self) -> str:
         """Return what the bot has printed in this game since the last call."""
         return ""
 
     def begin_turn(self) -> None:
-        """The bot is about to be asked something."""
+        """Let the bot run, because it is about to be asked something."""
 
     def end_turn(self, was_slow: bool) -> None:
-        """Its reply has come."""
+        """Record that the wait for the bot is over. After a slow wait, also check its resource limits."""
 
-    def crowding_s(self, step_s: float) -> float:
-        """Called after each step of a wait: how much of its overrun the bot's own work caused."""
+    def delay_caused_by_bot_s(self, step_s: float) -> float:
+        """Return how long the bot's work kept the referee off its core, after a step of this length."""
         return 0.0
 
     def broken_limit(self) -> Failure | None:
+        """Return the failure for a resource limit that the bot has broken, if there is one."""
         return None
 
-    async def check(self) -> Failure | None:
-        """Called again and again during a wait: has the bot ended, or broken a limit?"""
+    async def check_process(self) -> Failure | None:
+        """Return a failure if the bot has ended or broken a limit. This is called often during a wait."""
         return None
 
-    async def explain(self, failure: Failure) -> Failure:
-        """The cause behind a failure of the stream, if there is a better one."""
+    async def underlying_failure(self, failure: Failure) -> Failure:
+        """Return what caused a failure of the transport, such as a crash, or else the failure itself."""
         return failure
 
     async def close(self, gently: bool) -> int | None:
-        """End the bot. `gently` lets it exit by itself first, and returns its exit status if it does."""
+        """Stop the bot.
+
+        With `gently`, first give it time to exit by itself, and return its exit status if it does.
+        """
         with trio.CancelScope(shield=True):
-            self.link.end_stream()
-            await trio.sleep(0.1 if gently else 0)  # for the last messages to leave
-            self.link.close()
+            self.transport.end_stream()
+            await trio.sleep(0.1 if gently else 0)  # Let the last messages be sent.
+            self.transport.close()
         return None
 
 
-@dataclass(frozen=True)
-class ProcessPlan:
-    """All that is needed to start a bot's process, as often as need be."""
-
-    program: Program
-    config: RunConfig
-    log: Path
-    replay_name: str = ""
-    """Of its first game."""
-
-
 class ProcessConnection(Connection):
-    def __init__(
-        self,
-        link: Transport,
-        process: trio.Process,
-        tree: Tree,
-        watch: ProcessMonitor,
-        folder: Path | None,
-        log: Path,
-        follower: LogFollower,
-        prints_pipe: int,
-    ) -> None:
-        """`prints_pipe` is the pipe that the launcher reads the bot's prints from. It is only polled here."""
-        super().__init__(link)
-        assert isinstance(process.stdout, trio.lowlevel.FdStream)
-        self._process = process
+    """A connection to a bot that the referee started. `launcher.py` describes the launcher's messages."""
+
+    def __init__(self, started: StartedProcess, tree: Tree, monitor: ProcessMonitor) -> None:
+        super().__init__(started.transport)
         self.tree = tree
-        self._watch = watch
-        self._folder, self._log = folder, log
-        self._status: int | None = None
-        self._report = b""
-        """What the launcher has printed of the bot's end."""
-        self._unanswered_orders = 0
-        self._heard_of_prints = False
-        """Whether the launcher's last word was PRINTED, which it says only once between two orders."""
-        self._follower = follower
-        self._prints_pipe = prints_pipe
-        # The launcher says PRINTED before it empties the pipe. So in this order, one poll misses no print.
-        self._print_signs = select.poll()
-        self._print_signs.register(prints_pipe, select.POLLIN)
-        self._print_signs.register(process.stdout.fileno(), select.POLLIN)
-        watch.add(tree)
+        self._monitor = monitor
+        self._launcher = started.launcher_process
+        self._socket_folder = started.socket_folder
+        self._log = started.log
+        self._log_follower = started.log_follower
+        self._prints_fd = started.prints_fd
+        self._exit_status: int | None = None
+        self._exit_report = b""
+        """What the launcher has reported about how the bot ended."""
+        self._unanswered_requests = 0
+        self._launcher_reported_prints = False
+        """Whether the launcher's last message was PRINTED, which it sends only once between two requests."""
+
+        # The launcher sends PRINTED before it empties the pipe of prints. So if the two are registered in
+        # this order, a single poll never misses a print.
+        assert isinstance(self._launcher.stdout, trio.lowlevel.FdStream)
+        self._prints_poller = select.poll()
+        self._prints_poller.register(self._prints_fd, select.POLLIN)
+        self._prints_poller.register(self._launcher.stdout.fileno(), select.POLLIN)
+        monitor.add(tree)
 
     @classmethod
-    async def open(cls, plan: ProcessPlan, watch: ProcessMonitor) -> "ProcessConnection":
-        settings = plan.config.settings
-        log = plan.log.absolute()
-        log_bytes = settings.limits.log_kb * 1024
-        link: Transport
-        follower = LogFollower(log, plan.replay_name)
-        with ExitStack() as undoing, ExitStack() as closing:
-            prints_pipe, bots_prints = os.pipe()
-            undoing.callback(os.close, prints_pipe)
-            closing.callback(os.close, bots_prints)
-            if plan.program.stdio:
-                link = lines = LineTransport(log, log_bytes, plan.replay_name)
-                folder, pipes, variables = None, lines.bots_ends, {}
-            else:
-                from referee.bots.runtime.grpc_transport import (
-                    GrpcTransport,  # slow to load, and not always needed
-                )
-
-                folder, pipes = Path(tempfile.mkdtemp(prefix="pitspit-", dir=_socket_parent())), []
-                undoing.callback(shutil.rmtree, folder, ignore_errors=True)
-                link = stream = GrpcTransport(str(folder / "socket"), settings.game)
-                variables = {"PITSPIT_ADDRESS": stream.address, "PITSPIT_TOKEN": stream.token}
-            undoing.callback(link.close)
-            pipes = [*pipes, prints_pipe, bots_prints]
-            launch = plan.program.launch(plan.config.sandbox_config, folder, variables, settings.limits)
-            core, socket = "" if watch.core is None else watch.core, folder / "socket" if folder else ""
-            arguments = (
-                launcher.__file__,
-                log,
-                plan.replay_name,
-                log_bytes,
-                core,
-                socket,
-                " ".join(map(str, pipes)),
-                *kernel_bounds(settings.limits),
-            )
-            # Away from the terminal and its Ctrl-C. A session for each bot slows every question by a tenth.
-            new_session = _has_terminal()
-            process = await trio.lowlevel.open_process(
-                [sys.executable, "-I", "-S", *map(str, arguments), *launch.argv],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=launch.env,
-                cwd=launch.cwd,
-                pass_fds=pipes,
-                start_new_session=new_session,
-                process_group=None if new_session else 0,
-            )
-            undoing.pop_all()
-        if isinstance(link, LineTransport):
-            link.release_bots_ends()
-        helpers = _SANDBOX_PROCESSES if plan.config.sandbox else 0
-        tree = Tree(process.pid, settings.limits, helpers, watch.core)
-        return cls(link, process, tree, watch, folder, log, follower, prints_pipe)
+    async def open(cls, plan: ProcessPlan, monitor: ProcessMonitor) -> "ProcessConnection":
+        """Start a bot's process, add it to the monitor, and return the connection to it."""
+        started = await start_process(plan, monitor.core)
+        tree = Tree(
+            root_pid=started.launcher_process.pid,
+            limits=plan.config.settings.limits,
+            helper_processes=_SANDBOX_PROCESSES if plan.config.sandbox else 0,
+            core=monitor.core,
+        )
+        return cls(started, tree, monitor)
 
     async def begin_game(self, replay_name: str, log: Path | None = None) -> None:
-        self._log = log.absolute() if log else self._log
-        self.link.end_game()
-        await self._order(os.fsencode(f"{self._log}\0{replay_name}\0"))
-        self.link.begin_game(self._log, replay_name)
-        self._follower = LogFollower(self._log, replay_name)
+        if log is not None:
+            self._log = log.absolute()
+        self.transport.end_game()
+        await self._ask_launcher(os.fsencode(f"{self._log}\0{replay_name}\0"))
+        self.transport.begin_game(self._log, replay_name)
+        self._log_follower = LogFollower(self._log, replay_name)
 
     async def read_prints(self) -> str:
-        link_has_prints = self.link.take_print_flag()
-        launcher_has_prints = self._heard_of_prints or self._print_signs.poll(0)
-        # A launcher that has missed an order is not waited for again until the next game.
-        if launcher_has_prints and not self._unanswered_orders:
-            await self._order(launcher.FLUSH)
-        elif not link_has_prints:
+        transport_has_prints = self.transport.take_print_flag()
+        launcher_has_prints = self._launcher_reported_prints or self._prints_poller.poll(0)
+        # If the launcher has left a request unanswered, we do not wait for it again until the next game.
+        if launcher_has_prints and not self._unanswered_requests:
+            await self._ask_launcher(launcher.FLUSH)
+        elif not transport_has_prints:
             return ""
-        return self._follower.read_new()
+        return self._log_follower.read_new()
 
     def begin_turn(self) -> None:
-        self._watch.glance()
+        self._monitor.check_before_question()
         if self.tree.breach is None:
             self.tree.begin_turn()
 
@@ -208,111 +152,120 @@ class ProcessConnection(Connection):
             self.tree.survey()
         self.tree.end_turn()
 
-    def crowding_s(self, step_s: float) -> float:
-        return max(0.0, min(self.tree.count_cpu() - step_s, self._watch.time_queued_s()))
+    def delay_caused_by_bot_s(self, step_s: float) -> float:
+        # The bot is to blame only as far as both are true: it used the core for longer than the step, and
+        # the referee was waiting for the core.
+        bot_extra_cpu_s = self.tree.count_cpu() - step_s
+        referee_queued_s = self._monitor.count_queued_time()
+        return max(0.0, min(bot_extra_cpu_s, referee_queued_s))
 
     def broken_limit(self) -> Failure | None:
         return self.tree.breach
 
-    async def check(self) -> Failure | None:
-        self._watch.look()
-        if self.tree.breach is None and self._process.returncode is not None:
-            return await self._crash()
+    async def check_process(self) -> Failure | None:
+        self._monitor.check_while_waiting()
+        if self.tree.breach is None and self._launcher.returncode is not None:
+            return await self._crash_failure()
         return self.tree.breach
 
-    async def explain(self, failure: Failure) -> Failure:
-        if failure.cause is Cause.STREAM_CLOSED and await self._exits_in_time():
-            return await self._crash()
-        return self.tree.breach or failure
+    async def underlying_failure(self, failure: Failure) -> Failure:
+        if failure.cause is Cause.STREAM_CLOSED and await self._wait_for_exit():
+            return await self._crash_failure()
+        if self.tree.breach is not None:
+            return self.tree.breach
+        return failure
 
     async def close(self, gently: bool) -> int | None:
-        assert self._process.stdin is not None and self._process.stdout is not None
         try:
-            self.link.end_stream()
+            self.transport.end_stream()
             if gently:
-                self.begin_turn()
-                if await self._exits_in_time():
-                    await self._read_status()
+                self.begin_turn()  # A paused bot could not exit.
+                if await self._wait_for_exit():
+                    await self._read_exit_status()
         finally:
             with trio.CancelScope(shield=True):
                 self.tree.count_cpu()
-                self._watch.remove(self.tree)
-                await self._process.stdin.aclose()
-                with trio.move_on_after(_LAUNCHER_WAIT_S):
-                    await self._process.wait()
-                if self._process.returncode is None:
-                    self._process.kill()
-                    await self._process.wait()
-                await self._process.stdout.aclose()
-                os.close(self._prints_pipe)
-                self.link.close()
-                if self._folder is not None:
-                    shutil.rmtree(self._folder, ignore_errors=True)
-        return self._status
+                self._monitor.remove(self.tree)
+                await self._stop_launcher()
+                os.close(self._prints_fd)
+                self.transport.close()
+                if self._socket_folder is not None:
+                    shutil.rmtree(self._socket_folder, ignore_errors=True)
+        return self._exit_status
 
-    async def _exits_in_time(self) -> bool:
-        step_s = 0.05
-        # In steps, so that the limits still hold, and a referee that stood still does not cut the wait short.
-        for _ in range(int(EXIT_WAIT_S / step_s)):
-            with trio.move_on_after(step_s):
-                await self._process.wait()
+    async def _stop_launcher(self) -> None:
+        """Close the launcher's input, which makes it kill the bot and exit. Kill it if it does not exit."""
+        assert self._launcher.stdin is not None and self._launcher.stdout is not None
+        await self._launcher.stdin.aclose()
+        with trio.move_on_after(_LAUNCHER_EXIT_WAIT_S):
+            await self._launcher.wait()
+        if self._launcher.returncode is None:
+            self._launcher.kill()
+            await self._launcher.wait()
+        await self._launcher.stdout.aclose()
+
+    async def _wait_for_exit(self) -> bool:
+        """Wait up to EXIT_WAIT_S for the bot and its launcher to exit. Return whether they did.
+
+        The wait is made of short steps. That way the limits are still checked, and a stall of the referee
+        does not use up the bot's time.
+        """
+        for _ in range(int(EXIT_WAIT_S / _EXIT_WAIT_STEP_S)):
+            with trio.move_on_after(_EXIT_WAIT_STEP_S):
+                await self._launcher.wait()
                 return True
-            self._watch.look()
+            self._monitor.check_while_waiting()
         return False
 
-    async def _order(self, order: bytes) -> None:
-        """Send the launcher an order, and wait until it has been carried out."""
-        assert self._process.stdin is not None
-        with suppress(trio.BrokenResourceError):  # it has ended, which its next turn will show
-            await self._process.stdin.send_all(order)
-            self._unanswered_orders += 1
+    async def _ask_launcher(self, request: bytes) -> None:
+        """Send the launcher a request, and wait up to EXIT_WAIT_S for it to be done."""
+        assert self._launcher.stdin is not None
+        # If the pipe is broken, the launcher has ended. The bot's next turn will show that.
+        with suppress(trio.BrokenResourceError):
+            await self._launcher.stdin.send_all(request)
+            self._unanswered_requests += 1
             with trio.move_on_after(EXIT_WAIT_S):
-                while self._unanswered_orders and await self._hear_launcher():
-                    pass
+                while self._unanswered_requests:
+                    if not await self._read_from_launcher():
+                        break
 
-    async def _hear_launcher(self) -> bool:
-        """False once it has ended."""
-        assert self._process.stdout is not None
-        printed = await self._process.stdout.receive_some()
-        self._heard_of_prints = printed.endswith(launcher.PRINTED)
-        self._unanswered_orders -= printed.count(launcher.NOTED)
-        self._report += printed.replace(launcher.NOTED, b"").replace(launcher.PRINTED, b"")
-        return bool(printed)
+    async def _read_from_launcher(self) -> bool:
+        """Wait for the launcher's next messages, and record them. Return False if it has ended."""
+        assert self._launcher.stdout is not None
+        received = await self._launcher.stdout.receive_some()
+        self._launcher_reported_prints = received.endswith(launcher.PRINTED)
+        self._unanswered_requests -= received.count(launcher.DONE)
+        self._exit_report += received.replace(launcher.DONE, b"").replace(launcher.PRINTED, b"")
+        return bool(received)
 
-    async def _read_status(self) -> None:
-        while not self._report and await self._hear_launcher():
-            pass
-        if printed := self._report:
-            if printed == launcher.NEVER_STARTED:
-                said = printable(log_tail(self._log).rpartition("\n")[2], 300)
-                raise MachineError(f"The sandbox or the shell for a bot failed to start ({said}).")
-            self._status = int(printed)
+    async def _read_exit_status(self) -> None:
+        """Store the bot's exit status, if the launcher reports one. Raise MachineError if it never ran."""
+        while not self._exit_report:
+            if not await self._read_from_launcher():
+                return
+        if self._exit_report == launcher.NEVER_STARTED:
+            last_line = log_tail(self._log).rpartition("\n")[2]
+            reason = printable(last_line, 300)
+            raise MachineError(f"The sandbox or the shell for a bot failed to start ({reason}).")
+        self._exit_status = int(self._exit_report)
 
-    async def _crash(self) -> Failure:
-        await self._read_status()
-        if self._status is None:
-            raise MachineError("The process that looks after a bot was killed, so no bot is to blame.")
-        return Failure(Cause.CRASH, describe_exit(self._status))
+    async def _crash_failure(self) -> Failure:
+        """Return the failure of a bot that has exited. Raise MachineError if it was not the bot's fault."""
+        await self._read_exit_status()
+        if self._exit_status is None:
+            raise MachineError(
+                "Something killed the process that pitspit uses to run a bot, so no bot is to blame."
+            )
+        return Failure(Cause.CRASH, describe_exit(self._exit_status))
 
 
 def describe_exit(status: int) -> str:
-    names = {int(number): number.name for number in signal.Signals}
+    """Describe an exit status in words that can follow a bot's name, such as "exited with status 1"."""
+    signal_names = {int(number): number.name for number in signal.Signals}
     if status < 0:
-        return f"was killed by {names.get(-status, f'signal {-status}')}"
-    # A shell and the sandbox both report a signal as a status.
-    signalled = names.get(status - _SIGNAL_STATUS)
-    return f"exited with status {status}" + (f" ({signalled})" if signalled else "")
-
-
-def _has_terminal() -> bool:
-    try:
-        os.close(os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK))
-    except OSError as error:
-        return error.errno != errno.ENXIO
-    return True
-
-
-def _socket_parent() -> str:
-    usual = tempfile.gettempdir()
-    plain = usual.isascii() and all(letter.isalnum() or letter in "/_-." for letter in usual)
-    return usual if plain and len(usual) <= _MAX_TEMP_BYTES else "/tmp"
+        name = signal_names.get(-status, f"signal {-status}")
+        return f"was killed by {name}"
+    signal_number = status - _SIGNAL_STATUS_BASE
+    if signal_number in signal_names:
+        return f"exited with status {status} ({signal_names[signal_number]})"
+    return f"exited with status {status}"

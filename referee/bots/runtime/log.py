@@ -1,159 +1,207 @@
-"""A bot's log. Past its limit only the end is kept, since that is where a traceback is.
+"""Writing and reading a bot's log.
 
-The referee's own lines start with "[pitspit:". Where a bot prints that text, the log has a backslash before
-the colon. So nothing that a bot prints can be read as a line of the referee's.
+A log has a size limit. Of the output past that limit only the end is kept, because a traceback comes last.
+
+One log may cover several games. A *marker* line comes before each game's output:
+
+    [pitspit: the game REPLAY_NAME begins]
+
+All of the referee's lines start with "[pitspit:". If a bot prints that text, the log has a backslash before
+the colon. So nothing that a bot prints can be mistaken for a line from the referee.
+
+The launcher imports this module every time a bot starts, so it must import very little.
 """
 
 import fcntl
 import os
 
 TAIL_BYTES = 4096
-# The most of one bot's prints in one game that is shown with the game.
+"""How much of the end of the output is kept when a log is full."""
 MAX_PRINTS = 256 * 1024
-_SHOWN_LINES = 15
-_PREFIX, _ESCAPED_PREFIX = b"[pitspit:", b"[pitspit\\:"
-_GAME, _CUT = "[pitspit: the game", "[pitspit: this log was cut at"
-_TOO_MANY_PRINTS = (
+"""How many bytes of one bot's prints in one game are shown with that game."""
+
+_TAIL_LINES = 15
+_TAIL_LINE_CHARACTERS = 300
+_PREFIX = b"[pitspit:"
+_ESCAPED_PREFIX = b"[pitspit\\:"
+_MARKER_START = "[pitspit: the game "
+_CUT_NOTICE_START = "[pitspit: this log was cut at"
+_TOO_MANY_PRINTS_NOTICE = (
     f"\n[pitspit: this game's prints are over {MAX_PRINTS // 1024} KiB. The rest are only in the log.]\n"
 )
 
 
 class CappedLog:
-    """Appends output. Several may share a file and its limit. A failure to write is no one's fault.
+    """Appends a bot's output to a log file, up to a size limit.
 
-    A game's mark is written with its first output, so that a silent bot has no log.
+    Several of these may share one file and its limit. Errors in writing are ignored, because they are no
+    bot's fault. A game's marker is written with its first output, so a bot that prints nothing has no log.
     """
 
     def __init__(self, path: str, limit_bytes: int, replay_name: str = "") -> None:
         self.path = path
         self.has_new_text = False
-        """Set by each write. Whoever reads the new text clears it."""
+        """Each write to the file sets this. Whoever reads the new text clears it."""
         self._limit_bytes = limit_bytes
-        self._tail = self._tails_mark = b""
-        self._overflow = 0
+        self._overflow_bytes = 0
+        """How much output did not fit in the file."""
+        self._tail = b""
+        """The end of the output that did not fit. `close` writes it."""
+        self._tail_marker = b""
+        """The marker of the game that the tail belongs to."""
         self.begin_game(path, replay_name)
 
     def begin_game(self, path: str, replay_name: str) -> None:
+        """Record later output under this game, in the log at this path."""
         if path != self.path:
             self.close()
-        self.path, self._mark, self._unmarked_size = path, _mark_of(replay_name), size_of(path)
+        self.path = path
+        self._marker = _game_marker(replay_name)
+        self._size_at_game_start = size_of(path)
 
     def write(self, output: bytes) -> None:
-        """Add what the bot printed."""
-        output = _escaped(output)
-        room = self._room()
-        self._add(output[:room], output[room:])
+        """Add something that the bot printed."""
+        output = _escape(output)
+        room = self._room_left()
+        self._add(fitting=output[:room], overflow=output[room:])
 
     def write_notice(self, text: str) -> None:
-        """Add a line of the referee's own. The limit never splits it, so a bot cannot supply its end."""
-        line = _PREFIX + b" " + _escaped(text.encode()) + b"]\n"
-        if len(line) <= self._room():
-            self._add(line, b"")
+        """Add a line from the referee. The limit never splits the line, so a bot cannot supply its end."""
+        line = _PREFIX + b" " + _escape(text.encode()) + b"]\n"
+        if len(line) <= self._room_left():
+            self._add(fitting=line, overflow=b"")
         else:
-            self._add(b"", line)
+            self._add(fitting=b"", overflow=line)
 
     def close(self) -> None:
-        if left_out := self._overflow - len(self._tail):
-            self._append(f"\n{_CUT} {self._limit_bytes // 1024} KiB; {left_out:,} bytes left out]\n".encode())
+        """If the log is full, write how much was left out, and then the end of the output."""
+        left_out = self._overflow_bytes - len(self._tail)
+        if left_out:
+            notice = f"\n{_CUT_NOTICE_START} {self._limit_bytes // 1024} KiB; {left_out:,} bytes left out]\n"
+            self._append_to_file(notice.encode())
         if self._tail:
-            self._append(self._tails_mark.replace(b"begins]", b"goes on]") + self._tail)
-        self._tail, self._overflow = b"", 0
+            marker = self._tail_marker.replace(b"begins]", b"goes on]")
+            self._append_to_file(marker + self._tail)
+        self._tail = b""
+        self._overflow_bytes = 0
 
-    def _room(self) -> int:
-        if self._overflow:
+    def _room_left(self) -> int:
+        """Return how many more bytes fit in the file, leaving room for the tail."""
+        if self._overflow_bytes:
             return 0
         return max(0, self._limit_bytes - TAIL_BYTES - size_of(self.path))
 
-    def _add(self, kept: bytes, overflow: bytes) -> None:
-        """Write `kept` to the file, and hold the end of `overflow` until the log is closed."""
-        if kept:
-            self._append(kept, self._mark)
+    def _add(self, fitting: bytes, overflow: bytes) -> None:
+        """Write `fitting` to the file, and hold the end of `overflow` until the log is closed."""
+        if fitting:
+            self._append_to_file(fitting, self._marker)
             self.has_new_text = True
         if overflow:
-            earlier = self._tail if self._tails_mark == self._mark else b""
-            later = _escaped_after(earlier, overflow)
-            self._tail = (earlier + later[-TAIL_BYTES:])[-TAIL_BYTES:]
-            self._tails_mark = self._mark
-            self._overflow += len(later)
+            is_same_game = self._tail_marker == self._marker
+            earlier = self._tail if is_same_game else b""
+            later = _escape_across_join(earlier, overflow)
+            joined = earlier + later[-TAIL_BYTES:]
+            self._tail = joined[-TAIL_BYTES:]
+            self._tail_marker = self._marker
+            self._overflow_bytes += len(later)
 
-    def _append(self, output: bytes, mark: bytes = b"") -> None:
+    def _append_to_file(self, output: bytes, marker: bytes = b"") -> None:
+        """Append output. Put `marker` before it if nothing has been written in this game yet."""
         try:
             with open(self.path, "a+b") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)  # whoever writes first in a game writes its mark
+                # With the lock, only the first of several writers in a game writes its marker.
+                fcntl.flock(file, fcntl.LOCK_EX)
                 size = file.seek(0, os.SEEK_END)
-                ending = os.pread(file.fileno(), len(_PREFIX), max(0, size - len(_PREFIX)))
-                if mark and size == self._unmarked_size:
-                    if ending and not ending.endswith(b"\n"):
+                file_end = os.pread(file.fileno(), len(_PREFIX), max(0, size - len(_PREFIX)))
+                if marker and size == self._size_at_game_start:
+                    if file_end and not file_end.endswith(b"\n"):
                         file.write(b"\n")
-                    file.write(mark + output)
+                    file.write(marker + output)
                 else:
-                    file.write(_escaped_after(ending, output))
+                    file.write(_escape_across_join(file_end, output))
         except OSError:
             return
 
 
-def _escaped(output: bytes) -> bytes:
+def _escape(output: bytes) -> bytes:
     return output.replace(_PREFIX, _ESCAPED_PREFIX)
 
 
-def _escaped_after(earlier: bytes, output: bytes) -> bytes:
-    """Return `output`, escaped where it would complete a prefix that starts in `earlier`."""
-    most = len(_PREFIX) - 1  # so neither side of the join holds a whole prefix
-    ending = earlier[-most:]
-    joined = _escaped(ending + output[:most])
-    return joined[len(ending) :] + output[most:]
+def _escape_across_join(earlier: bytes, output: bytes) -> bytes:
+    """Return `output`, escaped where it would complete a prefix that starts at the end of `earlier`."""
+    # With this many bytes from each side, neither side holds a whole prefix.
+    overlap = len(_PREFIX) - 1
+    earlier_end = earlier[-overlap:]
+    joined = _escape(earlier_end + output[:overlap])
+    return joined[len(earlier_end) :] + output[overlap:]
 
 
-def _mark_of(replay_name: str) -> bytes:
-    return f"{_GAME} {replay_name} begins]\n".encode() if replay_name else b""
+def _game_marker(replay_name: str) -> bytes:
+    """Return the line that comes before a game's output. A game with no name has none."""
+    if not replay_name:
+        return b""
+    return f"{_MARKER_START}{replay_name} begins]\n".encode()
 
 
 class LogFollower:
-    """Reads what is added to a log from now on, during one game, up to MAX_PRINTS bytes."""
+    """Reads what is added to a log from now on, during one game, up to `MAX_PRINTS` bytes."""
 
     def __init__(self, path: str | os.PathLike[str], replay_name: str) -> None:
         self._path = path
         self._replay_name = replay_name
-        self._position = size_of(path)
-        self._stop = self._position + MAX_PRINTS
+        self._offset = size_of(path)
+        self._max_offset = self._offset + MAX_PRINTS
 
     def read_new(self) -> str:
-        """Return the text that was added since the last call, without the game's marks."""
-        room = self._stop - self._position
+        """Return the text that was added since the last call, without the markers."""
+        room = self._max_offset - self._offset
         if room < 0:
             return ""
         try:
             with open(self._path, "rb") as file:
-                file.seek(self._position)
-                added = file.read(room + 1)
+                file.seek(self._offset)
+                added = file.read(room + 1)  # The extra byte shows whether the limit has been passed.
         except OSError:
             return ""
-        self._position += len(added)
+        self._offset += len(added)
         text = added[:room].decode(errors="replace")
-        # When a full log is closed, it gets its last lines, which may be those of an earlier game.
-        unmarked, is_marked, _ = text.partition(f"{_GAME} ")
-        if is_marked:
-            text = unmarked.removesuffix("\n") + (printed_in(text, self._replay_name) or "")
-        return text + _TOO_MANY_PRINTS if len(added) > room else text
+
+        # When a full log is closed, it gets its last lines, which may belong to an earlier game.
+        before_marker, marker_start, _ = text.partition(_MARKER_START)
+        if marker_start:
+            this_games_text = printed_in(text, self._replay_name)
+            text = before_marker.removesuffix("\n")
+            if this_games_text is not None:
+                text += this_games_text
+        if len(added) > room:
+            text += _TOO_MANY_PRINTS_NOTICE
+        return text
 
 
 def printed_in(log: str, replay_name: str) -> str | None:
-    """The part of a log that belongs to this game, the last time it was played."""
+    """Return the part of a log's text that belongs to this game, or None if there is none.
+
+    If the game was played more than once, return the part from the last time.
+    """
     parts = []
-    for piece in log.split(f"{_GAME} ")[1:]:
-        mark, _, printed = piece.partition("\n")
-        if mark == f"{replay_name} begins]":
+    for section in log.split(_MARKER_START)[1:]:
+        marker_end, _, printed = section.partition("\n")
+        if marker_end == f"{replay_name} begins]":
             parts = [printed]
-        elif mark == f"{replay_name} goes on]":
+        elif marker_end == f"{replay_name} goes on]":
             parts.append(printed)
-    return "".join(parts) if parts else None
+    if not parts:
+        return None
+    return "".join(parts)
 
 
 def was_cut(log: str) -> bool:
-    return _CUT in log
+    """Return whether a log's text says that some output was left out."""
+    return _CUT_NOTICE_START in log
 
 
 def size_of(path: str | os.PathLike[str]) -> int:
+    """Return the size of a file in bytes, or 0 if it cannot be found."""
     try:
         return os.path.getsize(path)
     except OSError:
@@ -161,11 +209,14 @@ def size_of(path: str | os.PathLike[str]) -> int:
 
 
 def log_tail(path: str | os.PathLike[str], since: int = 0) -> str:
-    """The last lines written after byte `since`. Untrusted text."""
+    """Return the last lines of a log that were written after byte `since`.
+
+    The text comes from a bot, so it must not be trusted.
+    """
     try:
         with open(path, "rb") as file:
             file.seek(max(since, size_of(path) - TAIL_BYTES))
             lines = file.read(TAIL_BYTES).decode(errors="replace").splitlines()
     except OSError:
         return ""
-    return "\n".join(line[:300] for line in lines[-_SHOWN_LINES:])
+    return "\n".join(line[:_TAIL_LINE_CHARACTERS] for line in lines[-_TAIL_LINES:])

@@ -1,7 +1,13 @@
-"""A built bot, and the command line that starts it.
+"""A bot that has been built, and the command line that starts it.
 
-A build's slot in the cache holds `bot` (its files), `env` (its Python environment), `home` (the sandboxed
-build's HOME) and `etc`. In the sandbox the first three lie under /sandbox, in the build and in play alike.
+Each build has a *build folder* in the cache, which holds:
+
+    bot     the bot's files
+    env     its Python environment
+    home    the HOME of a sandboxed build
+    etc     the files that a sandbox shows in /etc
+
+In the sandbox the first three are under /sandbox, both during the build and during play.
 """
 
 import os
@@ -22,51 +28,63 @@ from referee.bots.runtime.sandbox import (
 from referee.games.rulings.records import ResourceLimits
 
 INSIDE = Path("/sandbox")
+"""Where a sandboxed bot sees its build folder."""
 OWN_FOLDERS = ("bot", "env", "home")
+"""The parts of a build folder that the build may write to."""
 ETC_FILES = {
-    "passwd": f"bot:x:{USER_ID}:{USER_ID}::{INSIDE}/home:/bin/sh\n",  # Java takes the home folder from here
+    "passwd": f"bot:x:{USER_ID}:{USER_ID}::{INSIDE}/home:/bin/sh\n",  # Java reads the home folder from here.
     "group": f"bot:x:{USER_ID}:\n",
     "hosts": "127.0.0.1 localhost sandbox\n",
 }
-# Were they bubblewrap's own standard streams, it would hold them open after the bot had closed them.
-_ON_ITS_PIPES = ("/bin/sh", "-c", 'exec "$@" <&3 >&4 3<&- 4>&-', "sh")
+# This makes descriptors 3 and 4 the standard input and output of a bot on JSON lines. If the pipes were
+# bubblewrap's standard streams, it would hold them open after the bot had closed them.
+_REDIRECT_TO_PIPES = ("/bin/sh", "-c", 'exec "$@" <&3 >&4 3<&- 4>&-', "sh")
 
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start one process: its command line, environment and working folder."""
+
     argv: list[str]
     env: dict[str, str]
     cwd: Path
     passed: tuple[int, ...] = ()
-    """Descriptors that it inherits."""
+    """The file descriptors that the process inherits."""
 
 
 @dataclass(frozen=True)
 class Program:
+    """A bot that has been built, and is ready to run."""
+
     slot: Path
+    """The build folder."""
     sdk: Path
+    """The folder that holds the copy of the SDK that the bot imports."""
     run: Command
     sandboxed: bool
     stdio: bool = False
-    """Whether it speaks JSON lines."""
+    """Whether the bot uses JSON lines. If not, it uses gRPC."""
 
     @property
     def folder(self) -> Path:
-        """The built copy, which is the bot's working folder."""
+        """The built copy of the bot's files, which is its working folder."""
         return self.slot / "bot"
 
     @property
     def script(self) -> Path | None:
-        """The main file of a Python bot that the referee's interpreter runs."""
-        return self.folder / self.run.script if self.run.script else None
+        """The main file of a Python bot that the referee's interpreter runs. It is None for other bots."""
+        if not self.run.script:
+            return None
+        return self.folder / self.run.script
 
     @property
     def uses_the_sdk(self) -> bool:
+        """Whether this is a Python bot that uses gRPC."""
         return self.script is not None and not self.stdio
 
     @property
     def root(self) -> Path:
-        """The slot, as the bot sees it."""
+        """The path of the build folder, as the bot sees it."""
         return INSIDE if self.sandboxed else self.slot
 
     def launch(
@@ -76,40 +94,61 @@ class Program:
         variables: Mapping[str, str],
         limits: ResourceLimits | None = None,
     ) -> Launch:
-        """How to start the bot. `sandbox_config.sandbox` must be what it was for the build."""
+        """Return how to start the bot, with these extra environment variables.
+
+        Raise ValueError if `sandbox_config.sandbox` is not what it was for the build. Raise MachineError if
+        this machine cannot give the bot its sandbox or its standard resource limits.
+        """
         if sandbox_config.sandbox != self.sandboxed:
             raise ValueError("A bot is built once for the sandbox and once for running without it.")
-        limits = limits or ResourceLimits()
+        if limits is None:
+            limits = ResourceLimits()
         _, tasks = kernel_bounds(limits)
         require_standard_limits(tasks)
-        safe_path = self.run.script and hides_a_module(self.run.script)
-        variables = {"PYTHONSAFEPATH": "1", **variables} if safe_path else variables
-        argv = [*_ON_ITS_PIPES, *self.run.argv] if self.stdio else self.run.argv
+        if self.run.script and hides_a_module(self.run.script):
+            variables = {"PYTHONSAFEPATH": "1", **variables}
+        argv = self.run.argv
+        if self.stdio:
+            argv = [*_REDIRECT_TO_PIPES, *argv]
         if not self.sandboxed:
-            return Launch(argv, {**self.environment(None), **variables}, self.folder)
+            return Launch(argv, env={**self.environment(None), **variables}, cwd=self.folder)
+
         sandbox = Sandbox(sandbox_config, host_paths())
         readable = self.own_mounts() | self.fixed_mounts()
         if socket_folder is not None:
             readable[socket_folder] = socket_folder
         argv = bounded(argv, limits)
         argv = sandbox.command(argv, INSIDE / "bot", readable=readable, writable={}, network=False)
-        return Launch(argv, {**self.environment(sandbox), **variables}, self.slot)
+        return Launch(argv, env={**self.environment(sandbox), **variables}, cwd=self.slot)
 
     def environment(self, sandbox: Sandbox | None) -> dict[str, str]:
+        """Return the environment variables for building or running the bot, in this sandbox or in none."""
         if sandbox is None:
             env = dict(os.environ)
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.sdk), env.get("PYTHONPATH")]))
+            python_path = [str(self.sdk)]
+            if env.get("PYTHONPATH"):
+                python_path.append(env["PYTHONPATH"])
+            env["PYTHONPATH"] = os.pathsep.join(python_path)
         else:
             env = sandbox.environment() | loader_variables()
-            env |= {"PYTHONPATH": f"{INSIDE}/sdk", "HOME": f"{INSIDE}/home", "XDG_CACHE_HOME": "/tmp/cache"}
+            env["PYTHONPATH"] = f"{INSIDE}/sdk"
+            env["HOME"] = f"{INSIDE}/home"
+            env["XDG_CACHE_HOME"] = "/tmp/cache"
         env["PATH"] = os.pathsep.join([f"{self.root}/env/bin", env.get("PATH", os.defpath)])
-        return env | PYTHON_VARIABLES | {"VIRTUAL_ENV": f"{self.root}/env"}
+        env.update(PYTHON_VARIABLES)
+        env["VIRTUAL_ENV"] = f"{self.root}/env"
+        return env
 
     def own_mounts(self) -> dict[Path, Path]:
-        """What the build may write. Each is a mount of its own, so that none can be swapped for a link."""
+        """Return the folders that the build may write to, as a map from the sandbox's path to the host's.
+
+        Each is a separate mount, so that a build cannot replace one with a symbolic link.
+        """
         return {INSIDE / name: self.slot / name for name in OWN_FOLDERS}
 
     def fixed_mounts(self) -> dict[Path, Path]:
-        return {INSIDE / "sdk": self.sdk} | {
-            Path("/etc", name): self.slot / "etc" / name for name in ETC_FILES
-        }
+        """Return what even the build may only read, as a map from the sandbox's path to the host's."""
+        mounts = {INSIDE / "sdk": self.sdk}
+        for name in ETC_FILES:
+            mounts[Path("/etc", name)] = self.slot / "etc" / name
+        return mounts

@@ -1,4 +1,4 @@
-"""The referee's own Python, as a bot's process needs it."""
+"""The Python that runs the referee also runs Python bots. This module finds what a bot needs of it."""
 
 import importlib.util
 import os
@@ -10,8 +10,9 @@ import sysconfig
 from functools import cache
 from pathlib import Path
 
-from referee.bots.runtime.toolchains import prefix_parts
+from referee.bots.runtime.toolchains import paths_under_prefix
 
+# These make a bot's output unbuffered and its hashing repeatable, and keep maths libraries to one thread.
 PYTHON_VARIABLES = {
     "PYTHONUNBUFFERED": "1",
     "PYTHONHASHSEED": "0",
@@ -24,53 +25,84 @@ PYTHON_VARIABLES = {
 
 
 def interpreter() -> Path:
-    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+    """Return the real path of the referee's Python interpreter, outside any virtual environment."""
+    executable = getattr(sys, "_base_executable", sys.executable)
+    return Path(executable).resolve()
 
 
 def host_paths() -> list[Path]:
-    """What a sandbox must show for the interpreter and the referee's packages to load."""
-    library = Path(sysconfig.get_path("stdlib"))
-    paths = [interpreter(), library, *prefix_parts(Path(sys.base_prefix)), *package_folders()]
-    return [*paths, *_libraries_from(_library_folders())]
+    """Return the paths that a sandbox must show so that the interpreter and the referee's packages load."""
+    return [
+        interpreter(),
+        Path(sysconfig.get_path("stdlib")),
+        *paths_under_prefix(Path(sys.base_prefix)),
+        *package_folders(),
+        *_libraries_loaded_from(_library_path_folders()),
+    ]
 
 
 def loader_variables() -> dict[str, str]:
-    """The part of the user's LD_LIBRARY_PATH that this Python takes a library from."""
-    folders = _library_folders()
-    used = [str(folder) for folder in folders if any(folder in p.parents for p in _libraries_from(folders))]
-    return {"LD_LIBRARY_PATH": os.pathsep.join(used)} if used else {}
+    """Return LD_LIBRARY_PATH with only the folders that this Python loads a library from, if any."""
+    folders = _library_path_folders()
+    libraries = _libraries_loaded_from(folders)
+    used_folders = []
+    for folder in folders:
+        if any(folder in library.parents for library in libraries):
+            used_folders.append(str(folder))
+    if not used_folders:
+        return {}
+    return {"LD_LIBRARY_PATH": os.pathsep.join(used_folders)}
 
 
 def hides_a_module(script: str) -> bool:
-    """Whether a main file of this name, like random.py, would be imported in place of what the SDK needs."""
-    return Path(script).stem in {*sys.stdlib_module_names, "grpc", "google", "pitspit_sdk"}
+    """Return whether a script with this name, such as random.py, would shadow a module that the SDK needs."""
+    module_name = Path(script).stem
+    return module_name in sys.stdlib_module_names or module_name in ("grpc", "google", "pitspit_sdk")
 
 
 def package_folder(name: str) -> Path:
+    """Return the folder of a package that is installed with the referee."""
     spec = importlib.util.find_spec(name)
     assert spec is not None and spec.origin is not None, f"the referee is installed without {name}"
     return Path(spec.origin).parent
 
 
 def package_folders() -> list[Path]:
-    """Not all of sys.path: that may hold a checkout or the working folder, and results with it."""
+    """Return the folders that the referee's packages are installed in.
+
+    This is not all of `sys.path`, which may include a checkout or the working folder. Those may hold results.
+    """
     folders = [Path(path) for path in sys.path if Path(path).name in ("site-packages", "dist-packages")]
-    return list(dict.fromkeys(path.resolve() for path in (*folders, package_folder("grpc").parent)))
+    folders.append(package_folder("grpc").parent)
+    return list(dict.fromkeys(folder.resolve() for folder in folders))
 
 
-def _library_folders() -> tuple[Path, ...]:
-    named = filter(os.path.isabs, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
-    return tuple(dict.fromkeys(Path(os.path.realpath(folder)) for folder in named))
+def _library_path_folders() -> tuple[Path, ...]:
+    """Return the real paths of the absolute folders in the user's LD_LIBRARY_PATH, without repeats."""
+    listed = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    folders = [Path(os.path.realpath(folder)) for folder in listed if os.path.isabs(folder)]
+    return tuple(dict.fromkeys(folders))
 
 
 @cache
-def _libraries_from(folders: tuple[Path, ...]) -> list[Path]:
-    """What the interpreter, its modules and grpcio load from these folders, which may hold anything else."""
-    if not folders or (ldd := shutil.which("ldd")) is None:
+def _libraries_loaded_from(folders: tuple[Path, ...]) -> list[Path]:
+    """Return the libraries that the interpreter, its modules and grpcio load from these folders.
+
+    A sandbox shows only these files, because the folders may hold anything else as well.
+    """
+    if not folders:
         return []
-    modules = Path(sysconfig.get_path("stdlib"), "lib-dynload").glob("*.so")
-    argv = [Path(ldd), interpreter(), *modules, *package_folder("grpc").rglob("*.so")]
+    ldd = shutil.which("ldd")
+    if ldd is None:
+        return []
+    standard_modules = Path(sysconfig.get_path("stdlib"), "lib-dynload").glob("*.so")
+    grpc_modules = package_folder("grpc").rglob("*.so")
+    argv = [Path(ldd), interpreter(), *standard_modules, *grpc_modules]
     env = {"LD_LIBRARY_PATH": os.pathsep.join(map(str, folders))}
-    listing = os.fsdecode(subprocess.run(argv, env=env, capture_output=True).stdout)
-    loaded = set(map(Path, re.findall(r" => (/.*) \(0x", listing)))
-    return sorted(path for path in loaded if any(map(path.is_relative_to, folders)))
+    result = subprocess.run(argv, env=env, capture_output=True)
+    loaded = {Path(path) for path in re.findall(r" => (/.*) \(0x", os.fsdecode(result.stdout))}
+    libraries = []
+    for library in sorted(loaded):
+        if any(library.is_relative_to(folder) for folder in folders):
+            libraries.append(library)
+    return libraries

@@ -11,12 +11,15 @@ from referee.games.settings.values import Settings
 
 @dataclass(frozen=True)
 class RunConfig:
-    """All that is needed to build and run an event's bots. It is worked out once, from the user's request."""
+    """Everything that is needed to build and run an event's bots. It comes from the user's request."""
 
     settings: Settings
     sandbox: bool
+    """Whether bots and builds run in the sandbox."""
     in_process: bool = False
+    """Whether trusted Python bots are loaded into the worker, and get no process of their own."""
     unclocked: bool = False
+    """Whether the time limits are switched off."""
     hidden: tuple[str, ...] = ()
     """Paths that no sandbox may show, such as the results folder."""
     store: Path = Path()
@@ -24,15 +27,17 @@ class RunConfig:
     logs: Path = Path()
     """The folder of the bots' logs."""
     keeps_builds: bool = False
-    """Whether each build is added to the store, to be the one that plays from then on."""
+    """Whether each build is saved in the store, so that the same build plays from then on."""
 
     @property
     def sandbox_config(self) -> SandboxConfig:
-        """The part of this that the sandbox needs."""
-        return SandboxConfig(self.sandbox, self.settings.sandbox.read_only, self.hidden)
+        """The part of this configuration that the sandbox needs."""
+        return SandboxConfig(
+            sandbox=self.sandbox, read_only=self.settings.sandbox.read_only, hidden=self.hidden
+        )
 
     def trusts(self, entry: Entry) -> bool:
-        """Say whether this entry, if it is a Python script, may play inside the referee."""
+        """Return whether this entry, if it is a Python script, may play inside the referee's process."""
         return self.in_process and entry.kind != EntryKind.ZIP
 
 

@@ -1,59 +1,84 @@
-"""Starting a sandbox, and telling its own failure from its program's. The launcher loads this."""
+"""The last steps of starting a sandbox, and finding out afterwards whether it really started.
+
+These steps need open file descriptors, so they happen in the process that runs the command. The launcher
+imports this module every time a bot starts, so it must import very little.
+"""
 
 import os
 
-from referee.bots.runtime.cgroup import Group, new_group
-from referee.bots.runtime.seccomp import call_filter
+from referee.bots.runtime.cgroup import ControlGroup, new_group
+from referee.bots.runtime.seccomp import system_call_filter
 
-# Fails as bubblewrap does when it cannot start, so that the failure is reported in the same way.
-_FAIL = 'echo "$0" >&2; exit 1'
+# This script fails in the same way as bubblewrap does when it cannot start, so it is reported the same way.
+_PRINT_AND_FAIL = 'echo "$0" >&2; exit 1'
+_MAX_STATUS_BYTES = 64 * 1024
 
 
 class SandboxStart:
-    """A command that is no sandbox is left as it is."""
+    """One run of a bubblewrap command, with a status pipe, a seccomp filter and a control group added.
+
+    Run `command`, let it inherit `passed`, and call `end` when it has ended. A command that is not
+    bubblewrap is left as it is.
+    """
 
     def __init__(self, command: list[str], group_limits: tuple[int, int] | None) -> None:
-        """`group_limits` is the MiB and the threads that its control group allows, or None for no group."""
-        self._is_sandbox = os.path.basename(command[0]) == "bwrap"
-        self._reports, writer = os.pipe()  # only the first can be 3, which a build's shell takes
-        os.set_blocking(self._reports, False)
-        self._handed = {"--json-status-fd": writer}
+        """Prepare the command. `group_limits` is its control group's MiB and tasks, or None for no group."""
         self.command = command
         self.passed: list[int] = []
-        """The command must inherit these descriptors."""
-        self._group: Group | None = None
+        """The file descriptors that the command must inherit."""
+        self._is_sandbox = os.path.basename(command[0]) == "bwrap"
+        self._group: ControlGroup | None = None
+        # A build's shell uses descriptor 3 itself. Only the first one that we open can be 3, and that is the
+        # end that the command does not inherit.
+        self._status_read_fd, status_write_fd = os.pipe()
+        os.set_blocking(self._status_read_fd, False)
+        self._fds_by_option = {"--json-status-fd": status_write_fd}
         if not self._is_sandbox:
             return
-        if program := call_filter():
-            self._handed["--seccomp"], feeder = os.pipe()
-            os.write(feeder, program)
-            os.close(feeder)
-        self.passed = list(self._handed.values())
-        options = [word for option, descriptor in self._handed.items() for word in (option, str(descriptor))]
+
+        self._open_seccomp_filter()
+        options = []
+        for option, fd in self._fds_by_option.items():
+            options += [option, str(fd)]
+            self.passed.append(fd)
         self.command = [command[0], *options, *command[1:]]
-        if group_limits is None:
-            return
-        try:
-            self._group = new_group(*group_limits)
-        except OSError as error:
-            self.command = ["/bin/sh", "-c", _FAIL, f"cannot create a control group: {error}"]
-        if self._group is not None:
-            self.command = self._group.holding(self.command)
+        if group_limits is not None:
+            self._add_control_group(*group_limits)
 
     def end(self, status: int | None) -> bool:
-        """Call it once, when the command has ended. Says whether the sandbox never started.
+        """Clean up, and return True if the sandbox failed to start. Call this once, after the command ends.
 
-        bubblewrap reports an exit code only for a program that it started, and out of that program's reach.
-        A signal proves nothing: a bot can send one itself.
+        bubblewrap reports an exit code only for a program that it started, and the program cannot reach that
+        report. An end by a signal proves nothing, because a bot can send one itself.
         """
-        for descriptor in self._handed.values():
-            os.close(descriptor)
+        for fd in self._fds_by_option.values():
+            os.close(fd)
         try:
-            reports = os.read(self._reports, 1 << 16)
+            status_report = os.read(self._status_read_fd, _MAX_STATUS_BYTES)
         except BlockingIOError:
-            reports = b""
+            status_report = b""
         finally:
-            os.close(self._reports)
+            os.close(self._status_read_fd)
         if self._group is not None:
             self._group.remove()
-        return self._is_sandbox and status == 1 and b'"exit-code"' not in reports
+        return self._is_sandbox and status == 1 and b'"exit-code"' not in status_report
+
+    def _open_seccomp_filter(self) -> None:
+        """Put the seccomp filter in a pipe for bubblewrap to read, if there is a filter for this machine."""
+        filter_program = system_call_filter()
+        if not filter_program:
+            return
+        read_fd, write_fd = os.pipe()
+        self._fds_by_option["--seccomp"] = read_fd
+        os.write(write_fd, filter_program)
+        os.close(write_fd)
+
+    def _add_control_group(self, memory_mb: int, tasks: int) -> None:
+        """Make the command run in a new control group, if this process can use control groups."""
+        try:
+            self._group = new_group(memory_mb, tasks)
+        except OSError as error:
+            self.command = ["/bin/sh", "-c", _PRINT_AND_FAIL, f"cannot create a control group: {error}"]
+            return
+        if self._group is not None:
+            self.command = self._group.wrap_command(self.command)

@@ -1,12 +1,13 @@
-"""Where the languages' tools are installed, so that the sandbox can show them and little else."""
+"""Finding where each language's tools are installed, so that the sandbox can show them and little else."""
 
 import os
 import shutil
 from functools import lru_cache
 from pathlib import Path
 
-# The versions are those that the starters need. apt is named only where it has them.
-_INSTALL = {
+# What to install to get each group of programs. The versions are those that the starter bots need, and apt
+# is suggested only where it has those versions.
+_WHAT_TO_INSTALL = {
     "cargo rustc": "Rust 1.88 or later, with rustup",
     "go": "Go 1.24 or later, from go.dev/dl (apt's is often too old)",
     "node npm npx": "Node.js 18 or later, and npm (Debian 12+, Ubuntu 24.04+: apt install nodejs npm)",
@@ -29,60 +30,88 @@ _INSTALL = {
         "gRPC for C++ (Debian and Ubuntu: apt install libgrpc++-dev libprotobuf-dev protobuf-compiler-grpc)"
     ),
 }
-TOOLS = {tool: what for tools, what in _INSTALL.items() for tool in tools.split()}
 
 _HOME_VARIABLES = ("JAVA_HOME", "GOROOT")
-# A folder with one of these is a JDK, Go or Maven, and holds nothing else.
-_MARKS_OF_ONE_TOOL = ("lib/jvm.cfg", "pkg/tool", "bin/m2.conf")
-_PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "share", "ssl")
+# A folder that has one of these is a JDK, Go or Maven, and holds nothing else.
+_SINGLE_TOOL_MARKERS = ("lib/jvm.cfg", "pkg/tool", "bin/m2.conf")
+_PREFIX_SUBFOLDERS = ("bin", "lib", "lib64", "libexec", "include", "share", "ssl")
+
+
+def _what_to_install_by_program() -> dict[str, str]:
+    by_program = {}
+    for programs, description in _WHAT_TO_INSTALL.items():
+        for program in programs.split():
+            by_program[program] = description
+    return by_program
+
+
+TOOLS = _what_to_install_by_program()
+"""Each program that pitspit knows, with what to install to get it."""
 
 
 def install_hint(program: str) -> str:
-    return f"install {TOOLS.get(program, 'it, or correct the command in bot.toml')}"
+    """Return what to do about a missing program, as a phrase that starts with "install"."""
+    if program in TOOLS:
+        return f"install {TOOLS[program]}"
+    return "install it, or correct the command in bot.toml"
 
 
 def toolchain_paths() -> tuple[Path, ...]:
-    """The files and folders of the known tools on the user's PATH."""
-    homes = tuple(toolchain_variables().values())
-    return _paths(os.environ.get("PATH", os.defpath), homes, Path.home())
+    """Return the files and folders of the known tools that are on the user's PATH."""
+    tool_homes = tuple(toolchain_variables().values())
+    search_path = os.environ.get("PATH", os.defpath)
+    return _find_toolchain_paths(search_path, tool_homes, Path.home())
 
 
 def toolchain_variables() -> dict[str, str]:
-    """What tells the tools where their own files are, once HOME is another folder."""
+    """Return the environment variables that let the tools find their files when HOME is another folder."""
     variables = {name: os.environ[name] for name in _HOME_VARIABLES if os.environ.get(name)}
     variables["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
     return {name: folder for name, folder in variables.items() if is_own_folder(Path(folder))}
 
 
-def prefix_parts(prefix: Path) -> list[Path]:
-    """What a program installed under `prefix` needs of it. Settings and credentials lie elsewhere in it."""
+def paths_under_prefix(prefix: Path) -> list[Path]:
+    """Return the folders that a program installed under `prefix` needs.
+
+    The rest of the prefix is left out, because it may hold settings and credentials.
+    """
     if not is_own_folder(prefix):
         return []
-    if any(os.path.exists(prefix / mark) for mark in _MARKS_OF_ONE_TOOL):
+    if any(os.path.exists(prefix / marker) for marker in _SINGLE_TOOL_MARKERS):
         return [prefix]
-    return [prefix / part for part in _PARTS_OF_A_PREFIX if os.path.isdir(prefix / part)]
-
-
-@lru_cache(maxsize=4)
-def _paths(search_path: str, homes: tuple[str, ...], _user_home: Path) -> tuple[Path, ...]:
-    paths = [Path(home) for home in homes]
-    for tool in TOOLS:
-        found = shutil.which(tool, path=search_path)
-        if found is None or not os.path.isabs(found):
-            continue
-        real = Path(found).resolve()
-        paths.append(Path(found))
-        if real.parent.name == "bin":
-            paths += prefix_parts(real.parent.parent)
-        elif (real.parent / "host/fxr").is_dir() and is_own_folder(real.parent):  # .NET
-            in_a_prefix = real.parent.parent.name == "lib"
-            paths += [real.parent, *(prefix_parts(real.parents[2]) if in_a_prefix else ())]
-    return tuple(dict.fromkeys(paths))
+    return [prefix / name for name in _PREFIX_SUBFOLDERS if os.path.isdir(prefix / name)]
 
 
 def is_own_folder(folder: Path) -> bool:
-    """False for the home folder and the like, which hold the user's files as well as programs."""
+    """Return whether this is an existing folder that is not shared with the user's personal files.
+
+    The shared folders are the home folder, the folders above it, ~/.local and /tmp.
+    """
     if not folder.is_absolute() or not os.path.isdir(folder):
         return False
-    real, home = folder.resolve(), Path.home().resolve()
-    return not home.is_relative_to(real) and real not in (home / ".local", Path("/tmp"))
+    real_folder = folder.resolve()
+    home = Path.home().resolve()
+    if home.is_relative_to(real_folder):
+        return False
+    return real_folder not in (home / ".local", Path("/tmp"))
+
+
+@lru_cache(maxsize=4)
+def _find_toolchain_paths(
+    search_path: str, tool_homes: tuple[str, ...], _user_home: Path
+) -> tuple[Path, ...]:
+    """Search for each known tool. `_user_home` is an argument only so that it is part of the cache's key."""
+    paths = [Path(home) for home in tool_homes]
+    for tool in TOOLS:
+        program = shutil.which(tool, path=search_path)
+        if program is None or not os.path.isabs(program):
+            continue
+        paths.append(Path(program))
+        folder = Path(program).resolve().parent
+        if folder.name == "bin":
+            paths += paths_under_prefix(folder.parent)
+        elif (folder / "host/fxr").is_dir() and is_own_folder(folder):  # This is .NET.
+            paths.append(folder)
+            if folder.parent.name == "lib":
+                paths += paths_under_prefix(folder.parent.parent)
+    return tuple(dict.fromkeys(paths))
