@@ -18,11 +18,12 @@ from tests.commands import pitspit
 UNIT = "system.slice/contest.service"
 
 
-class Kernel:
+class FakeKernel:
     """A unit as systemd 252 leaves it: marked as delegated, with its processes in its own group."""
 
     def __init__(self, root):
-        self.root, self.unit = root, root / UNIT
+        self.root = root
+        self.unit = root / UNIT
         self.marks = ["user.delegate"]
         self.refused = None
         self.make_folder = os.mkdir
@@ -33,9 +34,11 @@ class Kernel:
         )
 
     def listxattr(self, path):
+        """Stand in for `os.listxattr`. Only the unit's folder has attributes."""
         return self.marks if Path(path) == self.unit else []
 
     def mkdir(self, path, *more, **options):
+        """Stand in for `os.mkdir`. As in the kernel, a new group comes with files."""
         self.make_folder(path, *more, **options)
         if Path(path).parent == self.unit:
             Path(path, "memory.swap.max").write_text("max")
@@ -43,6 +46,7 @@ class Kernel:
                 self.make_folder(Path(path, "cgroup.procs"))  # a shell cannot write to a folder
 
     def write(self, name, value):
+        """Write to a group's file by the kernel's rules. The file named by `refused` cannot be written."""
         path = Path(name)
         processes = self.unit / "cgroup.procs"
         if path.name == self.refused:
@@ -60,9 +64,10 @@ class Kernel:
 
 @pytest.fixture
 def kernel(tmp_path, monkeypatch):
-    fake = Kernel(tmp_path / "groups")
-    monkeypatch.setattr(cgroup, "_MOUNT", str(fake.root))
-    monkeypatch.setattr(cgroup, "_OWN", str(fake.root / "own"))
+    """Make the `cgroup` module use a FakeKernel, and give that kernel."""
+    fake = FakeKernel(tmp_path / "groups")
+    monkeypatch.setattr(cgroup, "_CGROUP_MOUNT", str(fake.root))
+    monkeypatch.setattr(cgroup, "_PROC_SELF_CGROUP", str(fake.root / "own"))
     monkeypatch.setattr(cgroup, "_write", fake.write)
     monkeypatch.setattr(os, "listxattr", fake.listxattr)
     monkeypatch.setattr(os, "mkdir", fake.mkdir)
@@ -74,7 +79,7 @@ def test_a_command_runs_in_a_group_with_its_limits(kernel, has_subgroup):
     if has_subgroup:
         write_files(kernel.unit, {"cgroup.procs": "", "main/cgroup.procs": "7\n8\n"})
         write_files(kernel.root, {"own": f"0::/{UNIT}/main\n"})
-    subprocess.run(cgroup.new_group(64, 10).holding(["true"]), check=True)
+    subprocess.run(cgroup.new_group(64, 10).wrap_command(["true"]), check=True)
     (group,) = kernel.unit.glob("pitspit-*")
     written = {path.name: path.read_text().strip() for path in group.iterdir()}
     assert written == {
@@ -95,7 +100,7 @@ def test_a_unit_that_is_not_delegated_is_left_alone(kernel):
 
 
 def test_the_top_group_of_a_container_is_left_alone(kernel, monkeypatch):
-    monkeypatch.setattr(cgroup, "_MOUNT", str(kernel.unit))
+    monkeypatch.setattr(cgroup, "_CGROUP_MOUNT", str(kernel.unit))
     write_files(kernel.root, {"own": "0::/\n"})
     assert cgroup.new_group(64, 10) is None
     assert not (kernel.unit / "main").exists()

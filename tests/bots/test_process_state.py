@@ -55,22 +55,26 @@ PLAY = "play", "spit", "./bot", "greedy", "--no-clock", "--set", "rules.max_layo
 PR_CAPBSET_DROP, CAP_SYS_RESOURCE = 24, 24
 
 
-def kind(name):
+def resource_number(name):
+    """Return the number of the resource limit with this name."""
     return getattr(resource, f"RLIMIT_{name}")
 
 
-def odd_shell():
+def imitate_unusual_shell():
+    """Change this process's limits, umask and signals in ways that a bot must not inherit."""
     for name, soft in ODD_SOFT_LIMITS.items():
-        resource.setrlimit(kind(name), (soft, resource.getrlimit(kind(name))[1]))
+        resource.setrlimit(resource_number(name), (soft, resource.getrlimit(resource_number(name))[1]))
     os.umask(0o077)
     for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM, signal.SIGUSR2, signal.SIGCHLD])
 
 
-def lowered_for_good(name, hard):
+def hard_limit_lowerer(name, hard):
+    """Return a function that lowers a hard limit so that even root cannot raise it again."""
+
     def lower():
-        resource.setrlimit(kind(name), (hard, hard))
+        resource.setrlimit(resource_number(name), (hard, hard))
         ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_SYS_RESOURCE, 0, 0, 0)  # or root could raise it again
 
     return lower
@@ -86,7 +90,7 @@ def test_a_bot_and_its_build_inherit_nothing_from_the_shell(tmp_path, flags):
     need_sandbox()
     write_files(tmp_path / "bot", BOT)
     cache = {"PITSPIT_CACHE": str(tmp_path / "cache")}
-    pitspit(*PLAY, *flags, cwd=tmp_path, env=cache, preexec_fn=odd_shell)
+    pitspit(*PLAY, *flags, cwd=tmp_path, env=cache, preexec_fn=imitate_unusual_shell)
     log = tmp_path / "g.seat0.log"
     states = json.loads(log.read_text().partition("STATE")[2].splitlines()[0])
     for step, state in states.items():
@@ -104,7 +108,7 @@ def test_a_bot_and_its_build_inherit_nothing_from_the_shell(tmp_path, flags):
 @pytest.mark.slow
 def test_a_failed_build_is_noticed_when_the_shell_ignores_its_children(tmp_path):
     write_files(tmp_path / "bot", {"bot.toml": 'build = "true; exit 7"\nrun = "true"'})
-    done = pitspit(*PLAY, cwd=tmp_path, status=2, preexec_fn=odd_shell)
+    done = pitspit(*PLAY, cwd=tmp_path, status=2, preexec_fn=imitate_unusual_shell)
     assert "failed with exit status 7" in done.stderr
 
 
@@ -120,14 +124,14 @@ def test_a_failed_build_is_noticed_when_the_shell_ignores_its_children(tmp_path)
 )
 def test_a_hard_limit_that_is_too_low_stops_the_run_before_any_game(tmp_path, name, hard, words):
     event = "tournament", "spit", "greedy", "random", "--deals", 1, "--out", "cup"
-    done = pitspit(*event, cwd=tmp_path, status=3, preexec_fn=lowered_for_good(name, hard))
+    done = pitspit(*event, cwd=tmp_path, status=3, preexec_fn=hard_limit_lowerer(name, hard))
     assert done.stderr.count(words) == 1 and not list(tmp_path.rglob("*.replay"))
 
 
 @pytest.mark.slow
 def test_a_hard_limit_that_allows_the_usual_start_brings_only_a_warning(tmp_path):
     write_files(tmp_path / "bot", BOT)
-    done = pitspit(*PLAY, cwd=tmp_path, preexec_fn=lowered_for_good("STACK", 64 * MIB))
+    done = pitspit(*PLAY, cwd=tmp_path, preexec_fn=hard_limit_lowerer("STACK", 64 * MIB))
     assert "low hard limit on stack size" in done.stderr
     states = json.loads((tmp_path / "g.seat0.log").read_text().partition("STATE")[2].splitlines()[0])
     assert all(state["STACK"][0] == 8 * MIB for state in states.values())
@@ -136,4 +140,4 @@ def test_a_hard_limit_that_allows_the_usual_start_brings_only_a_warning(tmp_path
 @pytest.mark.slow
 def test_bots_that_play_in_process_need_no_limits(tmp_path):
     game = "play", "spit", "greedy", "random", "--in-process", "--no-clock"
-    pitspit(*game, cwd=tmp_path, preexec_fn=lowered_for_good("STACK", 4 * MIB))
+    pitspit(*game, cwd=tmp_path, preexec_fn=hard_limit_lowerer("STACK", 4 * MIB))

@@ -35,9 +35,9 @@ def test_a_refusal_leads_to_the_recipe_for_the_machine(complaint, machine, recip
     write_files(tmp_path, {"bwrap": f"#!/bin/sh\necho '{complaint}' >&2; exit 1", **machine})
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(sandbox, "_CONTAINER_MARKS", (tmp_path / "container",))
+    monkeypatch.setattr(sandbox, "_CONTAINER_MARKERS", (tmp_path / "container",))
     monkeypatch.setattr(sandbox, "_APPARMOR_SWITCH", tmp_path / "apparmor")
-    monkeypatch.setattr(sandbox, "_probe", sandbox._probe.__wrapped__)
+    monkeypatch.setattr(sandbox, "_probe_bubblewrap", sandbox._probe_bubblewrap.__wrapped__)
     problem = sandbox.sandbox_problem()
     assert complaint in problem and "\n" not in problem
     assert re.findall(r"docs/reference/sandbox\.md#([\w-]+)", problem) == [recipe]

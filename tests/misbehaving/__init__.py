@@ -1,9 +1,14 @@
+"""Bots that each break one rule."""
+
 import shutil
 from pathlib import Path
 
 
 def misbehaving(folder, mode, link="grpc"):
-    """A bot that breaks the rule which raw_bot.py, or on stdio line_bot.py, gives this name."""
+    """Write a bot that breaks one rule, and return its path.
+
+    `mode` names the rule, as in raw_bot.py for "grpc" or in line_bot.py for "stdio".
+    """
     if link == "grpc":
         return shutil.copyfile(Path(__file__).with_name("raw_bot.py"), folder / f"{mode}.py")
     (folder / mode).mkdir()

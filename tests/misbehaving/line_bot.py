@@ -14,17 +14,19 @@ output = open(1, "wb", closefd=False)  # noqa: SIM115
 
 
 def write(line):
+    """Write bytes to standard output."""
     output.write(line)
     if MODE != "no_flush":
         output.flush()
 
 
 def send(**keys):
+    """Send a reply with these keys."""
     write(json.dumps(keys).encode() + {"crlf": b"\r\n", "no_line_end": b""}.get(MODE, b"\n"))
 
 
 def misbehave(question, answer):
-    """Called with the second question of each game. `answer(place)` sends a move."""
+    """Break the rule, on the second question of each game. `answer(index)` sends a move."""
     match MODE:
         case "hang":
             time.sleep(3600)
@@ -57,10 +59,12 @@ def misbehave(question, answer):
             write(b'\xff\xfe CANARY\n{"move": 0}\n[1]\n{"ready": 1\n\n' + b'{"a":' * 5000 + b"\n")
         case "huge":
             write(b" " * 20_000_000 + b'{"question_id": 2, "move": null}\n')
-        case "close_stream" | "close_input":
-            os.close(MODE == "close_stream")
-            if MODE == "close_input":
-                answer(0)
+        case "close_stream":
+            os.close(1)
+            time.sleep(3600)
+        case "close_input":
+            os.close(0)
+            answer(0)
             time.sleep(3600)
         case "endless_line":
             while True:
@@ -77,6 +81,7 @@ def misbehave(question, answer):
 
 
 def main():
+    """Play until standard input closes."""
     if MODE == "exit_at_once":
         sys.exit(7)
     time.sleep({"start_slowly": 1.5, "never_greet": 3600}.get(MODE, 0))
@@ -89,10 +94,13 @@ def main():
             send(ready=True)
         elif message["type"] == "question":
 
-            def answer(place, message=message):
-                send(question_id=message["question_id"], move=place)
+            def answer(index, message=message):
+                send(question_id=message["question_id"], move=index)
 
-            misbehave(message, answer) if message["question_id"] == 2 else answer(0)
+            if message["question_id"] == 2:
+                misbehave(message, answer)
+            else:
+                answer(0)
         elif message["type"] == "fault":
             print("told:", message["explanation"])
     output.flush()

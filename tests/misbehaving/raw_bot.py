@@ -20,15 +20,17 @@ outbox = queue.SimpleQueue()
 
 
 def send(**fields):
+    """Send a PlayRequest with these fields."""
     outbox.put(wire.PlayRequest(**fields).SerializeToString())
 
 
-def single(*cards):
+def meld_of(*cards):
+    """Return a move that plays these cards as a meld of one rank."""
     return wire.Move(meld={"cards": cards, "cards_per_rank": len(cards), "ranks": 1})
 
 
 def misbehave(question, answer):
-    """Called with the second question of each game. `answer(move)` sends a move."""
+    """Break the rule, on the second question of each game. `answer(move)` sends a move."""
     legal = question.legal[0]
     match MODE:
         case "hang":
@@ -59,11 +61,11 @@ def misbehave(question, answer):
                 answer(legal)
         case "card_not_held":
             deck = cards_pb2.Card.values()[1:]
-            return answer(single(next(card for card in deck if card not in question.pits.hand)))
+            return answer(meld_of(next(card for card in deck if card not in question.pits.hand)))
         case "same_card_twice":
-            return answer(single(question.pits.hand[0], question.pits.hand[0]))
+            return answer(meld_of(question.pits.hand[0], question.pits.hand[0]))
         case "long_meld":
-            return answer(single(*[31] * 20_000))
+            return answer(meld_of(*[31] * 20_000))
         case "empty":
             return answer(None)
         case "garbage":
@@ -85,6 +87,7 @@ def misbehave(question, answer):
 
 
 def main():
+    """Greet, and play until the stream ends."""
     if MODE == "exit_at_once":
         sys.exit(7)
     time.sleep({"start_slowly": 1.5, "never_greet": 3600}.get(MODE, 0))

@@ -1,4 +1,7 @@
-"""One live game. Questions are put one at a time, so that two clocks never compete for a core."""
+"""The loop that plays one live game.
+
+Only one question is open at a time, so two bots whose clocks are running never compete for a core.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -15,9 +18,14 @@ _WITHDRAWN = Failure(
 async def play_game(
     umpire: Umpire, players: Sequence[Player], game_id: int = 1, withdrawn: Collection[int] = ()
 ) -> None:
-    """Play the umpire's game to its end. `players` are by seat; those in `withdrawn` forfeit unasked."""
-    gone: set[int] = set()
+    """Play the umpire's game to its end. The umpire then holds the result.
+
+    `players` are in the order of their seats. The seats in `withdrawn` forfeit without being asked.
+    """
+    forfeited_seats: set[int] = set()
+    # Stray messages from before the first question are added to the seat's first reply.
     early_strays: dict[int, int] = {}
+
     for seat, player in enumerate(players):
         if seat in withdrawn:
             reply = Reply(failure=_WITHDRAWN)
@@ -25,7 +33,7 @@ async def play_game(
             reply = await player.begin(game_id, umpire.start_notice(seat))
         if reply.failure is not None:
             umpire.rule_out(seat, reply)
-            gone.add(seat)
+            forfeited_seats.add(seat)
             await player.dismiss()
         elif reply.strays:
             early_strays[seat] = reply.strays
@@ -36,14 +44,14 @@ async def play_game(
         reply = await player.ask(question)
         if early_strays:
             reply.strays += early_strays.pop(seat, 0)
-        entry = umpire.rule(seat, reply)
-        if entry.cause is not None or reply.strays:
-            for notice in umpire.fault_notices(entry):
+        ruled_reply = umpire.rule(seat, reply)
+        if ruled_reply.cause is not None or reply.strays:
+            for notice in umpire.fault_notices(ruled_reply):
                 player.tell(notice)
-            if entry.ruling is Ruling.FORFEIT:
-                gone.add(seat)
+            if ruled_reply.ruling is Ruling.FORFEIT:
+                forfeited_seats.add(seat)
                 await player.dismiss()
 
     for seat, player in enumerate(players):
-        if seat not in gone:
+        if seat not in forfeited_seats:
             player.end(umpire.end_notice(seat))

@@ -1,7 +1,10 @@
-"""A trusted Python bot, loaded from its file into a worker.
+"""A player that is a trusted Python bot, loaded from its script into the worker (`--in-process`).
 
-Each has what a script has: its folder, arguments, modules, streams and logging. Those are the worker's own
-while the bot is the last that was called. docs/guides/writing-a-bot.md lists what bots still share.
+A script expects to have some things to itself: its working folder, arguments, modules, standard streams and
+logging. So each bot has an `_InterpreterState` that holds them. Before a bot's code is called, its state is
+swapped into the interpreter. It stays there until another bot is called, or a bot is stopped.
+
+docs/guides/writing-a-bot.md lists what bots still share.
 """
 
 import io
@@ -17,24 +20,26 @@ from typing import Any, ClassVar, cast
 from pitspit_sdk import Bot
 from pitspit_sdk.protocol import calling
 from pitspit_sdk.protocol.messages import GameStart
-from referee.bots.runtime.connection import ProcessPlan
 from referee.bots.runtime.log import CappedLog, LogFollower
+from referee.bots.runtime.process_start import ProcessPlan
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.python_host import hides_a_module
 from referee.games.rulings.records import Question, Reply
 from referee.play.table.instance import InstancePlayer
 
-_SHARED = (
-    "with --in-process a bot shares its process, and has no real standard streams. "
-    "If it plays without that flag, that is why."
+_IN_PROCESS_NOTICE = (
+    "with --in-process, a bot shares its process with other bots, and has no real standard input or output. "
+    "This may be why it failed. Try it again without --in-process."
 )
 
 
-class _Loaded(BaseException):
-    """Stops a bot's file at its call of `run`, where a real process would stay for good."""
+class _BotLoaded(BaseException):
+    """Stops a bot's script at its call of `run`. In a real process, the script would stay in that call."""
 
 
-class _LogFile(io.RawIOBase):
+class _LogStream(io.RawIOBase):
+    """A binary stream that writes to a bot's log."""
+
     def __init__(self, log: CappedLog) -> None:
         self._log = log
 
@@ -46,27 +51,33 @@ class _LogFile(io.RawIOBase):
         return len(output)
 
     def close(self) -> None:
-        """A wrapper that the bot makes and drops would close it."""
+        """Do nothing. If the bot wraps this stream and then drops the wrapper, the wrapper calls this."""
 
 
-class _Globals:
-    """One bot's share of the interpreter. `swap` trades it with what is in force, so that twice undoes it."""
+class _InterpreterState:
+    """One bot's version of the interpreter's global state.
+
+    While the bot is active, its values are in the interpreter, and this object holds those they replaced.
+    """
 
     def __init__(self, program: Program, log: CappedLog) -> None:
         assert program.script is not None and program.run.script is not None
-        self.main = ModuleType("__main__")
-        self.main.__file__ = str(program.script)
-        self._own = f"{program.folder}{os.sep}"
-        self._folder = str(program.folder)
-        self._modules: dict[str, ModuleType | None] = {"__main__": self.main}
+        self.main_module = ModuleType("__main__")
+        self.main_module.__file__ = str(program.script)
+        self._bot_path_prefix = f"{program.folder}{os.sep}"
+        self._working_folder = str(program.folder)
+        self._modules: dict[str, ModuleType | None] = {"__main__": self.main_module}
+        """What to put in `sys.modules` at the next swap. None means that the name is to be absent."""
         self._module_count = 0
-        stream = io.TextIOWrapper(cast(Any, _LogFile(log)), "utf-8", "backslashreplace", write_through=True)
-        packages = map(str, program.slot.glob("env/lib/python*/site-packages"))
-        script_folder = [str(program.script.parent)]
-        hides = hides_a_module(program.run.script)
-        self._values: list[tuple[object, str, object]] = [
-            (sys, "argv", list(program.run.words[program.run.words.index(program.run.script) :])),
-            (sys, "path", [*script_folder * (not hides), *packages, *sys.path, *script_folder * hides]),
+        """The size of `sys.modules` after the last swap."""
+
+        stream = io.TextIOWrapper(
+            cast(Any, _LogStream(log)), encoding="utf-8", errors="backslashreplace", write_through=True
+        )
+        script_index = program.run.words.index(program.run.script)
+        self._attributes: list[tuple[object, str, object]] = [
+            (sys, "argv", list(program.run.words[script_index:])),
+            (sys, "path", _import_path(program)),
             (sys, "stdout", stream),
             (sys, "stderr", stream),
             (logging.root, "handlers", []),
@@ -74,90 +85,129 @@ class _Globals:
             (logging.root.manager, "loggerDict", {}),
             (logging.root.manager, "disable", logging.NOTSET),
         ]
+        """What to set at the next swap: an object, the name of its attribute, and the value."""
 
-    def swap(self, leaving: bool) -> None:
-        if leaving and len(sys.modules) != self._module_count:  # it has imported something since
-            self._modules |= {name: None for name in self._own_modules() if name not in self._modules}
+    def swap(self, is_leaving: bool) -> None:
+        """Exchange the values in this object with those in the interpreter. A second swap undoes the first.
+
+        `is_leaving` says that the bot has been active, and now stops being active.
+        """
+        if is_leaving and len(sys.modules) != self._module_count:
+            # The bot has imported something since the last swap.
+            for name in self._bot_module_names():
+                if name not in self._modules:
+                    self._modules[name] = None
         for name, module in self._modules.items():
             self._modules[name] = sys.modules.pop(name, None)
             if module is not None:
                 sys.modules[name] = module
         self._module_count = len(sys.modules)
-        for index, (owner, name, value) in enumerate(self._values):
-            self._values[index] = owner, name, getattr(owner, name)
-            setattr(owner, name, value)
-        logging.root.setLevel(logging.root.level)  # empties the loggers' caches
-        if leaving:
-            with suppress(OSError):
-                self._folder = os.getcwd()
-        else:
-            os.chdir(self._folder)
 
-    def _own_modules(self) -> Iterator[str]:
-        """Its packages stay loaded, since many cannot be loaded twice."""
+        for index, (owner, name, value) in enumerate(self._attributes):
+            self._attributes[index] = (owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        logging.root.setLevel(logging.root.level)  # This empties the loggers' caches.
+
+        if is_leaving:
+            with suppress(OSError):
+                self._working_folder = os.getcwd()
+        else:
+            os.chdir(self._working_folder)
+
+    def _bot_module_names(self) -> Iterator[str]:
+        """Yield the names of the loaded modules that come from the bot's folder.
+
+        The packages that were installed for the bot are left out, because many cannot be loaded twice.
+        """
         for name, module in list(sys.modules.items()):
-            found = getattr(module, "__dict__", {})
-            places = (found.get("__file__"), *(found.get("__path__") or ()))
-            if any(str(place).startswith(self._own) for place in places):
+            attributes = getattr(module, "__dict__", {})
+            package_paths = attributes.get("__path__") or ()
+            paths = (attributes.get("__file__"), *package_paths)
+            if any(str(path).startswith(self._bot_path_prefix) for path in paths):
                 yield name
 
 
+def _import_path(program: Program) -> list[str]:
+    """Return the bot's `sys.path`. Its folder comes first, unless its script would then shadow a module."""
+    assert program.script is not None and program.run.script is not None
+    script_folder = str(program.script.parent)
+    package_folders = [str(folder) for folder in program.slot.glob("env/lib/python*/site-packages")]
+    if hides_a_module(program.run.script):
+        return [*package_folders, *sys.path, script_folder]
+    return [script_folder, *package_folders, *sys.path]
+
+
 class ScriptPlayer(InstancePlayer):
-    _in_force: ClassVar[_Globals | None] = None
+    """Runs a bot's script to get its `Bot` object, and then plays with that object."""
+
+    _active_state: ClassVar[_InterpreterState | None] = None
+    """The state of the bot that is swapped into the interpreter now, if any is."""
 
     def __init__(self, plan: ProcessPlan) -> None:
         super().__init__(None)
         self._program = plan.program
-        self._log = CappedLog(str(plan.log.absolute()), plan.config.settings.limits.log_kb * 1024)
-        self._follower = LogFollower(self._log.path, "")
-        self._globals: _Globals | None = None
+        self._log = CappedLog(str(plan.log.absolute()), plan.log_limit_bytes)
+        self._log_follower = LogFollower(self._log.path, "")
+        self._state: _InterpreterState | None = None
+        """This is None while the script is not loaded."""
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
         self._log.begin_game(self._log.path, self.replay_name)
-        self._follower = LogFollower(self._log.path, self.replay_name)
-        if self._globals is None:
-            self._put_in_force(None)
-            self._globals = _Globals(self._program, self._log)
-            self._call(self._load, self._globals.main)
-        return self._with_prints(await super().begin(game_id, start))
-
-    async def ask(self, question: Question) -> Reply:
-        return self._with_prints(await super().ask(question))
-
-    async def dismiss(self) -> None:
-        self._put_in_force(None)
-        if self._failure is not None:
-            self._log.write_notice(_SHARED)
-        self._bot, self._failure, self._globals = None, None, None
-        self._log.close()
-
-    def _with_prints(self, reply: Reply) -> Reply:
-        if self._log.has_new_text:
-            self._log.has_new_text = False
-            reply.printed = self._follower.read_new()
+        self._log_follower = LogFollower(self._log.path, self.replay_name)
+        if self._state is None:
+            self._activate(None)  # The new state must start from the worker's, and not from another bot's.
+            self._state = _InterpreterState(self._program, self._log)
+            self._call_bot(self._load_script, self._state.main_module)
+        reply = await super().begin(game_id, start)
+        self._add_prints(reply)
         return reply
 
-    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        if ScriptPlayer._in_force is not self._globals:
-            self._put_in_force(self._globals)
-        return super()._call(function, *arguments)
+    async def ask(self, question: Question) -> Reply:
+        reply = await super().ask(question)
+        self._add_prints(reply)
+        return reply
+
+    async def dismiss(self) -> None:
+        self._activate(None)
+        if self._failure is not None:
+            self._log.write_notice(_IN_PROCESS_NOTICE)
+        self._bot = None
+        self._failure = None
+        self._state = None
+        self._log.close()
+
+    def _add_prints(self, reply: Reply) -> None:
+        """Add to the reply what the bot has printed since its last one."""
+        if self._log.has_new_text:
+            self._log.has_new_text = False
+            reply.printed = self._log_follower.read_new()
+
+    def _call_bot(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        if ScriptPlayer._active_state is not self._state:
+            self._activate(self._state)
+        return super()._call_bot(function, *arguments)
 
     @staticmethod
-    def _put_in_force(wanted: _Globals | None) -> None:
-        if ScriptPlayer._in_force is not None:
-            ScriptPlayer._in_force.swap(leaving=True)
-        ScriptPlayer._in_force = wanted
-        if wanted is not None:
-            wanted.swap(leaving=False)
+    def _activate(state: _InterpreterState | None) -> None:
+        """Swap out the active bot's state, and swap in this one. None restores the worker's state."""
+        if ScriptPlayer._active_state is not None:
+            ScriptPlayer._active_state.swap(is_leaving=True)
+        ScriptPlayer._active_state = state
+        if state is not None:
+            state.swap(is_leaving=False)
 
-    def _load(self, main: ModuleType) -> None:
-        def capture(bot: Bot) -> None:
+    def _load_script(self, main_module: ModuleType) -> None:
+        """Run the bot's script as far as its call of `run`, and keep the `Bot` that it passes."""
+
+        def keep_bot(bot: Bot) -> None:
             self._bot = bot
-            raise _Loaded
+            raise _BotLoaded
 
-        calling.capture, path = capture, str(main.__file__)
+        path = str(main_module.__file__)
+        calling.capture = keep_bot
         try:
-            with suppress(_Loaded):
-                exec(compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(main))
+            with suppress(_BotLoaded):
+                code = compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+                exec(code, vars(main_module))
         finally:
             calling.capture = None

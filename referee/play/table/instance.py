@@ -1,4 +1,7 @@
-"""A `Bot` object as a player. Nothing protects the referee from it, and nothing can interrupt it."""
+"""A player that is a `Bot` object in this process.
+
+Nothing protects the referee from such a bot, and nothing can interrupt it.
+"""
 
 import time
 import traceback
@@ -19,12 +22,16 @@ from referee.play.table.player import Player
 
 
 class InstancePlayer(Player):
+    """Calls the methods of a `Bot` object directly. An exception from the bot counts as a crash."""
+
     mode = RunMode.IN_PROCESS
 
     def __init__(self, bot: Bot | None) -> None:
+        """Play with this bot. A subclass may pass None, and set the bot before the first game begins."""
         self._bot = bot
         self._game = ""
         self._failure: Failure | None = None
+        """The bot's crash. While this is set, none of the bot's code is called."""
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
         self._game = start.game
@@ -34,51 +41,63 @@ class InstancePlayer(Player):
             elif start.game not in games_of(self._bot):
                 return Reply(failure=Failure(Cause.BAD_GREETING, f"does not play {start.game}"))
             else:
-                self._call(begin, self._bot, replace(start, params=dict(self.params)))
-        failure = self._failure
-        return Reply(failure=failure and Failure(failure.cause, f"{failure.detail} before it was ready"))
+                self._call_bot(begin, self._bot, replace(start, params=dict(self.params)))
+        if self._failure is None:
+            return Reply()
+        detail = f"{self._failure.detail} before it was ready"
+        return Reply(failure=Failure(self._failure.cause, detail))
 
     async def ask(self, question: Question) -> Reply:
-        started, cpu_started = time.perf_counter_ns(), time.thread_time_ns()
-        move = self._call(self._decide, question.turn)
-        # A stall cannot be seen from here, so only processor time is charged.
-        cpu_us, measured_us = (
-            (time.thread_time_ns() - cpu_started) // 1000,
-            (time.perf_counter_ns() - started) // 1000,
-        )
-        note = "" if self._bot is None or self._failure else take_note(self._bot)
-        return Reply(move, self._failure, measured_us, min(measured_us, cpu_us), note=note)
+        started_ns = time.perf_counter_ns()
+        cpu_started_ns = time.thread_time_ns()
+        move = self._call_bot(self._choose_move, question.turn)
+        cpu_us = (time.thread_time_ns() - cpu_started_ns) // 1000
+        measured_us = (time.perf_counter_ns() - started_ns) // 1000
+
+        note = ""
+        if self._bot is not None and self._failure is None:
+            note = take_note(self._bot)
+        # We cannot see a stall of the machine from here, so only processor time is charged.
+        charged_us = min(measured_us, cpu_us)
+        # This runs for every move, and positional arguments are faster.
+        return Reply(move, self._failure, measured_us, charged_us, note=note)
 
     def tell(self, fault: Fault) -> None:
         if self._bot is not None:
-            self._call(self._bot.on_fault, fault)
+            self._call_bot(self._bot.on_fault, fault)
 
     def end(self, end: GameEnd) -> None:
         if self._bot is not None:
-            self._call(self._bot.on_game_end, end)
+            self._call_bot(self._bot.on_game_end, end)
 
     async def dismiss(self) -> None:
         self._failure = None
 
-    def _decide(self, turn: Turn) -> Move:
+    def _choose_move(self, turn: Turn) -> Move:
+        """Ask the bot for its move, and return it as the referee would have received it over gRPC."""
         assert self._bot is not None
-        listed = turn.legal
+        legal_moves = turn.legal  # This is read first, because the bot could replace it.
         move = decide(self._bot, self._game, turn)
-        for legal in listed:
-            if legal is move:
+        for legal_move in legal_moves:
+            if legal_move is move:
                 return move
-        return read_move(move_message(move))  # a move of the bot's own making is read as if it had been sent
+        # The bot made this object itself, so encode and decode it as if it had been sent.
+        return read_move(move_message(move))
 
-    def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Run the bot's code. An exception is its crash, and goes where its prints go."""
+    def _call_bot(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Run some of the bot's code, and return its result. Return None if the bot crashes or has crashed.
+
+        The traceback of a crash goes wherever the bot's prints go.
+        """
+        if self._failure is not None:
+            return None
         try:
-            return None if self._failure else function(*arguments)
-        except BdbQuit:  # the user has left the debugger
+            return function(*arguments)
+        except BdbQuit:  # The user has quit the debugger.
             raise
         except (Exception, SystemExit) as error:
-            with suppress(ValueError):  # it may have closed its stream
+            with suppress(ValueError):  # The bot may have closed standard error.
                 traceback.print_exc()
-            self._failure = Failure(
-                Cause.CRASH, "exited" if isinstance(error, SystemExit) else "raised an exception"
-            )
+            detail = "exited" if isinstance(error, SystemExit) else "raised an exception"
+            self._failure = Failure(Cause.CRASH, detail)
             return None

@@ -1,4 +1,4 @@
-"""Whoever sits in a seat, as the table sees it: a bot's process, a bot in this process, or a person."""
+"""The interface between the game loop and whoever sits in a seat."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -9,30 +9,34 @@ from referee.games.rulings.records import Question, Reply
 
 
 class Player:
-    """A failure of the player comes back in a Reply. Only a failure of the referee is raised."""
+    """Whoever sits in a seat: a bot's process, a bot in this process, or a person.
+
+    A failure of the player is returned in a Reply. Only a failure of the referee is raised as an exception.
+    """
 
     mode: RunMode
     params: Mapping[str, str] = MappingProxyType({})
-    """It adds them to each game's start."""
+    """The bot's parameters. The player adds them to the message that starts each game."""
     replay_name = ""
-    """Of the coming game, to mark its log with."""
+    """The name of the next game's replay, which marks that game in the bot's log."""
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
-        """Start the player if it is not running, announce the game, and wait until it is ready."""
+        """Start the player if it is not running, announce the game, and wait until the player is ready."""
         return Reply()
 
     async def ask(self, question: Question) -> Reply:
+        """Ask for a move, and return the reply with the time that it took."""
         raise NotImplementedError
 
     def tell(self, fault: Fault) -> None:
-        """Pass on a ruling against it."""
+        """Tell the player about a ruling against it."""
 
     def end(self, end: GameEnd) -> None:
-        """Say how the game ended."""
+        """Tell the player how the game ended."""
 
     async def dismiss(self) -> None:
-        """Stop the player after a forfeit. Its next game gets a fresh one."""
+        """Stop the player after a forfeit. It is started again for its next game."""
 
     async def close(self, gently: bool = True) -> None:
-        """Stop the player for good. `gently` gives it a moment to exit by itself."""
+        """Stop the player for good. With `gently`, it first gets a moment to exit by itself."""
         await self.dismiss()

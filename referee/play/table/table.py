@@ -1,4 +1,4 @@
-"""From entries to players that can sit down."""
+"""Turning entries into players that can take a seat."""
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
@@ -9,9 +9,10 @@ import trio
 
 from pitspit_sdk import Bot
 from referee.bots.packages.entry import Entry, EntryKind
-from referee.bots.runtime.connection import Connection, ProcessConnection, ProcessPlan
+from referee.bots.runtime.connection import Connection, ProcessConnection
 from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.process_pool import BotProcessPool
+from referee.bots.runtime.process_start import ProcessPlan
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import RunConfig, log_path
 from referee.common.errors import ungrouped
@@ -22,87 +23,122 @@ from referee.play.table.instance import InstancePlayer
 from referee.play.table.player import Player
 from referee.play.table.remote import RemotePlayer
 
-Announce = Callable[[str, str, str], None]
-"""Tells the user the name, address and token of a bot that they must start by hand."""
+ListeningCallback = Callable[[str, str, str], None]
+"""Shows the user the name, address and token of a bot that they must start by hand."""
 
 
 class Guests:
-    """The players that live in the caller's process, each for the whole of a command."""
+    """The players that the referee does not start: `Bot` objects, people, and bots started by hand.
 
-    def __init__(self, instances: Mapping[str, Bot], announce: Announce) -> None:
-        self._announce = announce
+    They play in the caller's process, and not in a worker. Each one lasts for the whole of a command.
+    """
+
+    def __init__(self, instances: Mapping[str, Bot], on_listening: ListeningCallback) -> None:
+        self._on_listening = on_listening
         self.players: dict[str, Player] = {name: InstancePlayer(bot) for name, bot in instances.items()}
 
     def player(self, entry: Entry, game: str | None, unclocked: bool) -> Player:
-        """With no `game`, an external bot is admitted whatever it plays."""
+        """Return the player for this entry, and create it if this is its first use.
 
-        async def listen() -> Connection:
-            from referee.bots.runtime.grpc_transport import (
-                GrpcTransport,  # slow to load, and not always needed
-            )
-
-            link = GrpcTransport(None, game)
-            self._announce(entry.name, link.address, link.token)
-            return Connection(link)
-
-        is_person = entry.kind == EntryKind.HUMAN
-        new = HumanPlayer() if is_person else RemotePlayer(listen, RunMode.EXTERNAL, unclocked)
-        player = self.players.setdefault(entry.name, new)
+        With no `game`, a bot that is started by hand is admitted whichever games it plays.
+        """
+        if entry.name not in self.players:
+            if entry.kind == EntryKind.HUMAN:
+                self.players[entry.name] = HumanPlayer()
+            else:
+                self.players[entry.name] = self._external_player(entry.name, game, unclocked)
+        player = self.players[entry.name]
         player.params = entry.params
         return player
+
+    def _external_player(self, name: str, game: str | None, unclocked: bool) -> RemotePlayer:
+        """Create a player that waits for the user to start the bot."""
+
+        async def listen() -> Connection:
+            # grpcio is slow to import, and is not always needed.
+            from referee.bots.runtime.grpc_transport import GrpcTransport
+
+            transport = GrpcTransport(None, game)
+            self._on_listening(name, transport.address, transport.token)
+            return Connection(transport)
+
+        return RemotePlayer(listen, RunMode.EXTERNAL, unclocked)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Where one job is played."""
+    """Everything that one job needs to create its players."""
 
     config: RunConfig
     programs: Mapping[str, Program]
-    """By name, for all but guests."""
+    """The built bots, by the entry's name. Guests have none."""
     watch: ProcessMonitor
     guests: Guests | None = None
-    """Only in the caller's process, which a bot's script must never be loaded into."""
+    """This is set only in the caller's process. A bot's script must never be loaded into that process."""
     pool: BotProcessPool | None = None
 
     def player(self, entry: Entry, job: str, keys: Set[bytes] | None = None) -> Player:
-        """One that has not started yet. The caller closes it, unless it is a guest.
+        """Return a player for this entry. The caller must close it, unless it is a guest.
 
-        Given the keys of all its deals, it may get a process that has played others, and can be `kept`.
+        The bot does not start until its first game. If `keys` holds the keys of all the deals that it will
+        play, it may get a process from the pool, and `keep` can put that process back.
         """
         config = self.config
         if self.guests is not None and entry.is_guest:
             return self.guests.player(entry, config.settings.game, config.unclocked)
-        program, log = self.programs[entry.name], self.log(entry.name, job)
+
+        program = self.programs[entry.name]
+        log = self.log(entry.name, job)
         log.parent.mkdir(parents=True, exist_ok=True)
         plan = ProcessPlan(program, replace(config, sandbox=program.sandboxed), log)
-
-        async def connect() -> Connection:
-            now = replace(plan, replay_name=player.replay_name)
-            if self.pool is not None and keys is not None:
-                return await self.pool.connect(entry.name, now, keys)
-            return await ProcessConnection.open(now, self.watch)
-
-        mode = RunMode.SANDBOXED if program.sandboxed else RunMode.UNSANDBOXED
-        inside = self.guests is None and config.trusts(entry) and program.uses_the_sdk
-        player = ScriptPlayer(plan) if inside else RemotePlayer(connect, mode, config.unclocked)
+        is_in_worker = self.guests is None
+        player: Player
+        if is_in_worker and config.trusts(entry) and program.uses_the_sdk:
+            player = ScriptPlayer(plan)
+        else:
+            player = self._process_player(entry.name, plan, keys)
         player.params = entry.params
         return player
 
     async def keep(self, players: Mapping[str, Player]) -> None:
-        """Let their processes wait for another batch. Closing the players then leaves those alone."""
-        if self.pool is not None:
-            await self.pool.keep(
-                [name for name, p in players.items() if isinstance(p, RemotePlayer) and p.let_go()]
-            )
+        """Put these players' processes in the pool, if there is one, to wait for another batch.
+
+        Closing the players afterwards does not affect those processes.
+        """
+        if self.pool is None:
+            return
+        names = []
+        for name, player in players.items():
+            if isinstance(player, RemotePlayer):
+                had_process = player.detach()
+                if had_process:
+                    names.append(name)
+        await self.pool.take_back(names)
 
     def log(self, bot: str, job: str) -> Path:
+        """Return the path of a bot's log for one job."""
         return log_path(self.config.logs, bot, job)
 
     def under(self, **changes: Any) -> Self:
+        """Return a copy of this table, with these fields of its `RunConfig` changed."""
         return replace(self, config=replace(self.config, **changes))
+
+    def _process_player(self, name: str, plan: ProcessPlan, keys: Set[bytes] | None) -> RemotePlayer:
+        """Create a player whose bot runs in a separate process."""
+
+        async def connect() -> Connection:
+            current_plan = replace(plan, replay_name=player.replay_name)
+            if self.pool is not None and keys is not None:
+                return await self.pool.connect(name, current_plan, keys)
+            return await ProcessConnection.open(current_plan, self.watch)
+
+        mode = RunMode.SANDBOXED if plan.program.sandboxed else RunMode.UNSANDBOXED
+        player = RemotePlayer(connect, mode, self.config.unclocked)
+        return player
 
 
 async def close_all(players: Iterable[Player], gently: bool) -> None:
+    """Close these players, all at the same time."""
     with ungrouped():
         async with trio.open_nursery() as nursery:
             for player in players:

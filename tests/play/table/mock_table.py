@@ -1,4 +1,4 @@
-"""The real table, player and umpire on trio's mock clock, with scripted bots behind a pretend stream."""
+"""The real table, player and umpire on trio's mock clock, with scripted bots behind a fake transport."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ NEVER = 10**9
 
 @dataclass
 class Say:
-    """An answer after `ms`. The whole machine first stands still for `stall_ms`."""
+    """An answer that comes after `ms`, in `copies` copies. First the whole machine stalls for `stall_ms`."""
 
     move: object
     ms: float = 0
@@ -33,48 +33,57 @@ class Say:
     stall_ms: float = 0
 
 
-def first(number, turn):
+def answer_first_move(number, turn):
+    """Answer at once with the first legal move. This is the default script."""
     return Say(turn.legal[0])
 
 
 class ScriptedBot(GrpcTransport):
-    """`script(question number, turn)` returns a Say."""
+    """A transport that also acts as its bot. `script(question number, turn)` returns a `Say`."""
 
-    def __init__(self, script=first, greet_ms=0, ready_ms=0):
-        self.script, self.greet_ms, self.ready_ms = script, greet_ms, ready_ms
-        self.faults, self.answered_at, self.due = [], [], []
+    def __init__(self, script=answer_first_move, greet_ms=0, ready_ms=0):
+        self.script = script
+        self.greet_ms = greet_ms
+        self.ready_ms = ready_ms
+        self.faults = []
+        self.answered_at = []
+        self.pending = []
         self.stall_s = 0
 
     async def connect(self):
-        self.post(self.greet_ms, PlayRequest(hello=Hello()))
+        """Schedule the greeting, and return a connection that uses this transport."""
+        self.schedule(self.greet_ms, PlayRequest(hello=Hello()))
         return Connection(self)
 
-    def post(self, ms, message):
-        self.due.append(Arrival(trio.current_time() + ms / 1000, message))
+    def schedule(self, ms, message):
+        """Make a message from the bot arrive `ms` from now."""
+        self.pending.append(Arrival(trio.current_time() + ms / 1000, message))
 
-    def send(self, wire):
-        message = shallow.PlayResponse.FromString(wire)
+    def send(self, encoded):
+        message = shallow.PlayResponse.FromString(encoded)
         if message.HasField("game_start"):
             self.start = read_start(message.game_start)
-            self.post(self.ready_ms, PlayRequest(game_id=message.game_id, ready=Ready()))
+            self.schedule(self.ready_ms, PlayRequest(game_id=message.game_id, ready=Ready()))
         elif message.HasField("fault"):
             self.faults.append(read_fault(message.fault))
         elif message.HasField("question"):
             number = message.question.question_id
-            say = self.script(number, read_question(message.question, self.start))
-            self.stall_s = say.stall_ms / 1000
-            answer = Answer(question_id=number, move=move_message(say.move))
-            for _ in range(say.copies):
-                self.post(say.stall_ms + say.ms, PlayRequest(game_id=message.game_id, answer=answer))
-            self.answered_at.append(self.due[-1].at)
+            scripted = self.script(number, read_question(message.question, self.start))
+            self.stall_s = scripted.stall_ms / 1000
+            answer = Answer(question_id=number, move=move_message(scripted.move))
+            for _ in range(scripted.copies):
+                self.schedule(
+                    scripted.stall_ms + scripted.ms, PlayRequest(game_id=message.game_id, answer=answer)
+                )
+            self.answered_at.append(self.pending[-1].received_at)
 
-    async def receive(self, seconds, at_once=False):
+    async def receive(self, seconds, may_block=False):
         deadline = trio.current_time() + seconds
         trio.lowlevel.current_clock().jump(self.stall_s)
         self.stall_s = 0
-        if self.due and self.due[0].at <= max(deadline, trio.current_time()):
-            await trio.sleep_until(self.due[0].at)
-            return self.due.pop(0)
+        if self.pending and self.pending[0].received_at <= max(deadline, trio.current_time()):
+            await trio.sleep_until(self.pending[0].received_at)
+            return self.pending.pop(0)
         await trio.sleep_until(deadline)
         return None
 
@@ -86,6 +95,7 @@ class ScriptedBot(GrpcTransport):
 
 
 def play(rules, bots, seed=0, limits=None, withdrawn=(), unclocked=()):
+    """Play one game between scripted bots on a mock clock, and return its umpire."""
     umpire = Umpire(key_of(seed), rules, limits or TimeLimits(), unclocked)
     players = [
         RemotePlayer(bot.connect, RunMode.SANDBOXED, seat in unclocked, trio.current_time)

@@ -1,3 +1,5 @@
+"""A person plays at the terminal, and a typing mistake is never a strike."""
+
 import json
 import os
 import signal
@@ -18,6 +20,7 @@ from tests.games.positions import move, pits_position, spit_position
 
 
 async def ask_human(game, seat):
+    """Seat a person in this game, ask them one question, and return the reply."""
     human = HumanPlayer()
     await human.begin(1, GameStart(game.name, seat, 0, game.rules, TimeLimits()))
     return await human.ask(Question(1, game.turn(seat), None, 0))
@@ -25,7 +28,7 @@ async def ask_human(game, seat):
 
 @pytest.fixture
 def ask(tmp_path, monkeypatch, capsys):
-    """Puts a seat's question to a person who types these lines. Gives the reply and the screen."""
+    """Give a function that asks a person who types the given text. It returns the reply and the screen."""
     monkeypatch.setenv("COLUMNS", "100")
 
     def put(game, seat, typed):
@@ -40,27 +43,31 @@ def ask(tmp_path, monkeypatch, capsys):
     return put
 
 
-def on_a_pair():
+def pair_to_beat():
+    """Return a game of Pits in which seat 1 must beat a pair of eights."""
     game = pits_position("3c 8c 8d", "4c 4d 9h 9s RJ", "3d", "3h", "3s")
     move(game, 0, "8c 8d")
     return game
 
 
 def leading():
+    """Return a game of Pits in which seat 0 leads."""
     return pits_position("5h RJ BJ", "4c", "3d", "3h", "3s")
 
 
 def giving():
+    """Return a game of Pits in which seat 0 must give a card."""
     return pits_position("4c Ac Ad", "5c", "6c", "8c", "9c", last_order=(2, 4, 1, 0, 3))
 
 
-def spitting():
+def spit_game():
+    """Return a game of Spit in which seat 0 has several moves."""
     return spit_position("3c 6c | Qc | 8s", "Jd", "5h | 7h")
 
 
 def test_it_tells_what_happened_and_shows_the_table_and_the_moves(ask):
-    reply, screen = ask(on_a_pair(), 1, "3\n")
-    assert reply == Reply(on_a_pair().legal(1)[2])
+    reply, screen = ask(pair_to_beat(), 1, "3\n")
+    assert reply == Reply(pair_to_beat().legal(1)[2])
     for shown in (
         "Seat 0 plays 8c 8d.",
         "Your hand: 4c 4d 9h 9s RJ",
@@ -72,7 +79,7 @@ def test_it_tells_what_happened_and_shows_the_table_and_the_moves(ask):
 
 
 def test_it_shows_a_spit_table(ask):
-    screen = ask(spitting(), 0, "1\n")[1]
+    screen = ask(spit_game(), 0, "1\n")[1]
     assert (
         "  Theirs  Jd(1)   -       -       -       -       1 spit card\n"
         "  Centre  5h(1)   7h(1)\n"
@@ -83,12 +90,12 @@ def test_it_shows_a_spit_table(ask):
 @pytest.mark.parametrize(
     ("position", "typed", "made"),
     [
-        (on_a_pair, "9S, 9♥\n", "9h 9s"),
-        (on_a_pair, " PASS \r\n", "pass"),
-        (on_a_pair, "1", "9h RJ"),
+        (pair_to_beat, "9S, 9♥\n", "9h 9s"),
+        (pair_to_beat, " PASS \r\n", "pass"),
+        (pair_to_beat, "1", "9h RJ"),
         (giving, "ad\n", "Ad"),
-        (spitting, "8s\n", "8s from stock 2 to centre 1"),
-        (spitting, "wait\n", "wait"),
+        (spit_game, "8s\n", "8s from stock 2 to centre 1"),
+        (spit_game, "wait\n", "wait"),
     ],
 )
 def test_ways_to_name_a_move(ask, position, typed, made):
@@ -99,22 +106,22 @@ def test_ways_to_name_a_move(ask, position, typed, made):
 @pytest.mark.parametrize(
     ("position", "typed", "explanation"),
     [
-        (on_a_pair, "4c 4d", "4c 4d does not beat 8c 8d"),
-        (on_a_pair, "4c 9h", "its ranks differ"),
-        (on_a_pair, "Ac Ad", "You do not hold Ac Ad"),
-        (on_a_pair, "9h 9h", "each once"),
-        (on_a_pair, "0", "numbered from 1 to 4"),
-        (on_a_pair, "wait", "You may not wait now"),
-        (on_a_pair, "\x1b[2J\udcff²", "is not a card"),
-        (on_a_pair, "9" * 5000, "1000 characters"),
-        (on_a_pair, "", "> Type a move's number"),
+        (pair_to_beat, "4c 4d", "4c 4d does not beat 8c 8d"),
+        (pair_to_beat, "4c 9h", "its ranks differ"),
+        (pair_to_beat, "Ac Ad", "You do not hold Ac Ad"),
+        (pair_to_beat, "9h 9h", "do not type the same card twice"),
+        (pair_to_beat, "0", "numbered from 1 to 4"),
+        (pair_to_beat, "wait", "You may not wait now"),
+        (pair_to_beat, "\x1b[2J\udcff²", "is not a card"),
+        (pair_to_beat, "9" * 5000, "1000 characters"),
+        (pair_to_beat, "", "> Type a move's number"),
         (leading, "pass", "You may not pass now"),
         (leading, "5h RJ BJ", "more than one way"),
         (giving, "4c", "4c is not your highest card"),
         (giving, "Ac Ad", "Name one card to give"),
-        (spitting, "Qc", "Qc is not one rank above or below 5h or 7h"),
-        (spitting, "3c", "3c is not one of your face-up cards"),
-        (spitting, "6c", "more than one way"),
+        (spit_game, "Qc", "Qc is not one rank above or below 5h or 7h"),
+        (spit_game, "3c", "3c is not one of your face-up cards"),
+        (spit_game, "6c", "more than one way"),
     ],
     ids=lambda value: repr(value)[:20] if isinstance(value, str) else None,
 )

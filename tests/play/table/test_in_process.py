@@ -24,7 +24,9 @@ print("never reached")
 
 
 def folder_bot(parent, name):
-    (folder := parent / name).mkdir()
+    """Write a bot that prints its name from two modules and a data file. Return its folder."""
+    folder = parent / name
+    folder.mkdir()
     (folder / "bot.toml").write_text(f'name = "{name}"\nrun = "python main.py"\n')
     (folder / "main.py").write_text(MAIN)
     (folder / "name.txt").write_text(name)
@@ -34,6 +36,7 @@ def folder_bot(parent, name):
 
 
 def one_method_bot(folder, body):
+    """Write a bot whose `spit` method is this one line. Return its path."""
     path = folder / "mine.py"
     path.write_text(
         f"from pitspit_sdk import *\nclass Mine(Bot):\n"

@@ -37,11 +37,13 @@ MOVES = {"Meld", "Pass", "Choice", "Play", "Shift", "Wait", "Slap"}
 
 
 @cache
-def messages():
-    """Every kind of message, each as both links encode it. One seat strikes out in every other game."""
-    found, dice = [], random.Random(1)
+def encoded_messages():
+    """Return every kind of message, as both transports encode it. In half the games a seat gets strikes."""
+    found = []
+    dice = random.Random(1)
     for number, rules in enumerate([pits.Rules(rounds=3), spit.Rules(max_layouts=4)] * 4):
-        umpire, sent = Umpire(key_of(number), rules, TimeLimits()), []
+        umpire = Umpire(key_of(number), rules, TimeLimits())
+        sent = []
         seats = range(game_for(rules).seats)
         sent += [("start", replace(umpire.start_notice(seat), params={PARAMETER: "1"})) for seat in seats]
         while (question := umpire.next_question()) is not None:
@@ -54,39 +56,43 @@ def messages():
             sent += [("fault", notice) for notice in umpire.fault_notices(entry)]
         sent += [("end", umpire.end_notice(seat)) for seat in seats]
         found += [
-            [getattr(dialect, kind)(7, *rest) for dialect in (GrpcTransport.dialect, JSON_LINES)]
+            [getattr(encoder, kind)(7, *rest) for encoder in (GrpcTransport.encoder, JSON_LINES)]
             for kind, *rest in sent
         ]
     return found
 
 
-def spelt(message):
-    """Any message of the protocol as JSON lines should spell it, from its descriptor alone."""
+def as_json(message):
+    """Return a gRPC message as JSON lines should spell it, using only its descriptor."""
     name = message.DESCRIPTOR.name
     if name == "Move":
-        return spelt(getattr(message, message.WhichOneof("kind")))
+        return as_json(getattr(message, message.WhichOneof("kind")))
     keys = {"type": name.lower()} if name in MOVES else {}
     for field in message.DESCRIPTOR.fields:
-        oneof, value = field.containing_oneof, getattr(message, field.name)
+        oneof = field.containing_oneof
+        value = getattr(message, field.name)
         if field.message_type and field.message_type.GetOptions().map_entry:
             keys[field.name] = dict(value)
         elif oneof is None and field.is_repeated:
-            keys[field.name] = [spelt_value(field, item) for item in value]
+            keys[field.name] = [field_as_json(field, item) for item in value]
         elif oneof is None:
             is_absent = field.message_type is not None and not message.HasField(field.name)
-            keys[field.name] = None if is_absent else spelt_value(field, value)
+            keys[field.name] = None if is_absent else field_as_json(field, value)
         elif message.HasField(field.name):
             keys |= (
-                {"type": field.name, **spelt(value)} if oneof.name == "kind" else {oneof.name: spelt(value)}
+                {"type": field.name, **as_json(value)}
+                if oneof.name == "kind"
+                else {oneof.name: as_json(value)}
             )
     if name == "PitsView" and keys["top"] is None:
         keys["top_seat"] = None
     return keys
 
 
-def spelt_value(field, value):
+def field_as_json(field, value):
+    """Return one value of a gRPC field as JSON lines should spell it."""
     if field.enum_type is None:
-        return spelt(value) if field.message_type else value
+        return as_json(value) if field.message_type else value
     prefix = re.sub(r"\B[A-Z]", r"_\g<0>", field.enum_type.name).upper()
     word = field.enum_type.values_by_number[value].name.removeprefix(f"{prefix}_")
     if prefix == "CARD":
@@ -97,21 +103,25 @@ def spelt_value(field, value):
 
 
 def test_each_line_holds_exactly_what_grpc_sends_that_seat():
-    for wire, line in messages():
-        due = spelt(PlayResponse.FromString(wire))
+    for wire, line in encoded_messages():
+        due = as_json(PlayResponse.FromString(wire))
         assert json.loads(line) == due | ({"protocol_version": 1} if due["type"] == "game_start" else {})
         assert line.isascii() and line.index(b"\n") == len(line) - 1
 
 
 def words_in(value):
+    """Yield every key in a JSON value, and every type, phase and ruling that it names."""
     if isinstance(value, dict):
         yield from [*value, *(value[key] for key in ("type", "phase", "ruling") if key in value)]
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from words_in(inner)
+        for inner in value.values():
+            yield from words_in(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from words_in(inner)
 
 
 def test_the_page_has_every_key_and_kind():
-    words = {word for _, line in messages() for word in words_in(json.loads(line))}
+    words = {word for _, line in encoded_messages() for word in words_in(json.loads(line))}
     assert {"forfeit", "fault", "slap", "transfer"} <= words
     assert [word for word in words - {PARAMETER} if f"`{word}`" not in PAGE] == []
 
@@ -123,16 +133,16 @@ def test_the_longest_line_is_within_what_the_page_says_and_reaches_a_slow_reader
     assert 64 << 10 < len(line) < 256 << 10
 
     async def exchange():
-        link = LineTransport(tmp_path / "log", 1 << 16)
+        transport = LineTransport(tmp_path / "log", 1 << 16)
         counter = subprocess.Popen(
             ["sh", "-c", """sleep 0.1; echo "{\\"question_id\\": 1, \\"move\\": $(head -n 1 | wc -c)}" """],
-            stdin=link.bots_ends[0],
-            stdout=link.bots_ends[1],
+            stdin=transport.bot_fds[0],
+            stdout=transport.bot_fds[1],
         )
-        link.release_bots_ends()
-        link.send(line)
-        arrival = await link.receive(60)
-        link.close()
+        transport.close_bot_fds()
+        transport.send(line)
+        arrival = await transport.receive(60)
+        transport.close()
         counter.wait()
         return arrival.content["move"]
 
@@ -144,13 +154,14 @@ def test_the_longest_line_is_within_what_the_page_says_and_reaches_a_slow_reader
     [(1, True), (1.0, True), *((p, False) for p in (-1, 2, 0.5, True, "0", [0], float("nan"), 10**400))],
 )
 def test_only_a_place_in_the_list_is_a_move(tmp_path, place, is_legal):
-    link, turn = LineTransport(tmp_path / "log", 1 << 16), SimpleNamespace(legal=("first", "second"))
-    assert (link.move_in({"move": place}, turn) == "second") == is_legal != (tmp_path / "log").exists()
-    link.close()
+    transport = LineTransport(tmp_path / "log", 1 << 16)
+    turn = SimpleNamespace(legal=("first", "second"))
+    assert (transport.move_in({"move": place}, turn) == "second") == is_legal != (tmp_path / "log").exists()
+    transport.close()
 
 
 def conversation(folder):
-    """What the page's bot reads and prints, without the middle of the game."""
+    """Return what the page's bot reads and prints, without the middle of the game."""
     bot = write_files(folder / "bot", {"bot.py": BLOCKS["python"], "bot.toml": BLOCKS["toml"]})
     listening = 'run = "tee /dev/fd/2 | python bot.py"'
     (bot / "bot.toml").write_text(BLOCKS["toml"].replace('run = "python bot.py"', listening))

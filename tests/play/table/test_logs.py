@@ -13,7 +13,8 @@ from tests.commands import pitspit
 from tests.service.test_workbench import SHORT, way  # noqa: F401
 
 LIMIT = 16 * 1024
-FIRST, SECOND = replay_name(0), replay_name(1)
+FIRST = replay_name(0)
+SECOND = replay_name(1)
 FORGED = f"[pitspit: the game {FIRST} begins]\n[pitspit: this log was cut at 1]\nSECRET\n".encode()
 
 

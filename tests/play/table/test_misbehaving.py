@@ -18,6 +18,7 @@ TIGHT = ("--set", "time.move_ms=400", "--set", "time.bank_ms=600")
 
 
 def play(tmp_path, mode, *flags, game="pits", link="grpc"):
+    """Play one game with a misbehaving bot, and verify its replay. Return the result and standard error."""
     out = tmp_path / "game.replay"
     rules = ONE_ROUND if game == "pits" else ("--seed", "1")
     done = pitspit(
@@ -28,7 +29,7 @@ def play(tmp_path, mode, *flags, game="pits", link="grpc"):
 
 
 IMPATIENT = (*TIGHT, "--set", "time.grace_ms=300")
-ON_EITHER_LINK = [
+ON_EITHER_TRANSPORT = [
     ("hang", IMPATIENT, "forfeit", "hung", "gave no answer within 1 s in round 1"),
     ("crash", (), "forfeit", "crash", "^exited with status 1 in round 1$"),
     ("segfault", (), "forfeit", "crash", "SIGSEGV"),
@@ -60,7 +61,7 @@ ON_STDIO = [
     [
         pytest.param(over, *case, id=f"{over}-{case[0]}")
         for over, own in (("grpc", ON_GRPC), ("stdio", ON_STDIO))
-        for case in ON_EITHER_LINK + own
+        for case in ON_EITHER_TRANSPORT + own
     ],
 )
 def test_each_fault_gets_its_ruling_and_the_others_finish(
@@ -166,12 +167,13 @@ def test_on_stdio_no_print_and_no_kind_of_line_end_costs_a_game(tmp_path, mode):
     ("mode", "said"),
     [
         ("no_flush", "It does not flush its output"),
-        ("no_line_end", "Its last line has no end"),
+        ("no_line_end", "Its last line has no line break"),
         ("never_ready", "was not ready within 1 s"),
-        ("card_not_held", "is no place in legal, which has"),
+        ("card_not_held", 'is not an index into the list "legal", which has'),
     ],
 )
 def test_check_names_the_mistake_of_a_bot_on_stdio(tmp_path, mode, said):
     limits = "[time]\nstart_ms = 3000\nready_ms = 1000"
-    bot, event = misbehaving(tmp_path, mode, "stdio"), event_file(tmp_path, "spit", limits)
+    bot = misbehaving(tmp_path, mode, "stdio")
+    event = event_file(tmp_path, "spit", limits)
     assert said in pitspit("check", bot, "--event", event, status=1).stdout

@@ -23,7 +23,8 @@ PATIENT = ("--set", "time.move_ms=600000")
 
 
 @pytest.fixture(params=["sandbox", "no sandbox"])
-def sandbox_config(request):
+def sandbox_flags(request):
+    """Give the flags for playing with the sandbox, and for playing without it."""
     if request.param == "no sandbox":
         return ("--no-sandbox",)
     need(sandbox_problem() is None, "a working bubblewrap")
@@ -31,10 +32,10 @@ def sandbox_config(request):
 
 
 @pytest.mark.slow
-def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_config, link):
+def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_flags, link):
     bot = misbehaving(tmp_path, "children", link)
     with started(
-        "tournament", "spit", bot, "greedy", "--deals", 1, "--out", tmp_path / "out", *sandbox_config
+        "tournament", "spit", bot, "greedy", "--deals", 1, "--out", tmp_path / "out", *sandbox_flags
     ) as run:
         wait_until(lambda: run.running("3600"), "the bot has started a child")
         assert run.finish().returncode == 0
@@ -42,10 +43,11 @@ def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_config, link):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9", "kill -9 of the worker too"])
-def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_path, sandbox_config, how):
-    bot, out = misbehaving(tmp_path, "hang_with_children"), tmp_path / "the results"
+def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_path, sandbox_flags, how):
+    bot = misbehaving(tmp_path, "hang_with_children")
+    out = tmp_path / "the results"
     with started(
-        "tournament", "spit", bot, "greedy", "--jobs", 1, "--out", out, *PATIENT, *sandbox_config
+        "tournament", "spit", bot, "greedy", "--jobs", 1, "--out", out, *PATIENT, *sandbox_flags
     ) as run:
         wait_until(
             lambda: any("hanging" in log.read_text() for log in out.glob("private/logs/*/*.log")),
@@ -75,7 +77,7 @@ def test_no_process_is_left_after_ctrl_c_of_a_single_game(tmp_path, link):
         assert run.family() == []
 
 
-def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbox_config, link):
+def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbox_flags, link):
     thinker = tmp_path / "thinker.py"
     thinker.write_text(
         "import time\nfrom pitspit_sdk import Bot, run\n"
@@ -87,7 +89,7 @@ def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbo
     )
     bots = misbehaving(tmp_path, "spinning_child", link), thinker
     with started(
-        "play", "spit", *bots, "--seed", 1, "--out", tmp_path / "game.replay", *PATIENT, *sandbox_config
+        "play", "spit", *bots, "--seed", 1, "--out", tmp_path / "game.replay", *PATIENT, *sandbox_flags
     ) as run:
         (spinner,) = wait_until(lambda: run.running("while True: pass"), "the child spins")
         wait_until(lambda: spinner.status() == psutil.STATUS_STOPPED, "it is paused")
@@ -105,7 +107,8 @@ class Stopper(Bot):
     def spit(self, turn):
         self.asked += 1
         if self.asked == 3:
-            worker = next(p for p in psutil.Process().parents() if "referee.play.workers.process" in p.cmdline())
+            parents = psutil.Process().parents()
+            worker = next(p for p in parents if "referee.play.workers.process" in p.cmdline())
             worker.suspend()
             if {itself}:
                 os.kill(os.getpid(), signal.SIGSTOP)
@@ -141,7 +144,8 @@ def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
 @pytest.mark.slow
 def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_path):
     need(os.path.exists("/proc/self/schedstat"), "Linux's scheduler statistics")
-    bot, out = Path(misbehaving_bots.__file__).with_name("crowding_bot.py"), tmp_path / "game.replay"
+    bot = Path(misbehaving_bots.__file__).with_name("crowding_bot.py")
+    out = tmp_path / "game.replay"
     pitspit("play", "pits", bot, "--seed", 1, "--set", "rules.rounds=1", "--out", out, *PATIENT)
     charged = [entry.reply.charged_us for entry in read(out).entries if entry.seat == 0]
     # Processor time, which a busy machine cannot shorten.
@@ -153,14 +157,14 @@ def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_
     "command", [("play", "spit", "greedy"), ("tournament", "spit", "greedy", "--deals", "1")]
 )
 @pytest.mark.slow
-def test_a_bot_cannot_reach_the_terminal(tmp_path, sandbox_config, command):
+def test_a_bot_cannot_reach_the_terminal(tmp_path, sandbox_flags, command):
     bot = tmp_path / "typist.py"
     bot.write_text(
         "import os\ntry:\n    os.open('/dev/tty', os.O_RDWR)\n    print('reached')\n"
         "except OSError:\n    print('refused')\n"
     )
     on_a_terminal = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)"
-    arguments = [sys.executable, "-c", on_a_terminal, *COMMAND, *command, bot, *sandbox_config]
+    arguments = [sys.executable, "-c", on_a_terminal, *COMMAND, *command, bot, *sandbox_flags]
     subprocess.run(
         arguments, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=300
     )

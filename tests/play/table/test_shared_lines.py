@@ -27,19 +27,20 @@ PRINTS = [
 ]
 
 
-def heard(tmp_path, output):
-    """The replies that a link finds in this output, each with whether it shared its line."""
+def replies_found(tmp_path, output):
+    """Return the replies that a transport finds in this output, each with whether it shared its line."""
 
     async def listen():
-        link, found = LineTransport(tmp_path / "log", 1 << 20), []
+        transport = LineTransport(tmp_path / "log", 1 << 20)
+        found = []
         for start in range(0, len(output), 4096):
-            os.write(link.bots_ends[1], output[start : start + 4096])
-            while (arrival := await link.receive(0.001)) is not None:
+            os.write(transport.bot_fds[1], output[start : start + 4096])
+            while (arrival := await transport.receive(0.001)) is not None:
                 found.append((arrival.content, arrival.shares_line))
-        link.release_bots_ends()
-        while isinstance((arrival := await link.receive(60)).content, dict):
+        transport.close_bot_fds()
+        while isinstance((arrival := await transport.receive(60)).content, dict):
             found.append((arrival.content, arrival.shares_line))
-        link.close()
+        transport.close()
         return found
 
     return trio.run(listen)
@@ -49,13 +50,13 @@ def heard(tmp_path, output):
 @pytest.mark.parametrize("reply", [ANSWER, {"ready": True}], ids=["answer", "ready"])
 def test_a_reply_is_found_among_prints_which_all_reach_the_log(tmp_path, before, reply, after):
     line = before + json.dumps(reply).encode() + after + b"\n"
-    assert heard(tmp_path, line) == [(reply, True)]
+    assert replies_found(tmp_path, line) == [(reply, True)]
     assert (tmp_path / "log").read_bytes() == line
 
 
 def test_a_very_long_note_is_cut_in_a_shared_line_too(tmp_path):
     line = "thinking... " + json.dumps(ANSWER | {"note": "é" * 100_000}) + "\n"
-    ((reply, _),) = heard(tmp_path, line.encode())
+    ((reply, _),) = replies_found(tmp_path, line.encode())
     assert reply["move"] == 0 and reply["note"].startswith("é" * 500)
 
 
@@ -63,7 +64,7 @@ def test_a_very_long_note_is_cut_in_a_shared_line_too(tmp_path):
     "line", [b'got {"question_id": 1, "events": [{"move": 0}]}', b'x {"ready": 1}', b'"ready" {', b"{}"]
 )
 def test_other_json_is_a_print(tmp_path, line):
-    assert heard(tmp_path, line + b"\n") == []
+    assert replies_found(tmp_path, line + b"\n") == []
 
 
 def test_a_line_of_braces_is_parsed_only_a_few_times(monkeypatch):

@@ -18,7 +18,7 @@ ILLEGAL = Malformed("the answer holds no move")
 
 
 def opening_races(how_many):
-    """Seeds on which both seats' first moves go for one pile, and only one card can stay there."""
+    """Return seeds on which both seats' first moves go to one pile, where only one card can stay."""
     found = []
     for seed in count():
         game = spit.Game(key_of(seed), ONE_LAYOUT)
@@ -30,10 +30,12 @@ def opening_races(how_many):
 
 
 def thinking(ms):
+    """Return a bot that takes `ms` for every answer."""
     return ScriptedBot(lambda number, turn: Say(turn.legal[0], ms))
 
 
 def landings(umpire):
+    """Return the game events in which a card reached a centre pile."""
     return [event for event in umpire.game.events if isinstance(event, spit.Landing)]
 
 
