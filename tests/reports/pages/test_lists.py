@@ -139,7 +139,7 @@ def test_a_score_of_two_digits_stays_on_one_line(page, site):
 
 def test_each_figure_against_a_rival_is_nearest_to_that_rivals_name(page, site):
     page.goto((site / "spit/index.html").as_uri())
-    page.locator("#standings").get_by_role("link", name="ana", exact=True).click()
+    page.locator("#standings .who").get_by_role("link", name="ana", exact=True).click()
     rows = page.locator("#rivals tr")
     expect(rows).to_have_count(6)
     for screen in SCREENS:

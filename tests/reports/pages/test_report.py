@@ -325,6 +325,6 @@ def test_an_event_of_many_legs_shows_its_name_its_history_and_its_playoffs_order
     page.goto((tmp_path / "plain.html").as_uri())
     expect(page.locator("h1")).to_have_text("Spring cup")
     expect(page.locator("#progress")).to_contain_text("25 December 2026")
-    assert page.locator("#standings tbody .bot").all_text_contents()[:2] == turned.order
+    assert page.locator("#standings .who .bot").all_text_contents()[:2] == turned.order
     expect(page.locator("#history li")).to_have_count(len(standings.record.history))
     assert "It was not.\nSorry" in page.inner_text("#history") and fits_its_width(page)

@@ -115,10 +115,12 @@ def test_the_list_filters_as_the_server_does_and_back_undoes_a_filter(page, addr
     games = read_folder(folder / "spit").standings.summaries
 
     def check(*choice):
-        listing = list_games(games, GameFilter(*choice))
-        expect(page.locator("#games .open")).to_have_text([f"Game {game.game}" for game in listing.games])
-        expect(page.locator("#matches")).to_contain_text(f"{listing.matches} games, page {listing.page} of")
-        return listing.games
+        game_list = list_games(games, GameFilter(*choice))
+        expect(page.locator("#games .open")).to_have_text([f"Game {game.game}" for game in game_list.games])
+        expect(page.locator("#matches")).to_contain_text(
+            f"{game_list.match_count} games, page {game_list.page} of"
+        )
+        return game_list.games
 
     page.goto(address)
     page.get_by_role("link", name="30 games").last.click()
@@ -145,7 +147,7 @@ def test_a_site_of_one_event_opens_at_its_report(page, folder):
     expect(page.locator(".chosen").first).to_contain_text("greedy")
     page.locator("#games .open").first.click()
     expect(page.locator("h1")).to_contain_text("Game 0 · Pits: ")
-    expect(page.locator("#remark")).to_have_text("Does not count: void")
+    expect(page.locator("#remark")).to_have_text("Does not count: void. The organiser's reason: “A stall.”")
     page.goto((folder / "one/pits/viewer.html").as_uri() + "?game=<b>")
     expect(page.locator("h1")).to_have_text("This site has no game <b>.")
 
