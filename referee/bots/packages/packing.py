@@ -15,7 +15,7 @@ from referee.bots.packages import contents
 from referee.bots.packages.command import script_command
 from referee.bots.packages.contents import BUILD_OUTPUT, REQUIREMENTS, shown
 from referee.bots.packages.manifest import MANIFEST, Manifest, find_manifest, implied_manifest, parse_manifest
-from referee.bots.packages.mentions import mentions
+from referee.bots.packages.script_scan import mentions
 from referee.bots.packages.unpacking import is_machine_code
 from referee.common.errors import BotFilesError
 from referee.common.text_input import MAX_TOML_BYTES
