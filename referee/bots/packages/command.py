@@ -1,4 +1,4 @@
-"""A `run` or `build` command of a bot.toml."""
+"""The `run` and `build` commands of a bot.toml."""
 
 import re
 import shlex
@@ -7,21 +7,22 @@ from dataclasses import dataclass
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`\\*?\[{#~!\n]|^\s*(\w+=|(exec|cd|\.|source|command|eval)\s)")
 
-# In TOML's double quotes, the \b of "src\bot.py" is a backspace.
-_AS_TYPED = str.maketrans({"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"})
+# In TOML's double quotes, the \b of "src\bot.py" is a backspace. This table gives back what was typed.
+_UNDO_TOML_ESCAPES = str.maketrans({"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"})
 _PATH = re.compile(r"[\w./\\-]+")
-_SEPARATOR = re.compile(r"[\w.]\\[^\W_]")
+_WINDOWS_SEPARATOR = re.compile(r"[\w.]\\[^\W_]")
 
 
 @dataclass(frozen=True)
 class Command:
-    """A `run` or `build` command: a line for the shell, or a program and its arguments."""
+    """A `run` or `build` command."""
 
     given: str | tuple[str, ...]
+    """The command as bot.toml gives it: a line for the shell, or a program and its arguments."""
 
     @property
     def words(self) -> tuple[str, ...]:
-        """The program and its arguments; nothing where only a shell could tell."""
+        """The program and its arguments. This is empty if only a shell could work them out."""
         if not isinstance(self.given, str):
             words = self.given
         elif _SHELL_SYNTAX.search(self.given):
@@ -31,38 +32,56 @@ class Command:
                 words = tuple(shlex.split(self.given))
             except ValueError:
                 return ()
-        return ("python", *words) if words and words[0].endswith(".py") else words
+        if words and words[0].endswith(".py"):
+            return ("python", *words)
+        return words
 
     @property
     def program(self) -> str | None:
+        """The program that the command runs, or None if only a shell could work it out."""
         return self.words[0] if self.words else None
 
     @property
     def script(self) -> str | None:
-        """FILE, if this is `python FILE ...`."""
+        """FILE if the command is `python FILE ...`, and otherwise None."""
         if self.program not in ("python", "python3"):
             return None
         arguments = [word for word in self.words[1:] if word not in ("-u", "-B", "-O")]
-        return arguments[0] if arguments and not arguments[0].startswith("-") else None
+        if not arguments or arguments[0].startswith("-"):
+            return None
+        return arguments[0]
 
     @property
     def argv(self) -> list[str]:
+        """The arguments that start the command as a process."""
         if self.words:
-            # The shell finds the program on the bot's PATH, runs a script that lacks "#!", and steps aside.
+            # The shell finds the program on the bot's PATH, and can run a script that has no "#!" line.
+            # With `exec`, the program then replaces the shell.
             return ["/bin/sh", "-c", 'exec "$@"', "sh", *self.words]
         return ["/bin/sh", "-c", str(self)]
 
     def windows_path(self, exists: Callable[[str], bool]) -> str | None:
-        """Its program, or a path of the bot's, if written with backslashes. Others are the shell's own."""
+        """Return a path in the command that is written with backslashes, or None.
+
+        Only the program, and paths for which `exists` is true, count. Any other backslash may be meant
+        for the shell.
+        """
         text = self.given if isinstance(self.given, str) else " ".join(self.given)
-        if (program := _PATH.match(text)) and _SEPARATOR.search(program[0]):
+        program = _PATH.match(text)
+        if program and _WINDOWS_SEPARATOR.search(program[0]):
             return program[0]
-        paths = filter(_SEPARATOR.search, _PATH.findall(text.translate(_AS_TYPED)))
-        return next((path for path in paths if exists(path.replace("\\", "/"))), None)
+        paths: list[str] = _PATH.findall(text.translate(_UNDO_TOML_ESCAPES))
+        for path in paths:
+            if _WINDOWS_SEPARATOR.search(path) and exists(path.replace("\\", "/")):
+                return path
+        return None
 
     def __str__(self) -> str:
         return self.given if isinstance(self.given, str) else shlex.join(self.given)
 
 
 def script_command(file_name: str) -> Command:
-    return Command(("python", f"./{file_name}" if file_name.startswith("-") else file_name))
+    """Return the command that runs a Python file."""
+    if file_name.startswith("-"):  # Python would read this name as an option
+        file_name = f"./{file_name}"
+    return Command(("python", file_name))

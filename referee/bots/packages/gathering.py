@@ -1,29 +1,35 @@
-"""From BOTs as the user typed them to entries: each with its own name and its files frozen in a zip."""
+"""Turning the bots that a user names into entries.
+
+A *spec* is what the user typed for a BOT argument, such as `greedy`, `mine=./bot.py` or a folder of zips.
+`gather` works in three steps:
+
+1. It finds the sources that each spec names. A folder of entries gives many, and any other spec gives one.
+2. It puts each source's files in the store as a package, so that later edits do not change the entry.
+3. It numbers the names that look alike.
+"""
 
 import os
-import posixpath
 import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pitspit_sdk import Bot, builtin
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.protocol.calling import games_of
-from referee.bots.packages.contents import shown
+from referee.bots.packages import folders
+from referee.bots.packages.contents import printable_short
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
-from referee.bots.packages.manifest import MANIFEST, NoManifest, find_manifest
+from referee.bots.packages.manifest import MANIFEST, Manifest
 from referee.bots.packages.names import clean_name, distinct_names
-from referee.bots.packages.omissions import some_of, uninstalled_packages, unpacked_neighbours
+from referee.bots.packages.omissions import notes_on_files_not_packed, notes_on_libraries_not_installed
 from referee.bots.packages.packing import Packed, pack
-from referee.bots.packages.unpacking import check_zip_size, read_manifest, read_sizes
-from referee.common import text
+from referee.bots.packages.unpacking import check_zip_size, read_manifest
 from referee.common.errors import BotFilesError, InputError, MachineError
 from referee.common.files import cache_folder, file_sha256
-from referee.common.text import printable, suggestion
+from referee.common.text import listed, printable, suggestion
 
 BUILT_IN = ("random", "greedy", "lookahead")
 MAX_ENTRIES = 1000
@@ -35,26 +41,31 @@ _WHAT_A_BOT_IS = (
 
 @dataclass(frozen=True)
 class GatheredBots:
+    """The result of `gather`."""
+
     entries: list[Entry]
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    """Sentences to show to the user."""
     packed: Mapping[str, Packed] = field(default_factory=dict)
-    """By hash, for the bots that did not come as zips."""
+    """What went into each package, by its hash. Bots that came as zips are not here."""
     instances: Mapping[str, Bot] = field(default_factory=dict)
-    """By name."""
+    """The `Bot` objects among the specs, by their entries' names."""
     origins: Mapping[str, int] = field(default_factory=dict)
-    """By name, which of the specs gave it."""
+    """For each bot's name, the index of the spec that gave it."""
 
 
 @dataclass(frozen=True)
 class _Source:
+    """Where one bot comes from."""
+
     kind: EntryKind
-    path: Path | None
-    name: str | None
+    path: Path | None = None
+    chosen_name: str | None = None
     """The name that the user chose, if any."""
     instance: Bot | None = None
-    word: str = ""
-    """What was typed, if that was no path."""
+    keyword: str = ""
+    """What the user typed, if it was a word such as `greedy` or `human` and not a path."""
 
 
 def gather(
@@ -62,254 +73,221 @@ def gather(
 ) -> GatheredBots:
     """Find the bots that `specs` name, relative to `base`, and put each one's package in `store`.
 
-    A spec that names nothing raises InputError. A bot whose files are at fault is listed as left out.
-    `skip` is as for `pack`.
+    A bot whose files have a fault is listed as left out. The folders in `skip` are never packed.
+    Raises InputError if a spec names no bot, and MachineError if the store cannot be written.
     """
     notes: list[str] = []
-    by_spec = [_sources(spec, base, notes) for spec in specs]
-    sources = [source for own in by_spec for source in own]
+    sources: list[_Source] = []
+    spec_indexes: list[int] = []
+    for spec_index, spec in enumerate(specs):
+        for source in _find_sources(spec, base, notes):
+            sources.append(source)
+            spec_indexes.append(spec_index)
     if len(sources) > MAX_ENTRIES:
-        raise InputError(f"{len(sources):,} bots are past the limit of {MAX_ENTRIES:,}: split the event.")
-    notes += _passed_over(sources, base)
-    packed: dict[str, Packed] = {}
-    found = [_entry(source, store, skip, packed, notes) for source in sources]
+        raise InputError(
+            f"There are {len(sources):,} bots, which is over the limit of {MAX_ENTRIES:,}. "
+            "Split the event into smaller ones."
+        )
+    notes += _notes_on_hidden_bots(sources, base)
 
-    # Names that the user chose come first, so that a stranger's greedy.zip is the one to be numbered.
-    order = sorted(range(len(found)), key=lambda index: sources[index].name is None)
-    numbered = []
-    for index, name in zip(order, distinct_names([found[index].name for index in order]), strict=True):
-        if name != found[index].name:
-            found[index], source = replace(found[index], name=name), sources[index]
-            numbered.append(name if source.name else f"{name} ({shown(source.path)})")
-    if numbered:
-        notes.append(f"Bots whose name was already taken are numbered: {', '.join(numbered)}.")
+    writer = _StoreWriter(store, skip, notes)
+    bots = [writer.add(source) for source in sources]
+    bots = _number_repeated_names(bots, sources, notes)
 
-    entries = [item for item in found if isinstance(item, Entry)]
-    left_out = [item for item in found if isinstance(item, LeftOut)]
-    instances = {
-        item.name: source.instance
-        for item, source in zip(found, sources, strict=True)
-        if source.instance is not None
-    }
-    spec_numbers = (number for number, own in enumerate(by_spec) for _ in own)
-    origins = dict(zip((item.name for item in found), spec_numbers, strict=True))
+    instances = {}
+    origins = {}
+    for bot, source, spec_index in zip(bots, sources, spec_indexes, strict=True):
+        origins[bot.name] = spec_index
+        if source.instance is not None:
+            instances[bot.name] = source.instance
+    entries = [bot for bot in bots if isinstance(bot, Entry)]
+    unique_notes = list(dict.fromkeys(notes))
     return GatheredBots(
-        entries, left_out, [*dict.fromkeys(notes), *_identical(entries)], packed, instances, origins
+        entries=entries,
+        left_out=[bot for bot in bots if isinstance(bot, LeftOut)],
+        notes=unique_notes + _notes_on_identical_bots(entries),
+        packed=writer.packed,
+        instances=instances,
+        origins=origins,
     )
 
 
 def names_entries(spec: str) -> bool:
-    return is_entries_folder(_path(spec, Path()))
+    """Return whether a spec is the path of a folder of entries."""
+    return folders.is_entries_folder(_expand_path(spec, Path()))
 
 
-def is_entries_folder(path: Path) -> bool:
-    """Return whether this is clearly a folder of zips, and not a bot's own folder."""
-    if not os.path.isdir(path):
-        return False
-    listed = _listed(path)
-    zips = list(filter(_is_zip, listed))
-    if not zips or find_manifest([item.name for item in listed]) is not None:
-        return False
-    if any(map(_is_script, listed)) and all(map(_is_data, zips)):
-        return False
-    return _script_also_in_a_zip(listed) is None
-
-
-def _sources(spec: str | Bot, base: Path, notes: list[str]) -> list[_Source]:
+def _find_sources(spec: str | Bot, base: Path, notes: list[str]) -> list[_Source]:
+    """Return the source of each bot that a spec names. Raises InputError if it names none."""
     if isinstance(spec, Bot):
-        return [_Source(EntryKind.INSTANCE, None, clean_name(type(spec).__name__), spec)]
-    name, bot = None, spec
-    if "=" in spec and not os.path.lexists(_path(spec, base)):
-        typed, _, bot = spec.partition("=")
-        if not typed.strip() or not bot:
-            raise InputError(f"{shown(spec)} is not NAME=BOT: put a name before the = and a bot after it.")
-        name = clean_name(typed)
+        return [_Source(EntryKind.INSTANCE, chosen_name=clean_name(type(spec).__name__), instance=spec)]
+    name, bot = _split_spec(spec, base)
     if bot in BUILT_IN:
         script = Path(builtin.__file__).with_name(f"{bot}_bot.py")
-        return [_Source(EntryKind.BUILTIN, script, name or bot, word=bot)]
+        return [_Source(EntryKind.BUILTIN, script, chosen_name=name or bot, keyword=bot)]
     if bot in WITHOUT_FILES:
-        return [_Source(EntryKind(bot), None, name or bot, word=bot)]
+        return [_Source(EntryKind(bot), chosen_name=name or bot, keyword=bot)]
 
-    path = _path(bot, base)
+    path = _expand_path(bot, base)
     if not bot or not os.path.exists(path):
-        raise InputError(f'There is no bot "{shown(bot)}".{_nearest(bot, path) or " " + _WHAT_A_BOT_IS}')
-    if is_entries_folder(path):
+        hint = _suggest_bot(bot, path) or f" {_WHAT_A_BOT_IS}"
+        raise InputError(f'There is no bot "{printable_short(bot)}".{hint}')
+    if folders.is_entries_folder(path):
         if name is not None:
-            raise InputError(f"{shown(bot)} is a folder of entries and cannot have one name: remove {name}=.")
-        return _zips(path, notes)
+            raise InputError(
+                f"{printable_short(bot)} is a folder of entries, so it cannot have one name. Remove {name}=."
+            )
+        return [_Source(EntryKind.ZIP, archive) for archive in folders.list_entry_zips(path, notes)]
     if path.is_file() and path.name.lower() == MANIFEST:
         path = path.parent
     if path.is_dir():
-        _check_bot_folder(path, notes)
+        if not folders.list_folder(path):
+            raise InputError(f"The folder {printable_short(path)} is empty. {_WHAT_A_BOT_IS}")
+        folders.check_is_one_bot(path, notes)
         return [_Source(EntryKind.FOLDER, path, name)]
-    if path.is_file() and path.suffix.lower() in (".py", ".zip"):
-        return [_Source(EntryKind.ZIP if _is_zip(path) else EntryKind.FILE, path, name)]
-    raise InputError(f"{shown(bot)} is not a bot. {_WHAT_A_BOT_IS}")
+    if folders.is_zip(path):
+        return [_Source(EntryKind.ZIP, path, name)]
+    if path.is_file() and path.suffix.lower() == ".py":
+        return [_Source(EntryKind.FILE, path, name)]
+    raise InputError(f"{printable_short(bot)} is not a bot. {_WHAT_A_BOT_IS}")
 
 
-def _passed_over(sources: list[_Source], base: Path) -> list[str]:
-    """Notes on the user's bots that have the name of a built-in one, which plays in their place."""
-    paths = [source.path for source in sources if source.path]
-    named = {os.path.realpath(place) for path in paths for place in (path, path.parent)}
-    return [
-        f"{word} means the built-in player. For your own {file}, write ./{file}."
-        for word in dict.fromkeys(source.word for source in sources if source.word)
-        for file in (word, f"{word}.py", f"{word}.zip")
-        if _may_be_a_bot(base / file) and os.path.realpath(base / file) not in named
-    ]
+def _split_spec(spec: str, base: Path) -> tuple[str | None, str]:
+    """Split NAME=BOT into the name and the bot. A path that exists is not split, and gives no name."""
+    if "=" not in spec or os.path.lexists(_expand_path(spec, base)):
+        return None, spec
+    name, _, bot = spec.partition("=")
+    if not name.strip() or not bot:
+        raise InputError(
+            f"{printable_short(spec)} is not NAME=BOT. Put a name before the = and a bot after it."
+        )
+    return clean_name(name), bot
 
 
-def _may_be_a_bot(path: Path) -> bool:
-    files = _listed(path) if os.path.isdir(path) and os.access(path, os.R_OK) else [path]
-    return any(_is_script(file) or _is_zip(file) or file.name.lower() == MANIFEST for file in files)
-
-
-def _path(typed: str, base: Path) -> Path:
+def _expand_path(typed: str, base: Path) -> Path:
     return base / os.path.expanduser(typed)
 
 
-def _nearest(bot: str, path: Path) -> str:
-    beside = os.listdir(path.parent) if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK) else []
-    known = beside if "/" in bot else [*BUILT_IN, *WITHOUT_FILES, *beside]
-    return printable(suggestion(path.name, known)) if bot else ""
+def _suggest_bot(bot: str, path: Path) -> str:
+    """Return a "Did you mean" sentence for a bot that does not exist, or "" if nothing is like it."""
+    if not bot:
+        return ""
+    candidates = os.listdir(path.parent) if folders.is_readable_folder(path.parent) else []
+    if "/" not in bot:
+        candidates = [*BUILT_IN, *WITHOUT_FILES, *candidates]
+    return printable(suggestion(path.name, candidates))
 
 
-def _listed(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"Cannot read the folder {shown(folder)}: {error.strerror}.") from None
+def _notes_on_hidden_bots(sources: list[_Source], base: Path) -> list[str]:
+    """Return a note for each of the user's own bots that does not play because it has a built-in name."""
+    paths_in_use = set()
+    for source in sources:
+        if source.path:
+            paths_in_use.add(os.path.realpath(source.path))
+            paths_in_use.add(os.path.realpath(source.path.parent))
+    keywords = dict.fromkeys(source.keyword for source in sources if source.keyword)
+    notes = []
+    for keyword in keywords:
+        for file in (keyword, f"{keyword}.py", f"{keyword}.zip"):
+            if folders.looks_like_a_bot(base / file) and os.path.realpath(base / file) not in paths_in_use:
+                notes.append(f"{keyword} means the built-in player. For your own {file}, write ./{file}.")
+    return notes
 
 
-def _is_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and os.path.isfile(path)
+class _StoreWriter:
+    """Puts packages in a store, and collects notes about them and lists of their files."""
 
+    def __init__(self, store: Path, skip: Sequence[Path], notes: list[str]) -> None:
+        self._store = store
+        self._skip = skip
+        self._notes = notes
+        self.packed: dict[str, Packed] = {}
 
-def _is_script(path: Path) -> bool:
-    return path.suffix.lower() == ".py" and os.path.isfile(path)
-
-
-def _is_data(archive: Path) -> bool:
-    """A zip that is faulty in any other way may be an entry, whose author must hear of the fault."""
-    with suppress(BotFilesError, OSError):
+    def add(self, source: _Source) -> Entry | LeftOut:
+        """Store a bot's package and return its entry, or return why it is left out."""
+        if source.path is None:
+            games = GAMES if source.instance is None else games_of(source.instance)
+            name = source.chosen_name or source.kind
+            return Entry(name=name, author="", kind=source.kind, sha256="", games=tuple(games))
+        file_name = source.path.resolve().name if source.kind == EntryKind.FOLDER else source.path.stem
+        partial = self._store / f".{uuid.uuid4().hex}.partial"
         try:
-            read_manifest(archive)
-        except NoManifest:
-            return True
-    return False
+            self._store.mkdir(parents=True, exist_ok=True)
+            try:
+                return self._store_package(source, file_name, partial)
+            finally:
+                partial.unlink(missing_ok=True)
+        except BotFilesError as error:
+            return LeftOut(source.chosen_name or clean_name(file_name), str(error))
+        except OSError as error:
+            raise MachineError(f"Cannot keep the bots' files in {self._store}: {error.strerror}.") from error
 
-
-def _script_also_in_a_zip(listed: list[Path]) -> tuple[Path, Path] | None:
-    """Find a script in a folder's listing, and a zipped bot beside it that has a script of the same name."""
-    scripts = {path.name.casefold(): path for path in listed if _is_script(path)}
-    if not scripts:
-        return None
-    for archive in filter(_is_zip, listed):
-        for name in _main_file_names(archive):
-            if name.casefold() in scripts:
-                return scripts[name.casefold()], archive
-    return None
-
-
-def _main_file_names(archive: Path) -> list[str]:
-    """List the script that a zipped bot runs, and the files at its top. A zip that cannot play has none."""
-    try:
-        script = read_manifest(archive).run.script
-        names = [path for path in read_sizes(archive) if "/" not in path]
-    except (BotFilesError, OSError):
-        return []
-    if script is not None:
-        names.insert(0, posixpath.basename(script))
-    return names
-
-
-def _holds_manifest(folder: Path) -> bool:
-    return os.path.isfile(folder / MANIFEST)
-
-
-def _check_bot_folder(folder: Path, notes: list[str]) -> None:
-    listed = _listed(folder)
-    if not listed:
-        raise InputError(f"The folder {shown(folder)} is empty. {_WHAT_A_BOT_IS}")
-    if find_manifest([path.name for path in listed]) is not None:
-        return
-    duplicate = _script_also_in_a_zip(listed)
-    if duplicate is not None:
-        script, archive = duplicate
-        raise InputError(
-            f"The folder {shown(folder)} has {shown(script.name)}, and {shown(archive.name)} in that folder "
-            "has a script of the same name. It is not clear which one should play. "
-            f"To use the folder as one bot, move the zip out of it. To use the zip, name {shown(archive)}. "
-            f"To use the folder as a folder of entries, move {shown(script.name)} out of it."
+    def _store_package(self, source: _Source, file_name: str, partial: Path) -> Entry:
+        """Write the package to the temporary file `partial`, check it, and rename it after its hash."""
+        assert source.path is not None
+        packed = None
+        if source.kind == EntryKind.ZIP:
+            _copy_zip(source.path, partial)
+        else:
+            packed = pack(source.path, partial, skip=(self._store, cache_folder(), *self._skip))
+        # Check and hash the copy, because the original may change at any moment.
+        manifest = read_manifest(partial)
+        entry = Entry(
+            name=_entry_name(source, manifest, file_name),
+            author="pitspit" if source.kind == EntryKind.BUILTIN else printable(manifest.author, 200),
+            kind=source.kind,
+            sha256=file_sha256(partial),
+            games=manifest.games,
+            params=manifest.params,
         )
-    if any(map(_is_zip, listed)):
-        notes.append(f"{shown(folder)} is taken for one bot, since no zip in it holds one.")
-    elif inner := [path for path in listed if _holds_manifest(path)]:
-        raise InputError(
-            f"{shown(folder)} has no {MANIFEST} and no zips. Name the bots in it, such as {shown(inner[0])}."
-        )
+        self._notes += notes_on_libraries_not_installed(entry.name, partial, manifest)
+        partial.replace(package_path(self._store, entry))
+        if packed is not None:
+            self.packed[entry.sha256] = packed
+            self._notes += notes_on_files_not_packed(entry.name, packed)
+        return entry
 
 
-def _zips(folder: Path, notes: list[str]) -> list[_Source]:
-    listed = _listed(folder)
-    # Other folders pass in silence: one of them holds the versions that were replaced.
-    others = [path for path in listed if not _is_zip(path) and (not path.is_dir() or _holds_manifest(path))]
-    if others:
-        names = some_of([path.name for path in others])
-        doubt = f" If the folder is one bot, give it a {MANIFEST}." if any(map(_is_script, others)) else ""
-        notes.append(f"Only the zips in {shown(folder)} are entries, not {names}.{doubt}")
-    return [_Source(EntryKind.ZIP, path, None) for path in listed if _is_zip(path)]
-
-
-def _entry(
-    source: _Source, store: Path, skip: Sequence[Path], packed: dict[str, Packed], notes: list[str]
-) -> Entry | LeftOut:
-    if source.path is None:
-        games = GAMES if source.instance is None else games_of(source.instance)
-        return Entry(source.name or source.kind, "", source.kind, "", tuple(games))
-    file_name = source.path.resolve().name if source.kind == EntryKind.FOLDER else source.path.stem
-    partial = store / f".{uuid.uuid4().hex}.partial"
-    listing = None
-    try:
-        store.mkdir(parents=True, exist_ok=True)
-        try:
-            if source.kind == EntryKind.ZIP:
-                _copy_zip(source.path, partial)
-            else:
-                listing = pack(source.path, partial, skip=(store, cache_folder(), *skip))
-            # The copy is what is checked and hashed: the original may change at any moment.
-            manifest = read_manifest(partial)
-            own_name = manifest.name if source.kind == EntryKind.FOLDER else ""
-            author = "pitspit" if source.kind == EntryKind.BUILTIN else printable(manifest.author, 200)
-            name = source.name or clean_name(own_name or file_name)
-            entry = Entry(
-                name, author, source.kind, file_sha256(partial), manifest.games, params=manifest.params
-            )
-            notes += uninstalled_packages(name, partial, manifest)
-            partial.replace(package_path(store, entry))
-            if listing is not None:
-                packed[entry.sha256] = listing
-                notes += unpacked_neighbours(name, listing)
-            return entry
-        finally:
-            partial.unlink(missing_ok=True)
-    except BotFilesError as error:
-        return LeftOut(source.name or clean_name(file_name), str(error))
-    except OSError as error:
-        raise MachineError(f"Cannot keep the bots' files in {store}: {error.strerror}.") from error
+def _entry_name(source: _Source, manifest: Manifest, file_name: str) -> str:
+    """Choose an entry's name. Only a folder takes its name from bot.toml."""
+    if source.chosen_name:
+        return source.chosen_name
+    if source.kind == EntryKind.FOLDER and manifest.name:
+        return clean_name(manifest.name)
+    return clean_name(file_name)
 
 
 def _copy_zip(original: Path, copy: Path) -> None:
     check_zip_size(original.stat().st_size)
     if not os.access(original, os.R_OK):
-        raise BotFilesError("The zip cannot be read: change its permissions.")
+        raise BotFilesError("The zip cannot be read. Change its permissions so that you can read it.")
     shutil.copyfile(original, copy)
 
 
-def _identical(entries: list[Entry]) -> list[str]:
-    by_hash = defaultdict(list)
+def _number_repeated_names(
+    bots: list[Entry | LeftOut], sources: list[_Source], notes: list[str]
+) -> list[Entry | LeftOut]:
+    """Return the bots, in the same order, with distinct names. If any name changes, add a note."""
+    # Names that the user chose come first, so that someone else's greedy.zip is the one that gets a number.
+    order = sorted(range(len(bots)), key=lambda index: sources[index].chosen_name is None)
+    names = distinct_names([bots[index].name for index in order])
+    renamed = list(bots)
+    numbered = []
+    for index, name in zip(order, names, strict=True):
+        if name == bots[index].name:
+            continue
+        renamed[index] = replace(bots[index], name=name)
+        source = sources[index]
+        numbered.append(name if source.chosen_name else f"{name} ({printable_short(source.path)})")
+    if numbered:
+        notes.append(f"Bots whose name was already taken are numbered: {', '.join(numbered)}.")
+    return renamed
+
+
+def _notes_on_identical_bots(entries: list[Entry]) -> list[str]:
+    """Return a note for each group of zips or folders that have the same hash."""
+    names_by_hash = defaultdict(list)
     for entry in entries:
         if entry.kind in (EntryKind.ZIP, EntryKind.FOLDER):
-            by_hash[entry.sha256].append(entry.name)
-    groups = (names for names in by_hash.values() if len(names) > 1)
-    return [f"{text.listed(names)} are identical files." for names in groups]
+            names_by_hash[entry.sha256].append(entry.name)
+    return [f"{listed(names)} are identical files." for names in names_by_hash.values() if len(names) > 1]

@@ -1,4 +1,4 @@
-"""Entries' names: safe to print, and never to be mistaken for one another."""
+"""Making entries' names safe to print, and impossible to mistake for one another."""
 
 import hashlib
 import re
@@ -9,10 +9,11 @@ from referee.common.text import printable
 
 MAX_NAME = 64
 
-# Python counts these as printable, but they show as nothing: fillers, joiners and variation selectors.
+# Python counts these as printable, but they are invisible: fillers, joiners and variation selectors.
 _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
+# Maps letters to the ASCII letters that they look like.
 _LOOKALIKES = str.maketrans(
     "\u0430\u0432\u0441\u0501\u0435\u04bb\u043d\u0456\u0458\u043a\u04cf\u043c\u043e\u0440"
     "\u051b\u0455\u0442\u051d\u0445\u0443"  # Cyrillic
@@ -23,21 +24,28 @@ _LOOKALIKES = str.maketrans(
 
 
 def clean_name(text: str) -> str:
-    joined = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return printable(" ".join(joined.split()), MAX_NAME) or "unnamed"
+    """Turn any text into a name that is printable, not empty, and at most `MAX_NAME` characters long."""
+    visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    single_spaced = " ".join(visible.split())
+    return printable(single_spaced, MAX_NAME) or "unnamed"
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    """The clean `names`, where any that reads like an earlier one is numbered: greedy, greedy#2."""
-    asked_for = {appearance(name) for name in names}
+    """Return these clean names, with a number on each that looks like an earlier one: greedy, greedy#2.
+
+    A number is skipped if another of `names` already has it.
+    """
+    requested = {appearance(name) for name in names}
     taken: set[str] = set()
     last_number: dict[str, int] = {}
     distinct = []
     for name in names:
-        candidate, number = name, last_number.get(name, 1)
-        while appearance(candidate) in taken or (number > 1 and appearance(candidate) in asked_for):
+        candidate = name
+        number = last_number.get(name, 1)
+        while appearance(candidate) in taken or (number > 1 and appearance(candidate) in requested):
             number += 1
-            candidate = f"{name[: MAX_NAME - len(str(number)) - 1]}#{number}"
+            suffix = f"#{number}"
+            candidate = name[: MAX_NAME - len(suffix)] + suffix
         last_number[name] = number
         taken.add(appearance(candidate))
         distinct.append(candidate)
@@ -45,20 +53,27 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def unnumbered(name: str) -> str:
+    """Return a name without the number that `distinct_names` may have added."""
     return re.sub(r"#\d+$", "", name)
 
 
 def appearance(name: str) -> str:
-    """Equal for names that a reader, or a file system that ignores case, may take for one another."""
+    """Return a key for comparing names.
+
+    Two names have the same key if a reader, or a file system that ignores letter case, may confuse them.
+    """
     return unicodedata.normalize("NFKD", name).casefold().translate(_LOOKALIKES)
 
 
 def is_reserved_on_windows(file_name: str) -> bool:
-    """Say whether Windows takes this file name for a device, as it does "aux" and "CON.html"."""
+    """Return whether Windows treats this file name as a device, as it does "aux" and "CON.html"."""
     return re.match(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", file_name, re.IGNORECASE) is not None
 
 
 def plain_name(name: str) -> str:
-    """For a path or an address: in ASCII, and another for every name."""
-    plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
-    return plain if plain == name else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    """Return an ASCII form of a name, for use in a path or a URL. Different names give different results."""
+    ascii_name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
+    if ascii_name == name:
+        return name
+    short_hash = hashlib.sha256(name.encode()).hexdigest()[:8]
+    return f"{ascii_name}.{short_hash}"

@@ -1,12 +1,14 @@
-"""Filing a checked zip in a folder of entries. No version that was ever filed is lost."""
+"""Saving a checked package in a folder of entries.
+
+No saved version is ever lost. When a new version replaces an old one, the old one is kept in `replaced/`.
+"""
 
 import os
 import re
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
-from referee.bots.packages.contents import shown
+from referee.bots.packages.contents import printable_short
 from referee.bots.packages.manifest import MANIFEST, find_manifest
 from referee.bots.packages.names import appearance, clean_name, is_reserved_on_windows
 from referee.bots.packages.unpacking import read_manifest
@@ -14,76 +16,85 @@ from referee.common.errors import BotFilesError, InputError
 from referee.common.files import file_sha256, locked, obstacle_to, write_whole
 from referee.common.text import printable
 
-REPLACED = "replaced"
+_REPLACED_FOLDER = "replaced"
 _MAX_STEM_BYTES = 200
-# Entries travel, so a name must also suit Windows and macOS.
-_UNSAFE = re.compile(r'[/\\:*?"<>|]')
+# People copy entries between computers, so a file name must also work on Windows and macOS.
+_UNSAFE_IN_FILE_NAME = re.compile(r'[/\\:*?"<>|]')
 
 
 @dataclass(frozen=True)
 class Submission:
+    """A package that is to be saved in a folder of entries, under a name."""
+
     package: Path
     folder: Path
     name: str
     named_by_user: bool
-    """Whether it may replace another author's entry."""
+    """Whether the user chose the name with --as. Only then may it replace another author's entry."""
 
 
 @dataclass(frozen=True)
 class Filed:
+    """What happened when a submission was saved."""
+
     path: Path
     unchanged: bool = False
+    """Whether the same zip was already there."""
     kept: Path | None = None
     """Where the version that it replaced is now."""
     old_author: str = ""
+    """The author of the version that it replaced."""
 
 
 def file_stem(name: str) -> str:
-    """A name that is safe for a file, and is neither hidden nor taken for a flag."""
-    stem = _UNSAFE.sub("_", clean_name(name)).encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
+    """Turn a bot's name into a safe file name, which is not hidden and does not look like a flag."""
+    stem = _UNSAFE_IN_FILE_NAME.sub("_", clean_name(name))
+    stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
     stem = stem.lstrip(".- ").rstrip(". ") or "unnamed"
     return f"_{stem}" if is_reserved_on_windows(stem) else stem
 
 
 def check_folder(folder: Path) -> None:
-    """Raise InputError unless entries can be filed there. Makes nothing."""
-    if nearest := obstacle_to(folder):
+    """Raise InputError unless entries can be saved in this folder. This creates nothing."""
+    obstacle = obstacle_to(folder)
+    if obstacle:
         raise InputError(
-            f"Cannot file in {shown(folder)}: {shown(nearest)} is not a folder that you can write to."
+            f"Cannot save the entry in {printable_short(folder)}, because {printable_short(obstacle)} "
+            "is not a folder that you can write to. Name another folder with --to."
         )
     if folder.is_dir() and find_manifest(os.listdir(folder)) is not None:
-        raise InputError(f"{shown(folder)} has a {MANIFEST}, so it is a bot. Name another folder with --to.")
+        raise InputError(
+            f"{printable_short(folder)} has a {MANIFEST}, so it is a bot. Name another folder with --to."
+        )
 
 
 def entry_path(submission: Submission) -> Path:
-    """Where the zip would be filed. Raises InputError if it may not replace what is there."""
-    folder, stem = submission.folder, file_stem(submission.name)
+    """Return where the package would be saved. Raises InputError if it may not replace what is there."""
+    stem = file_stem(submission.name)
     try:
         os.fsencode(stem)
     except UnicodeEncodeError:
         raise InputError(
             f'No file can be called "{stem}" in this locale. Use a UTF-8 locale, or pass --as NAME.'
         ) from None
-    path = folder / f"{stem}.zip"
-    names = sorted(os.listdir(folder)) if folder.is_dir() else []
-    alike = [name for name in names if appearance(name) == appearance(path.name)]
-    if not alike:
+    path = submission.folder / f"{stem}.zip"
+    existing = _find_lookalike(path)
+    if existing is None:
         return path
-    path = path if path.name in alike else folder / alike[0]
-    if not path.is_file():
-        raise InputError(f"{shown(path)} is in the way, and is not a file. Move it, or pass --as NAME.")
-    theirs, ours = _author(path), _author(submission.package)
-    if not submission.named_by_user and (theirs is None or theirs.casefold() != (ours or "").casefold()):
-        whose = "cannot be read" if theirs is None else f"is by {theirs or 'no named author'}"
+    if not existing.is_file():
         raise InputError(
-            f"{shown(path)} {whose}, and this bot is by {ours or 'no named author'}. Give yours another name "
-            f'with --as NAME, or replace that entry with --as "{shown(path.stem)}".'
+            f"{printable_short(existing)} is in the way, and is not a file. Move it, or pass --as NAME."
         )
-    return path
+    if not submission.named_by_user:
+        _check_same_author(existing, submission.package)
+    return existing
 
 
 def file_entry(submission: Submission) -> Filed:
-    """A reader of the folder finds the old entry or the new one, never neither or half of one."""
+    """Save a submission in its folder, and keep the version that it replaces.
+
+    A program that reads the folder meanwhile finds either the whole old entry or the whole new one.
+    """
     submission.folder.mkdir(parents=True, exist_ok=True)
     with locked(submission.folder, lambda: None):
         path = entry_path(submission)
@@ -92,15 +103,55 @@ def file_entry(submission: Submission) -> Filed:
             return Filed(path)
         if file_sha256(path) == file_sha256(submission.package):
             return Filed(path, unchanged=True)
-        (path.parent / REPLACED).mkdir(exist_ok=True)
-        places = (path.parent / REPLACED / f"{path.stem}.{number}.zip" for number in count(1))
-        kept = next(place for place in places if not os.path.lexists(place))
-        write_whole(kept, path.read_bytes())
+        old_version = _keep_old_version(path)
         write_whole(path, submission.package.read_bytes())
-        return Filed(path, kept=kept, old_author=_author(kept) or "")
+        return Filed(path, kept=old_version, old_author=_read_author(old_version) or "")
 
 
-def _author(package: Path) -> str | None:
+def _find_lookalike(path: Path) -> Path | None:
+    """Return `path` if it exists, or else something beside it whose name looks the same, or else None."""
+    if not path.parent.is_dir():
+        return None
+    names = sorted(os.listdir(path.parent))
+    if path.name in names:
+        return path
+    for name in names:
+        if appearance(name) == appearance(path.name):
+            return path.parent / name
+    return None
+
+
+def _check_same_author(old_package: Path, new_package: Path) -> None:
+    """Raise InputError unless the two packages have the same author."""
+    old_author = _read_author(old_package)
+    new_author = _read_author(new_package) or ""
+    if old_author is None:
+        about_old = "cannot be read"
+    elif old_author.casefold() != new_author.casefold():
+        about_old = f"is by {old_author or 'no named author'}"
+    else:
+        return
+    raise InputError(
+        f"{printable_short(old_package)} {about_old}, and this bot is by {new_author or 'no named author'}. "
+        "Give yours another name with --as NAME, "
+        f'or replace that entry with --as "{printable_short(old_package.stem)}".'
+    )
+
+
+def _keep_old_version(package: Path) -> Path:
+    """Copy a package to replaced/NAME.N.zip, with the first N that is free, and return that path."""
+    folder = package.parent / _REPLACED_FOLDER
+    folder.mkdir(exist_ok=True)
+    number = 1
+    while os.path.lexists(folder / f"{package.stem}.{number}.zip"):
+        number += 1
+    copy = folder / f"{package.stem}.{number}.zip"
+    write_whole(copy, package.read_bytes())
+    return copy
+
+
+def _read_author(package: Path) -> str | None:
+    """Return a package's author, safe to print, or None if the package cannot be read."""
     try:
         return printable(read_manifest(package).author, 200)
     except (BotFilesError, OSError):
