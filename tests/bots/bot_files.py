@@ -13,10 +13,12 @@ RUN_PYTHON = 'run = "python bot.py"\n'
 
 
 def need_sandbox():
+    """Require a working sandbox for the calling test."""
     need(sandbox_problem() is None, f"a sandbox ({sandbox_problem()})")
 
 
 def write_files(folder, files):
+    """Write each text or bytes in `files` at its relative path in `folder`, and return the folder."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -24,6 +26,7 @@ def write_files(folder, files):
 
 
 def write_zip(path, files, links=None):
+    """Write a zip with these files and symbolic links, and return its path."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
@@ -36,19 +39,22 @@ def write_zip(path, files, links=None):
 
 
 def packed(folder, files):
+    """Write a bot's files in `folder`, pack them, and return the package's path."""
     package = folder.with_suffix(".zip")
     pack(write_files(folder, files), package)
     return package
 
 
 def built(folder, files, sandbox_config, **options):
+    """Write, pack and build a bot, and return its program."""
     return build(packed(folder, files), sandbox_config, **options)
 
 
 def output_of(program, sandbox_config, socket_folder=None, **variables):
+    """Run a built program, assert that it succeeds, and return what it printed."""
     launch = program.launch(sandbox_config, socket_folder, variables)
-    ran = subprocess.run(
+    process = subprocess.run(
         launch.argv, env=launch.env, cwd=launch.cwd, capture_output=True, text=True, timeout=60
     )
-    assert ran.returncode == 0, ran.stderr
-    return ran.stdout.strip()
+    assert process.returncode == 0, process.stderr
+    return process.stdout.strip()

@@ -15,11 +15,12 @@ from referee.common.errors import BotFilesError, MachineError
 from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import built, need_sandbox, output_of, packed, write_files, write_zip
 
-PLAIN, SANDBOXED = SandboxConfig(sandbox=False), SandboxConfig(sandbox=True)
+PLAIN = SandboxConfig(sandbox=False)
+SANDBOXED = SandboxConfig(sandbox=True)
 BUILD_IN_A_PROCESS = (
     "import sys, pathlib; from referee.bots.builds.build import build\n"
-    "from referee.bots.runtime.sandbox import Confinement\n"
-    "build(pathlib.Path(sys.argv[1]), Confinement(sys.argv[2] == 'True', read_only=(sys.argv[3],)))"
+    "from referee.bots.runtime.sandbox import SandboxConfig\n"
+    "build(pathlib.Path(sys.argv[1]), SandboxConfig(sys.argv[2] == 'True', read_only=(sys.argv[3],)))"
 )
 
 
@@ -36,6 +37,7 @@ def sandbox_config(request):
 
 
 def shell_bot(build_command, run="cat made"):
+    """Return the files of a bot that has only a bot.toml with these two commands."""
     return {"bot.toml": f"build = '''{build_command}'''\nrun = '''{run}'''"}
 
 
@@ -91,6 +93,7 @@ def test_a_build_is_stopped_at_its_time_limit(tmp_path, sandbox_config):
 
 
 def read_pipe(pipe):
+    """Wait for a pipe to have bytes or to be closed, and return what it holds."""
     assert select.select([pipe], [], [], 60)[0], "the pipe is still held open"
     return os.read(pipe, 100)
 
@@ -138,12 +141,13 @@ def test_python_in_a_script_is_the_referees_too(tmp_path, sandbox_config):
 
 
 def offer_wheel(folder, monkeypatch, name, files):
-    about = {
+    """Write a wheel in `folder`, and make that folder the only place where pip looks."""
+    metadata = {
         "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "RECORD": "",
     }
-    files = files | {f"{name}-1.dist-info/{file}": text for file, text in about.items()}
+    files = files | {f"{name}-1.dist-info/{file}": text for file, text in metadata.items()}
     write_zip(folder / f"{name}-1-py3-none-any.whl", files)
     monkeypatch.setenv("PIP_FIND_LINKS", folder.as_uri())
     monkeypatch.setenv("PIP_NO_INDEX", "1")
@@ -226,5 +230,6 @@ def test_an_unusable_cache_is_the_machines_fault(tmp_path, monkeypatch):
 
 
 def test_workers_do_not_load_pydantic():
-    code = "import sys, referee.play.workers.process, referee.play.workers.batch; print('pydantic' in sys.modules)"
+    imports = "import sys, referee.play.workers.process, referee.play.workers.batch"
+    code = f"{imports}; print('pydantic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

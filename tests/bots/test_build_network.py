@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from referee.bots.builds import addresses, mirrors, python_env, registries
-from referee.bots.builds import proxy as gateway_module
+from referee.bots.builds import proxy as proxy_module
 from referee.bots.builds.build import build
-from referee.bots.builds.proxy import Gateway
+from referee.bots.builds.proxy import BuildProxy
 from referee.bots.builds.registries import is_registry
 from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import BotFilesError, MachineError
@@ -36,6 +36,7 @@ LOCAL = [
 
 @pytest.fixture(autouse=True)
 def interfaces(monkeypatch):
+    """Give this machine one fake network interface."""
     entries = [
         SimpleNamespace(family=socket.AF_INET, address=OWN, netmask="255.255.255.0"),
         SimpleNamespace(family=socket.AF_INET6, address=OWN_IPV6, netmask="ffff:ffff:ffff:ffff::"),
@@ -45,7 +46,7 @@ def interfaces(monkeypatch):
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"eth0": entries})
 
 
-class Network:
+class FakeNetwork:
     """Answers look-ups from `answers`, in turn. Notes each connection, and sends nothing anywhere."""
 
     def __init__(self):
@@ -69,23 +70,24 @@ class Network:
 
 @pytest.fixture
 def network(monkeypatch):
-    fake = Network()
+    """Replace name look-ups, connections and the list of registries with fakes."""
+    fake = FakeNetwork()
     for name in ("http_proxy", "https_proxy", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setattr(addresses, "resolve", fake.resolve)
     monkeypatch.setattr(socket, "create_connection", fake.connect)
-    monkeypatch.setattr(gateway_module, "is_registry", lambda host: host == REGISTRY)
+    monkeypatch.setattr(proxy_module, "is_registry", lambda host: host == REGISTRY)
     return fake
 
 
-def ask(gateway, request_line):
+def send_request(proxy, request_line):
     """Send one request to the proxy, and return the head of its answer."""
     builds_end, proxys_end = socket.socketpair()
     with builds_end, proxys_end:
         builds_end.sendall(f"{request_line} HTTP/1.1\r\n\r\n".encode())
         builds_end.shutdown(socket.SHUT_WR)
-        gateway_module._Visit(proxys_end, ("", 0), gateway)
+        proxy_module._ProxyRequestHandler(proxys_end, ("", 0), proxy)
         answer = http.client.HTTPResponse(builds_end, method="HEAD")
         answer.begin()
         answer.close()
@@ -95,22 +97,22 @@ def ask(gateway, request_line):
 @pytest.mark.parametrize("address", LOCAL)
 def test_a_registry_with_a_local_address_is_refused(network, address):
     network.answers = [[OUTSIDE, address]]
-    gateway = Gateway((), {})
-    assert ask(gateway, f"CONNECT {REGISTRY}:443").status == 502
+    proxy = BuildProxy((), {})
+    assert send_request(proxy, f"CONNECT {REGISTRY}:443").status == 502
     assert network.connections == []
-    assert address in gateway.failure and "build.hosts" in gateway.failure
+    assert address in proxy.failure and "build.hosts" in proxy.failure
 
 
 @pytest.mark.parametrize("address", [OUTSIDE, OUTSIDE_IPV6, f"::ffff:{OUTSIDE}", f"64:ff9b::{OUTSIDE}"])
 def test_a_tunnel_goes_to_the_address_that_was_checked(network, address):
     network.answers = [[address], ["127.0.0.1"]]
-    assert ask(Gateway((), {}), f"CONNECT {REGISTRY}:443").status == 200
+    assert send_request(BuildProxy((), {}), f"CONNECT {REGISTRY}:443").status == 200
     assert network.connections == [(address, 443)]
 
 
 def test_the_next_address_is_tried_when_one_is_down(network):
     network.answers, network.down = [[OUTSIDE_IPV6, OUTSIDE]], {OUTSIDE_IPV6}
-    assert ask(Gateway((), {}), f"CONNECT {REGISTRY}:443").status == 200
+    assert send_request(BuildProxy((), {}), f"CONNECT {REGISTRY}:443").status == 200
     assert network.connections == [(OUTSIDE_IPV6, 443), (OUTSIDE, 443)]
 
 
@@ -120,7 +122,7 @@ def test_the_next_address_is_tried_when_one_is_down(network):
 )
 def test_a_host_that_the_organiser_chose_may_be_local(network, chosen, asked):
     network.answers = [["127.0.0.1"]]
-    assert ask(Gateway({chosen}, {}), f"CONNECT {asked}").status == 200
+    assert send_request(BuildProxy({chosen}, {}), f"CONNECT {asked}").status == 200
 
 
 @pytest.mark.parametrize(
@@ -137,30 +139,30 @@ def test_a_host_that_the_organiser_chose_may_be_local(network, chosen, asked):
 )
 def test_other_hosts_and_ports_are_refused_without_a_look_up(network, request_line):
     network.answers = [[OUTSIDE]]
-    gateway = Gateway({"cache.example"}, {})
-    assert ask(gateway, request_line).status == 403
-    assert len(gateway.refused) == 1 and network.answers and not network.connections
+    proxy = BuildProxy({"cache.example"}, {})
+    assert send_request(proxy, request_line).status == 403
+    assert len(proxy.refused_hosts) == 1 and network.answers and not network.connections
 
 
 def test_a_plain_request_for_a_registry_is_sent_on_to_tls(network):
-    answer = ask(Gateway((), {}), f"GET http://{REGISTRY}/a/b?c=d")
+    answer = send_request(BuildProxy((), {}), f"GET http://{REGISTRY}/a/b?c=d")
     assert (answer.status, answer.headers["Location"]) == (301, f"https://{REGISTRY}/a/b?c=d")
     assert network.connections == []
 
 
 @contextmanager
 def upstream_proxy():
-    """Gives the port of a proxy that grants one tunnel to nowhere, and the list of what it was asked."""
+    """Yield the port of a proxy that grants one tunnel to nowhere, and the list of what it was asked."""
     asked = []
 
     def answer_once():
-        with listener.accept()[0] as link, link.makefile("rb") as lines:
+        with listener.accept()[0] as connection, connection.makefile("rb") as lines:
             first_line = lines.readline()
             if first_line:
                 asked.append(first_line.decode().split()[1])
                 while lines.readline().strip():
                     pass
-                link.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+                connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
 
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket() as waker:
         thread = threading.Thread(target=answer_once)
@@ -184,13 +186,13 @@ def test_the_organisers_proxy_is_not_asked_for_a_local_registry(network, monkeyp
 
         def connect_to_proxy(address, *_):
             assert address == ("127.0.0.1", port)
-            link = socket.socket()
-            link.connect(address)
-            return link
+            connection = socket.socket()
+            connection.connect(address)
+            return connection
 
         monkeypatch.setattr(socket, "create_connection", connect_to_proxy)
         monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
-        status = ask(Gateway((), {}), f"CONNECT {REGISTRY}:443").status
+        status = send_request(BuildProxy((), {}), f"CONNECT {REGISTRY}:443").status
     assert (status, asked) == ((200, [f"{REGISTRY}:443"]) if is_passed_on else (502, []))
 
 
@@ -198,7 +200,7 @@ def test_a_registry_that_bypasses_the_organisers_proxy_is_still_checked(network,
     monkeypatch.setenv("https_proxy", "http://proxy.example:3128")
     monkeypatch.setenv("no_proxy", REGISTRY)
     network.answers = [["10.0.0.1"]]
-    assert ask(Gateway((), {}), f"CONNECT {REGISTRY}:443").status == 502
+    assert send_request(BuildProxy((), {}), f"CONNECT {REGISTRY}:443").status == 502
     assert network.connections == []
 
 
@@ -217,15 +219,15 @@ def test_only_an_address_that_maven_downloads_from_is_opened(tmp_path, monkeypat
     write_files(tmp_path, {file: f"<settings><mirrors><mirror>{mirror}</mirror>{used}</mirrors></settings>"})
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setattr(mirrors, "_SYSTEM_MAVEN", tmp_path / "system.xml")
-    settings, gateway = mirrors.behind_a_gateway([])
-    opened = repr((gateway.hosts, gateway.stand_ins))
+    settings, proxy = mirrors.mirrors_behind_proxy([])
+    opened = repr((proxy.trusted_hosts, proxy.mirrors_by_alias))
     assert "used.example" in opened and "0.0.0.0" not in opened and "shut.example" not in opened
     assert repr(settings).count("<blocked>") == mirror.count("<blocked>") + 1
 
 
 @pytest.fixture
 def tools(tmp_path, monkeypatch):
-    """Gives a function that installs a script as a tool. No other tool is on the PATH."""
+    """Return a function that installs a script as a tool. No other tool is on the PATH."""
 
     def install(name, script):
         write_files(tmp_path, {name: f"#!/bin/sh\n{script}\n"})
@@ -264,21 +266,22 @@ def test_a_tool_that_did_not_answer_is_asked_again(tools, monkeypatch):
 
     with monkeypatch.context() as slow_machine:
         slow_machine.setattr(subprocess, "run", never_answer)
-        gateway = Gateway((), {})
-        assert ask(gateway, f"CONNECT {REGISTRY}:443").status == 502
-        assert "did not name its registry" in gateway.failure and not gateway.refused
+        proxy = BuildProxy((), {})
+        assert send_request(proxy, f"CONNECT {REGISTRY}:443").status == 502
+        assert "did not name its registry" in proxy.failure and not proxy.refused_hosts
     assert is_registry(REGISTRY)
 
 
 TUNNEL = """
 import http.client, sys
-link = http.client.HTTPConnection("127.0.0.1:3128")
-link.set_tunnel(sys.argv[1], 443)
-link.connect()
+connection = http.client.HTTPConnection("127.0.0.1:3128")
+connection.set_tunnel(sys.argv[1], 443)
+connection.connect()
 """
 
 
 def build_with(tmp_path, command):
+    """Build a bot with this build command, in the sandbox and behind the proxy."""
     need_sandbox()
     package = packed(tmp_path / "bot", {"bot.toml": f"run = 'true'\nbuild = '{command}'", "get.py": TUNNEL})
     build(package, SandboxConfig(sandbox=True), BuildOptions(network="registries"))
@@ -316,6 +319,6 @@ def test_a_build_that_retries_until_its_time_is_over_names_the_host(
     """The clock jumps past the deadline once the proxy has answered."""
     real_clock, jumps = time.monotonic, []
     monkeypatch.setattr(time, "monotonic", lambda: real_clock() + sum(jumps))
-    monkeypatch.setattr(gateway_module._Visit, "send_error", lambda *_: jumps.append(1000))
+    monkeypatch.setattr(proxy_module._ProxyRequestHandler, "send_error", lambda *_: jumps.append(1000))
     with pytest.raises(error, match=words):
         build_with(tmp_path, f"python get.py {host}; sleep 600")

@@ -3,7 +3,8 @@ import hashlib
 import pytest
 
 from referee.bots.packages.entry import package_path
-from referee.bots.packages.gathering import BUILT_IN, gather, is_entries_folder
+from referee.bots.packages.folders import is_entries_folder
+from referee.bots.packages.gathering import BUILT_IN, gather
 from referee.bots.packages.names import clean_name, distinct_names
 from referee.bots.packages.unpacking import read_manifest
 from referee.common.errors import InputError
@@ -13,10 +14,12 @@ STARTER = {"bot.toml": RUN_PYTHON + 'name = "starter"\nauthor = "A\\u001b"\ngame
 
 
 def gathered(tmp_path, *specs):
+    """Gather these specs, relative to `tmp_path`, into a store in it."""
     return gather(specs, tmp_path / "store", base=tmp_path)
 
 
 def names(items):
+    """Return the names of entries, or of bots that were left out."""
     return [item.name for item in items]
 
 
@@ -25,10 +28,10 @@ def test_every_kind_of_bot(tmp_path, monkeypatch):
     write_files(tmp_path / "home/folder", STARTER)
     write_files(tmp_path, {"depth=2.py": ""})
     original = write_zip(tmp_path / "Mine.ZIP", STARTER)
-    field = gathered(
+    bots = gathered(
         tmp_path, "random", "depth=2.py", "~/folder", "Mine.ZIP", "new=~/folder", "me=human", "external"
     )
-    assert [(entry.name, entry.kind) for entry in field.entries] == [
+    assert [(entry.name, entry.kind) for entry in bots.entries] == [
         ("random", "builtin"),
         ("depth=2", "file"),
         ("starter", "folder"),
@@ -37,11 +40,11 @@ def test_every_kind_of_bot(tmp_path, monkeypatch):
         ("me", "human"),
         ("external", "external"),
     ]
-    packages = [package_path(tmp_path / "store", entry) for entry in field.entries[:5]]
+    packages = [package_path(tmp_path / "store", entry) for entry in bots.entries[:5]]
     assert [hashlib.sha256(path.read_bytes()).hexdigest() for path in packages] == [p.stem for p in packages]
     assert set((tmp_path / "store").iterdir()) == set(packages)
     assert packages[3].read_bytes() == original.read_bytes()
-    assert (field.entries[3].author, field.entries[3].games) == ("A\\x1b", ("pits",))
+    assert (bots.entries[3].author, bots.entries[3].games) == ("A\\x1b", ("pits",))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -55,11 +58,11 @@ def test_a_folder_of_entries(tmp_path):
     (folder / "two.zip").write_bytes(write_zip(folder / "one.zip", STARTER).read_bytes())
     write_zip(folder / "random.zip", {"bot.py": ""})
     write_zip(folder / "replaced/one.zip", {"bot.py": ""})
-    field = gathered(tmp_path, "in", "random")
-    assert names(field.entries) == ["one", "random#2", "two", "random"]
-    assert names(field.left_out) == ["torn"]
-    assert "not a zip" in field.left_out[0].reason
-    assert field.notes == [
+    bots = gathered(tmp_path, "in", "random")
+    assert names(bots.entries) == ["one", "random#2", "two", "random"]
+    assert names(bots.left_out) == ["torn"]
+    assert "not a zip" in bots.left_out[0].reason
+    assert bots.notes == [
         f"Only the zips in {folder} are entries, not late.rar.",
         f"Bots whose name was already taken are numbered: random#2 ({folder}/random.zip).",
         "one and two are identical files.",
@@ -80,9 +83,9 @@ def test_a_store_in_the_bots_folder_is_not_packed(tmp_path):
 
 def test_a_bad_manifest_leaves_the_bot_out(tmp_path):
     write_files(tmp_path / "bad", {"bot.toml": 'rnu = "x"'})
-    field = gathered(tmp_path, "bad", "random")
-    assert (names(field.entries), names(field.left_out)) == (["random"], ["bad"])
-    assert "Did you mean run?" in field.left_out[0].reason
+    bots = gathered(tmp_path, "bad", "random")
+    assert (names(bots.entries), names(bots.left_out)) == (["random"], ["bad"])
+    assert "Did you mean run?" in bots.left_out[0].reason
 
 
 @pytest.mark.parametrize(
@@ -124,18 +127,18 @@ def test_a_script_with_zips_of_data_is_one_bot(tmp_path):
     write_zip(
         write_files(tmp_path / "mine", {"bot.py": ""}) / "model.zip", {"policy.pth": "", "code/a.py": ""}
     )
-    field = gathered(tmp_path, "mine")
-    assert list(field.packed[field.entries[0].sha256].files) == ["bot.py", "model.zip"]
-    assert field.notes == [f"{tmp_path}/mine is taken for one bot, since no zip in it holds one."]
+    bots = gathered(tmp_path, "mine")
+    assert list(bots.packed[bots.entries[0].sha256].files) == ["bot.py", "model.zip"]
+    assert bots.notes == [f"{tmp_path}/mine is used as one bot, because no zip in it holds a bot."]
 
 
 @pytest.mark.parametrize("files", [STARTER, {"bot.py": ""}, {"bot.toml": "?"}, {"inner.zip": ""}, {}])
 def test_a_stray_script_does_not_make_entries_a_bot(tmp_path, files):
     write_zip(write_files(tmp_path / "in", {"fetch.py": ""}) / "a.zip", files)
     write_zip(tmp_path / "in/b.zip", {"essay.pdf": ""})
-    field = gathered(tmp_path, "in")
-    assert names(field.entries + field.left_out) == ["a", "b"]
-    assert field.notes[0].endswith("not fetch.py. If the folder is one bot, give it a bot.toml.")
+    bots = gathered(tmp_path, "in")
+    assert names(bots.entries + bots.left_out) == ["a", "b"]
+    assert bots.notes[0].endswith("not fetch.py. If the folder is one bot, give it a bot.toml.")
 
 
 @pytest.mark.parametrize(
@@ -178,6 +181,6 @@ def test_what_a_python_file_leaves_behind_is_mentioned(tmp_path):
 )
 def test_packages_that_will_not_be_installed_are_mentioned(tmp_path, files, noted):
     write_zip(tmp_path / "a.zip", {"bot.py": "", **files})
-    field = gathered(tmp_path, "a.zip")
+    bots = gathered(tmp_path, "a.zip")
     note = f"What a lists in {next(iter(files))} is not installed. List what it needs in requirements.txt."
-    assert (names(field.entries), field.notes) == (["a"], [note] * noted)
+    assert (names(bots.entries), bots.notes) == (["a"], [note] * noted)

@@ -37,7 +37,7 @@ def test_only_run_is_required():
         ('command = "x"', "Did you mean run"),
         ('run = "x"\nRUN = "y"', "run twice"),
         ('[bot]\nrun = "x"', r"remove \[bot\]"),
-        ('run = "x"\ngames = ["pit"]', "there are pits and spit"),
+        ('run = "x"\ngames = ["pit"]', "The games are pits and spit"),
         ('run = "x"\ngames = []', "bad games"),
         (f'run = "x"\nname = "{"n" * 65}"', "at most 64"),
         ('run = "x"\n"\\u001b[2J" = 1', r"unknown key, .\\x1b"),

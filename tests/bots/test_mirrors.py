@@ -17,6 +17,7 @@ PIP, CARGO, MAVEN = ".config/pip/pip.conf", ".cargo/config.toml", ".m2/settings.
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
+    """Return a new home folder, and remove the tools' settings from the environment."""
     for name in os.environ:
         if name.upper().startswith(("PIP_", "NPM_", "GO", "CARGO_", "XDG_")):
             monkeypatch.delenv(name)
@@ -24,7 +25,8 @@ def home(tmp_path, monkeypatch):
     return write_files(tmp_path / "my home", {"ca.pem": "for-tls", "mirror/package": "for-all"})
 
 
-def maven(url):
+def maven_settings(url):
+    """Return a settings.xml with one mirror."""
     return f"<settings><mirrors><mirror><url>\n {url} </url></mirror></mirrors></settings>"
 
 
@@ -40,10 +42,10 @@ def maven(url):
         (CARGO, '[source.m]\nregistry = "file://@/mirror"', "mirror"),
         (CARGO, '[source.m]\ndirectory = "mirror"', "mirror"),
         (CARGO, '[http]\ncainfo = "ca.pem"', "ca.pem"),
-        (MAVEN, maven("file://@/mirror"), "mirror"),
-        (MAVEN, maven("file:@/mirror"), "mirror"),
-        (MAVEN, maven("file://${user.home}/mirror"), "mirror"),
-        ("system.xml", maven("file://@/mirror"), "mirror"),
+        (MAVEN, maven_settings("file://@/mirror"), "mirror"),
+        (MAVEN, maven_settings("file:@/mirror"), "mirror"),
+        (MAVEN, maven_settings("file://${user.home}/mirror"), "mirror"),
+        ("system.xml", maven_settings("file://@/mirror"), "mirror"),
     ],
 )
 def test_what_a_setting_names_is_shown_and_spelled_out(file, text, named, home, monkeypatch):
@@ -56,7 +58,7 @@ def test_what_a_setting_names_is_shown_and_spelled_out(file, text, named, home, 
 
 
 def test_the_home_folder_itself_is_never_shown(home):
-    write_files(home, {PIP: "[global]\nfind-links = ~/", MAVEN: maven("file://${user.home}")})
+    write_files(home, {PIP: "[global]\nfind-links = ~/", MAVEN: maven_settings("file://${user.home}")})
     assert home not in user_mirrors().paths
 
 

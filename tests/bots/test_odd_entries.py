@@ -18,7 +18,7 @@ LONG = "n" * 300
     [r"run = 'python src\bot.py'", r'run = "python src\bot.py"', "run = 'x'\nbuild = 'sh src\\bot.py'"],
 )
 def test_a_backslash_in_a_command_is_named(tmp_path, manifest):
-    with pytest.raises(BotFilesError, match=r"names src\\bot\.py: write paths with /"):
+    with pytest.raises(BotFilesError, match=r"names src\\bot\.py\. Write paths with /"):
         build(write_zip(tmp_path / "a.zip", {"bot.toml": manifest, "src/bot.py": ""}), PLAIN)
 
 

@@ -13,6 +13,7 @@ ELF = b"\x7fELF program"
 
 
 def pack_files(tmp_path, files, **options):
+    """Pack a folder with these files, and return the list of what was packed."""
     return pack(write_files(tmp_path / "bot", files), tmp_path / "bot.zip", **options)
 
 
@@ -126,6 +127,7 @@ def test_exclude_keeps_its_meaning_where_gitignore_has_another(tmp_path, pattern
 
 
 def pack_script(tmp_path, files):
+    """Write these files, pack only the script bot.py, and return the list of what was packed."""
     return pack(write_files(tmp_path / "bots", files) / "bot.py", tmp_path / "bot.zip")
 
 

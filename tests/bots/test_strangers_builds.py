@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 from referee.bots.builds.build import build
-from referee.bots.builds.limit_monitor import BuildLimitMonitor, _room_used
-from referee.bots.builds.mirrors import behind_a_gateway
+from referee.bots.builds.limit_monitor import BuildLimitMonitor, _disk_bytes_used
+from referee.bots.builds.mirrors import mirrors_behind_proxy
 from referee.bots.builds.registries import is_registry
 from referee.bots.packages.entry import kept_build_of
 from referee.bots.runtime.sandbox import SandboxConfig, bounded
@@ -29,9 +29,9 @@ from tests.needs import need
 
 SANDBOX = SandboxConfig(sandbox=True)
 PASSWORD = "s3cret,word"
-NESTING = 'python -c "import os; [(os.mkdir(n), os.chdir(n)) for n in [str(7**200)] * 30]"'
-# It notes how each address answers: directly, through the proxy, and through a tunnel.
-VISITOR = """
+MAKE_DEEP_FOLDERS = 'python -c "import os; [(os.mkdir(n), os.chdir(n)) for n in [str(7**200)] * 30]"'
+# This script records how each address answers: directly, through the proxy, and through a tunnel.
+TRY_HOSTS_SCRIPT = """
 import http.client, os, socket, sys, urllib.parse
 
 def answer(link, path, method="GET"):
@@ -57,6 +57,7 @@ def sandbox():
 
 
 def built(folder, command, files=None, sandbox_config=SANDBOX, **options):
+    """Build a bot with this build command and these build options, and return its program."""
     package = packed(
         folder / "bot", {"bot.toml": f"run = \"true\"\nbuild = '''{command}'''", **(files or {})}
     )
@@ -64,8 +65,8 @@ def built(folder, command, files=None, sandbox_config=SANDBOX, **options):
 
 
 @contextmanager
-def server(folder, password=None):
-    """Gives its host and port, and the list of the paths that it was asked for."""
+def file_server(folder, password=None):
+    """Serve a folder on loopback. Yields the host and port, and a list of the paths that are requested."""
     asked = []
 
     class Handler(SimpleHTTPRequestHandler):
@@ -81,10 +82,10 @@ def server(folder, password=None):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as own:
-        threading.Thread(target=own.serve_forever, args=[0.01], daemon=True).start()
-        yield f"127.0.0.1:{own.server_port}", asked
-        own.shutdown()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as http_server:
+        threading.Thread(target=http_server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"127.0.0.1:{http_server.server_port}", asked
+        http_server.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -105,8 +106,8 @@ def server(folder, password=None):
             {"disk_mb": 4},
             "of disk",
         ),
-        (NESTING, {"disk_mb": 64}, "nested too deep"),
-        (f"{NESTING}; sleep 60", {"disk_mb": 64}, "nested too deep"),
+        (MAKE_DEEP_FOLDERS, {"disk_mb": 64}, "nested too deep"),
+        (f"{MAKE_DEEP_FOLDERS}; sleep 60", {"disk_mb": 64}, "nested too deep"),
         ("for n in $(seq 20); do sleep 60 & done; wait", {"processes": 8}, "limit of 8 processes"),
     ],
     ids=["memory", "one file", "many files", "removed files", "deep", "deep and on", "processes"],
@@ -121,19 +122,19 @@ def test_a_greedy_build_is_stopped_and_told_which_limit_it_broke(
 def test_the_holes_in_a_removed_file_take_no_room(tmp_path):
     with tempfile.TemporaryFile(dir=tmp_path) as removed:
         removed.truncate(1 << 40)
-        assert _room_used(tmp_path, [os.getpid()]) < 1 << 30
+        assert _disk_bytes_used(tmp_path, [os.getpid()]) < 1 << 30
 
 
 def test_a_build_cannot_hide_files_in_a_locked_folder():
     own = os.geteuid()
     os.seteuid(own or 65534)  # no folder is locked to root
     try:
-        with tempfile.TemporaryDirectory(dir="/tmp") as slot:
-            (locked := Path(slot, "locked")).mkdir()
-            limit_monitor = BuildLimitMonitor(os.getpid(), Path(slot), BuildOptions())
-            assert limit_monitor.excess(has_ended=True) is None
+        with tempfile.TemporaryDirectory(dir="/tmp") as build_folder:
+            (locked := Path(build_folder, "locked")).mkdir()
+            limit_monitor = BuildLimitMonitor(os.getpid(), Path(build_folder), BuildOptions())
+            assert limit_monitor.broken_limit(has_ended=True) is None
             locked.chmod(0)
-            assert "a folder that is locked" in limit_monitor.excess(has_ended=True)
+            assert "a folder that is locked" in limit_monitor.broken_limit(has_ended=True)
     finally:
         os.seteuid(own)
 
@@ -142,16 +143,16 @@ def test_a_build_cannot_hide_files_in_a_locked_folder():
     ("network", "seen"), [("registries", ["no 200 200", "no 403 no"]), ("none", ["no no no"] * 2)]
 )
 def test_a_closed_build_reaches_only_the_hosts_that_the_organiser_added(tmp_path, network, seen):
-    with server(tmp_path) as (added, _), server(tmp_path) as (other, asked):
+    with file_server(tmp_path) as (added, _), file_server(tmp_path) as (other, asked):
         command = f"python visit.py {added} {other}"
-        program = built(tmp_path, command, {"visit.py": VISITOR}, network=network, hosts=(added,))
+        program = built(tmp_path, command, {"visit.py": TRY_HOSTS_SCRIPT}, network=network, hosts=(added,))
         assert (program.folder / "seen").read_text().splitlines() == seen and asked == []
         hint = f"asked for {other}, which is not a known" if network == "registries" else "had no network"
         with pytest.raises(BotFilesError, match=hint):
             built(
                 tmp_path / "again",
                 f"{command}; false",
-                {"visit.py": VISITOR},
+                {"visit.py": TRY_HOSTS_SCRIPT},
                 network=network,
                 hosts=(added,),
             )
@@ -168,7 +169,7 @@ def test_a_build_installs_from_a_mirror_whose_password_it_cannot_read(tmp_path, 
         tmp_path / "www" / wheel, contents | {f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n"}
     )
     write_files(tmp_path, {"www/simple/tiny/index.html": f'<a href="/{wheel}">{wheel}</a>'})
-    with server(tmp_path / "www", f"me:{PASSWORD}") as (mirror, asked):
+    with file_server(tmp_path / "www", f"me:{PASSWORD}") as (mirror, asked):
         monkeypatch.setenv("PIP_INDEX_URL", f"http://me:{PASSWORD}@{mirror}/simple")
         command = 'python -c "import tiny"; cat /proc/*/environ /proc/*/cmdline ~/.*/* > seen; true'
         program = built(tmp_path, command, {"requirements.txt": "tiny"}, network="registries")
@@ -203,11 +204,11 @@ def test_no_tool_s_settings_carry_a_password_in(tmp_path, monkeypatch):
     monkeypatch.setenv("GOPROXY", f"https://open.example,{address}/go")
     monkeypatch.setenv("ALL_PROXY", "socks5://me:s3cret@proxy.example")
     monkeypatch.setenv("MAVEN_OPTS", "-Dhttps.proxyPassword=s3cret")
-    mirrors, gateway = behind_a_gateway(["Own.example"])
-    assert "s3cret" not in repr(mirrors) and "proxy.example" not in repr((mirrors, gateway))
+    mirrors, proxy = mirrors_behind_proxy(["Own.example"])
+    assert "s3cret" not in repr(mirrors) and "proxy.example" not in repr((mirrors, proxy))
     assert mirrors.variables["GOPROXY"] == "https://open.example,http://127.0.1.1:3128/go"
-    assert {"own.example", "open.example:443", "mirror.example:443"} <= set(gateway.hosts)
-    assert gateway.stand_ins["127.0.1.1:3128"].password == PASSWORD
+    assert {"own.example", "open.example:443", "mirror.example:443"} <= set(proxy.trusted_hosts)
+    assert proxy.mirrors_by_alias["127.0.1.1:3128"].password == PASSWORD
 
 
 def test_the_registries_are_those_that_the_tools_name():

@@ -17,12 +17,14 @@ BOT = {"bot.toml": RUN_PYTHON, "bot.py": "", "data/é t.txt": "x"}
 
 
 def unpacked(tmp_path, files, links=None):
+    """Zip and unpack these files. Returns the manifest, and the paths of the files that were written."""
     manifest = unpack(write_zip(tmp_path / "bot.zip", files, links), tmp_path / "out")
     found = (path for path in (tmp_path / "out").rglob("*") if not path.is_dir())
     return manifest, {str(path.relative_to(tmp_path / "out")) for path in found}
 
 
-def under(prefix):
+def bot_under(prefix):
+    """Return the files of BOT, with `prefix` before each path."""
     return {prefix + name: text for name, text in BOT.items()}
 
 
@@ -30,14 +32,14 @@ def under(prefix):
     "files",
     [
         BOT,
-        under("./") | {"./": ""},
-        under("my bot/") | {"my bot/": "", "__MACOSX/my bot/._bot.toml": "", "my bot/.DS_Store": ""},
-        under("a/b/") | {"README.txt": ""},
-        {name.replace("/", "\\"): text for name, text in (under("bot/") | {"bot/data/": ""}).items()},
+        bot_under("./") | {"./": ""},
+        bot_under("my bot/") | {"my bot/": "", "__MACOSX/my bot/._bot.toml": "", "my bot/.DS_Store": ""},
+        bot_under("a/b/") | {"README.txt": ""},
+        {name.replace("/", "\\"): text for name, text in (bot_under("bot/") | {"bot/data/": ""}).items()},
         {name.replace("é", "e\u0301"): text for name, text in BOT.items()},
         BOT | {".venv/pyvenv.cfg": "", ".venv/lib/bot.toml": "", ".git/HEAD": ""},
-        under("b/") | {"b/Icon\r": "", "b/data/Icon\r": "", "__MACOSX/b/._Icon\r": "", "b/.#bot.py": ""},
-        under("b/") | {"b/.git/odd\x7f": "", "beside\tthe bot": ""},
+        bot_under("b/") | {"b/Icon\r": "", "b/data/Icon\r": "", "__MACOSX/b/._Icon\r": "", "b/.#bot.py": ""},
+        bot_under("b/") | {"b/.git/odd\x7f": "", "beside\tthe bot": ""},
     ],
 )
 def test_zips_as_people_make_them(tmp_path, files):
@@ -106,14 +108,14 @@ def test_links_within_the_bot_or_its_clutter_pass(tmp_path):
         (BOT | {"/escape": ""}, {}, "/escape leads outside"),
         (BOT | {"C:\\escape": ""}, {}, "escape leads outside"),
         (BOT, {"link": "/somewhere"}, "link leads outside"),
-        (under("w/"), {"w/link": "../x"}, "link leads outside"),
+        (bot_under("w/"), {"w/link": "../x"}, "link leads outside"),
         (BOT, {"here": ".", "link": "here/.."}, "link leads outside"),
         (BOT | {"link/file": ""}, {"link": "data"}, "two things named link"),
         (BOT | {"./bot.py": ""}, {}, "two things named bot.py"),
         (BOT | {"a\x1b[2J": ""}, {}, r"a\\x1b\[2J has a character"),
         (BOT | {"n" * 256: ""}, {}, "255 bytes"),
         (BOT | {"d/" * 41 + "f": ""}, {}, "40 levels"),
-        (under("a/") | under("b/"), {}, r"several bots \(a/, b/\)"),
+        (bot_under("a/") | bot_under("b/"), {}, r"several bots \(a/, b/\)"),
         ({f"{top}/" + "d/" * 38 + "f": "" for top in range(3000)}, {}, "20,000 files"),
         ({"a.py": "", "b.py": ""}, {}, "no bot.toml"),
         ({"bot.toml.txt": "", "bot.py": ""}, {}, "rename bot.toml.txt"),

@@ -41,12 +41,13 @@ def _python_starter():
 
 
 def starter_move(turn):
+    """Return the move that the Python starter makes."""
     return _python_starter().pits(turn) if isinstance(turn, pits.Turn) else _python_starter().spit(turn)
 
 
 @cache
 def script():
-    """Whole games between Python starters, as seat 0 has them, after messages that need no reply."""
+    """Return some messages that need no reply, then seat 0's messages in games between Python starters."""
     fault = Fault(ruling=RULING_STRIKE, cause=CAUSE_ILLEGAL_MOVE, explanation=FAULT)
     messages = [
         PlayRequest(hello=Hello(protocol_version=1, token=TOKEN, games=[GAME_PITS, GAME_SPIT])),
@@ -61,7 +62,7 @@ def script():
 
 @contextmanager
 def dead_proxy():
-    """Variables that name a proxy on a loopback port of ours, which refuses connections."""
+    """Yield variables that name a proxy on a loopback port of ours, which refuses connections."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -78,7 +79,8 @@ def run_against(play, folder, transport):
     with ThreadPoolExecutor(1) as pool, tempfile.TemporaryDirectory() as short, dead_proxy() as proxy:
         server = grpc.server(pool, [service], options=[("grpc.so_reuseport", 0)])
         if transport == "unix":
-            server.add_insecure_port(address := f"unix://{short}/socket")
+            address = f"unix://{short}/socket"
+            server.add_insecure_port(address)
         else:
             address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
@@ -99,7 +101,9 @@ def run_against(play, folder, transport):
 
 
 def assert_follows_the_script(folder, transport):
-    messages, replies = script(), []
+    """Assert that the bot in `folder` replies to every message as the Python starter does."""
+    messages = script()
+    replies = []
 
     def play(requests, _context):
         for message in messages:
@@ -117,6 +121,8 @@ def assert_follows_the_script(folder, transport):
 
 
 def assert_reports_a_refusal(folder):
+    """Assert that the bot prints the reason and exits with status 1 when the referee refuses it."""
+
     def play(requests, context):
         next(requests)
         context.abort(grpc.StatusCode.UNAUTHENTICATED, REFUSAL)

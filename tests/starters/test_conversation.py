@@ -9,6 +9,7 @@ from tests.starters.conversation import PATH, conversation
 
 
 def messages_in_the_file():
+    """Parse the messages in conversation.txt."""
     _, *parts = re.split(r"(?m)^# --- The (bot|referee) sends$", PATH.read_text("utf-8"))
     return [
         text_format.Parse(text, PlayRequest() if sender == "bot" else PlayResponse())

@@ -18,14 +18,16 @@ from tests.starters.scripted import assert_follows_the_script, assert_reports_a_
 
 pytestmark = pytest.mark.slow
 
-ON_GRPC, ON_STDIO = ([s.language for s in STARTERS if s.protocols == (link,)] for link in ("grpc", "stdio"))
+ON_GRPC = [starter.language for starter in STARTERS if starter.protocols == ("grpc",)]
+ON_STDIO = [starter.language for starter in STARTERS if starter.protocols == ("stdio",)]
 SLOW_TO_INSTALL = {"csharp", "haskell", "r"}
 BUILD_TIMEOUT_S = 1200
 AS_A_HOST_BUILDS = "--set", "build.network=registries"
 
 
 def case(*values, languages):
-    marks = [pytest.mark.long] * bool(SLOW_TO_INSTALL.intersection(languages))
+    """Return a test case, which is marked as long if one of its languages is slow to install."""
+    marks = [pytest.mark.long] if SLOW_TO_INSTALL.intersection(languages) else []
     return pytest.param(*values, id="+".join(languages), marks=marks)
 
 
@@ -37,7 +39,7 @@ TABLES = [
 ]
 
 
-class Workshop:
+class StarterBots:
     """Makes each language's bot when a test first asks for it."""
 
     def __init__(self, root):
@@ -46,6 +48,7 @@ class Workshop:
         self._receipts = {}
 
     def folder(self, language):
+        """Return the folder that `pitspit new` made for this language."""
         missing = missing_tools(starter_for(language))
         need(not missing, " and ".join(missing))
         folder = self.root / f"my {language}"
@@ -54,12 +57,13 @@ class Workshop:
         return folder
 
     def built(self, language):
+        """Build the bot, and return the folder of the built copy."""
         package = self.root / f"{language}.zip"
         pack(self.folder(language), package)
         return build(package, SandboxConfig(sandbox=True), BuildOptions(network="registries")).folder
 
     def submit(self, language):
-        """What `submit` printed."""
+        """Submit the bot, only once, and return what `pitspit submit` printed."""
         if language not in self._receipts:
             done = pitspit(
                 "submit",
@@ -73,40 +77,41 @@ class Workshop:
         return self._receipts[language]
 
     def entry(self, language):
+        """Submit the bot, and return its zip in the folder of entries."""
         self.submit(language)
         (entry,) = self.entries.glob(f"my?{language}.zip")
         return entry
 
 
 @pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
+def starter_bots(tmp_path_factory):
     need(sandbox_problem() is None, f"a sandbox: {sandbox_problem()}")
-    return Workshop(tmp_path_factory.mktemp("starters") / "a folder with spaces")
+    return StarterBots(tmp_path_factory.mktemp("starters") / "a folder with spaces")
 
 
 @pytest.mark.parametrize("language", [case(name, languages=[name]) for name in ON_GRPC + ON_STDIO])
-def test_a_new_bot_passes_the_check_of_submit(workshop, language):
-    receipt = workshop.submit(language)
-    assert hashlib.sha256(workshop.entry(language).read_bytes()).hexdigest() in receipt
+def test_a_new_bot_passes_the_check_of_submit(starter_bots, language):
+    receipt = starter_bots.submit(language)
+    assert hashlib.sha256(starter_bots.entry(language).read_bytes()).hexdigest() in receipt
 
 
 @pytest.mark.parametrize("transport", ["unix", "tcp"])
 @pytest.mark.parametrize("language", ON_GRPC[1:])
-def test_it_replies_just_as_the_python_starter_does(workshop, language, transport):
-    assert_follows_the_script(workshop.built(language), transport)
+def test_it_replies_just_as_the_python_starter_does(starter_bots, language, transport):
+    assert_follows_the_script(starter_bots.built(language), transport)
 
 
 @pytest.mark.parametrize("language", ON_GRPC[1:])
-def test_it_reports_a_refusal(workshop, language):
-    assert_reports_a_refusal(workshop.built(language))
+def test_it_reports_a_refusal(starter_bots, language):
+    assert_reports_a_refusal(starter_bots.built(language))
 
 
 @pytest.mark.parametrize("languages", [case(table, languages=table) for table in TABLES])
-def test_the_zips_play_a_tournament_as_one_strategy(workshop, languages, tmp_path):
+def test_the_zips_play_a_tournament_as_one_strategy(starter_bots, languages, tmp_path):
     game = "spit" if len(languages) == 2 else "pits"
     setting = {"pits": "rules.rounds=3", "spit": "spit.thinking=ignored"}[game]
     flags = ["--deals", 2, "--seed", "+".join(languages), "--set", setting, "--out", tmp_path / "the results"]
-    entries = [workshop.entry(language) for language in languages]
+    entries = [starter_bots.entry(language) for language in languages]
     with dead_proxy() as proxy:
         standings = pitspit_json("tournament", game, *entries, *flags, *AS_A_HOST_BUILDS, env=proxy)[
             "standings"

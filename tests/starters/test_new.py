@@ -20,10 +20,12 @@ every_starter = pytest.mark.parametrize("starter", STARTERS, ids=lambda starter:
 
 
 def manifest_in(folder):
+    """Parse the bot.toml in a folder."""
     return parse_manifest((folder / "bot.toml").read_bytes())
 
 
 def files_in(folder):
+    """Return the relative paths of all files below a folder."""
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
 
@@ -98,7 +100,7 @@ def test_nothing_is_overwritten(target, tmp_path):
     (tmp_path / "full").mkdir()
     (tmp_path / "full/bot.py").write_text("mine")
     (tmp_path / "dangling").symlink_to(tmp_path / "nowhere")
-    with pytest.raises(InputError, match="name a new folder"):
+    with pytest.raises(InputError, match="Name a new folder"):
         copy_starter(starter_for("python"), tmp_path / target)
     assert files_in(tmp_path) == {"full/bot.py"}
     assert (tmp_path / "full/bot.py").read_text() == "mine"
@@ -108,7 +110,7 @@ def test_a_copy_that_fails_can_be_tried_again(tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(starters, "_write_name", full_disk)
+    monkeypatch.setattr(starters, "_set_bot_name", full_disk)
     with pytest.raises(OSError, match="No space"):
         copy_starter(starter_for("java"), tmp_path)
     assert list(tmp_path.iterdir()) == []

@@ -54,12 +54,14 @@ SLOW_TO_INSTALL_OR_BUILD = {"cpp", "csharp", "go", "haskell", "java", "r", "rust
 
 
 def case(language):
+    """Return a test case, which is marked as long if the language is slow to install or build."""
     if language in SLOW_TO_INSTALL_OR_BUILD:
         return pytest.param(language, marks=pytest.mark.long)
     return language
 
 
 def build_with_a_print(language, tmp_path):
+    """Build a copy of a starter that prints each game's seed, and return the built folder."""
     need_sandbox()
     starter = starter_for(language)
     missing = missing_tools(starter)
@@ -75,12 +77,14 @@ def build_with_a_print(language, tmp_path):
 
 
 def start_games_on_json_lines(folder, command):
+    """Run a JSON-lines bot, and send it one game_start for each of SEEDS."""
     starts = [{"type": "game_start", "game": "spit", "seed": seed, "rules": {}} for seed in SEEDS]
     lines = "".join(json.dumps(start) + "\n" for start in starts)
     return subprocess.run(command.argv, cwd=folder, input=lines, capture_output=True, text=True, timeout=120)
 
 
 def start_games_on_grpc(folder):
+    """Run a gRPC bot, and send it one game_start for each of SEEDS."""
     messages = transcript(1, spit.Rules(), key_of(1), lambda question: question.turn.legal[0])
     game_start = next(messages).game_start
 

@@ -1,1 +1,1 @@
-"""From a bot's package to a program: environments, mirrors, the cache and the starters."""
+"""Turning a bot's package into a program that can run. `build.build` is the place to start reading."""

@@ -1,4 +1,4 @@
-"""Which addresses belong to this machine or to its local network."""
+"""Looking up host names, and deciding whether an IP address is on this machine or its local network."""
 
 import socket
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -35,7 +35,7 @@ def resolve(host: str, port: int) -> list[str]:
 
 
 def is_local(text: str) -> bool:
-    """Whether this IP address is private, or lies on a network that this machine is attached to."""
+    """Return whether this IP address is private, or is on a network that this machine is attached to."""
     address = ip_address(text)
     attached = _attached_networks()
     if any(address in network for network in attached):
@@ -56,11 +56,14 @@ def _embedded_ipv4(address: IPv4Address | IPv6Address) -> IPv4Address | None:
 def _attached_networks() -> list[IPv4Network | IPv6Network]:
     """List the networks of this machine's interfaces. They may have public addresses, and may change."""
     networks = []
-    for interface in psutil.net_if_addrs().values():
-        for entry in interface:
-            if entry.family not in (socket.AF_INET, socket.AF_INET6):
+    for interface_addresses in psutil.net_if_addrs().values():
+        for assigned in interface_addresses:
+            if assigned.family not in (socket.AF_INET, socket.AF_INET6):
                 continue
-            address = ip_address(entry.address.partition("%")[0])
-            prefix = int(ip_address(entry.netmask)).bit_count() if entry.netmask else address.max_prefixlen
-            networks.append(ip_network(f"{address}/{prefix}", strict=False))
+            address = ip_address(assigned.address.partition("%")[0])  # an IPv6 address may end in %eth0
+            if assigned.netmask:
+                prefix_length = int(ip_address(assigned.netmask)).bit_count()
+            else:
+                prefix_length = address.max_prefixlen
+            networks.append(ip_network(f"{address}/{prefix_length}", strict=False))
     return networks

@@ -1,4 +1,4 @@
-"""Running one command of a build: bounded in time, output and appetite, and leaving no process behind."""
+"""Running one command of a build, within the build's limits, and leaving no process behind."""
 
 import os
 import select
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from referee.bots.builds.cache import heed_cancellation
+from referee.bots.builds.cache import raise_if_cancelled
 from referee.bots.builds.limit_monitor import BuildLimitMonitor, build_limits
 from referee.bots.runtime.process_state import after_reset
 from referee.bots.runtime.program import Launch
@@ -25,31 +25,63 @@ from referee.games.settings.values import BuildOptions
 
 MAX_OUTPUT_BYTES = 16 * 1024
 MAX_OUTPUT_LINES = 60
-_LOOK_EVERY_S = 0.05
-_MARK = "PITSPIT_BUILD"
-# Standard input is a pipe that only the referee holds open. However the referee ends, even by SIGKILL,
-# the pipe closes and the watcher kills the build's process group.
-_WATCHED = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); "$@" 3<&-; exit'
+_LIMIT_CHECK_INTERVAL_S = 0.05
+# Every process of a step inherits this variable, whose value is unique to the step.
+_STEP_ID_VARIABLE = "PITSPIT_BUILD"
+# This script runs the command, and also a watchdog that reads standard input. That is a pipe which only the
+# referee holds open. However the referee ends, even by SIGKILL, the pipe closes and the watchdog kills the
+# build's process group.
+_WATCHDOG_SCRIPT = 'exec 3<&0 </dev/null; ( (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); "$@" 3<&-; exit'
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepResult:
+    """How one command of a build ended."""
+
     status: int | None
-    excess: str | None
-    """The limit that it broke, in words that follow "The build"."""
+    """Its exit status, or None if it was stopped."""
+    broken_limit: str | None
+    """The limit that it broke, if any, in words that follow "The build"."""
     output: str
-    """The end of standard output and error together, safe to print."""
+    """The end of standard output and standard error together, safe to print."""
 
 
-def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float) -> Outcome:
-    """Run a command until it ends, or until `deadline` by time.monotonic."""
-    mark = uuid.uuid4().hex
+class _OutputTail:
+    """Reads a pipe, and keeps only the last MAX_OUTPUT_BYTES."""
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self._bytes = bytearray()
+        self.is_closed = False
+        """Whether every process has closed its end of the pipe."""
+
+    def read(self, wait_s: float) -> None:
+        """Read what the pipe holds. If it is empty, wait for up to `wait_s` seconds."""
+        poller = select.poll()
+        poller.register(self._pipe, select.POLLIN)
+        if not poller.poll(wait_s * 1000):
+            return
+        chunk = os.read(self._pipe, 1024 * 1024)
+        self.is_closed = not chunk
+        self._bytes += chunk
+        del self._bytes[:-MAX_OUTPUT_BYTES]
+
+    def lines(self) -> list[str]:
+        """Return the lines that were kept."""
+        return self._bytes.decode(errors="replace").strip().splitlines()
+
+
+def run_step(launch: Launch, build_folder: Path, options: BuildOptions, deadline: float) -> StepResult:
+    """Run a command until it ends, breaks a limit, or reaches `deadline`, which is a time.monotonic value.
+
+    Raises MachineError if the sandbox fails to start.
+    """
+    step_id = uuid.uuid4().hex
     require_standard_limits(options.processes)
-    tail = bytearray()
     sandbox = SandboxStart(launch.argv, kernel_bounds(build_limits(options)))
     with subprocess.Popen(
-        after_reset(["/bin/sh", "-c", _WATCHED, "sh", *sandbox.command]),
-        env={**launch.env, _MARK: mark},
+        after_reset(["/bin/sh", "-c", _WATCHDOG_SCRIPT, "sh", *sandbox.command]),
+        env={**launch.env, _STEP_ID_VARIABLE: step_id},
         cwd=launch.cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -58,61 +90,67 @@ def run_step(launch: Launch, slot: Path, options: BuildOptions, deadline: float)
         pass_fds=[*sandbox.passed, *launch.passed],
     ) as process:
         assert process.stdout is not None
-        pipe, limit_monitor, excess, looked = (
-            process.stdout.fileno(),
-            BuildLimitMonitor(process.pid, slot, options),
-            None,
-            0.0,
-        )
+        output = _OutputTail(process.stdout.fileno())
+        limit_monitor = BuildLimitMonitor(process.pid, build_folder, options)
         try:
-            while process.poll() is None and excess is None:
-                heed_cancellation()
-                if (now := time.monotonic()) > deadline:
-                    excess = f"took longer than its limit of {options.timeout_s} s"
-                elif now > looked + _LOOK_EVERY_S:
-                    excess, looked = limit_monitor.excess(), now
-                if _read_more(pipe, tail, wait_s=0.1) == 0:
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(0.1)
+            broken_limit = _wait_within_limits(process, output, limit_monitor, options, deadline)
             status = process.poll()
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-            _kill_marked(mark)
-            never_started = sandbox.end(process.returncode)
-        _read_more(pipe, tail, wait_s=0)
-    lines = tail.decode(errors="replace").strip().splitlines()
-    if never_started:
-        raise MachineError(
-            f"The sandbox for a build failed to start ({printable(''.join(lines[-1:]), 300)})."
-        )
-    _unlock(slot)
-    excess = excess or limit_monitor.excess(has_ended=True)
-    return Outcome(status, excess, printable_lines("\n".join(lines[-MAX_OUTPUT_LINES:])))
+            _kill_escaped_processes(step_id)
+            sandbox_never_started = sandbox.end(process.returncode)
+        output.read(wait_s=0)
+
+    lines = output.lines()
+    if sandbox_never_started:
+        last_line = lines[-1] if lines else ""
+        raise MachineError(f"The sandbox for a build failed to start ({printable(last_line, 300)}).")
+    _restore_folder_permissions(build_folder)
+    if not broken_limit:
+        broken_limit = limit_monitor.broken_limit(has_ended=True)
+    return StepResult(status, broken_limit, printable_lines("\n".join(lines[-MAX_OUTPUT_LINES:])))
 
 
-def _unlock(slot: Path) -> None:
-    """A bot that locked its folders would make the sandbox fail, which counts as the machine's fault."""
-    for folder in (slot / name for name in ("bot", "env", "home", "tmp")):
+def _wait_within_limits(
+    process: subprocess.Popen[bytes],
+    output: _OutputTail,
+    limit_monitor: BuildLimitMonitor,
+    options: BuildOptions,
+    deadline: float,
+) -> str | None:
+    """Read a command's output until it ends or breaks a limit. Returns the limit that it broke, or None."""
+    broken_limit = None
+    last_checked_at = 0.0
+    while process.poll() is None and broken_limit is None:
+        raise_if_cancelled()
+        now = time.monotonic()
+        if now > deadline:
+            broken_limit = f"took longer than its limit of {options.timeout_s} s"
+        elif now > last_checked_at + _LIMIT_CHECK_INTERVAL_S:
+            broken_limit = limit_monitor.broken_limit()
+            last_checked_at = now
+        output.read(wait_s=0.1)
+        if output.is_closed:  # reading no longer waits, so wait for the process instead
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+    return broken_limit
+
+
+def _restore_folder_permissions(build_folder: Path) -> None:
+    """Make the bot's top folders usable again.
+
+    A bot that locked them would make the sandbox fail, and that would count as the machine's fault.
+    """
+    for name in ("bot", "env", "home", "tmp"):
+        folder = build_folder / name
         if folder.is_dir() and not folder.is_symlink():
             folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
 
 
-def _read_more(pipe: int, tail: bytearray, wait_s: float) -> int | None:
-    """Add what the pipe holds to `tail`. Gives the number of bytes: 0 at its end, None if none came."""
-    poller = select.poll()
-    poller.register(pipe, select.POLLIN)
-    if not poller.poll(wait_s * 1000):
-        return None
-    chunk = os.read(pipe, 1024 * 1024)
-    tail += chunk
-    del tail[:-MAX_OUTPUT_BYTES]
-    return len(chunk)
-
-
-def _kill_marked(mark: str) -> None:
-    """Kill what left the process group, as Gradle's daemon does. It still has this step's environment."""
+def _kill_escaped_processes(step_id: str) -> None:
+    """Kill processes that left the process group, as Gradle's daemon does. They still have the step's id."""
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if process.environ().get(_MARK) == mark:
+            if process.environ().get(_STEP_ID_VARIABLE) == step_id:
                 process.kill()

@@ -1,4 +1,11 @@
-"""A build that is kept beside its package. One done again could download code that was written since."""
+"""Saving and restoring a kept build: an archive of a finished build, which is stored beside its package.
+
+A kept build is used instead of building again, because a new build could download code that was written
+after the bot was submitted.
+
+The archive is made by tar, because a build's folders may be too deep for Python, and may hold links to
+anywhere.
+"""
 
 import subprocess
 from pathlib import Path
@@ -8,23 +15,40 @@ from referee.common.errors import BotFilesError, MachineError
 from referee.common.files import replacing
 from referee.common.text import printable
 
+_TAR_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 
-def keep(slot: Path, archive: Path) -> None:
-    """tar does it, since a build's folders may be too deep for Python, and hold links to anywhere."""
+
+def save(build_folder: Path, archive: Path) -> None:
+    """Write a finished build to `archive`. Raises BotFilesError or MachineError."""
+    command = ["tar", "-c", "-C", str(build_folder), "--use-compress-program", "gzip -1", *OWN_FOLDERS, "etc"]
     with replacing(archive) as file:
-        command = ["tar", "-c", "-C", str(slot), "--use-compress-program", "gzip -1", *OWN_FOLDERS, "etc"]
-        done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, env={"PATH": "/usr/bin:/bin"})
-        if b"Cannot open" in done.stderr or b"Cannot stat" in done.stderr:
-            raise BotFilesError(f"The build left a file that cannot be read ({_said(done)}).")
-        if done.returncode:
-            raise MachineError(f"Cannot keep a build in {archive.parent} ({_said(done)}).")
+        tar = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, env=_TAR_ENVIRONMENT)
+        if b"Cannot open" in tar.stderr or b"Cannot stat" in tar.stderr:
+            raise BotFilesError(
+                f"The build left a file that cannot be read ({_first_error_line(tar)}). "
+                "Change the build so that all of its files can be read."
+            )
+        if tar.returncode != 0:
+            raise MachineError(f"Cannot keep a build in {archive.parent} ({_first_error_line(tar)}).")
 
 
-def restore(archive: Path, slot: Path) -> None:
-    command = ["tar", "-xzf", str(archive), "-C", str(slot), "--no-same-owner", "--no-same-permissions"]
-    if (done := subprocess.run(command, capture_output=True, env={"PATH": "/usr/bin:/bin"})).returncode:
-        raise BotFilesError(f"Its kept build cannot be unpacked ({_said(done)}).", _said(done))
+def restore(archive: Path, build_folder: Path) -> None:
+    """Unpack a kept build into an empty build folder. Raises BotFilesError."""
+    command = [
+        "tar",
+        "-xzf",
+        str(archive),
+        "-C",
+        str(build_folder),
+        "--no-same-owner",
+        "--no-same-permissions",
+    ]
+    tar = subprocess.run(command, capture_output=True, env=_TAR_ENVIRONMENT)
+    if tar.returncode != 0:
+        cause = _first_error_line(tar)
+        raise BotFilesError(f"Its kept build cannot be unpacked ({cause}).", cause)
 
 
-def _said(done: subprocess.CompletedProcess[bytes]) -> str:
-    return printable(done.stderr.decode(errors="replace").strip().partition("\n")[0][-200:])
+def _first_error_line(process: subprocess.CompletedProcess[bytes]) -> str:
+    first_line = process.stderr.decode(errors="replace").strip().partition("\n")[0]
+    return printable(first_line[-200:])

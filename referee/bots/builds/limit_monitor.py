@@ -1,4 +1,4 @@
-"""Holding a build to its limits of memory, processes and disk."""
+"""Checking that a build stays within its limits on memory, processes and disk space."""
 
 import errno
 import os
@@ -14,70 +14,92 @@ from referee.bots.runtime.process_monitor import Tree
 from referee.games.rulings.records import ResourceLimits
 from referee.games.settings.values import BuildOptions
 
-_THREADS_A_PROCESS = 16
-_OUR_PROCESSES = 4  # the shell's watcher, and the sandbox's
-_LEAST_BYTES_A_FILE = 4096
-# Measuring the disk is slow, so each time is followed by a rest this many times as long.
-_REST_FACTOR, _LEAST_REST_S = 10, 0.25
-_HIDING = "made a folder that is locked, or nested too deep, so that it cannot be held to build.disk_mb"
+_THREADS_PER_PROCESS = 16
+_HELPER_PROCESSES = 4  # the shell's watchdog and the sandbox's processes, which are not the bot's
+_MIN_BYTES_PER_FILE = 4096
+# Measuring the disk is slow, so each measurement is followed by a pause that is this many times as long.
+_DISK_PAUSE_FACTOR = 10
+_MIN_DISK_PAUSE_S = 0.25
+_CANNOT_MEASURE_DISK = (
+    "made a folder that is locked, or nested too deep, so its size cannot be checked "
+    "against the setting build.disk_mb"
+)
 
 
 def build_limits(options: BuildOptions) -> ResourceLimits:
-    threads = _THREADS_A_PROCESS * options.processes
+    """Return a build's limits on memory, processes and threads."""
+    threads = _THREADS_PER_PROCESS * options.processes
     return ResourceLimits(memory_mb=options.memory_mb, processes=options.processes, threads=threads)
 
 
 class BuildLimitMonitor:
-    def __init__(self, shell: int, slot: Path, options: BuildOptions) -> None:
-        cores = linux.own_cores()
-        self._tree = Tree(
-            shell, build_limits(options), _OUR_PROCESSES, min(cores) if len(cores) == 1 else None
-        )
-        self._slot, self._disk_mb = slot, options.disk_mb
-        self._rested = time.monotonic() + _LEAST_REST_S
-        self._was_hidden = False
+    """Measures one running command of a build. Call `broken_limit` often, and once more after it ends."""
 
-    def excess(self, has_ended: bool = False) -> str | None:
-        """What it has done, to follow "The build"."""
+    def __init__(self, shell_pid: int, build_folder: Path, options: BuildOptions) -> None:
+        cores = linux.own_cores()
+        only_core = min(cores) if len(cores) == 1 else None
+        self._tree = Tree(shell_pid, build_limits(options), _HELPER_PROCESSES, only_core)
+        self._build_folder = build_folder
+        self._disk_mb = options.disk_mb
+        self._next_disk_check_at = time.monotonic() + _MIN_DISK_PAUSE_S
+        self._last_disk_check_failed = False
+
+    def broken_limit(self, has_ended: bool = False) -> str | None:
+        """Return the limit that the build has broken, in words that follow "The build", or None."""
         if not has_ended:
             self._tree.survey()
-        if breach := self._tree.breach:
-            return f"{breach.detail}, under build.{'memory_mb' if 'memory' in breach.cause else 'processes'}"
-        if (started := time.monotonic()) < self._rested and not has_ended:
-            return None
-        used = _room_used(self._slot, [] if has_ended else self._tree.pids)
-        self._rested = (now := time.monotonic()) + max(_LEAST_REST_S, _REST_FACTOR * (now - started))
-        was_hidden, self._was_hidden = self._was_hidden, used is None
-        if used is None:  # a tool may lock a folder for a moment
-            return _HIDING if was_hidden or has_ended else None
-        if used > self._disk_mb << 20:
-            return f"used more than its limit of {self._disk_mb:,} MiB of disk, under build.disk_mb"
+        breach = self._tree.breach
+        if breach:
+            setting = "build.memory_mb" if "memory" in breach.cause else "build.processes"
+            return f"{breach.detail} (the setting {setting})"
+        if has_ended or time.monotonic() >= self._next_disk_check_at:
+            return self._check_disk(has_ended)
+        return None
+
+    def _check_disk(self, has_ended: bool) -> str | None:
+        started_at = time.monotonic()
+        used_bytes = _disk_bytes_used(self._build_folder, [] if has_ended else self._tree.pids)
+        now = time.monotonic()
+        self._next_disk_check_at = now + max(_MIN_DISK_PAUSE_S, _DISK_PAUSE_FACTOR * (now - started_at))
+
+        failed_before = self._last_disk_check_failed
+        self._last_disk_check_failed = used_bytes is None
+        if used_bytes is None:
+            # A tool may lock a folder for a moment, so one failure is allowed while the build is running.
+            return _CANNOT_MEASURE_DISK if failed_before or has_ended else None
+        if used_bytes > self._disk_mb << 20:
+            return f"used more than its limit of {self._disk_mb:,} MiB of disk (the setting build.disk_mb)"
         return None
 
 
-def _room_used(slot: Path, pids: Iterable[int]) -> int | None:
-    """By each file once, with those that are removed but still open. None if some cannot be seen."""
+def _disk_bytes_used(build_folder: Path, pids: Iterable[int]) -> int | None:
+    """Return the disk space that a build uses, or None if some of its files cannot be seen.
+
+    Each file counts once, even if it has several names. Files that are removed but still open count too.
+    """
     try:
-        found = [status for _, status in walk(slot, FileNotFoundError, NotADirectoryError)]
+        statuses = [status for _, status in walk(build_folder, FileNotFoundError, NotADirectoryError)]
     except OSError as error:
         if error.errno in (errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP):
             return None
         raise
-    found += _removed_but_open(pids)
-    return sum({(status.st_dev, status.st_ino): _room_of(status) for status in found}.values())
+    statuses += _removed_but_open_files(pids)
+    bytes_by_inode = {(status.st_dev, status.st_ino): _disk_bytes_of(status) for status in statuses}
+    return sum(bytes_by_inode.values())
 
 
-def _removed_but_open(pids: Iterable[int]) -> Iterator[os.stat_result]:
+def _removed_but_open_files(pids: Iterable[int]) -> Iterator[os.stat_result]:
     for pid in pids:
         with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
             for descriptor in descriptors:
                 with suppress(OSError):
-                    if stat.S_ISREG((status := descriptor.stat()).st_mode) and not status.st_nlink:
+                    status = descriptor.stat()
+                    if stat.S_ISREG(status.st_mode) and status.st_nlink == 0:
                         yield status
 
 
-def _room_of(status: os.stat_result) -> int:
-    """Return the room that a file takes. Its holes count too, since a copy of it may fill them."""
+def _disk_bytes_of(status: os.stat_result) -> int:
+    """Return the space that a file takes. Its holes count too, because a copy of it may fill them."""
     if status.st_nlink == 0:  # .NET holds a removed file of 2 TiB that is almost all holes
-        return max(status.st_blocks * 512, _LEAST_BYTES_A_FILE)
-    return max(status.st_size, status.st_blocks * 512, _LEAST_BYTES_A_FILE)
+        return max(status.st_blocks * 512, _MIN_BYTES_PER_FILE)
+    return max(status.st_size, status.st_blocks * 512, _MIN_BYTES_PER_FILE)

@@ -1,4 +1,4 @@
-"""The starter bots in sample_bots/: copying one out, and saying what it needs that is not installed."""
+"""The starter bots in sample_bots/: copying one for `pitspit new`, and finding which tools it lacks."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.bots.packages.contents import shown
+from referee.bots.packages.contents import printable_short
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.names import clean_name
 from referee.bots.runtime.toolchains import TOOLS
@@ -16,133 +16,199 @@ from referee.common.bundled import bundled
 from referee.common.errors import InputError
 from referee.common.text import printable, suggestion
 
-_LINES = ("stdio",)
-_LINES_PAGE = "json-lines.md"
+_JSON_LINES = ("stdio",)
+_JSON_LINES_PAGE = "json-lines.md"
 _CJSON = "cJSON (Debian and Ubuntu: apt install libcjson-dev)"
-# How to ask a tool for its version, and the oldest that will do. Go 1.21 fetches a later Go itself.
-_OLDEST = {
+# For each tool: the option that prints its version, and the oldest version that works.
+# Go 1.21 is enough, because it downloads a later Go by itself.
+_MINIMUM_VERSIONS = {
     "node": ("--version", (18, 0)),
     "go": ("version", (1, 21)),
     "cargo": ("--version", (1, 88)),
     "javac": ("-version", (17, 0)),
 }
-# Running or installing a starter where it lies leaves the first; the last is of no use to a bot.
+# The folders are left behind when a starter is run or built inside sample_bots/. No bot needs replay.proto.
 _NOT_COPIED = shutil.ignore_patterns("__pycache__", "node_modules", "target", "build", "obj", "replay.proto")
 
 
 @dataclass(frozen=True)
+class RequiredLibrary:
+    """A library that a starter needs."""
+
+    description: str
+    """What to install, in words that follow "install"."""
+    test_command: str
+    """A command that fails if the library is not installed."""
+
+
+@dataclass(frozen=True)
 class Starter:
+    """A small working bot in one language, for an entrant to copy and change."""
+
     language: str
-    """Also its folder in sample_bots/."""
+    """This is also the name of its folder in sample_bots/."""
     first_file: str
-    """Where its user begins: the strategy, if it has one."""
+    """The file to open first. That is the strategy, if the starter has one."""
     tools: tuple[str, ...] = ()
+    """The programs that must be installed."""
     aliases: tuple[str, ...] = ()
+    """Other names for the language."""
     protocols: tuple[str, ...] = ("grpc",)
-    library: tuple[str, str] | None = None
-    """What to install, if this command fails."""
+    library: RequiredLibrary | None = None
 
 
 STARTERS = (
     Starter("python", "bot.py", aliases=("py", "python3")),
-    Starter("javascript", "strategy.js", ("node", "npm"), ("js", "node", "nodejs", "node.js")),
-    Starter("go", "strategy.go", ("go",), ("golang",)),
-    Starter("rust", "src/strategy.rs", ("cargo", "cc"), ("rs",)),
-    Starter("java", "src/main/java/bot/Strategy.java", ("javac", "mvn")),
+    Starter("javascript", "strategy.js", tools=("node", "npm"), aliases=("js", "node", "nodejs", "node.js")),
+    Starter("go", "strategy.go", tools=("go",), aliases=("golang",)),
+    Starter("rust", "src/strategy.rs", tools=("cargo", "cc"), aliases=("rs",)),
+    Starter("java", "src/main/java/bot/Strategy.java", tools=("javac", "mvn")),
     Starter(
         "cpp",
         "strategy.cpp",
-        ("c++", "make", "cmake", "pkg-config", "grpc_cpp_plugin"),
-        ("c++", "cxx"),
-        library=(TOOLS["grpc_cpp_plugin"], "pkg-config --exists grpc++ protobuf"),
+        tools=("c++", "make", "cmake", "pkg-config", "grpc_cpp_plugin"),
+        aliases=("c++", "cxx"),
+        library=RequiredLibrary(TOOLS["grpc_cpp_plugin"], "pkg-config --exists grpc++ protobuf"),
     ),
-    Starter("c", "bot.c", ("cc",), (), _LINES, (_CJSON, "cc -E -include cjson/cJSON.h -x c /dev/null")),
-    Starter("csharp", "Bot.cs", ("dotnet",), ("c#", "cs", "dotnet"), _LINES),
-    Starter("haskell", "Bot.hs", ("ghc",), ("hs",), _LINES, (TOOLS["ghc"], "ghc-pkg latest aeson")),
-    Starter("lua", "bot.lua", ("lua",), (), _LINES, (TOOLS["lua"], "lua -l cjson -e ''")),
-    Starter("perl", "bot.pl", ("perl",), ("pl",), _LINES, (TOOLS["perl"], "perl -MJSON::PP -e ''")),
-    Starter("php", "bot.php", ("php",), (), _LINES),
-    Starter("r", "bot.R", ("Rscript",), (), _LINES, (TOOLS["Rscript"], "Rscript -e 'library(jsonlite)'")),
-    Starter("ruby", "bot.rb", ("ruby",), ("rb",), _LINES),
+    Starter(
+        "c",
+        "bot.c",
+        tools=("cc",),
+        protocols=_JSON_LINES,
+        library=RequiredLibrary(_CJSON, "cc -E -include cjson/cJSON.h -x c /dev/null"),
+    ),
+    Starter("csharp", "Bot.cs", tools=("dotnet",), aliases=("c#", "cs", "dotnet"), protocols=_JSON_LINES),
+    Starter(
+        "haskell",
+        "Bot.hs",
+        tools=("ghc",),
+        aliases=("hs",),
+        protocols=_JSON_LINES,
+        library=RequiredLibrary(TOOLS["ghc"], "ghc-pkg latest aeson"),
+    ),
+    Starter(
+        "lua",
+        "bot.lua",
+        tools=("lua",),
+        protocols=_JSON_LINES,
+        library=RequiredLibrary(TOOLS["lua"], "lua -l cjson -e ''"),
+    ),
+    Starter(
+        "perl",
+        "bot.pl",
+        tools=("perl",),
+        aliases=("pl",),
+        protocols=_JSON_LINES,
+        library=RequiredLibrary(TOOLS["perl"], "perl -MJSON::PP -e ''"),
+    ),
+    Starter("php", "bot.php", tools=("php",), protocols=_JSON_LINES),
+    Starter(
+        "r",
+        "bot.R",
+        tools=("Rscript",),
+        protocols=_JSON_LINES,
+        library=RequiredLibrary(TOOLS["Rscript"], "Rscript -e 'library(jsonlite)'"),
+    ),
+    Starter("ruby", "bot.rb", tools=("ruby",), aliases=("rb",), protocols=_JSON_LINES),
     Starter("other", "README.md", protocols=("stdio", "grpc")),
 )
 
 
 def starter_for(language: str) -> Starter:
+    """Return the starter for a language's name or alias. Raises InputError if there is none."""
     for starter in STARTERS:
         if language.strip().lower() in (starter.language, *starter.aliases):
             return starter
-    *languages, other = (starter.language for starter in STARTERS)
+    names = [starter.language for starter in STARTERS]
     raise InputError(
-        f'There is no starter for "{printable(language, 40)}".{suggestion(language, [*languages, other])} '
-        f"Choose {', '.join(languages)}, or {other} for any other language."
+        f'There is no starter for "{printable(language, 40)}".{suggestion(language, names)} '
+        f"Choose {', '.join(names[:-1])}, or {names[-1]} for any other language."
     )
 
 
 def copy_starter(starter: Starter, folder: Path) -> str:
-    """Fill a new or empty folder, and return the bot's name. A failure leaves the folder empty."""
-    real = Path(os.path.realpath(folder))
-    if any(real.iterdir()) if real.is_dir() else os.path.lexists(folder):
-        raise InputError(f"{shown(folder)} already exists: name a new folder, or an empty one.")
+    """Copy a starter into a new or empty folder, and return the new bot's name.
+
+    Raises InputError if the folder is not empty. If copying fails, the folder is left empty.
+    """
+    if not _is_new_or_empty(folder):
+        raise InputError(f"{printable_short(folder)} already exists. Name a new folder, or an empty one.")
     folder.mkdir(parents=True, exist_ok=True)
     name = clean_name(Path(os.path.abspath(folder)).name)
     try:
-        _copy(bundled("sample_bots") / starter.language, folder)
+        _copy_folder(bundled("sample_bots") / starter.language, folder)
         if "grpc" in starter.protocols:
-            _copy(bundled("proto"), folder / "proto")
+            _copy_folder(bundled("proto"), folder / "proto")
         if "stdio" in starter.protocols:
-            shutil.copyfile(bundled(f"docs/reference/{_LINES_PAGE}"), folder / _LINES_PAGE)
-        _write_name(folder / MANIFEST, name)
+            shutil.copyfile(bundled(f"docs/reference/{_JSON_LINES_PAGE}"), folder / _JSON_LINES_PAGE)
+        _set_bot_name(folder / MANIFEST, name)
     except BaseException:
-        for made in folder.iterdir():
-            shutil.rmtree(made) if made.is_dir() else made.unlink()
+        _empty_folder(folder)
         raise
     return name
 
 
 def missing_tools(starter: Starter) -> list[str]:
-    """What to install before this starter can be built, each as the object of "install"."""
+    """List what must be installed before this starter can be built, in words that follow "install"."""
     missing = [TOOLS[tool] for tool in starter.tools if shutil.which(tool) is None or _is_too_old(tool)]
-    if starter.library is not None and _fails(shlex.split(starter.library[1])):
-        missing.append(starter.library[0])
+    if starter.library is not None and _is_missing(starter.library):
+        missing.append(starter.library.description)
     return list(dict.fromkeys(missing))
 
 
-def _copy(source: Path, target: Path) -> None:
-    """Contents alone: an installed package may be read-only, and its copy must not be."""
+def _is_new_or_empty(folder: Path) -> bool:
+    real_folder = Path(os.path.realpath(folder))
+    if real_folder.is_dir():
+        return not any(real_folder.iterdir())
+    return not os.path.lexists(folder)
+
+
+def _empty_folder(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def _copy_folder(source: Path, target: Path) -> None:
+    """Copy files without their permissions. An installed pitspit may be read-only, but the copy must not."""
     target.mkdir(exist_ok=True)
     names = os.listdir(source)
     for name in set(names) - _NOT_COPIED(source, names):
         if (source / name).is_dir():
-            _copy(source / name, target / name)
+            _copy_folder(source / name, target / name)
         else:
             shutil.copyfile(source / name, target / name)
 
 
-def _write_name(manifest: Path, name: str) -> None:
-    # A clean name has no control characters, so these two are all that TOML needs escaped.
+def _set_bot_name(manifest: Path, name: str) -> None:
+    # A clean name has no control characters, so TOML needs only these two characters to be escaped.
     escaped = name.replace("\\", "\\\\").replace('"', '\\"')
     text = re.sub(r"(?m)^name = .*", lambda _: f'name = "{escaped}"', manifest.read_text("utf-8"), count=1)
     manifest.write_text(text, "utf-8")
 
 
 def _is_too_old(tool: str) -> bool:
-    """False where the tool does not say."""
-    if tool not in _OLDEST:
+    """Return whether a tool's version is known to be too old."""
+    if tool not in _MINIMUM_VERSIONS:
         return False
-    option, oldest = _OLDEST[tool]
+    option, minimum = _MINIMUM_VERSIONS[tool]
     try:
-        # In /, since a project's folder can make Go and rustup download the version that it names.
-        said = subprocess.run([tool, option], cwd="/", capture_output=True, errors="replace", timeout=10)
+        # Run it in /, because a project's folder can make Go or rustup download the version that it names.
+        process = subprocess.run([tool, option], cwd="/", capture_output=True, errors="replace", timeout=10)
     except (OSError, subprocess.TimeoutExpired):
         return False
-    version = re.search(r"(?m)^(?:v|go version go|cargo |javac )(\d+)\.(\d+)", said.stdout + said.stderr)
-    return version is not None and (int(version[1]), int(version[2])) < oldest
+    match = re.search(r"(?m)^(?:v|go version go|cargo |javac )(\d+)\.(\d+)", process.stdout + process.stderr)
+    if match is None:
+        return False
+    version = (int(match[1]), int(match[2]))
+    return version < minimum
 
 
-def _fails(command: list[str]) -> bool:
-    """False where its program is missing."""
-    return bool(
-        shutil.which(command[0])
-        and subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode
-    )
+def _is_missing(library: RequiredLibrary) -> bool:
+    """Return whether a library is known to be missing. If its tool is missing too, that is not known."""
+    command = shlex.split(library.test_command)
+    if shutil.which(command[0]) is None:
+        return False
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0
