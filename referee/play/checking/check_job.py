@@ -1,7 +1,11 @@
-"""Checking bots in named steps, each run as an event would run it.
+"""The job that checks one bot, by running it as an event would.
 
-A bot gets one process for each game. Its first fault ends that game's check, so that the end of its log is
-about that fault.
+For Pits and for Spit, the job starts one process of the bot and waits for its greeting. It then plays some
+*drills*, which are games against scripted opponents that bring up every kind of question. Last, it sees
+whether the process exits cleanly. A `StepRecorder` turns what happens into the steps of the report.
+
+The bot's first fault in Pits or Spit ends that part of the check, so that the end of its log is about
+that fault.
 """
 
 from collections.abc import Sequence
@@ -18,130 +22,155 @@ from referee.games.catalog import GUIDES
 from referee.games.rulings.records import Failure
 from referee.games.rulings.umpire import Umpire
 from referee.games.settings.values import Settings
-from referee.play.checking import report as steps
-from referee.play.checking.one_game import TAKE_IT_OUT
-from referee.play.checking.players import Examinee, GameStopped, Opponent
-from referee.play.checking.report import CheckReport, CheckStep, thinking_of
-from referee.play.checking.step_recorder import Sheet
+from referee.play.checking.one_game import PLAY_OR_REMOVE_GAME
+from referee.play.checking.players import CheckedPlayer, GameStopped, ScriptedOpponent
+from referee.play.checking.report import BUILDS, EXITS, GREETS, STARTS, CheckReport, CheckStep, thinking_stats
+from referee.play.checking.step_recorder import StepRecorder
 from referee.play.table.game import play_game
 from referee.play.table.player import Player
 from referee.play.table.remote import RemotePlayer
 from referee.play.table.table import Table
 from referee.play.workers.job import Job, OnResult
 
-BY_HAND = "It was started by hand."
-_EXITED = f"{describe_exit(0)} "
+_STARTED_BY_HAND = "It was started by hand."
+_CLEAN_EXIT_PREFIX = f"{describe_exit(0)} "
 
 
 @dataclass(frozen=True)
 class CheckJob(Job):
-    """One built bot, in those of `games` that it plays; if there is only one, it must play that."""
+    """Checks one built bot in each of `games` that it plays. If there is only one, the bot must play it."""
 
     games: tuple[Settings, ...]
     promised: bool
-    """Whether its bot.toml lists its games."""
+    """Whether its bot.toml lists its games. If so, the bot must play every game that is listed."""
 
     async def run(self, table: Table, report: OnResult) -> None:
+        """Check the bot, and report one CheckReport."""
         (entry,) = self.entries
-        built = CheckStep(steps.BUILDS, None, *(("skipped", BY_HAND) if entry.is_guest else ("pass", "")))
-        found = CheckReport(entry.name, entry.author, entry.sha256, [built])
-        await _Check(entry, table, found).play(self.games, self.promised)
-        report(found)
+        check = _BotCheck(entry, table)
+        if entry.is_guest:
+            await check.check_bot_started_by_hand(self.games)
+        else:
+            await check.check_built_bot(self.games, lists_games=self.promised)
+        report(check.report)
 
 
-@dataclass
-class _Check:
-    _entry: Entry
-    _table: Table
-    _found: CheckReport
-    _game_id: int = 0
+class _BotCheck:
+    """One bot's check while it is running. It fills in `report`."""
 
-    async def play(self, games: Sequence[Settings], promised: bool) -> None:
-        if self._entry.is_guest:
-            return await self._play_by_hand(games)
-        listed = [settings for settings in games if settings.game in self._entry.games]
-        for settings in listed:
-            await self._play_in_a_process(settings, required=len(games) == 1, promised=promised)
-        if not listed:
-            sheet = Sheet(games[0], self._found)
-            sheet.mark(steps.GREETS, "fail", f"It does not play {games[0].game}, says its {MANIFEST}.")
+    def __init__(self, entry: Entry, table: Table) -> None:
+        self._entry = entry
+        self._table = table
+        self._last_game_id = 0
+        self.report = CheckReport(entry.name, entry.author, entry.sha256)
 
-    async def _play_in_a_process(self, settings: Settings, *, required: bool, promised: bool) -> None:
-        """The bot need not play a game that is neither required nor promised in bot.toml."""
+    async def check_built_bot(self, games: Sequence[Settings], *, lists_games: bool) -> None:
+        """Check a bot that pitspit starts, with a new process for each of `games`."""
+        self.report.steps.append(CheckStep(BUILDS, game=None, status="pass"))
+        declared = [settings for settings in games if settings.game in self._entry.games]
+        if not declared:
+            recorder = StepRecorder(games[0], self.report)
+            recorder.mark(GREETS, "fail", f"Its {MANIFEST} says that it does not play {games[0].game}.")
+            return
+        for settings in declared:
+            await self._check_in_new_process(settings, is_required=len(games) == 1, lists_games=lists_games)
+
+    async def check_bot_started_by_hand(self, games: Sequence[Settings]) -> None:
+        """Check an external bot. All games use one connection, so that the user starts the bot only once."""
+        self.report.steps.append(CheckStep(BUILDS, game=None, status="skipped", detail=_STARTED_BY_HAND))
+        required_game = games[0].game if len(games) == 1 else None
+        assert self._table.guests is not None
+        player = self._table.guests.player(self._entry, required_game, self._table.config.unclocked)
+        assert isinstance(player, RemotePlayer)
+        try:
+            greeting = await player.greet(1, _first_game_start(games[0]))
+            failure = greeting.failure
+            games_to_check = [settings for settings in games if settings.game in player.games]
+            if not games_to_check:
+                games_to_check = [games[0]]
+                if failure is None:
+                    failure = Failure(Cause.BAD_GREETING, "names no game in its greeting")
+            for settings in games_to_check:
+                has_failed_already = bool(self.report.failures)
+                recorder = StepRecorder(settings, self.report)
+                if not has_failed_already:
+                    recorder.record_greeting(failure, None)
+                    if failure is None:
+                        await self._play_drills(player, recorder)
+                recorder.mark(STARTS, "skipped", _STARTED_BY_HAND)
+                recorder.mark(EXITS, "skipped", _STARTED_BY_HAND)
+        finally:
+            await player.close()
+
+    async def _check_in_new_process(
+        self, settings: Settings, *, is_required: bool, lists_games: bool
+    ) -> None:
+        """Check the bot in Pits or in Spit.
+
+        If the game is neither required nor listed in bot.toml, the bot may leave it out of its greeting.
+        The report then has no steps for that game.
+        """
         log = self._table.log(self._entry.name, settings.game)
         player = self._table.under(settings=settings).player(self._entry, settings.game)
         assert isinstance(player, RemotePlayer)
         try:
-            greeting = await player.greet(self._game_id + 1, _first_start(settings))
-            plays_only_others = bool(player.games) and settings.game not in player.games
-            if plays_only_others and not (required or promised):
+            greeting = await player.greet(self._last_game_id + 1, _first_game_start(settings))
+            plays_only_other_games = bool(player.games) and settings.game not in player.games
+            if plays_only_other_games and not is_required and not lists_games:
                 return
-            sheet = Sheet(settings, self._found)
-            if sheet.mark_greeting(greeting.failure, greeting.measured_us):
-                await self._play_drills(player, sheet)
-            elif plays_only_others and not required:
-                sheet.steps[steps.GREETS].detail += f" {TAKE_IT_OUT}"
-            elif self._never_connected(greeting.failure):
-                sheet.steps[steps.STARTS].detail += " A Python bot's last line must be like run(MyBot())."
+            recorder = StepRecorder(settings, self.report)
+            recorder.record_greeting(greeting.failure, greeting.measured_us)
+            if greeting.failure is None:
+                await self._play_drills(player, recorder)
+            elif plays_only_other_games and not is_required:
+                recorder.steps[GREETS].detail += f" {PLAY_OR_REMOVE_GAME}"
+            elif self._is_python_bot_that_never_connected(greeting.failure):
+                recorder.steps[STARTS].detail += " A Python bot's last line must be like run(MyBot())."
             await player.close(gently=True)
         finally:
             await player.close(gently=False)
-        if sheet.played_out:
-            sheet.mark_exit(player.exit_status)
-        for step in sheet.steps.values():
+        if recorder.finished_all_drills:
+            recorder.record_exit(player.exit_status)
+
+        never_greeted = greeting.failure is not None and greeting.failure.cause is Cause.NO_GREETING
+        for step in recorder.steps.values():
             if step.status == "fail":
                 step.log = log_tail(log)
-                if sheet.was_silent or (greeting.failure and greeting.failure.cause is Cause.NO_GREETING):
+                if recorder.was_silent or never_greeted:
                     step.detail = f"{step.detail} {player.advice}".strip()
 
-    def _never_connected(self, failure: Failure | None) -> bool:
-        """Whether this is a Python bot that ran to its end without a word to the referee."""
+    def _is_python_bot_that_never_connected(self, failure: Failure) -> bool:
+        """Return whether this is a Python bot that ran to its end without sending anything."""
         is_python = self._table.programs[self._entry.name].uses_the_sdk
-        exited = failure is not None and failure.cause is Cause.CRASH and failure.detail.startswith(_EXITED)
-        return is_python and exited
+        exited_cleanly = failure.cause is Cause.CRASH and failure.detail.startswith(_CLEAN_EXIT_PREFIX)
+        return is_python and exited_cleanly
 
-    async def _play_by_hand(self, games: Sequence[Settings]) -> None:
-        """All games on one stream, so that the user starts the bot once."""
-        required = games[0].game if len(games) == 1 else None
-        assert self._table.guests is not None
-        player = self._table.guests.player(self._entry, required, self._table.config.unclocked)
-        assert isinstance(player, RemotePlayer)
-        try:
-            failure = (await player.greet(1, _first_start(games[0]))).failure
-            played = [settings for settings in games if settings.game in player.games]
-            if not played:
-                failure = failure or Failure(Cause.BAD_GREETING, "names no game in its greeting")
-            for settings in played or games[:1]:
-                stopped = bool(self._found.failures)
-                sheet = Sheet(settings, self._found)
-                if not stopped and sheet.mark_greeting(failure, None):
-                    await self._play_drills(player, sheet)
-                for name in (steps.STARTS, steps.EXITS):
-                    sheet.mark(name, "skipped", BY_HAND)
-        finally:
-            await player.close()
-
-    async def _play_drills(self, player: Player, sheet: Sheet) -> None:
-        settings, unclocked = sheet.settings, self._table.config.unclocked
-        for drill in sheet.sparring.drills(settings.rules, sheet.answered):
-            umpire = Umpire(drill.key, drill.rules, settings.time, [drill.seat] if unclocked else [])
-            examinee = Examinee(player, drill)
-            players: list[Player] = [Opponent(umpire.game, drill)] * umpire.game.seats
-            players[drill.seat] = examinee
-            self._game_id += 1
+    async def _play_drills(self, player: Player, recorder: StepRecorder) -> None:
+        """Play drills until there are no more, or until the bot's first fault."""
+        settings = recorder.settings
+        clock_is_off = self._table.config.unclocked
+        for drill in recorder.sparring.drills(settings.rules, recorder.kinds_answered):
+            seats_without_clock = [drill.seat] if clock_is_off else []
+            umpire = Umpire(drill.key, drill.rules, settings.time, seats_without_clock)
+            checked_player = CheckedPlayer(player, drill)
+            players: list[Player] = [ScriptedOpponent(umpire.game, drill)] * umpire.game.seats
+            players[drill.seat] = checked_player
+            self._last_game_id += 1
             try:
-                await play_game(umpire, players, self._game_id)
+                await play_game(umpire, players, self._last_game_id)
             except GameStopped:
-                sheet.mark_fault(umpire, examinee)
+                recorder.record_fault(umpire, checked_player)
                 break
-            sheet.add_game(examinee)
+            recorder.record_game(checked_player)
             await trio.lowlevel.checkpoint()
         else:
-            sheet.mark_played_out(unclocked)
-        if sheet.times_us:
-            self._found.thinking.append(thinking_of(sheet.times_us, settings))
+            recorder.record_all_drills_finished(clock_is_off)
+        if recorder.times_us:
+            self.report.thinking.append(thinking_stats(recorder.times_us, settings))
 
 
-def _first_start(settings: Settings) -> GameStart:
-    drill = next(iter(GUIDES[settings.game].sparring.drills(settings.rules, set())))
+def _first_game_start(settings: Settings) -> GameStart:
+    """Return the message that starts the first drill."""
+    drills = GUIDES[settings.game].sparring.drills(settings.rules, set())
+    drill = next(drills)
     return Umpire(drill.key, drill.rules, settings.time).start_notice(drill.seat)

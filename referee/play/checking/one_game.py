@@ -9,20 +9,20 @@ from referee.bots.packages.unpacking import read_manifest, read_sizes
 from referee.common.text import listed, printable
 from referee.play.checking.report import CheckReport
 
-TAKE_IT_OUT = f"Play it, or take it out of games in {MANIFEST}."
+PLAY_OR_REMOVE_GAME = f"Make the bot play that game, or take it out of games in {MANIFEST}."
 
 
 def add_one_game_advice(report: CheckReport, entry: Entry, package: Path) -> None:
-    """Add to the report's last failure how to declare only the games that passed, if there are any."""
-    passed = _passed_games(report)
-    if not passed or not report.failures or entry.kind == EntryKind.BUILTIN:
+    """If the bot passed in some games, explain in its last failure how to enter it for only those."""
+    passed_games = _passed_games(report)
+    if not passed_games or not report.failures or entry.kind == EntryKind.BUILTIN:
         return
     failure = report.failures[-1]
-    if TAKE_IT_OUT in failure.detail:
+    if PLAY_OR_REMOVE_GAME in failure.detail:
         return
-    titles = listed([game.title() for game in passed])
-    how = _how_to_declare(passed, entry, package)
-    failure.detail += f" The bot passes in {titles}. If it should play only {titles}, {how}"
+    titles = listed([game.title() for game in passed_games])
+    instruction = _how_to_declare_games(passed_games, entry, package)
+    failure.detail += f" The bot passes in {titles}. If it should play only {titles}, {instruction}"
 
 
 def _passed_games(report: CheckReport) -> list[str]:
@@ -31,7 +31,8 @@ def _passed_games(report: CheckReport) -> list[str]:
     return [game for game in checked if game not in not_passed]
 
 
-def _how_to_declare(games: list[str], entry: Entry, package: Path) -> str:
+def _how_to_declare_games(games: list[str], entry: Entry, package: Path) -> str:
+    """Return the end of a sentence that tells the author how to say that the bot plays only `games`."""
     if entry.is_guest:
         return "name no other game in its greeting."
     games_line = f"games = {json.dumps(games)}"

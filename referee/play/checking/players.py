@@ -1,4 +1,4 @@
-"""The seats of a check's games: the bot that is examined, and its scripted opponents."""
+"""The players in a check's games: the bot that is being checked, and its scripted opponents."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,8 +11,12 @@ from referee.games.rulings.records import Question, Reply
 from referee.play.table.player import Player
 
 
-class Opponent(Player):
-    """A scripted player in this process, whose answers take no time."""
+class GameStopped(Exception):
+    """The bot has had a strike or a forfeit. The umpire's last incident has the details."""
+
+
+class ScriptedOpponent(Player):
+    """An opponent that plays as a drill says. It runs in this process, and its answers take no time."""
 
     mode = RunMode.IN_PROCESS
 
@@ -21,51 +25,60 @@ class Opponent(Player):
         self._drill = drill
 
     async def ask(self, question: Question) -> Reply:
-        return Reply(self._drill.style(self._game, question.turn.seat, self._drill.seat))
+        """Return the move that the drill chooses for this seat."""
+        move = self._drill.style(self._game, question.turn.seat, self._drill.seat)
+        return Reply(move)
 
     def tell(self, fault: Fault) -> None:
+        """Raise AssertionError, because a fault here is a bug in the drill."""
         raise AssertionError(f"a scripted opponent broke the rules: {fault}")
 
 
-class GameStopped(Exception):
-    """The bot has had a strike or a forfeit, which is the umpire's last incident."""
+class CheckedPlayer(Player):
+    """Wraps the bot's player for one game. It records each answer, and stops the game at the first fault.
 
-
-class Examinee(Player):
-    """The bot's seat in one game. It keeps what was asked, and stops the game at the bot's first fault.
-
-    Where a drill moves in the bot's place, the bot is still shown every event and consecutive question ids,
-    so it sees a game that could have happened.
+    A drill may make the first moves for the bot. The bot is still shown every game event, and its questions
+    are numbered without gaps, so it sees a game that could have happened.
     """
 
     def __init__(self, player: Player, drill: Drill) -> None:
         self.mode = player.mode
-        self.asked: list[tuple[Turn, Reply]] = []
+        self.answers: list[tuple[Turn, Reply]] = []
+        """Each turn that the bot was asked about, with its reply."""
         self._player = player
-        self._stand_in = drill.stand_in
-        self._unseen: tuple[Event, ...] = ()
+        self._move_for_bot = drill.stand_in
+        self._unseen_game_events: tuple[Event, ...] = ()
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
+        """Announce the game to the bot."""
         return await self._player.begin(game_id, start)
 
     async def ask(self, question: Question) -> Reply:
-        turn = replace(question.turn, events=self._unseen + question.turn.events)
-        if self._stand_in and (move := self._stand_in(turn)):
-            self._unseen = turn.events
-            return Reply(move)
-        self._stand_in, self._unseen = None, ()
-        reply = await self._player.ask(replace(question, number=len(self.asked) + 1, turn=turn))
-        self.asked.append((turn, reply))
+        """Return the drill's move while it has one. After that, ask the bot."""
+        turn = replace(question.turn, events=self._unseen_game_events + question.turn.events)
+        if self._move_for_bot:
+            move = self._move_for_bot(turn)
+            if move:
+                self._unseen_game_events = turn.events
+                return Reply(move)
+        self._move_for_bot = None
+        self._unseen_game_events = ()
+        reply = await self._player.ask(replace(question, number=len(self.answers) + 1, turn=turn))
+        self.answers.append((turn, reply))
         return reply
 
     def tell(self, fault: Fault) -> None:
-        if not fault.question_id:  # about stray messages, which are no fault
-            return self._player.tell(fault)
-        self._player.tell(replace(fault, question_id=len(self.asked)))
+        """Pass a ruling on to the bot, and raise GameStopped if it is about an answer."""
+        if not fault.question_id:  # this notice is about stray messages, which do not fail a check
+            self._player.tell(fault)
+            return
+        self._player.tell(replace(fault, question_id=len(self.answers)))
         raise GameStopped
 
     def end(self, end: GameEnd) -> None:
-        self._player.end(replace(end, events=self._unseen + end.events))
+        """Tell the bot how the game ended, with any game events that it has not seen."""
+        self._player.end(replace(end, events=self._unseen_game_events + end.events))
 
     async def dismiss(self) -> None:
+        """Raise GameStopped, because the bot has forfeited."""
         raise GameStopped

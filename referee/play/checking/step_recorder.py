@@ -1,4 +1,4 @@
-"""Marking one game's steps of a check as they are decided."""
+"""Turning what happens during a check into steps that pass or fail."""
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.bots.runtime.connection import EXIT_WAIT_S, describe_exit
@@ -7,102 +7,142 @@ from referee.games.catalog import GUIDES
 from referee.games.rulings.records import Failure
 from referee.games.rulings.umpire import Umpire
 from referee.games.settings.values import Settings
-from referee.play.checking import report as steps
-from referee.play.checking.players import Examinee
-from referee.play.checking.report import CheckReport, CheckStep, question_text
+from referee.play.checking.players import CheckedPlayer
+from referee.play.checking.report import (
+    ANSWERS,
+    EXITS,
+    GAME_STEPS,
+    GREETS,
+    IN_TIME,
+    PLAYS,
+    PLAYS_AGAIN,
+    STARTS,
+    CheckReport,
+    CheckStep,
+    StepStatus,
+    question_text,
+)
 
-_LATE = (Cause.TIMEOUT, Cause.HUNG, Cause.NOT_READY)
-_OVER_A_LIMIT = (Cause.MEMORY_LIMIT, Cause.PROCESS_LIMIT)
+_LATE_CAUSES = (Cause.TIMEOUT, Cause.HUNG, Cause.NOT_READY)
+_RESOURCE_LIMIT_CAUSES = (Cause.MEMORY_LIMIT, Cause.PROCESS_LIMIT)
 
 
-class Sheet:
-    """Its steps join `found` at once."""
+class StepRecorder:
+    """Records the steps of a check for Pits or for Spit.
 
-    def __init__(self, settings: Settings, found: CheckReport) -> None:
+    Creating a recorder adds all of its steps to the report, as not reached. It then changes them in place.
+    """
+
+    def __init__(self, settings: Settings, report: CheckReport) -> None:
         self.settings = settings
         self.sparring = GUIDES[settings.game].sparring
-        self._kinds = self.sparring.kinds_under(settings.rules)
-        self.steps = {name: CheckStep(name, settings.game) for name in steps.GAME_STEPS}
-        self.answered: set[str] = set()
+        self.steps = {name: CheckStep(name, settings.game) for name in GAME_STEPS}
+        self.kinds_answered: set[str] = set()
+        """The kinds of question that the bot has answered without a fault."""
         self.times_us: list[int] = []
-        self.played_out = self.was_silent = False
-        self._games = 0
-        self._strays = 0
-        found.steps += self.steps.values()
+        self.finished_all_drills = False
+        self.was_silent = False
+        """Whether the bot ran out of time without sending any move."""
+        self._games_finished = 0
+        self._stray_messages = 0
+        report.steps += self.steps.values()
 
-    def mark(self, name: str, status: steps.Status, detail: str = "") -> CheckStep:
+    def mark(self, name: str, status: StepStatus, detail: str = "") -> CheckStep:
+        """Set a step's status and detail, and return the step."""
         step = self.steps[name]
-        step.status, step.detail = status, detail
+        step.status = status
+        step.detail = detail
         return step
 
-    def mark_greeting(self, failure: Failure | None, took_us: int | None) -> bool:
-        if failure is not None and failure.cause in (Cause.CRASH, *_OVER_A_LIMIT):
-            self.mark(steps.STARTS, "fail", f"It {failure.detail}.")
-            return False
-        self.mark(steps.STARTS, "pass")
-        if failure is not None:
-            self.mark(steps.GREETS, "fail", f"It {failure.detail}.")
-            return False
-        limit_s = self.settings.time.start_ms / 1000
-        self.mark(steps.GREETS, "pass", f"after {took_us / 1e6:.2f} s of {limit_s:g} s" if took_us else "")
-        return True
-
-    def add_game(self, examinee: Examinee) -> None:
-        self._games += 1
-        self.answered.update(self.sparring.kind_of(turn) for turn, _ in examinee.asked)
-        self.times_us += [reply.charged_us for _, reply in examinee.asked]
-        self._strays += sum(reply.strays for _, reply in examinee.asked)
-        strays = f"; {counted(self._strays, 'stray message')} thrown away" if self._strays else ""
-        played = f"{counted(self._games, 'game')}, {counted(len(self.times_us), 'question')}{strays}"
-        self.mark(steps.PLAYS, "pass", played)
-        if self._games == 2:
-            self.mark(steps.PLAYS_AGAIN, "pass")
-
-    def mark_played_out(self, unclocked: bool) -> None:
-        self.played_out = True
-        kinds = self._kinds
-        met = ", ".join(kind.replace("_", " ") for kind in kinds if kind in self.answered)
-        # No bot is to blame for a question that no game brought up.
-        unmet = "".join(
-            f"; no game brought up {self._kinds[kind]}" for kind in kinds if kind not in self.answered
-        )
-        self.mark(steps.ANSWERS, "pass", met + unmet)
-        if unclocked:
-            self.mark(steps.IN_TIME, "skipped", "The clock is off.")
-        else:
-            self.mark(steps.IN_TIME, "pass")
-
-    def mark_fault(self, umpire: Umpire, examinee: Examinee) -> None:
-        incident = umpire.incidents[-1]
-        self.times_us += [reply.charged_us for _, reply in examinee.asked]
-        self.answered.update(self.sparring.kind_of(turn) for turn, _ in examinee.asked[:-1])
-        turn, reply = examinee.asked[-1] if examinee.asked else (None, None)
-        kind = None if turn is None else self.sparring.kind_of(turn)
-        stumbled = kind is not None and kind not in self.answered and bool(self.answered)
-        if incident.cause in _LATE:
-            name, self.was_silent = steps.IN_TIME, reply is None or reply.move is None
-        elif incident.cause in (*_OVER_A_LIMIT, Cause.FLOOD):
-            name = steps.PLAYS
-        elif incident.cause is Cause.ILLEGAL_MOVE or stumbled:
-            name = steps.ANSWERS
-        else:
-            name = steps.PLAYS_AGAIN if self._games == 1 else steps.PLAYS
-        where = (
-            "before the first question"
-            if kind is None
-            else f"at {self.sparring.kinds_under(umpire.game.rules)[kind]}"
-        )
-        step = self.mark(name, "fail", f"A {incident.ruling} in game {self._games + 1}, {where}.")
-        step.ruling = f"{incident.ruling} ({incident.cause}): {incident.explanation}"
-        if turn is not None and reply is not None:
-            step.question, step.answer = (
-                question_text(self.settings.game, turn),
-                None if reply.move is None else str(reply.move),
-            )
-
-    def mark_exit(self, status: int | None) -> None:
-        if status == 0:
-            self.mark(steps.EXITS, "pass")
+    def record_greeting(self, failure: Failure | None, took_us: int | None) -> None:
+        """Record whether the bot started and greeted the referee."""
+        if failure is not None and failure.cause in (Cause.CRASH, *_RESOURCE_LIMIT_CAUSES):
+            self.mark(STARTS, "fail", f"It {failure.detail}.")
             return
-        what = f"was still running after {EXIT_WAIT_S:g} s" if status is None else describe_exit(status)
-        self.mark(steps.EXITS, "fail", f"When its stream ended, it {what}. It should exit with status 0.")
+        self.mark(STARTS, "pass")
+        if failure is not None:
+            self.mark(GREETS, "fail", f"It {failure.detail}.")
+        elif took_us:
+            limit_s = self.settings.time.start_ms / 1000
+            self.mark(GREETS, "pass", f"after {took_us / 1e6:.2f} s of {limit_s:g} s")
+        else:
+            self.mark(GREETS, "pass")
+
+    def record_game(self, player: CheckedPlayer) -> None:
+        """Record a drill that the bot finished without a fault."""
+        self._games_finished += 1
+        for turn, reply in player.answers:
+            self.kinds_answered.add(self.sparring.kind_of(turn))
+            self.times_us.append(reply.charged_us)
+            self._stray_messages += reply.strays
+        detail = f"{counted(self._games_finished, 'game')}, {counted(len(self.times_us), 'question')}"
+        if self._stray_messages:
+            detail += f"; {counted(self._stray_messages, 'stray message')} thrown away"
+        self.mark(PLAYS, "pass", detail)
+        if self._games_finished == 2:
+            self.mark(PLAYS_AGAIN, "pass")
+
+    def record_all_drills_finished(self, clock_is_off: bool) -> None:
+        """Record that the bot finished every drill without a fault."""
+        self.finished_all_drills = True
+        descriptions = self.sparring.kinds_under(self.settings.rules)
+        detail = ", ".join(kind.replace("_", " ") for kind in descriptions if kind in self.kinds_answered)
+        for kind, description in descriptions.items():
+            # The step still passes, because a bot is not to blame for a question that it was never asked.
+            if kind not in self.kinds_answered:
+                detail += f"; no game brought up {description}"
+        self.mark(ANSWERS, "pass", detail)
+        if clock_is_off:
+            self.mark(IN_TIME, "skipped", "The clock is off.")
+        else:
+            self.mark(IN_TIME, "pass")
+
+    def record_fault(self, umpire: Umpire, player: CheckedPlayer) -> None:
+        """Record the fault that stopped a drill, in the step that explains it best."""
+        incident = umpire.incidents[-1]
+        self.times_us += [reply.charged_us for _, reply in player.answers]
+        self.kinds_answered.update(self.sparring.kind_of(turn) for turn, _ in player.answers[:-1])
+
+        kind = None
+        question = None
+        move = None
+        when = "before the first question"
+        if player.answers:
+            turn, reply = player.answers[-1]
+            kind = self.sparring.kind_of(turn)
+            question = question_text(self.settings.game, turn)
+            move = reply.move
+            when = f"at {self.sparring.kinds_under(umpire.game.rules)[kind]}"
+        if incident.cause in _LATE_CAUSES:
+            self.was_silent = move is None
+
+        detail = f"A {incident.ruling} in game {self._games_finished + 1}, {when}."
+        step = self.mark(self._step_to_blame(incident.cause, kind), "fail", detail)
+        step.ruling = f"{incident.ruling} ({incident.cause}): {incident.explanation}"
+        step.question = question
+        step.answer = None if move is None else str(move)
+
+    def record_exit(self, status: int | None) -> None:
+        """Record how the bot's process ended. `status` is None if it did not exit by itself."""
+        if status == 0:
+            self.mark(EXITS, "pass")
+            return
+        ending = f"was still running after {EXIT_WAIT_S:g} s" if status is None else describe_exit(status)
+        self.mark(
+            EXITS,
+            "fail",
+            f"When the referee closed the connection, it {ending}. It should exit with status 0.",
+        )
+
+    def _step_to_blame(self, cause: Cause, kind: str | None) -> str:
+        """Choose the step that a fault fails. `kind` is the kind of the last question, if there was one."""
+        if cause in _LATE_CAUSES:
+            return IN_TIME
+        if cause in (*_RESOURCE_LIMIT_CAUSES, Cause.FLOOD):
+            return PLAYS
+        if cause is Cause.ILLEGAL_MOVE:
+            return ANSWERS
+        is_new_kind = kind is not None and kind not in self.kinds_answered
+        if is_new_kind and self.kinds_answered:  # it could answer other kinds, but not this one
+            return ANSWERS
+        return PLAYS_AGAIN if self._games_finished == 1 else PLAYS

@@ -1,7 +1,7 @@
 import pytest
 
 from referee.games.settings.resolving import resolve
-from referee.play.checking.report import GAME_STEPS, thinking_of
+from referee.play.checking.report import GAME_STEPS, thinking_stats
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.service.bots import SHORT_PITS, event_file, files, script, source
@@ -11,11 +11,13 @@ slow = pytest.mark.slow
 
 
 def steps_of(bot, *arguments, status=1):
+    """Check one bot, and return the steps of its JSON report."""
     (found,) = pitspit_json("check", bot, *SHORT_PITS, *arguments, status=status)["bots"]
     return found["steps"]
 
 
 def failure_of(bot, *arguments):
+    """Check one bot, and return the only step that failed."""
     (failure,) = [step for step in steps_of(bot, *arguments) if step["status"] == "fail"]
     return failure
 
@@ -139,7 +141,7 @@ def test_a_bot_must_play_the_events_game_and_those_that_it_lists(tmp_path):
     event = event_file(tmp_path, "pits")
     assert failure_of(script(tmp_path, spit_only), "--event", event)["detail"] == "It does not play pits."
     unlisted = write_files(tmp_path / "unlisted", files(games=["spit"]))
-    assert "says its bot.toml" in failure_of(unlisted, "--event", event)["detail"]
+    assert "Its bot.toml says that it does not play pits." in failure_of(unlisted, "--event", event)["detail"]
     boasting = write_files(tmp_path / "boasting", files(spit_only, games=["pits", "spit"]))
     assert "take it out of games" in failure_of(boasting)["detail"]
 
@@ -181,7 +183,7 @@ def test_bad_input(arguments, message):
 
 
 def test_percentiles_and_counts_against_the_limits():
-    thinking = thinking_of(range(200_000, 0, -1000), resolve("spit", ["time.move_ms=150"]))
+    thinking = thinking_stats(range(200_000, 0, -1000), resolve("spit", ["time.move_ms=150"]))
     assert (thinking.p50_ms, thinking.p90_ms, thinking.p99_ms, thinking.max_ms) == (100, 180, 198, 200)
     assert (thinking.over_move_ms, thinking.over_free_ms) == (50, 190)
-    assert thinking_of([1], resolve("spit", ["spit.thinking=ignored"])).free_ms is None
+    assert thinking_stats([1], resolve("spit", ["spit.thinking=ignored"])).free_ms is None

@@ -13,15 +13,17 @@ from referee.games.catalog import GUIDES
 from referee.games.check_games import MOST_TRIES
 from referee.games.rulings.records import Reply
 from referee.games.rulings.umpire import Umpire
-from referee.play.checking.players import Examinee, Opponent
+from referee.play.checking.players import CheckedPlayer, ScriptedOpponent
 from referee.play.table.game import play_game
 
 
-def pile_slapped(turn, choose):
+def slap_by_size(turn, choose):
+    """Return the slap of the centre pile that `choose`, which is min or max, picks by size."""
     return spit.Slap(choose((0, 1), key=lambda centre: turn.centres[centre].size))
 
 
 def largest(turn):
+    """Return the legal move with the most cards."""
     return max(turn.legal, key=lambda move: len(getattr(move, "cards", ())))
 
 
@@ -29,9 +31,9 @@ STYLES = {
     "first": lambda turn, _: turn.legal[0],
     "last": lambda turn, _: turn.legal[-1],
     "random": lambda turn, random: random.choice(turn.legal),
-    "eager": lambda turn, _: pile_slapped(turn, min) if turn.phase == "slap" else largest(turn),
-    "generous": lambda turn, _: pile_slapped(turn, max) if turn.phase == "slap" else turn.legal[0],
-    "lazy": lambda turn, _: pile_slapped(turn, min) if turn.phase == "slap" else turn.legal[-1],
+    "eager": lambda turn, _: slap_by_size(turn, min) if turn.phase == "slap" else largest(turn),
+    "generous": lambda turn, _: slap_by_size(turn, max) if turn.phase == "slap" else turn.legal[0],
+    "lazy": lambda turn, _: slap_by_size(turn, min) if turn.phase == "slap" else turn.legal[-1],
 }
 RULES = [
     pits.Rules(rounds=2),
@@ -44,7 +46,7 @@ RULES = [
 ]
 
 
-class Recorder(Opponent):
+class RecordingBot(ScriptedOpponent):
     """A bot that keeps all that it is sent."""
 
     def __init__(self, style, thinking_us, random):
@@ -60,18 +62,18 @@ class Recorder(Opponent):
         self.events += end.events
 
 
-def spar(rules, style, thinking_us=0, seed=0):
-    """Plays the drills, and gives the kinds that were met and how many games that took."""
+def play_drills(rules, style, thinking_us=0, seed=0):
+    """Play the drills, and return the kinds that were met and how many games that took."""
     met, games, random = set(), 0, Random(seed)
     sparring = GUIDES[game_for(rules).name].sparring
     for drill in sparring.drills(rules, met):
-        umpire, bot = Umpire(drill.key, drill.rules, TimeLimits()), Recorder(style, thinking_us, random)
-        players = [Opponent(umpire.game, drill)] * umpire.game.seats
-        players[drill.seat] = examinee = Examinee(bot, drill)
+        umpire, bot = Umpire(drill.key, drill.rules, TimeLimits()), RecordingBot(style, thinking_us, random)
+        players = [ScriptedOpponent(umpire.game, drill)] * umpire.game.seats
+        players[drill.seat] = checked_player = CheckedPlayer(bot, drill)
         trio.run(play_game, umpire, players)
         assert bot.events == umpire.game.events
         assert bot.numbers == list(range(1, len(bot.numbers) + 1))
-        met.update(sparring.kind_of(turn) for turn, _ in examinee.asked)
+        met.update(sparring.kind_of(turn) for turn, _ in checked_player.answers)
         games += 1
     return met, games
 
@@ -80,7 +82,7 @@ def spar(rules, style, thinking_us=0, seed=0):
 @pytest.mark.parametrize("style", STYLES)
 def test_every_kind_is_met_with_tries_to_spare(rules, style):
     for thinking_us in (0, 900_000) if isinstance(rules, spit.Rules) else (0,):
-        met, games = spar(rules, STYLES[style], thinking_us)
+        met, games = play_drills(rules, STYLES[style], thinking_us)
         assert met == set(GUIDES[game_for(rules).name].sparring.kinds_under(rules))
         assert games <= MOST_TRIES // 2
 
