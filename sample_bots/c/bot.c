@@ -1,4 +1,5 @@
-// Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+// The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+// A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 #include <cjson/cJSON.h>
 #include <limits.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ static int fits(cJSON *card, cJSON *top, cJSON *rules) {
   return gap == 1 || (gap == 12 && cJSON_IsTrue(get(rules, "ace_wraps")));
 }
 
-// Shed many low cards, keep sets together, and save wilds for the end.
+// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 static int pits_cost(cJSON *view, cJSON *move) {
   cJSON *hand = get(view, "hand"), *cards = get(move, "cards"), *card;
   if (is(move, "type", "pass")) return 30 - cJSON_GetArraySize(hand);
@@ -37,7 +38,8 @@ static int pits_cost(cJSON *view, cJSON *move) {
   return number(move, "top_rank") - 3 * count + 8 * wilds + 4 * stranded;
 }
 
-// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+// Play a card if you can. The best card is one that another of your cards can follow.
+// Take cards from tall piles first. Slap the smaller centre pile.
 static int spit_cost(cJSON *view, cJSON *move, cJSON *rules) {
   cJSON *stocks = get(get(view, "mine"), "stocks"), *pile;
   if (is(move, "type", "wait")) return 0;

@@ -33,7 +33,7 @@ add_custom_command(
 add_library(protocol STATIC ${GENERATED})
 target_include_directories(protocol SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(protocol PUBLIC PkgConfig::GRPC)
-target_compile_options(protocol PRIVATE -O0)  # a quicker build, for some microseconds a message
+target_compile_options(protocol PRIVATE -O0)  # builds faster; costs microseconds per message
 
 add_executable(bot main.cpp strategy.cpp)
 target_link_libraries(bot PRIVATE protocol)

@@ -22,7 +22,7 @@ int main() {
   grpc::ClientContext context;
   const auto stream = referee->Play(&context);
 
-  // A write fails only once the stream is over, and Finish() then says how it ended.
+  // A write fails only after the stream has ended. Finish() then says how it ended.
   pb::PlayRequest greeting;
   pb::Hello& hello = *greeting.mutable_hello();
   hello.set_protocol_version(1);

@@ -1,4 +1,4 @@
-// The strategy: give each legal move a cost, and make the first of the cheapest.
+// The strategy: give each legal move a cost, and choose the first move with the lowest cost.
 
 #include "strategy.h"
 
@@ -17,7 +17,7 @@ bool Adjacent(const pb::SpitRules& rules, int one, int other) {
   return high == 14 ? low == 2 || (low == 13 && rules.ace_wraps()) : high - low == 1;
 }
 
-// Shed many low cards, keep sets together, and save wilds for the end.
+// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 int PitsCost(const pb::PitsView& view, const pb::Move& move) {
   switch (move.kind_case()) {
     case pb::Move::kMeld: {
@@ -29,7 +29,7 @@ int PitsCost(const pb::PitsView& view, const pb::Move& move) {
         if (std::count(cards.begin(), cards.end(), card) > 0) {
           cost += IsWild(card) ? 8 : 0;
         } else if (std::any_of(cards.begin(), cards.end(), same_rank)) {
-          cost += 4;  // stranded
+          cost += 4;  // this card would be split from others of its rank
         }
       }
       return cost;
@@ -43,7 +43,8 @@ int PitsCost(const pb::PitsView& view, const pb::Move& move) {
   }
 }
 
-// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+// Play a card if you can. The best card is one that another of your cards can follow.
+// Take cards from tall piles first. Slap the smaller centre pile.
 int SpitCost(const pb::SpitRules& rules, const pb::SpitView& view, const pb::Move& move) {
   const auto& stocks = view.mine().stocks();
   const auto size = [](const pb::Pile& pile) { return static_cast<int>(pile.size()); };

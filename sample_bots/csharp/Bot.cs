@@ -1,4 +1,5 @@
-// Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+// The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+// A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 using System.Text.Json.Nodes;
 
 JsonNode start = null;
@@ -40,7 +41,7 @@ static bool Fits(string card, string top, JsonNode rules)
     return gap == 1 || (gap == 12 && (bool)rules["ace_wraps"]);
 }
 
-// Shed many low cards, keep sets together, and save wilds for the end.
+// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 static int PitsCost(JsonNode view, JsonNode move)
 {
     var hand = view["hand"].AsArray().GetValues<string>().ToList();
@@ -53,7 +54,8 @@ static int PitsCost(JsonNode view, JsonNode move)
     return (int)move["top_rank"] - 3 * cards.Count + 8 * wilds + 4 * stranded;
 }
 
-// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+// Play a card if you can. The best card is one that another of your cards can follow.
+// Take cards from tall piles first. Slap the smaller centre pile.
 static int SpitCost(JsonNode view, JsonNode move, JsonNode rules)
 {
     var stocks = view["mine"]["stocks"].AsArray();
@@ -67,7 +69,8 @@ static int SpitCost(JsonNode view, JsonNode move, JsonNode rules)
     };
 }
 
-// Code is compiled when it first runs, which would lose a race in Spit. No clock runs before "ready".
+// Code is compiled when it first runs, and that delay could lose a race in Spit.
+// So run it now: this time is not counted as thinking, because the bot has not said "ready".
 static void WarmUp() => Answer(JsonNode.Parse("""
     {"question_id": 0, "view": {"mine": {"stocks": [{"top": "Ac", "size": 1}]}},
      "legal": [{"type": "play", "card": "Kc", "stock": 0}]}

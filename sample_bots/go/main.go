@@ -20,7 +20,7 @@ func main() {
 	if address == "" || token == "" {
 		log.Fatal("PITSPIT_ADDRESS and PITSPIT_TOKEN are not set: start this bot with pitspit play.")
 	}
-	// io.EOF is the referee ending the stream.
+	// io.EOF means that the referee ended the stream.
 	if err := play(address, token); err != io.EOF {
 		log.Fatalf("The stream failed: %v", err)
 	}
@@ -44,7 +44,7 @@ func play(address, token string) error {
 	var game *pb.GameStart
 	for {
 		if reply.Kind != nil {
-			// Send gives io.EOF once the stream is over, and Recv then says how it ended.
+			// Send returns io.EOF after the stream has ended. Recv then says how it ended.
 			if err := stream.Send(reply); err != nil && err != io.EOF {
 				return err
 			}

@@ -1,4 +1,4 @@
-// The strategy: give each legal move a cost, and make the first of the cheapest.
+// The strategy: give each legal move a cost, and choose the first move with the lowest cost.
 
 package main
 
@@ -20,7 +20,7 @@ func chooseMove(game *pb.GameStart, question *pb.Question) *pb.Move {
 	return slices.MinFunc(question.Legal, func(a, b *pb.Move) int { return cost(a) - cost(b) })
 }
 
-// Shed many low cards, keep sets together, and save wilds for the end.
+// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 func pitsCost(view *pb.PitsView, move *pb.Move) int {
 	switch kind := move.Kind.(type) {
 	case *pb.Move_Meld:
@@ -49,7 +49,8 @@ func pitsCost(view *pb.PitsView, move *pb.Move) int {
 	}
 }
 
-// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+// Play a card if you can. The best card is one that another of your cards can follow.
+// Take cards from tall piles first. Slap the smaller centre pile.
 func spitCost(rules *pb.SpitRules, view *pb.SpitView, move *pb.Move) int {
 	stocks := view.Mine.Stocks
 	switch kind := move.Kind.(type) {

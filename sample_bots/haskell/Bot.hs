@@ -1,6 +1,7 @@
 {-# LANGUAGE OverloadedStrings #-}
 
--- Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+-- The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+-- A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 import Control.Monad (foldM_)
 import Data.Aeson
 import Data.Aeson.Types (parseEither)
@@ -18,7 +19,8 @@ value ! key = either error id (parseEither (withObject "an object" (.: key)) val
 kind :: Value -> String
 kind = (! "type")
 
--- The seed in a game_start. Base all random choices on it, so that a game can be repeated. It needs 64 bits.
+-- The seed in a game_start. It needs 64 bits.
+-- Use it for all random choices, so that a game can be repeated.
 seedOf :: Value -> Int64
 seedOf start = start ! "seed"
 
@@ -33,7 +35,7 @@ fits :: Value -> Card -> Card -> Bool
 fits rules card top = gap == 1 || (gap == 12 && rules ! "ace_wraps")
   where gap = abs (rankAmong "A23456789TJQK" card - rankAmong "A23456789TJQK" top)
 
--- Shed many low cards, keep sets together, and save wilds for the end.
+-- Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 pitsCost :: Value -> Value -> Int
 pitsCost view move = case kind move of
   "pass" -> 30 - length hand
@@ -47,7 +49,8 @@ pitsCost view move = case kind move of
     wilds = length (filter ((== 15) . worth) cards)
     stranded = length (filter ((`elem` map head cards) . head) kept)
 
--- Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+-- Play a card if you can. The best card is one that another of your cards can follow.
+-- Take cards from tall piles first. Slap the smaller centre pile.
 spitCost :: Value -> Value -> Value -> Int
 spitCost rules view move = case kind move of
   "play" -> (if any (fits rules (move ! "card")) tops then -20 else -10) - height
@@ -59,7 +62,7 @@ spitCost rules view move = case kind move of
     tops = mapMaybe (! "top") stocks
     height = (stocks !! (move ! "stock")) ! "size"
 
--- Takes the last game_start, and gives it back for the next message.
+-- Takes the latest game_start, and returns the one to use for the next message.
 respond :: Value -> Value -> IO Value
 respond start message = case kind message of
   "game_start" -> message <$ say ["ready" .= True]

@@ -11,7 +11,7 @@ if (!address || !token) {
   process.exit(2);
 }
 
-// A codec is compiled when it is first used. Do that now, before any clock runs.
+// The code for each message type is compiled on first use. Do that now, before time is counted.
 function warmUp() {
   const { requestSerialize, responseSerialize, responseDeserialize } = RefereeService.service.Play;
   const row = { stocks: [{}] };

@@ -1,4 +1,4 @@
-// The strategy: give each legal move a cost, and make the first of the cheapest.
+// The strategy: give each legal move a cost, and choose the first move with the lowest cost.
 
 import { PitsPhase } from "./protocol.js";
 
@@ -18,7 +18,7 @@ export function chooseMove(game, question) {
   return question.legal[costs.indexOf(Math.min(...costs))];
 }
 
-// Shed many low cards, keep sets together, and save wilds for the end.
+// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 function pitsCost(view, move) {
   switch (move.kind) {
     case "meld": {
@@ -35,7 +35,8 @@ function pitsCost(view, move) {
   }
 }
 
-// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+// Play a card if you can. The best card is one that another of your cards can follow.
+// Take cards from tall piles first. Slap the smaller centre pile.
 function spitCost(rules, view, move) {
   const { stocks } = view.mine;
   switch (move.kind) {

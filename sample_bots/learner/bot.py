@@ -9,13 +9,13 @@ from pitspit_sdk import run
 
 
 def inputs(observation):
-    """The view, and a row for each legal move. Logarithms keep the large counts from drowning the rest."""
+    """Return the view, and a row for each legal move. Logarithms stop large counts from hiding the rest."""
     moves = observation["moves"][observation["action_mask"] == 1].astype(np.float32)
     return np.log1p(observation["observation"]), np.log1p(moves)
 
 
 def forward(weights, view, moves):
-    """The hidden layer, and a score for each move. `view` may have a row for each."""
+    """Return the hidden layer, and a score for each move. `view` may have one row for each move."""
     hidden = np.maximum(0, view @ weights["view"] + moves @ weights["move"] + weights["bias"])
     return hidden, hidden @ weights["out"]
 

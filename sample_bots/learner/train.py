@@ -20,7 +20,7 @@ HIDDEN, BATCH, RATE = 64, 128, 0.003
 
 
 def lessons(game, games):
-    """Each question that the teacher had a choice in: its view, its moves, and which it made."""
+    """Collect each question where the teacher had a choice: its view, its moves, and the move it made."""
     for number in range(games):
         teachers = [pitspit.bots.Lookahead() for _ in range(SEATS[game])]
         for turn, move in pitspit.play(game, teachers, seed=f"lesson {number}", no_clock=True).decisions():
@@ -28,7 +28,7 @@ def lessons(game, games):
 
 
 def gradients(weights, batch):
-    """Of the cross-entropy between a softmax over each question's moves and the teacher's choice."""
+    """Return the gradients of the cross-entropy between the softmax of the scores and the teacher's move."""
     views, rows, chosen = zip(*batch, strict=True)
     counts = np.array([len(own) for own in rows])
     starts = np.cumsum(counts) - counts

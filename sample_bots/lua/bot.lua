@@ -1,4 +1,5 @@
--- Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+-- The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+-- A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 -- Lua counts from 1, and the referee from 0.
 local json = require("cjson")
 
@@ -14,7 +15,7 @@ end
 
 local cost = {}
 
--- Shed many low cards, keep sets together, and save wilds for the end.
+-- Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 function cost.pits(view, move)
   if move.type == "pass" then return 30 - #view.hand end
   if move.type == "choice" then return (view.phase == "pick" and -1 or 1) * worth(move.card) end
@@ -30,7 +31,8 @@ function cost.pits(view, move)
   return move.top_rank - 3 * #move.cards + 8 * wilds + 4 * stranded
 end
 
--- Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+-- Play a card if you can. The best card is one that another of your cards can follow.
+-- Take cards from tall piles first. Slap the smaller centre pile.
 function cost.spit(view, move, rules)
   if move.type == "wait" then return 0 end
   if move.type == "slap" then return view.centres[move.centre + 1].size end

@@ -24,7 +24,7 @@ def best_move(
     play_out: Callable[[Game, int], float],
     budget: int,
 ) -> Move:
-    """Every move is tried on the same guesses, so that luck in the guessing favours none of them."""
+    """Return the move with the best total. All moves are tried on the same guesses, to be fair to each."""
     totals = dict.fromkeys(moves, 0.0)
     for _ in range(max(1, budget // len(moves)) if len(moves) > 1 else 0):
         guessed = guess()
@@ -36,14 +36,14 @@ def best_move(
 
 
 def cheapness(move: Move) -> tuple[int, int, int]:
-    """Sorts Pits moves by a rule of thumb: few wilds, a low start, many cards."""
+    """Return a sort key for Pits moves. It prefers few wild cards, then low cards, then many cards."""
     if not isinstance(move, pits.Meld):
         return 99, 0, 0
     return sum(card.is_wild for card in move.cards), move.cards[0].rank, -len(move.cards)
 
 
 def play_out_pits(game: pits.Game, seat: int) -> float:
-    """The seat's points in this round, if everyone follows the rule of thumb."""
+    """Return the seat's points in this round, if every player always makes the cheapest move."""
     looked_at = 0
     while True:
         for event in game.events[looked_at:]:
@@ -54,7 +54,7 @@ def play_out_pits(game: pits.Game, seat: int) -> float:
 
 
 def play_out_spit(game: spit.Game, seat: int) -> float:
-    """How many more cards the seat plays than its rival, if both make their first legal moves."""
+    """Return how many more cards the seat plays than its opponent, if both make their first legal move."""
     for _ in range(SPIT_PLAYOUT_MOVES):
         if not game.asking or isinstance(move := game.legal(game.asking[0])[0], spit.Slap):
             break

@@ -1,4 +1,5 @@
-# Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+# The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+# A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 use strict;
 use warnings;
 use JSON::PP;
@@ -17,7 +18,7 @@ sub fits {
     abs($one - $other) == 1 || (abs($one - $other) == 12 && $rules->{ace_wraps});
 }
 
-# Shed many low cards, keep sets together, and save wilds for the end.
+# Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 sub pits_cost {
     my ($view, $move) = @_;
     my @hand = @{ $view->{hand} };
@@ -31,7 +32,8 @@ sub pits_cost {
     $move->{top_rank} - 3 * @cards + 8 * $wilds + 4 * $stranded;
 }
 
-# Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+# Play a card if you can. The best card is one that another of your cards can follow.
+# Take cards from tall piles first. Slap the smaller centre pile.
 sub spit_cost {
     my ($view, $move) = @_;
     return 0 if $move->{type} eq 'wait';

@@ -1,5 +1,6 @@
 <?php
-// Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+// The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+// A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 
 // In Pits, twos and jokers are wild, and worth more than an ace (14).
 function worth(string $card): int
@@ -14,7 +15,7 @@ function fits(string $card, string $top, object $rules): bool
     return $gap === 1 || ($gap === 12 && $rules->ace_wraps);
 }
 
-// Shed many low cards, keep sets together, and save wilds for the end.
+// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 function pits_cost(object $view, object $move): int
 {
     if ($move->type === 'pass') return 30 - count($view->hand);
@@ -27,7 +28,8 @@ function pits_cost(object $view, object $move): int
     return $move->top_rank - 3 * count($move->cards) + 8 * $wilds + 4 * $stranded;
 }
 
-// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+// Play a card if you can. The best card is one that another of your cards can follow.
+// Take cards from tall piles first. Slap the smaller centre pile.
 function spit_cost(object $view, object $move, object $rules): int
 {
     $stocks = $view->mine->stocks;

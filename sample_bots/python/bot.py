@@ -1,4 +1,4 @@
-"""The strategy: give each legal move a cost, and make the first of the cheapest."""
+"""The strategy: give each legal move a cost, and choose the first move with the lowest cost."""
 
 from pitspit_sdk import Bot, Card, Move, pits, run, spit
 
@@ -9,7 +9,7 @@ def worth(card: Card) -> int:
 
 
 def pits_cost(turn: pits.Turn, move: Move) -> int:
-    """Shed many low cards, keep sets together, and save wilds for the end."""
+    """Play many low cards at once, keep cards of one rank together, and save wild cards for the end."""
     match move:
         case pits.Meld(cards=cards, top_rank=top_rank):
             kept = [card for card in turn.hand if card not in cards]
@@ -25,7 +25,10 @@ def pits_cost(turn: pits.Turn, move: Move) -> int:
 
 
 def spit_cost(turn: spit.Turn, move: Move) -> int:
-    """Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile."""
+    """Play a card if you can. The best card is one that another of your cards can follow.
+
+    Take cards from tall piles first. Slap the smaller centre pile.
+    """
     stocks = turn.mine.stocks
     match move:
         case spit.Play(card=card, stock=stock):

@@ -1,4 +1,5 @@
-# Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+# The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+# A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 # R counts from 1, and the referee from 0.
 invisible(compiler::enableJIT(0)) # compiling in the middle of a game would lose races in Spit
 
@@ -13,7 +14,7 @@ fits <- function(cards, top, rules) {
   gap == 1 | (gap == 12 & rules$ace_wraps)
 }
 
-# Shed many low cards, keep sets together, and save wilds for the end.
+# Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 pits_cost <- function(move, view, rules) {
   switch(move$type,
     pass = 30 - length(view$hand),
@@ -27,7 +28,8 @@ pits_cost <- function(move, view, rules) {
   )
 }
 
-# Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+# Play a card if you can. The best card is one that another of your cards can follow.
+# Take cards from tall piles first. Slap the smaller centre pile.
 spit_cost <- function(move, view, rules) {
   stocks <- view$mine$stocks
   switch(move$type,

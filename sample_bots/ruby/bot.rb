@@ -1,4 +1,5 @@
-# Give each legal move a cost, and make the first of the cheapest. A card is text, such as "9h" or "RJ".
+# The strategy: give each legal move a cost, and choose the first move with the lowest cost.
+# A card is a string, such as "9h" (the nine of hearts) or "RJ" (the red joker).
 require "json"
 
 $stdout.sync = true # flush each line
@@ -13,7 +14,7 @@ def fits?(card, top, rules)
   gap == 1 || (gap == 12 && rules[:ace_wraps])
 end
 
-# Shed many low cards, keep sets together, and save wilds for the end.
+# Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 def pits_cost(view, move)
   case move[:type]
   when "meld"
@@ -29,7 +30,8 @@ def pits_cost(view, move)
   end
 end
 
-# Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+# Play a card if you can. The best card is one that another of your cards can follow.
+# Take cards from tall piles first. Slap the smaller centre pile.
 def spit_cost(view, move, rules)
   stocks = view[:mine][:stocks]
   case move[:type]

@@ -1,4 +1,4 @@
-// Generate writes the package pb from proto/. It stands in for protoc, so there is none to install.
+// Generate writes the package pb from proto/. It replaces protoc, so you need not install that.
 package main
 
 import (

@@ -37,7 +37,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
             kind: Some(kind),
         })
     };
-    // Queued first: play() waits for the referee's headers, and the referee for the greeting.
+    // Queue the greeting first. play() waits for the referee, and the referee waits for the greeting.
     let hello = Hello {
         protocol_version: 1,
         token,
@@ -67,7 +67,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
             }
             _ => continue,
         };
-        // This fails only once the stream is over, and the next read says how it ended.
+        // This fails only after the stream has ended. The next read then says how it ended.
         let _ = send(message.game_id, reply);
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! The strategy: give each legal move a cost, and make the first of the cheapest.
+//! The strategy: give each legal move a cost, and choose the first move with the lowest cost.
 
 use crate::pb::{GameStart, Move, PitsPhase, PitsView, Question, SpitRules, SpitView};
 use crate::pb::{game_start::Rules, r#move::Kind, question::View};
@@ -18,7 +18,7 @@ pub fn choose_move<'q>(game: &GameStart, question: &'q Question) -> Option<&'q M
         })
 }
 
-/// Shed many low cards, keep sets together, and save wilds for the end.
+/// Play many low cards at once, keep cards of one rank together, and save wild cards for the end.
 fn pits_cost(view: &PitsView, kind: &Kind) -> i32 {
     match kind {
         Kind::Meld(meld) => {
@@ -39,7 +39,8 @@ fn pits_cost(view: &PitsView, kind: &Kind) -> i32 {
     }
 }
 
-/// Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile.
+/// Play a card if you can. The best card is one that another of your cards can follow.
+/// Take cards from tall piles first. Slap the smaller centre pile.
 fn spit_cost(rules: &SpitRules, view: &SpitView, kind: &Kind) -> i32 {
     let stocks = &view.mine.as_ref().expect("a view has both rows").stocks;
     match kind {

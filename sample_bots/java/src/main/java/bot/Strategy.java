@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import pitspit.v1.*;
 
-/** The strategy: give each legal move a cost, and make the first of the cheapest. */
+/** The strategy: give each legal move a cost, and choose the first move with the lowest cost. */
 final class Strategy {
   /**
    * Returns one of the question's legal moves. The game has your seat, your seed and the rules.
@@ -19,7 +19,7 @@ final class Strategy {
     return Collections.min(question.getLegalList(), byCost);
   }
 
-  /** Shed many low cards, keep sets together, and save wilds for the end. */
+  /** Play many low cards at once, keep cards of one rank together, and save wild cards for the end. */
   private static int pitsCost(PitsView view, Move move) {
     return switch (move.getKindCase()) {
       case MELD -> meldCost(view.getHandList(), move.getMeld());
@@ -41,13 +41,16 @@ final class Strategy {
       if (cards.contains(card)) {
         cost += isWild(card) ? 8 : 0;
       } else if (cards.stream().anyMatch(played -> rank(played) == rank(card))) {
-        cost += 4; // stranded
+        cost += 4; // this card would be split from others of its rank
       }
     }
     return cost;
   }
 
-  /** Play if you can, best a card that another can follow; dig into tall piles; slap the smaller pile. */
+  /**
+   * Play a card if you can. The best card is one that another of your cards can follow.
+   * Take cards from tall piles first. Slap the smaller centre pile.
+   */
   private static int spitCost(SpitRules rules, SpitView view, Move move) {
     List<Pile> stocks = view.getMine().getStocksList();
     return switch (move.getKindCase()) {

@@ -9,8 +9,8 @@ import java.net.InetSocketAddress;
 import pitspit.v1.*;
 
 /**
- * A rehearsal with a stand-in referee before the greeting, when no clock runs. The JVM loads and compiles
- * code as it is used, which would slow the first game, and in Spit an answer over 10 ms loses races.
+ * Practice with a fake referee before connecting, while no time is counted. The JVM loads and compiles
+ * code when it is first used, which would slow the first game. In Spit, an answer over 10 ms loses races.
  */
 final class WarmUp extends RefereeServiceGrpc.RefereeServiceImplBase {
   private static final int QUESTIONS = 1000;
@@ -39,7 +39,7 @@ final class WarmUp extends RefereeServiceGrpc.RefereeServiceImplBase {
 
   static void run() throws Exception {
     var referee = new WarmUp();
-    // A spare Strategy is asked just once, since yours may be slow, or may remember what it sees.
+    // Ask a separate Strategy, and only once, because yours may be slow or may remember what it sees.
     new Strategy().chooseMove(TextFormat.parse(GAME, GameStart.class), referee.usual.getQuestion());
 
     var anyPort = new InetSocketAddress("127.0.0.1", 0);
