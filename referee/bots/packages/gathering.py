@@ -35,7 +35,8 @@ BUILT_IN = ("random", "greedy", "lookahead")
 MAX_ENTRIES = 1000
 WITHOUT_FILES = (EntryKind.EXTERNAL, EntryKind.HUMAN)
 _WHAT_A_BOT_IS = (
-    f"A bot is {', '.join(BUILT_IN)}, a .py file, a folder with a {MANIFEST}, a zip, or a folder of zips."
+    f"A bot is {', '.join(BUILT_IN)}, a .py file, "
+    f"a folder with a {MANIFEST}, a zip, or a folder of zips."
 )
 
 

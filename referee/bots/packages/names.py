@@ -24,7 +24,7 @@ _LOOKALIKES = str.maketrans(
 
 
 def clean_name(text: str) -> str:
-    """Turn any text into a name that is printable, not empty, and at most `MAX_NAME` characters long."""
+    """Turn any text into a printable name of 1 to `MAX_NAME` characters."""
     visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     single_spaced = " ".join(visible.split())
     return printable(single_spaced, MAX_NAME) or "unnamed"
