@@ -116,7 +116,8 @@ def test_the_list_filters_as_the_server_does_and_back_undoes_a_filter(page, addr
 
     def check(*choice):
         game_list = list_games(games, GameFilter(*choice))
-        expect(page.locator("#games .open")).to_have_text([f"Game {game.game}" for game in game_list.games])
+        titles = [f"Game {game.game}" for game in game_list.games]
+        expect(page.locator("#games .open")).to_have_text(titles, timeout=PATIENCE_MS)
         expect(page.locator("#matches")).to_contain_text(
             f"{game_list.match_count} games, page {game_list.page} of"
         )
