@@ -85,7 +85,7 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
     assert {row["bot"]: row["sha256"] for row in final["standings"]}["ana"] == receipt["sha256"]
     pitspit("publish", *events[:2], "--out", tmp_path / "site")
     for change, cause in [
-        ({"deadline": FUTURE}, "cannot be put off"),
+        ({"deadline": FUTURE}, "cannot be moved to a later time"),
         ({"game": '"spit"'}, "pits cannot be dropped"),
     ]:
         (tmp_path / "cup.toml").write_text(hosted.file.format(**hosted.terms | change))
