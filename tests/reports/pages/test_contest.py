@@ -76,7 +76,7 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         hosted.start(deadline=PAST)
         page.goto(hosted.address)
         comes_to_say(page.locator("#state"), "hampion")
-        expect(page.locator("#final-spit .bot")).to_have_count(2)
+        expect(page.locator("#final-spit .who .bot")).to_have_count(2)
         check_on_every_screen(page)
         page.get_by_role("link", name="Spit final").click()
         expect(page.locator("#top")).to_contain_text("Playoff: ")
