@@ -29,21 +29,24 @@ QUIET = Load()
 
 
 def entry(name, version=0, house=False):
+    """Make the entry of a bot that has no files. Each version has a different hash."""
     return Entry(name, "", "zip", f"{version:064}", ("pits", "spit"), house)
 
 
 def event_of(game, bots, deals=None, *overrides, seed="seed"):
+    """Plan a round robin. `bots` is a number of bots, or a list of names or entries."""
     names = [f"bot{number}" for number in range(bots)] if isinstance(bots, int) else bots
     entries = [name if isinstance(name, Entry) else entry(name) for name in names]
     return plan_event(resolve(game, overrides), new_secret(seed), entries, deals)
 
 
 def earlier_name_wins(fixture, name):
+    """Give a win to the bot whose name comes first in the alphabet."""
     return float(name == min(fixture.seats))
 
 
 def made_up_game(plan, number, score_of=earlier_name_wins, load=QUIET, faults=()):
-    """`score_of(fixture, name)` gives each score."""
+    """Make the summary of a planned game. `score_of(fixture, name)` gives each score."""
     fixture = schedule.fixture(plan, number)
     scores = [score_of(fixture, name) for name in fixture.seats]
     seats = tuple(
@@ -54,9 +57,14 @@ def made_up_game(plan, number, score_of=earlier_name_wins, load=QUIET, faults=()
 
 
 class MadeUp:
+    """An event in memory, with made-up games. Methods that play return how many games they played."""
+
     def __init__(self, event, score_of=earlier_name_wins, load=QUIET, play=True):
-        self.chain, self.plans, self.games = Chain(), {}, []
-        self.score_of, self.load = score_of, load
+        self.chain = Chain()
+        self.plans = {}
+        self.games = []
+        self.score_of = score_of
+        self.load = load
         self.begin(event)
         if play:
             self.play()
@@ -70,16 +78,21 @@ class MadeUp:
         return tally(self.record, self.games)
 
     def games_each(self):
+        """Return how many games count for each bot."""
         return {row.bot: row.games for row in self.standings.rows}
 
     def begin(self, plan):
+        """Begin a leg, without playing it."""
         self.plans[plan.commitment] = plan
         self.chain = self.chain.plus(LegBegun(commitment=plan.commitment, at=AT))
 
     def play(self, stop_after=None):
-        """The rest of the open leg. Gives how many games that was."""
-        record, before, unplayed = self.record, len(self.games), []
-        plan, played = record.legs[-1].plan, {game.game for game in self.games}
+        """Play the rest of the open leg and end it, or leave it open after `stop_after` games."""
+        record = self.record
+        before = len(self.games)
+        unplayed = []
+        plan = record.legs[-1].plan
+        played = {game.game for game in self.games}
         playoff = decider_in(record, plan, self.games)
         for number in (number for number in plan.numbers if number not in played):
             if len(self.games) - before == stop_after:
@@ -93,24 +106,30 @@ class MadeUp:
         self.chain = self.chain.plus(LegEnded(digest="", unplayed=tuple(unplayed), at=AT))
         return len(self.games) - before
 
-    def leg(self, draw, stop_after=None):
-        if draw is None:
+    def leg(self, leg_schedule, stop_after=None):
+        """Begin and play a leg with this schedule, if there is one."""
+        if leg_schedule is None:
             return 0
         record = self.record
-        self.begin(new_leg(draw, new_secret(None), record.legs[-1].plan, record.head))
+        self.begin(new_leg(leg_schedule, new_secret(None), record.legs[-1].plan, record.head))
         return self.play(stop_after)
 
     def extend(self, *arrivals, stop_after=None, **options):
-        return self.leg(self.extension(*arrivals, **options), stop_after)
+        """Play a leg with late entries, new versions or more deals."""
+        return self.leg(self.extension_schedule(*arrivals, **options), stop_after)
 
-    def extension(self, *arrivals, **options):
-        house_bot = entry("greedy") if (record := self.record).event.seats > 2 else None
+    def extension_schedule(self, *arrivals, **options):
+        """Return the schedule that `extend` would play."""
+        record = self.record
+        house_bot = entry("greedy") if record.event.seats > 2 else None
         return extension(record, house_bot, arrivals, **options)
 
     def playoff(self, top, max_deals=100):
+        """Play a playoff of the `top` best bots."""
         return self.leg(playoff_draw(self.standings, top, max_deals))
 
     def make_up(self):
+        """Play the deals that replace void, incomplete or missed ones."""
         return self.leg(replacement_games(self.record))
 
     def disqualify(self, bot):

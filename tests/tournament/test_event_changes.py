@@ -29,6 +29,7 @@ REASON = "The machine\u00a0stalled.\nSee the log."
 
 @pytest.fixture(scope="module")
 def first_leg(tmp_path_factory):
+    """A results folder with one finished leg."""
     out = tmp_path_factory.mktemp("contest") / "out"
     pitspit(
         "tournament",
@@ -50,6 +51,7 @@ def first_leg(tmp_path_factory):
 
 @pytest.fixture
 def out(first_leg, tmp_path):
+    """A copy of `first_leg` that a test may change."""
     return shutil.copytree(first_leg, tmp_path / "out")
 
 
@@ -64,6 +66,7 @@ def three_legs(first_leg, tmp_path_factory):
 
 
 def games_each(document):
+    """Return how many games count for each bot."""
     return {row["bot"]: row["games"] for row in document["standings"]}
 
 

@@ -31,10 +31,12 @@ def played(tmp_path_factory):
 
 @pytest.fixture
 def out(played, tmp_path):
+    """A copy of `played` that a test may change."""
     return shutil.copytree(played, tmp_path / "out")
 
 
 def causes(out):
+    """Return the causes of the faults in each of the ten games, as one text for each game."""
     return ["".join(entry.cause or "" for entry in read(replay_of(out, game)).entries) for game in range(10)]
 
 

@@ -39,10 +39,12 @@ def games_in(folder):
 
 
 def count_games(folder):
+    """Count the published replays."""
     return len(list(folder.glob("public/replays/*/*.replay")))
 
 
 def scores(result):
+    """List the figures in each row of the standings that do not depend on timing."""
     return [
         (row["bot"], row["games"], row["score"], row["strikes"], row["forfeits"])
         for row in result["standings"]
@@ -51,11 +53,13 @@ def scores(result):
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
+    """Play the event without a stop. Return its scores, its games and its folder."""
     out = tmp_path_factory.mktemp("unbroken") / "out"
     return scores(pitspit_json(*EVENT, "--out", out)), games_in(out), out
 
 
 def assert_same(out, result, unbroken):
+    """Assert that a resumed event equals the one that was never stopped, and that it verifies."""
     assert (scores(result), games_in(out)) == unbroken[:2]
     assert pitspit_json("replay", "verify", out, "--digest", result["digest"])["games"] == result["games"]
     assert not list(out.rglob("*.partial"))

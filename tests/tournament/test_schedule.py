@@ -11,6 +11,7 @@ from tests.tournament.made_up import event_of
 
 
 def fixtures(event):
+    """List all the games of an event, in the order of its batches."""
     return [fixture for batch in schedule.batches(event) for fixture in batch.fixtures]
 
 

@@ -1,1 +1,1 @@
-"""Who plays whom. No I/O."""
+"""The formats of events: who plays whom. Nothing here reads or writes a file."""

@@ -19,13 +19,14 @@ from referee.tournament.record.plan import MOST_ENTRANTS
 SEATS = 5
 
 _MEETINGS_PER_BASE = SEATS * (SEATS - 1)
-_WIDEST_SPREAD = 2
+# The spread is how many more times the pair that meets most has met than the pair that meets least.
+_MAX_SPREAD = 2
 # After this many steps the search stops hoping for a spread of 1 and takes the best that it has seen.
-_PATIENCE = 2000
+_MAX_STEPS_FOR_BEST_SPREAD = 2000
 # A step makes a choice this many times less likely for each unit that it adds to the cost.
-_GREED = 12
+_COST_PENALTY = 12
 
-Seated = tuple[int, ...]
+Table = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -38,78 +39,123 @@ class Balance:
     most_meetings: int
 
 
-def all_tables(entrants: int, seats: int) -> list[Seated]:
-    """Every table of `seats` different bots, once."""
+def all_tables(entrants: int, seats: int) -> list[Table]:
+    """List every possible table of `seats` different bots, once each."""
     if not 1 <= seats <= entrants:
         raise ValueError(f"{entrants} entrants cannot fill a table of {seats}")
     return list(combinations(range(entrants), seats))
 
 
-def balanced_tables(entrants: int) -> list[Seated]:
-    """At most n·(⌈(n−1)/20⌉+1) different tables of five for n entrants.
+def balanced_tables(entrants: int) -> list[Table]:
+    """Choose at most n·(⌈(n−1)/20⌉+1) different tables of five for n entrants.
 
-    Every bot is at equally many, every pair meets, and the pairs' counts of meetings differ by at most 2.
+    Every bot is at equally many tables, every pair meets, and the pairs' counts of meetings differ by at
+    most 2.
     """
     if not SEATS <= entrants <= MOST_ENTRANTS:
         raise ValueError(f"a balanced schedule takes {SEATS} to {MOST_ENTRANTS} entrants, not {entrants}")
-    bases = _bases_for(entrants)
+    bases = _base_table_count(entrants)
     if math.comb(entrants, SEATS) <= entrants * bases:
         return all_tables(entrants, SEATS)
     return _find_tables(_BaseTables(entrants, bases))
 
 
-def joining_tables(tables: Sequence[Seated], bots: Sequence[int]) -> list[Seated]:
-    """More tables, for those of `bots` that are at none: as many each as a balanced schedule would give.
+def joining_tables(tables: Sequence[Table], bots: Sequence[int]) -> list[Table]:
+    """Choose more tables for the newcomers: those of `bots` that are at none of `tables`.
 
-    Each seat goes to a rival whom the newcomer has met least, and of those to one new to the others there.
+    Each newcomer gets as many tables as a balanced schedule would give it, and meets every other bot.
     """
-    taken, due = dict.fromkeys(tables), SEATS * _bases_for(len(bots))
-    played = Counter(bot for table in taken for bot in table)
-    met = Counter(pair for table in taken for pair in permutations(table, 2))
-    known = len(taken)
+    schedule = _GrowingSchedule(bots)
+    for table in dict.fromkeys(tables):
+        schedule.add(table)
+    tables_per_bot = SEATS * _base_table_count(len(bots))
+    newcomers = [bot for bot in bots if not schedule.table_counts[bot]]
+    new_tables = []
+    for newcomer in newcomers:
+        while schedule.table_counts[newcomer] < tables_per_bot or not schedule.has_met_everyone(newcomer):
+            new_table = schedule.choose_table(newcomer)
+            if new_table is None:
+                break
+            schedule.add(new_table)
+            new_tables.append(new_table)
+    return new_tables
 
-    def next_table(newcomer: int) -> Seated | None:
-        def cost(bot: int) -> tuple[int, ...]:
-            # The four who are left for the next table must not have had one together already.
-            corners = len(least_met) == SEATS and tuple(sorted({newcomer, *least_met} - {bot})) in taken
-            return met[newcomer, bot], corners, sum(met[other, bot] for other in seated), played[bot]
 
+class _GrowingSchedule:
+    """A schedule to which tables are added one at a time, with counts of who has met whom."""
+
+    def __init__(self, bots: Sequence[int]) -> None:
+        self.table_counts: Counter[int] = Counter()
+        self._bots = bots
+        self._tables: set[Table] = set()
+        self._meetings: Counter[tuple[int, int]] = Counter()
+
+    def add(self, table: Table) -> None:
+        self._tables.add(table)
+        self.table_counts.update(table)
+        self._meetings.update(permutations(table, 2))
+
+    def has_met_everyone(self, bot: int) -> bool:
+        return all(self._meetings[bot, other] for other in self._bots if other != bot)
+
+    def choose_table(self, newcomer: int) -> Table | None:
+        """Choose a table for the newcomer that the schedule does not have yet. Return None if that fails."""
         seated = [newcomer]
         while len(seated) < SEATS:
-            free = [bot for bot in bots if bot not in seated and tuple(sorted((*seated, bot))) not in taken]
-            if not free:
+            rival = self._choose_rival(newcomer, seated)
+            if rival is None:
                 return None
-            fewest = min(met[newcomer, bot] for bot in free)
-            least_met = [bot for bot in free if met[newcomer, bot] == fewest]
-            seated.append(min(free, key=cost))
+            seated.append(rival)
         return tuple(sorted(seated))
 
-    for newcomer in [bot for bot in bots if not played[bot]]:
-        while played[newcomer] < due or not all(met[newcomer, bot] for bot in bots if bot != newcomer):
-            if (table := next_table(newcomer)) is None:
-                break
-            taken[table] = None
-            played.update(table)
-            met.update(permutations(table, 2))
-    return list(taken)[known:]
+    def _choose_rival(self, newcomer: int, seated: list[int]) -> int | None:
+        """Choose a bot that the newcomer has met least. Of those, prefer one that is new to the others."""
+        free = [bot for bot in self._bots if bot not in seated and not self._has_table([*seated, bot])]
+        if not free:
+            return None
+        fewest = min(self._meetings[newcomer, bot] for bot in free)
+        least_met = [bot for bot in free if self._meetings[newcomer, bot] == fewest]
+
+        def cost(bot: int) -> tuple[bool, int, int]:
+            # The four bots that are left for the next table must not have had that table already.
+            blocks_next_table = len(least_met) == SEATS and self._has_table({newcomer, *least_met} - {bot})
+            meetings_with_seated = sum(self._meetings[other, bot] for other in seated)
+            return blocks_next_table, meetings_with_seated, self.table_counts[bot]
+
+        return min(least_met, key=cost)
+
+    def _has_table(self, bots: Iterable[int]) -> bool:
+        return tuple(sorted(bots)) in self._tables
 
 
-def _bases_for(entrants: int) -> int:
+def _base_table_count(entrants: int) -> int:
+    """Return how many base tables to use: one more than is needed for every pair to meet."""
     return math.ceil((entrants - 1) / _MEETINGS_PER_BASE) + 1
 
 
 def balance(tables: Iterable[Sequence[int]], entrants: int) -> Balance:
-    """Measure a schedule. A bot or pair that never appears counts as 0; higher numbers are ignored."""
-    seated = [sorted(set(table)) for table in tables]
-    played = Counter(bot for table in seated for bot in table)
-    met = Counter(pair for table in seated for pair in combinations(table, 2))
-    per_bot = [played[bot] for bot in range(entrants)]
-    per_pair = [met[first, second] for first, second in combinations(range(entrants), 2)]
-    return Balance(min(per_bot), max(per_bot), min(per_pair, default=0), max(per_pair, default=0))
+    """Measure how even a schedule is.
+
+    A bot or a pair that never appears counts as 0. Bots numbered `entrants` or higher are ignored.
+    """
+    table_counts: Counter[int] = Counter()
+    meetings: Counter[tuple[int, int]] = Counter()
+    for table in tables:
+        bots = sorted(set(table))
+        table_counts.update(bots)
+        meetings.update(combinations(bots, 2))
+    per_bot = [table_counts[bot] for bot in range(entrants)]
+    per_pair = [meetings[pair] for pair in combinations(range(entrants), 2)]
+    return Balance(
+        fewest_tables=min(per_bot),
+        most_tables=max(per_bot),
+        fewest_meetings=min(per_pair, default=0),
+        most_meetings=max(per_pair, default=0),
+    )
 
 
 class _BaseTables:
-    """Base tables under search. Two bots whose numbers differ by d meet `meetings[d]` times."""
+    """The state of a search for base tables. Bots whose numbers differ by d meet `meetings[d]` times."""
 
     def __init__(self, entrants: int, bases: int) -> None:
         self.entrants = entrants
@@ -117,42 +163,47 @@ class _BaseTables:
         self.bases: list[list[int]] = [[] for _ in range(bases)]
         ideal = bases * _MEETINGS_PER_BASE // (entrants - 1)
         # No cost for the two counts around the average. A pair that never meets costs extra.
-        self._costs = [
-            (met - ideal) * (met - ideal - 1) // 2 + (met == 0)
-            for met in range(bases * _MEETINGS_PER_BASE + 1)
-        ]
+        possible_counts = range(bases * _MEETINGS_PER_BASE + 1)
+        self._costs = [(met - ideal) * (met - ideal - 1) // 2 for met in possible_counts]
+        self._costs[0] += 1
         for base in self.bases:
             for bot in range(SEATS):
-                self._count(base, bot, +1)
+                self._count_meetings(base, bot, +1)
                 base.append(bot)
 
     def step(self, number: int) -> None:
-        """Replace the longest-seated bot of one base table by lot, favouring even meetings."""
+        """Replace the longest-seated bot of one base table, by a choice that favours even meetings."""
         base = self.bases[number % len(self.bases)]
-        self._count(base, base.pop(0), -1)
+        removed = base.pop(0)
+        self._count_meetings(base, removed, -1)
         candidates = [bot for bot in range(self.entrants) if bot not in base]
         costs = [self._cost_of_adding(base, bot) for bot in candidates]
         highest = max(costs)
-        chosen = candidates[_draw([_GREED ** (highest - cost) for cost in costs], number)]
-        self._count(base, chosen, +1)
+        weights = [_COST_PENALTY ** (highest - cost) for cost in costs]
+        chosen = candidates[_weighted_choice(weights, number)]
+        self._count_meetings(base, chosen, +1)
         base.append(chosen)
 
-    def tables(self) -> list[Seated]:
-        """Every shift of every base table."""
-        return [
-            tuple(sorted((bot + shift) % self.entrants for bot in base))
-            for base in self.bases
-            for shift in range(self.entrants)
-        ]
+    def tables(self) -> list[Table]:
+        """List every shift of every base table."""
+        tables = []
+        for base in self.bases:
+            for shift in range(self.entrants):
+                shifted = [(bot + shift) % self.entrants for bot in base]
+                tables.append(tuple(sorted(shifted)))
+        return tables
 
-    def _count(self, others: list[int], bot: int, change: int) -> None:
+    def _count_meetings(self, others: list[int], bot: int, change: int) -> None:
         # A negative difference indexes from the end, which is the same as taking it modulo n.
         for other in others:
             self.meetings[bot - other] += change
             self.meetings[other - bot] += change
 
     def _cost_of_adding(self, others: list[int], bot: int) -> int:
-        meetings, costs, added = self.meetings.copy(), self._costs, 0
+        """Return how much the total cost would rise if this bot joined the others at a base table."""
+        meetings = self.meetings.copy()
+        costs = self._costs
+        added = 0
         for other in others:
             before = meetings[bot - other]
             meetings[bot - other] += 1
@@ -161,23 +212,27 @@ class _BaseTables:
         return added
 
 
-def _find_tables(search: _BaseTables) -> list[Seated]:
-    best: list[Seated] = []
-    best_spread = _WIDEST_SPREAD + 1
+def _find_tables(search: _BaseTables) -> list[Table]:
+    """Run the search, and return the valid schedule with the smallest spread that it finds."""
+    best: list[Table] = []
+    best_spread = _MAX_SPREAD + 1
     for number in count():
         search.step(number)
-        fewest, most = min(search.meetings[1:]), max(search.meetings[1:])
-        if fewest > 0 and most - fewest < best_spread:
+        fewest = min(search.meetings[1:])
+        spread = max(search.meetings[1:]) - fewest
+        if fewest > 0 and spread < best_spread:
             tables = search.tables()
             if len(set(tables)) == len(tables):
-                best, best_spread = tables, most - fewest
-        if best and (best_spread <= 1 or number >= _PATIENCE):
+                best = tables
+                best_spread = spread
+        if best and (best_spread <= 1 or number >= _MAX_STEPS_FOR_BEST_SPREAD):
             break
     return best
 
 
-def _draw(weights: list[int], number: int) -> int:
-    """The index that lot `number` picks, with chances in proportion to `weights`."""
+def _weighted_choice(weights: list[int], seed: int) -> int:
+    """Pick an index, with chances in proportion to `weights`. The same seed always gives the same index."""
     totals = list(accumulate(weights))
-    lot = int.from_bytes(hashlib.blake2b(str(number).encode(), digest_size=8).digest(), "big")
-    return bisect_right(totals, lot * totals[-1] >> 64)
+    digest = hashlib.blake2b(str(seed).encode(), digest_size=8).digest()
+    random_64_bits = int.from_bytes(digest, "big")
+    return bisect_right(totals, (random_64_bits * totals[-1]) >> 64)

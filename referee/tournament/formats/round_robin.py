@@ -11,36 +11,64 @@ from referee.games.catalog import GUIDES
 from referee.games.settings.values import Settings
 from referee.tournament.formats import designs
 from referee.tournament.record.leg_files import new_event
-from referee.tournament.record.plan import DEALS_PER_CYCLE, MAX_TABLES, MOST_ENTRANTS, LegPlan, check_size
+from referee.tournament.record.plan import (
+    DEALS_PER_CYCLE,
+    MAX_TABLES,
+    MOST_ENTRANTS,
+    LegPlan,
+    check_game_count,
+)
 
-MOST_FOR_ALL_TABLES = 8
+# With schedule.tables=auto, an event with more entrants than this gets a balanced schedule.
+_MAX_ENTRANTS_FOR_ALL_TABLES = 8
 
 
-def is_balanced(settings: Settings, entrants: int) -> bool:
-    """Whether only some of all tables are played."""
+def uses_balanced_tables(settings: Settings, entrants: int) -> bool:
+    """Say whether the event plays a balanced selection of tables, instead of every possible table.
+
+    Raises InputError if there are too many entrants.
+    """
     if entrants > MOST_ENTRANTS:
-        raise InputError(f"{entrants} bots are past the limit of {MOST_ENTRANTS}: split the event.")
-    wanted = settings.schedule.tables
-    return GAMES[settings.game].seats == designs.SEATS and (
-        wanted == "balanced" or (wanted == "auto" and entrants > MOST_FOR_ALL_TABLES)
-    )
+        raise InputError(
+            f"{entrants} bots are past the limit of {MOST_ENTRANTS}. Split them into several events."
+        )
+    if GAMES[settings.game].seats != designs.SEATS:
+        return False
+    if settings.schedule.tables == "auto":
+        return entrants > _MAX_ENTRANTS_FOR_ALL_TABLES
+    return settings.schedule.tables == "balanced"
 
 
 def choose_tables(settings: Settings, entrants: int) -> list[tuple[int, ...]]:
-    if is_balanced(settings, entrants):
+    """Choose the tables for this many entrants. Raises InputError if there would be too many."""
+    if uses_balanced_tables(settings, entrants):
         return designs.balanced_tables(entrants)
-    if (count := math.comb(entrants, seats := GAMES[settings.game].seats)) > MAX_TABLES:
+    seats = GAMES[settings.game].seats
+    table_count = math.comb(entrants, seats)
+    if table_count > MAX_TABLES:
         raise InputError(
-            f"All tables would be {count:,}, past the limit of {MAX_TABLES:,}: use schedule.tables=balanced."
+            f"There are {table_count:,} possible tables, which is past the limit of {MAX_TABLES:,}. "
+            "Use schedule.tables=balanced."
         )
     return designs.all_tables(entrants, seats)
 
 
-def choose_deals(game: str, tables: Sequence[tuple[int, ...]], asked: int | None) -> int:
+def choose_deals(game: str, tables: Sequence[tuple[int, ...]], requested: int | None) -> int:
+    """Return how many deals each table plays. Raises InputError if that makes too many games.
+
+    If no number is requested, choose enough whole cycles of deals for every bot to get its usual games.
+    """
     seats = len(tables[0])
-    games_a_deal = min(Counter(bot for table in tables for bot in table).values()) * seats
-    deals = asked or DEALS_PER_CYCLE * math.ceil(GUIDES[game].usual_games / games_a_deal / DEALS_PER_CYCLE)
-    check_size(len(tables) * deals * seats)
+    if requested:
+        deals = requested
+    else:
+        table_counts: Counter[int] = Counter()
+        for table in tables:
+            table_counts.update(table)
+        games_per_deal = min(table_counts.values()) * seats
+        cycles = math.ceil(GUIDES[game].usual_games / games_per_deal / DEALS_PER_CYCLE)
+        deals = DEALS_PER_CYCLE * cycles
+    check_game_count(len(tables) * deals * seats)
     return deals
 
 
@@ -48,11 +76,14 @@ def check_round_robin_size(settings: Settings, entrants: int, deals: int | None)
     """Raise InputError if an event of this many bots would be past the limits."""
     if entrants > 1:
         with_house_bots = max(entrants, GAMES[settings.game].seats)
-        choose_deals(settings.game, choose_tables(settings, with_house_bots), deals)
+        tables = choose_tables(settings, with_house_bots)
+        choose_deals(settings.game, tables, deals)
 
 
 def plan_event(
     settings: Settings, secret: bytes, entries: Sequence[Entry], deals: int | None, unclocked: bool = False
 ) -> LegPlan:
+    """Plan the first leg of a round robin. Raises InputError if it would be past the limits."""
     tables = choose_tables(settings, len(entries))
-    return new_event(settings, secret, entries, tables, choose_deals(settings.game, tables, deals), unclocked)
+    deals = choose_deals(settings.game, tables, deals)
+    return new_event(settings, secret, entries, tables, deals, unclocked)

@@ -1,4 +1,8 @@
-"""The gauntlet and the comparison: candidates that play one field, on the same deals and seats."""
+"""Planning a trial: a gauntlet or a comparison.
+
+The bots on trial are the candidates. Each plays the same opponents, called the field, with the same cards in
+the same seats.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,7 +23,7 @@ from referee.tournament.record.plan import (
     ComparisonTerms,
     LegPlan,
     Trial,
-    check_size,
+    check_game_count,
 )
 
 # No verdict comes before the ninth deal. Then each batch is a third of the deals so far: short ones stop
@@ -28,25 +32,39 @@ _FIRST_BATCHES = (10, 10, 10, 10, 13, 17, 23, 31, 41)
 
 
 def variants(entry: Entry, given: Params) -> list[Entry]:
-    """A candidate for each way of choosing from the values that have commas."""
-    lists = {
-        key: [*dict.fromkeys(map(str.strip, value.split(",")))]
-        for key, value in given.items()
-        if "," in value
-    }
-    for key in (key for key, values in lists.items() if "" in values):
-        raise InputError(f"--param {entry.name}.{key} has an empty value in its list. Remove a comma.")
-    _check_count(math.prod(map(len, lists.values())))
-    choices = (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
-    return [replace(entry, name=_named(entry.name, own), params={**entry.params, **own}) for own in choices]
+    """Make one candidate for each combination of the parameter values that are lists, such as "1,2,3".
+
+    Raises InputError if a list has an empty value, or if there would be too many candidates.
+    """
+    value_lists = {}
+    for key, text in given.items():
+        if "," not in text:
+            continue
+        values = [value.strip() for value in text.split(",")]
+        if "" in values:
+            raise InputError(f"--param {entry.name}.{key} has an empty value in its list. Remove a comma.")
+        value_lists[key] = list(dict.fromkeys(values))
+    _check_bot_count(math.prod(len(values) for values in value_lists.values()))
+
+    candidates = []
+    for combination in product(*value_lists.values()):
+        chosen = dict(zip(value_lists, combination, strict=True))
+        name = _variant_name(entry.name, chosen)
+        candidates.append(replace(entry, name=name, params={**entry.params, **chosen}))
+    return candidates
 
 
 def filled(field: Sequence[Entry], seats: int, taken: Sequence[str]) -> list[Entry]:
-    """The field, with enough copies of its bots to fill a table beside one candidate."""
+    """Return the field, with enough copies of its bots to fill a table beside one candidate.
+
+    The copies get new names, none of which is in `taken`.
+    """
     copies = [field[index % len(field)] for index in range(len(field), seats - 1)]
-    names = distinct_names([*taken, *(entry.name for entry in field), *(unnumbered(e.name) for e in copies)])
-    names = names[len(taken) + len(field) :]
-    return [*field, *(replace(entry, name=name) for entry, name in zip(copies, names, strict=True))]
+    used_names = list(taken) + [entry.name for entry in field]
+    all_names = distinct_names(used_names + [unnumbered(entry.name) for entry in copies])
+    new_names = all_names[len(used_names) :]
+    renamed_copies = [replace(entry, name=name) for entry, name in zip(copies, new_names, strict=True)]
+    return [*field, *renamed_copies]
 
 
 def plan_trial(
@@ -58,27 +76,55 @@ def plan_trial(
     unclocked: bool = False,
     comparison: ComparisonTerms | None = None,
 ) -> LegPlan:
-    """`field` is filled. With none, the two candidates meet."""
-    seats, first = GAMES[settings.game].seats, len(candidates)
-    _check_count(first + len(field))
-    lineups = [
-        tuple(first + (start + step) % len(field) for step in range(seats - 1))
-        for start in range(0, len(field), seats - 1)
-    ] or [()]
-    tables = [(own, *lineup) for own in range(first) for lineup in lineups] if field else [(0, 1)]
-    cycles = GUIDES[settings.game].usual_games / (len(lineups) * seats * DEALS_PER_CYCLE)
-    deals = deals or DEALS_PER_CYCLE * math.ceil(cycles)
-    check_size(len(tables) * deals * seats)
-    trial = Trial(first, len(lineups), _FIRST_BATCHES if comparison else (), comparison)
-    return new_event(settings, secret, [*candidates, *field], tables, deals, unclocked, trial)
+    """Plan a gauntlet, or a comparison if its terms are given. Raises InputError if it is past the limits.
+
+    `field` must be large enough to fill a table. If it is empty, the two candidates play each other.
+    """
+    seats = GAMES[settings.game].seats
+    _check_bot_count(len(candidates) + len(field))
+    tables: list[tuple[int, ...]] = []
+    if field:
+        groups = _opponent_groups(len(candidates), len(field), seats - 1)
+        for candidate, opponents in product(range(len(candidates)), groups):
+            tables.append((candidate, *opponents))
+        group_count = len(groups)
+    else:
+        tables.append((0, 1))
+        group_count = 1
+    if not deals:
+        cycles = GUIDES[settings.game].usual_games / (group_count * seats * DEALS_PER_CYCLE)
+        deals = DEALS_PER_CYCLE * math.ceil(cycles)
+    check_game_count(len(tables) * deals * seats)
+    trial = Trial(
+        candidates=len(candidates),
+        lineups=group_count,
+        first_batches=_FIRST_BATCHES if comparison else (),
+        comparison=comparison,
+    )
+    return new_event(settings, secret, [*candidates, *field], tables, deals, unclocked=unclocked, trial=trial)
 
 
-def _named(bot: str, chosen: Mapping[str, str]) -> str:
-    """It is the bot's own name that gives way, since the values tell the candidates apart."""
-    values = f"[{','.join(f'{key}={value}' for key, value in chosen.items())}]" if chosen else ""
-    return clean_name(bot[: max(1, MAX_NAME - len(values))] + values)
+def _opponent_groups(first_position: int, field_size: int, group_size: int) -> list[list[int]]:
+    """Cut the field's positions into groups. The last group is filled up from the start of the field."""
+    groups = []
+    for start in range(0, field_size, group_size):
+        groups.append([first_position + (start + offset) % field_size for offset in range(group_size)])
+    return groups
 
 
-def _check_count(bots: int) -> None:
+def _variant_name(bot: str, chosen: Mapping[str, str]) -> str:
+    """Return a name such as "bot[depth=2]".
+
+    If that is too long, the bot's name is shortened, because it is the values that tell candidates apart.
+    """
+    suffix = ""
+    if chosen:
+        pairs = ",".join(f"{key}={value}" for key, value in chosen.items())
+        suffix = f"[{pairs}]"
+    room = max(1, MAX_NAME - len(suffix))
+    return clean_name(bot[:room] + suffix)
+
+
+def _check_bot_count(bots: int) -> None:
     if bots > MOST_ENTRANTS:
-        raise InputError(f"{bots:,} bots are past the limit of {MOST_ENTRANTS}: try fewer at a time.")
+        raise InputError(f"{bots:,} bots are past the limit of {MOST_ENTRANTS}. Try fewer at a time.")

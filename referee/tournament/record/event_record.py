@@ -1,7 +1,34 @@
-"""What an event's chain and its legs' plans amount to: who is in, and which games count. No I/O.
+"""The record of an event: who is in it, and which games count. Nothing here reads or writes a file.
 
-A game counts while every bot at its table is in the event, as the version that played it, and its deal is
-whole and not void. A playoff's games decide its order, and count for no score.
+Two things are stored about an event, and neither is ever edited:
+
+- the plan of each leg (plan.py), which fixes a set of games before they are played;
+- the chain (chain.py), which lists in order each leg that began or ended, and each organiser ruling.
+
+`EventRecord` reads the chain from its first link to its last, and works out everything else from it.
+
+The roster is the list of the event's entries. Each leg, unless it is a playoff, sets the roster to its own
+entries. A bot "starts" in a leg if it was not in the roster just before, or if it has a new version there.
+A disqualified bot stays in the roster until another bot takes its position. The roster never gets shorter.
+
+A bot is "absent" from a game that it sat in if it is now disqualified, if it has left the roster, or if it
+last started in a later leg than the game's. For a bot that only fills a playoff's table, only
+disqualification matters.
+
+A game counts for the scores unless one of these holds. The first that holds is given as the reason.
+
+1. The organiser made its deal void.
+2. One of its bots is absent. The game then counts for none of the bots at its table.
+3. It is part of a playoff. Such games decide the order of the top places, but change no score.
+4. Another rotation of its deal was never played.
+
+So all the rotations of a deal count, or none does. Every game is judged by the end of the chain: it can stop
+counting, and count again when a disqualification is undone. No game is ever deleted.
+
+There are two exceptions. In a trial (a gauntlet or a comparison), every game that was played counts. And a
+disqualification by the first release may leave the bot's games counting for the others: see `spared`.
+
+docs/reference/record.md gives the same rules for people who write their own verifier.
 """
 
 from bisect import bisect_right
@@ -28,10 +55,12 @@ from referee.tournament.record.plan import LegPlan
 
 
 class Uncounted(StrEnum):
+    """Why a game counts for no score. The values are keys in standings.json."""
+
     VOID = auto()
     DISQUALIFIED = auto()
     REPLACED = auto()
-    """A new version, or a bot that displaced a house bot, has taken over the table."""
+    """One of its bots has a new version, or has lost its position to another bot."""
     INCOMPLETE = auto()
     """Another rotation of its deal was not played."""
     PLAYOFF = auto()
@@ -39,170 +68,241 @@ class Uncounted(StrEnum):
 
 @dataclass
 class Leg:
+    """A leg's plan, together with what the chain says about the leg."""
+
     plan: LegPlan
     at: str | None
-    disqualified: frozenset[str]
-    """The bots that were disqualified when it was drawn."""
+    """When the leg began. None in an event of the first release."""
+    disqualified_at_start: frozenset[str]
     newcomers: list[str] = field(default_factory=list)
+    """The bots that started in this leg, other than `new_versions`."""
     new_versions: list[str] = field(default_factory=list)
+    """The entrants that started in this leg, and were in the roster just before it."""
     more_deals: int = 0
+    """How much this leg raised the number of deals that each table should have."""
     digest: str | None = None
+    """The hash of its manifest. None until the leg is over."""
     unplayed: tuple[Unplayed, ...] = ()
-    links: int = 0
-    """The length of the chain at its end."""
+    chain_length_at_end: int = 0
 
     @property
     def games(self) -> int:
-        """Without those that it ended with unplayed."""
-        return self.plan.games - sum(len(gap.numbers) for gap in self.unplayed)
+        """How many games it has, without those that it left unplayed when it ended."""
+        return self.plan.games - sum(len(unplayed.numbers) for unplayed in self.unplayed)
 
     def numbers(self) -> list[int]:
-        unplayed = {game for gap in self.unplayed for game in gap.numbers}
-        return [game for game in self.plan.numbers if game not in unplayed]
+        """List the numbers of its games, without those that it left unplayed when it ended."""
+        skipped: set[int] = set()
+        for unplayed in self.unplayed:
+            skipped.update(unplayed.numbers)
+        return [game for game in self.plan.numbers if game not in skipped]
 
 
 class EventRecord:
+    """The state of an event at the end of a chain. It does not change once it is built."""
+
     def __init__(self, chain: Chain, plans: Mapping[str, LegPlan]) -> None:
-        """`plans` are by commitment. Raises ValueError for a chain that no event can have."""
-        self.chain, self._plans = chain, plans
+        """Apply each link of the chain in turn. `plans` holds the legs' plans by their commitments.
+
+        Raises ValueError for a chain that no event can have.
+        """
+        self.chain = chain
+        self._plans = plans
+        self.name: str | None = None
         self.legs: list[Leg] = []
         self.sealed: str | None = None
-        """The commitment of a leg in play whose plan is still secret."""
-        self.name: str | None = None
+        """The commitment of a leg that is being played, if its plan is still secret. It is not in `legs`."""
         self.roster: list[Entry] = []
-        """A disqualified bot keeps its place until another takes it."""
         self.deals = 0
+        """How many deals each table should have by now."""
         self.known: dict[str, Entry] = {}
-        """The last version of every bot that has been in the roster."""
-        self.out: dict[str, Disqualification] = {}
-        self.returned: set[str] = set()
-        """Bots that were disqualified when the roster was last drawn, and have been let back in since."""
+        """The last version of every bot that has ever been in the roster, by name."""
+        self.disqualified: dict[str, Disqualification] = {}
+        self.reinstated: set[str] = set()
+        """The bots that were disqualified when a leg last set the roster, and have been let back in since."""
         self.history: list[Leg | OrganiserRuling] = []
         self.played_again: list[PlayedAgain] = []
-        self.lost: dict[int, Uncounted] = {}
-        """The deals that are void or incomplete."""
+        self.lost_deals: dict[int, Uncounted] = {}
+        """The deals that are void or incomplete, by their number in the event."""
         self._void_reasons: dict[int, list[str]] = {}
         self._spared: set[str] = set()
-        self._since: dict[str, int] = {}
-        self._places: dict[str, int] = {}
+        self._start_legs: dict[str, int] = {}
+        """The number of the leg in which each known bot last started."""
+        self._positions: dict[str, int] = {}
+        """The last position of each known bot. Another bot may have taken it since."""
         self._first_games: list[int] = []
-        if (
-            not chain.links
-            or not isinstance(first := chain.links[0], LegBegun)
-            or first.commitment not in plans
-        ):
+        """The number of each leg's first game."""
+
+        first_link = chain.links[0] if chain.links else None
+        if not isinstance(first_link, LegBegun) or first_link.commitment not in plans:
             raise ValueError("it does not begin with this event")
         for index, link in enumerate(chain.links):
-            self._take(link, index)
+            self._apply(link, index)
+
+    @property
+    def out(self) -> dict[str, Disqualification]:
+        """The same as `disqualified`."""
+        return self.disqualified
 
     @property
     def event(self) -> LegPlan:
+        """The plan of the first leg. Its game and settings hold for the whole event."""
         return self.legs[0].plan
 
     @property
     def head(self) -> str:
+        """The hash of the chain's last link."""
         assert self.chain.head is not None
         return self.chain.head
 
     @property
     def open_leg(self) -> Leg | None:
-        return self.legs[-1] if self.legs and self.legs[-1].digest is None else None
+        """The leg that has begun but not ended, if there is one and it is not sealed."""
+        if self.legs and self.legs[-1].digest is None:
+            return self.legs[-1]
+        return None
 
     @property
     def is_over(self) -> bool:
+        """Whether every leg that has begun has also ended."""
         return self.open_leg is None and self.sealed is None
 
     @property
     def active(self) -> list[Entry]:
-        return [entry for entry in self.roster if entry.name not in self.out]
+        """The entries in the roster that are not disqualified."""
+        return [entry for entry in self.roster if entry.name not in self.disqualified]
 
     @property
     def rulings(self) -> list[OrganiserRuling]:
+        """The organiser rulings, oldest first."""
         return [step for step in self.history if not isinstance(step, Leg)]
 
     @property
     def spared(self) -> list[str]:
-        """Disqualified bots whose games in the first leg count for the others."""
+        """The disqualified bots whose games in the first leg still count for the other bots.
+
+        The first release did this when some other bot would otherwise have been left with no games.
+        """
         return sorted(self._spared)
 
     def before(self, ruling: OrganiserRuling) -> "EventRecord":
-        """Return the record as it was just before this ruling."""
+        """Return the record as it was just before this organiser ruling."""
         index = next(index for index, link in enumerate(self.chain.links) if link is ruling)
         return self.as_of(index)
+
+    def as_of(self, chain_length: int) -> "EventRecord":
+        """Return the record as it was when the chain had this many links."""
+        return EventRecord(self.chain.first(chain_length), self._plans)
+
+    def plus(self, link: ChainLink) -> "EventRecord":
+        """Return the record as it would be with one more chain link."""
+        return EventRecord(self.chain.plus(link), self._plans)
+
+    def published(self) -> "EventRecord":
+        """Return the record as public/ shows it. There, a leg after the first is sealed until it is over."""
+        if self.open_leg is None or len(self.legs) == 1:
+            return self
+        finished_plans = {leg.plan.commitment: leg.plan for leg in self.legs[:-1]}
+        return EventRecord(self.chain, finished_plans)
+
+    def leg_of(self, game: int) -> Leg | None:
+        """Return the leg that has a game with this number, or None if no leg has."""
+        leg = self.legs[bisect_right(self._first_games, game) - 1]
+        return leg if game in leg.plan.numbers else None
 
     def void_reasons(self, game: int) -> list[str]:
         """List the organiser's reasons for making this game void, in the order of the rulings."""
         return self._void_reasons.get(game, [])
 
-    def plus(self, link: ChainLink) -> "EventRecord":
-        return EventRecord(self.chain.plus(link), self._plans)
+    # Which games count
 
-    def as_of(self, links: int) -> "EventRecord":
-        return EventRecord(self.chain.first(links), self._plans)
-
-    def published(self) -> "EventRecord":
-        """As public/ shows it, where a later leg is sealed until it is over."""
-        if self.open_leg in (None, self.legs[0]):
-            return self
-        return EventRecord(self.chain, {leg.plan.commitment: leg.plan for leg in self.legs[:-1]})
-
-    def leg_of(self, game: int) -> Leg | None:
-        leg = self.legs[bisect_right(self._first_games, game) - 1]
-        return leg if game in leg.plan.numbers else None
-
-    def absentee(self, plan: LegPlan, names: Sequence[str]) -> str | None:
-        """A bot at this table of that leg whose games no longer count."""
-        fillers = [entry.name for entry in plan.entries[plan.playoff.top :]] if plan.playoff else []
-        for name in names:
-            if name in self.out:
-                is_in = plan.number == 1 and name in self._spared
-            elif name in fillers:  # a playoff is not about them
+    def uncounted_deals(self) -> dict[int, Uncounted]:
+        """Return each deal that counts for no score, by its number in the event, with the reason."""
+        reasons = {}
+        for leg in self.legs:
+            plan = leg.plan
+            if plan.trial is not None:
                 continue
+            for table in range(len(plan.tables)):
+                table_reason = self._why_table_does_not_count(plan, table)
+                for _, deal in plan.deals_at(table):
+                    if self.lost_deals.get(deal) is Uncounted.VOID:
+                        reasons[deal] = Uncounted.VOID
+                    elif table_reason is not None:
+                        reasons[deal] = table_reason
+                    elif deal in self.lost_deals:
+                        reasons[deal] = Uncounted.INCOMPLETE
+        return reasons
+
+    def first_absent_bot(self, plan: LegPlan, names: Sequence[str]) -> str | None:
+        """Return the first of these bots that is absent from the games of that leg, or None if none is."""
+        fillers = []
+        if plan.playoff:
+            fillers = [entry.name for entry in plan.entries[plan.playoff.top :]]
+        for name in names:
+            if name in self.disqualified:
+                is_in_event = plan.number == 1 and name in self._spared
+            elif name in fillers:
+                continue  # A playoff does not rank them, so it does not matter if they are replaced.
             else:
-                is_in = self.roster[self._places[name]].name == name
-            if not is_in or self._since[name] > plan.number:
+                is_in_event = self._is_in_roster(name)
+            if not is_in_event or self._start_legs[name] > plan.number:
                 return name
         return None
 
-    def uncounted(self) -> dict[int, Uncounted]:
-        """By deal, for every deal that counts for no score."""
-        found = {}
-        for plan in (leg.plan for leg in self.legs if leg.plan.trial is None):
-            for table in range(len(plan.tables)):
-                why = Uncounted.PLAYOFF if plan.playoff else None
-                if (bot := self.absentee(plan, plan.names(table))) is not None:
-                    is_out = bot in self.out and self._since[bot] <= plan.number
-                    why = Uncounted.DISQUALIFIED if is_out else Uncounted.REPLACED
-                for _, deal in plan.deals_at(table):
-                    lost = self.lost.get(deal)
-                    if reason := lost if lost is Uncounted.VOID else why or lost:
-                        found[deal] = reason
-        return found
+    def intact_tables(self, playoff: bool = False) -> Iterator[tuple[LegPlan, int]]:
+        """Yield the plan and the number of each table from which no bot is absent.
 
-    def standing_tables(self, playoff: bool = False) -> Iterator[tuple[LegPlan, int]]:
-        """The tables at which nobody is absent, of the playoffs or of the other legs."""
-        for plan in (leg.plan for leg in self.legs if bool(leg.plan.playoff) == playoff):
+        If `playoff` is true, look only at the playoffs. Otherwise look only at the other legs.
+        """
+        for leg in self.legs:
+            plan = leg.plan
+            if bool(plan.playoff) != playoff:
+                continue
             for table in range(len(plan.tables)):
-                if self.absentee(plan, plan.names(table)) is None:
+                if self.first_absent_bot(plan, plan.names(table)) is None:
                     yield plan, table
 
-    def slots(self) -> dict[frozenset[str], dict[int, bool]]:
-        """By table and slot, whether a deal that counts fills it. False means that its deal was lost."""
-        found: dict[frozenset[str], dict[int, bool]] = defaultdict(dict)
-        for plan, table in self.standing_tables():
-            if (names := frozenset(plan.names(table))).isdisjoint(self.out):
-                for slot, deal in plan.deals_at(table):
-                    found[names][slot] = found[names].get(slot, False) or deal not in self.lost
-        return found
+    def slots_by_table(self) -> dict[frozenset[str], dict[int, bool]]:
+        """Return the slots that each table has been given so far. A table's key is the set of its bots.
 
-    def _take(self, link: ChainLink, index: int) -> None:
+        A slot maps to True if a deal that counts fills it. It maps to False if every deal in it was lost.
+        """
+        tables: dict[frozenset[str], dict[int, bool]] = defaultdict(dict)
+        for plan, table in self.intact_tables():
+            names = frozenset(plan.names(table))
+            if not names.isdisjoint(self.disqualified):
+                continue  # The table of a spared bot is intact, but it cannot play again.
+            for slot, deal in plan.deals_at(table):
+                if deal in self.lost_deals:
+                    tables[names].setdefault(slot, False)
+                else:
+                    tables[names][slot] = True
+        return tables
+
+    def _why_table_does_not_count(self, plan: LegPlan, table: int) -> Uncounted | None:
+        """Return the reason that holds for every deal at this table, if there is one."""
+        absent_bot = self.first_absent_bot(plan, plan.names(table))
+        if absent_bot is None:
+            return Uncounted.PLAYOFF if plan.playoff else None
+        if absent_bot in self.disqualified and self._start_legs[absent_bot] <= plan.number:
+            return Uncounted.DISQUALIFIED
+        return Uncounted.REPLACED
+
+    def _is_in_roster(self, name: str) -> bool:
+        return name in self._positions and self.roster[self._positions[name]].name == name
+
+    # Reading the chain
+
+    def _apply(self, link: ChainLink, index: int) -> None:
+        """Update the record for one chain link. `index` is its index in the chain."""
         if self.legs and self.event.trial and not isinstance(link, LegEnded | PlayedAgain):
             raise ValueError("a gauntlet or a comparison has one leg, and no rulings")
         match link:
             case LegBegun():
-                self._begin(link, index)
+                self._begin_leg(link, index)
             case LegEnded():
-                self._end(link, index)
+                self._end_leg(link, index)
             case PlayedAgain():
                 self.played_again.append(link)
             case Disqualification():
@@ -212,82 +312,120 @@ class EventRecord:
             case Void():
                 self._void(link)
 
-    def _begin(self, link: LegBegun, index: int) -> None:
+    def _begin_leg(self, link: LegBegun, index: int) -> None:
         if not self.is_over:
             raise ValueError("a leg begins before the last one has ended")
-        self.name = self.name or link.name
-        if (plan := self._plans.get(link.commitment)) is None:
+        if not self.name:
+            self.name = link.name
+        plan = self._plans.get(link.commitment)
+        if plan is None:
             self.sealed = link.commitment
             return
-        due = len(self.legs) + 1, self.legs[-1].plan.numbers.stop if self.legs else 0
-        if (plan.number, plan.first_game, plan.previous) != (*due, self.chain.first(index).head):
-            raise ValueError(f"leg {due[0]} was drawn for another record")
-        leg = Leg(plan, link.at, frozenset(self.out))
+
+        number = len(self.legs) + 1
+        first_game = self.legs[-1].plan.numbers.stop if self.legs else 0
+        previous_head = self.chain.first(index).head
+        if plan.number != number or plan.first_game != first_game or plan.previous != previous_head:
+            raise ValueError(f"leg {number} was planned for another record")
+        leg = Leg(plan, at=link.at, disqualified_at_start=frozenset(self.disqualified))
         self.legs.append(leg)
         self.history.append(leg)
         self._first_games.append(plan.first_game)
-        if plan.playoff:
-            if any(entry not in self.active for entry in plan.entries):
-                raise ValueError(f"leg {plan.number} seats a bot that is not in the event")
-            return
-        for place, entry in enumerate(plan.entries):
-            is_in = entry.name in self.known and self.roster[self._places[entry.name]].name == entry.name
-            if not is_in or entry != self.known[entry.name]:
-                self._since[entry.name] = plan.number
-                is_version = is_in and not self.known[entry.name].house
-                (leg.new_versions if is_version else leg.newcomers).append(entry.name)
-            self.known[entry.name], self._places[entry.name] = entry, place
+        if plan.playoff is None:
+            self._set_roster(leg)
+        elif any(entry not in self.active for entry in plan.entries):
+            raise ValueError(f"leg {plan.number} seats a bot that is not in the event")
+
+    def _set_roster(self, leg: Leg) -> None:
+        """Make a leg's entries the roster, and note which bots start in that leg."""
+        plan = leg.plan
         if len(plan.entries) < len(self.roster):
             raise ValueError(f"leg {plan.number} drops a bot from the roster")
-        leg.more_deals, self.deals = plan.deals - self.deals, plan.deals
-        self.roster, self.returned = list(plan.entries), set()
+        for position, entry in enumerate(plan.entries):
+            name = entry.name
+            was_in_roster = self._is_in_roster(name)
+            if not was_in_roster or entry != self.known[name]:
+                self._start_legs[name] = plan.number
+                if was_in_roster and not self.known[name].house:
+                    leg.new_versions.append(name)
+                else:
+                    leg.newcomers.append(name)
+            self.known[name] = entry
+            self._positions[name] = position
+        leg.more_deals = plan.deals - self.deals
+        self.deals = plan.deals
+        self.roster = list(plan.entries)
+        self.reinstated = set()
 
-    def _end(self, link: LegEnded, index: int) -> None:
-        if (leg := self.open_leg) is None:
+    def _end_leg(self, link: LegEnded, index: int) -> None:
+        leg = self.open_leg
+        if leg is None:
             raise ValueError("a leg ends that has not begun")
-        after, seats = leg.plan.first_game, leg.plan.seats
-        for gap in link.unplayed:
-            if not after <= gap.first <= gap.last < leg.plan.numbers.stop:
-                raise ValueError(f"leg {leg.plan.number} lists unplayed games that are not its own")
-            after = gap.last + 1
-            if leg.plan.trial is None:  # a comparison keeps whole deals only
-                self.lost |= dict.fromkeys(
-                    range(gap.first // seats, gap.last // seats + 1), Uncounted.INCOMPLETE
-                )
-        leg.digest, leg.unplayed, leg.links = link.digest, link.unplayed, index + 1
+        plan = leg.plan
+        # The ranges of unplayed games must be in order, must not overlap, and must be inside the leg.
+        lowest_allowed = plan.first_game
+        for unplayed in link.unplayed:
+            if not lowest_allowed <= unplayed.first <= unplayed.last < plan.numbers.stop:
+                raise ValueError(f"leg {plan.number} lists unplayed games that are not its own")
+            lowest_allowed = unplayed.last + 1
+            if plan.trial is None:  # A comparison keeps only whole deals, so none of them is incomplete.
+                for deal in range(unplayed.first // plan.seats, unplayed.last // plan.seats + 1):
+                    self.lost_deals[deal] = Uncounted.INCOMPLETE
+        leg.digest = link.digest
+        leg.unplayed = link.unplayed
+        leg.chain_length_at_end = index + 1
 
     def _disqualify(self, ruling: Disqualification) -> None:
+        # A sealed leg may have brought in a bot that this record does not know yet.
         if ruling.bot not in self.known and self.sealed is None:
             raise ValueError(f"it disqualifies {printable(ruling.bot, 80)}, which did not play")
         if ruling.rule == 1 and (len(self.legs) > 1 or self.legs[0].at is not None):
             raise ValueError("it has a disqualification of format 1 in an event of a later one")
-        self.out[ruling.bot] = ruling
+        self.disqualified[ruling.bot] = ruling
         self.history.append(ruling)
         if ruling.rule == 1:
-            # The first release let such games count for the others if some bot would be left with none.
-            tables = (set(self.event.names(table)) for table in range(len(self.event.tables)))
-            still_playing = set().union(*(table for table in tables if table.isdisjoint(self.out)))
-            self._spared = set(self.out) if len(still_playing) + len(self.out) < len(self.roster) else set()
+            self._spared = self._bots_to_spare()
+
+    def _bots_to_spare(self) -> set[str]:
+        """Return all the disqualified bots if some other bot has no table without them. Else return none."""
+        bots_with_a_table: set[str] = set()
+        for table in range(len(self.event.tables)):
+            names = set(self.event.names(table))
+            if names.isdisjoint(self.disqualified):
+                bots_with_a_table.update(names)
+        if len(bots_with_a_table) + len(self.disqualified) < len(self.roster):
+            return set(self.disqualified)
+        return set()
 
     def _reinstate(self, ruling: Undoing) -> None:
         bot = ruling.bot
-        if self.out.pop(bot, None) is None:
+        if bot not in self.disqualified:
             raise ValueError(f"it lets {printable(bot, 80)} back in, which was not disqualified")
+        del self.disqualified[bot]
         self.history.append(ruling)
         self._spared.discard(bot)
         last_scoring_leg = next(leg for leg in reversed(self.legs) if not leg.plan.playoff)
-        if bot in last_scoring_leg.disqualified:
-            self.returned.add(bot)
-        if bot not in self.known or self.roster[own := self._places[bot]].name == bot:
+        if bot in last_scoring_leg.disqualified_at_start:
+            self.reinstated.add(bot)
+        if bot in self.known and not self._is_in_roster(bot):
+            self._put_back_in_roster(bot)
+
+    def _put_back_in_roster(self, bot: str) -> None:
+        """Give a bot a house bot's position, its old one if possible. If there is none, add it last."""
+        house_positions = [position for position, entry in enumerate(self.roster) if entry.house]
+        if not house_positions:
+            self._positions[bot] = len(self.roster)
+            self.roster.append(self.known[bot])
             return
-        house = [place for place, entry in enumerate(self.roster) if entry.house]
-        place = self._places[bot] = own if own in house else house[-1] if house else len(self.roster)
-        self.roster[place : place + 1] = [self.known[bot]]
+        if self._positions[bot] not in house_positions:
+            self._positions[bot] = house_positions[-1]
+        self.roster[self._positions[bot]] = self.known[bot]
 
     def _void(self, ruling: Void) -> None:
         for game in ruling.games:
-            if (leg := self.leg_of(game)) is None or leg.digest is None:
+            leg = self.leg_of(game)
+            if leg is None or leg.digest is None:
                 raise ValueError(f"it voids game {game}, which is in no finished leg")
-            self.lost[game // leg.plan.seats] = Uncounted.VOID
+            self.lost_deals[game // leg.plan.seats] = Uncounted.VOID
             self._void_reasons.setdefault(game, []).append(ruling.reason)
         self.history.append(ruling)

@@ -1,4 +1,4 @@
-"""Where things lie in a results folder, and the manifest that lists them."""
+"""The names of the files in a results folder, and the format of the manifest that lists their hashes."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from pathlib import Path
 
 from referee.common.errors import InputError
 
-PUBLIC, PRIVATE = "public", "private"
+PUBLIC = "public"
+PRIVATE = "private"
+
 # In public/:
 COMMITMENT = "commitment.txt"
 EVENT = "event.json"
@@ -18,6 +20,7 @@ REPLAYS = "replays"
 CHAIN = "chain.jsonl"
 LEGS = "legs"
 LEG = "leg.json"
+
 # In private/:
 DATABASE = "results.sqlite"
 BOTS = "bots"
@@ -26,6 +29,8 @@ NOTES = "notes"
 SET_ASIDE = "set-aside"
 LOCK = "lock"
 PUBLISHING_LOCK = "publishing.lock"
+
+# The files of a results folder that no command's --out may overwrite.
 OWN_FILES = (COMMITMENT, EVENT, LEG, CHAIN, MANIFEST, STANDINGS, STANDINGS_CSV, REPORT, DATABASE)
 
 _GAMES_PER_FOLDER = 1000
@@ -33,54 +38,64 @@ _MANIFEST_LINE = re.compile(rb"([0-9a-f]{64})  ([\w./-]{1,100})")
 
 
 def replay_name(game: int) -> str:
-    """A game's replay, relative to public/."""
+    """Return the path of a game's replay, relative to public/."""
     return f"{REPLAYS}/{game // _GAMES_PER_FOLDER:03}/{game:06}.replay"
 
 
 def notes_name(game: int) -> str:
-    """Relative to private/."""
+    """Return the path of the bots' notes on a game, relative to private/."""
     return f"{NOTES}/{game // _GAMES_PER_FOLDER:03}/{game:06}.json"
 
 
 def notes_beside(replay: Path) -> Path:
-    """Of a game outside any event."""
+    """Return the path of the bots' notes, for a game that is not part of an event."""
     return replay.with_name(f"{replay.stem}.notes.json")
 
 
 def log_beside(replay: Path, seat: int) -> Path:
+    """Return the path of one seat's log, for a game that is not part of an event."""
     return replay.with_name(f"{replay.stem}.seat{seat}.log")
 
 
 def find_replay(folder: Path, game: int) -> Path:
-    """In a results folder. That of a later leg lies in private/ until the leg is over."""
-    waiting = folder / PRIVATE / replay_name(game)
-    return waiting if waiting.exists() else folder / PUBLIC / replay_name(game)
+    """Return the path of a game's replay in a results folder.
+
+    The replays of every leg after the first stay in private/ until their leg is over.
+    """
+    private_path = folder / PRIVATE / replay_name(game)
+    return private_path if private_path.exists() else folder / PUBLIC / replay_name(game)
 
 
 def leg_file(leg: int, name: str) -> str:
-    """Relative to public/. The first leg's files lie at its top."""
+    """Return the path of one of a leg's files, relative to public/. Those of leg 1 are at the top."""
     return name if leg == 1 else f"{LEGS}/{leg:03}/{name}"
 
 
 def plan_name(leg: int) -> str:
+    """Return the path of a leg's plan, relative to public/."""
     return leg_file(leg, EVENT if leg == 1 else LEG)
 
 
 def public_part(folder: Path) -> Path:
-    """public/, given either it or the results folder."""
+    """Return the path of public/, given either a results folder or public/ itself."""
     return folder / PUBLIC if (folder / PUBLIC).is_dir() else folder
 
 
 def manifest_text(hashes: Mapping[str, str]) -> bytes:
-    """In the form that `sha256sum -c` reads."""
+    """Build a manifest from hashes by file name, in the form that `sha256sum -c` reads."""
     return "".join(f"{sha256}  {name}\n" for name, sha256 in hashes.items()).encode()
 
 
 def read_hashes(content: bytes, name: str) -> dict[str, str]:
-    """Hashes by file name."""
+    """Parse a manifest into hashes by file name. `name` is for error messages.
+
+    Raises InputError if a line is malformed, or if a file is listed twice.
+    """
     hashes = {}
     for number, line in enumerate(content.splitlines(), start=1):
-        if (match := _MANIFEST_LINE.fullmatch(line)) is None or match[2].decode() in hashes:
+        match = _MANIFEST_LINE.fullmatch(line)
+        if match is None or match[2].decode() in hashes:
             raise InputError(f"{name} is not a manifest: line {number} is not the hash of one more file.")
-        hashes[match[2].decode()] = match[1].decode()
+        sha256, file_name = match.groups()
+        hashes[file_name.decode()] = sha256.decode()
     return hashes

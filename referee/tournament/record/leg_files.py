@@ -1,4 +1,8 @@
-"""The legs' documents: event.json for the first, which has the settings, and leg.json for each later one."""
+"""Writing and reading the documents that hold the legs' plans.
+
+The first leg's document is event.json, which also holds the event's settings. Each later leg has a leg.json.
+A leg's commitment is the hash of these exact bytes, so their layout must never change.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -15,18 +19,20 @@ from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
 from referee.tournament.record.plan import (
     MAX_GAMES,
+    MIN_ERROR_RATE,
     LegPlan,
     LegSchedule,
     PlayoffTerms,
     Trial,
-    check_form,
-    check_size,
+    check_game_count,
+    check_well_formed,
 )
 
-EVENT_VERSION, TRIAL_VERSION = 1, 2
+EVENT_VERSION = 1
+TRIAL_VERSION = 2
 LEG_VERSION = 2
 MAX_LEG_BYTES = 16 << 20
-# These concern the organiser's machine, and no result.
+# These settings are about the organiser's machine. They affect no result, so they are not published.
 _PRIVATE_GROUPS = ("sandbox.", "build.")
 _OPTIONAL_KEYS = ("params", "opponent", "trial")
 
@@ -35,6 +41,8 @@ DocumentT = TypeVar("DocumentT")
 
 @dataclass(frozen=True)
 class _EventDocument:
+    """The keys of event.json, in order."""
+
     format_version: int
     game: str
     secret: str
@@ -48,6 +56,8 @@ class _EventDocument:
 
 @dataclass(frozen=True)
 class _LegDocument:
+    """The keys of leg.json, in order."""
+
     format_version: int
     leg: int
     previous: str
@@ -70,67 +80,91 @@ def new_event(
     unclocked: bool = False,
     trial: Trial | None = None,
 ) -> LegPlan:
-    public = {key: value for key, value in settings.by_key().items() if not key.startswith(_PRIVATE_GROUPS)}
+    """Build the plan of an event's first leg."""
+    public_settings = {
+        key: value for key, value in settings.by_key().items() if not key.startswith(_PRIVATE_GROUPS)
+    }
     document = _EventDocument(
-        TRIAL_VERSION if trial else EVENT_VERSION,
-        settings.game,
-        secret.hex(),
-        deals,
-        unclocked,
-        public,
-        tuple(entries),
-        tuple(tables),
-        trial,
+        format_version=TRIAL_VERSION if trial else EVENT_VERSION,
+        game=settings.game,
+        secret=secret.hex(),
+        deals=deals,
+        unclocked=unclocked,
+        settings=public_settings,
+        entries=tuple(entries),
+        tables=tuple(tables),
+        trial=trial,
     )
-    return _first_plan(_text(document), document, settings)
+    return _first_plan(_serialise(document), document, settings)
 
 
-def new_leg(draw: LegSchedule, secret: bytes, last: LegPlan, head: str) -> LegPlan:
-    """The leg that follows `last`."""
-    check_size(last.numbers.stop + last.seats * sum(map(len, draw.slots)))
-    fixed = draw.deals, draw.deals_per_batch, draw.playoff, draw.entries, draw.tables
+def new_leg(schedule: LegSchedule, secret: bytes, last: LegPlan, head: str) -> LegPlan:
+    """Build the plan of the leg that follows `last`. `head` is the current head of the chain.
+
+    Raises InputError if the event would have too many games.
+    """
+    first_game = last.numbers.stop
+    new_deals = sum(len(slots) for slots in schedule.slots)
+    check_game_count(first_game + last.seats * new_deals)
     document = _LegDocument(
-        LEG_VERSION,
-        last.number + 1,
-        head,
-        secret.hex(),
-        last.numbers.stop,
-        *fixed,
-        tuple(map(tuple, draw.slots)),
+        format_version=LEG_VERSION,
+        leg=last.number + 1,
+        previous=head,
+        secret=secret.hex(),
+        first_game=first_game,
+        deals=schedule.deals,
+        deals_per_batch=schedule.deals_per_batch,
+        playoff=schedule.playoff,
+        entries=schedule.entries,
+        tables=schedule.tables,
+        slots=tuple(tuple(slots) for slots in schedule.slots),
     )
-    return _later_plan(_text(document), document, last)
+    return _later_plan(_serialise(document), document, last)
 
 
 def read_event(content: bytes, name: str) -> LegPlan:
-    """Raises InputError unless `content` is a well-formed event.json."""
-    document = _parsed(content, name, _EventDocument, TRIAL_VERSION)
-    with _blaming(name):
-        if (document.format_version == TRIAL_VERSION) != (document.trial is not None):
+    """Parse an event.json. Raises InputError, with `name` in its message, unless it is well formed."""
+    document = _parse(content, name, _EventDocument, TRIAL_VERSION)
+    with _reporting_damage(name):
+        has_trial_version = document.format_version == TRIAL_VERSION
+        has_trial = document.trial is not None
+        if has_trial_version != has_trial:
             raise ValueError("its format's version does not fit its keys")
-        check_form(plan := _first_plan(content, document, resolve(document.game, base=document.settings)))
+        settings = resolve(document.game, base=document.settings)
+        plan = _first_plan(content, document, settings)
+        check_well_formed(plan)
     return plan
 
 
 def read_leg(content: bytes, name: str, event: LegPlan) -> LegPlan:
-    """Raises InputError unless `content` is a well-formed leg.json."""
-    document = _parsed(content, name, _LegDocument, LEG_VERSION)
-    with _blaming(name):
-        if len(document.slots) != len(document.tables) or not all(
-            len({slot for slot in slots if 0 <= slot < MAX_GAMES}) == len(slots) for slots in document.slots
-        ):
+    """Parse a leg.json of this event. Raises InputError, with `name` in it, unless it is well formed."""
+    document = _parse(content, name, _LegDocument, LEG_VERSION)
+    with _reporting_damage(name):
+        if len(document.slots) != len(document.tables) or not all(map(_are_valid_slots, document.slots)):
             raise ValueError("each table must list its deals, each once")
         if document.deals_per_batch < 1:
             raise ValueError("a batch must hold a deal")
-        if (terms := document.playoff) and not (
-            2 <= terms.top <= len(document.entries) and 1e-6 < terms.error < 1
-        ):
+        if document.playoff and not _are_valid_terms(document.playoff, len(document.entries)):
             raise ValueError("its playoff's terms are out of range")
-        check_form(plan := _later_plan(content, document, event))
+        plan = _later_plan(content, document, event)
+        check_well_formed(plan)
     return plan
 
 
-def _text(document: _EventDocument | _LegDocument) -> bytes:
-    """An event that has no use for the later keys stays as format 1 had it, and so does its commitment."""
+def _are_valid_slots(slots: Sequence[int]) -> bool:
+    return len(set(slots)) == len(slots) and all(0 <= slot < MAX_GAMES for slot in slots)
+
+
+def _are_valid_terms(terms: PlayoffTerms, entry_count: int) -> bool:
+    return 2 <= terms.top <= entry_count and MIN_ERROR_RATE < terms.error < 1
+
+
+def _serialise(document: _EventDocument | _LegDocument) -> bytes:
+    """Write a document as JSON, with one line for each key.
+
+    Optional keys are left out when they are empty. An event that does not use them then has the same bytes,
+    and so the same commitment, as it had in format 1.
+    """
     keys = asdict(document, dict_factory=_without_unused_keys)
     lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in keys.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
@@ -140,20 +174,25 @@ def _without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if value or key not in _OPTIONAL_KEYS}
 
 
-def _parsed(content: bytes, name: str, kind: type[DocumentT], known_version: int) -> DocumentT:
-    with _blaming(name):
-        loose = json.loads(content)
-        version = loose.get("format_version") if isinstance(loose, dict) else None
-        if not isinstance(version, int) or version <= known_version:
-            return validated(kind, loose if isinstance(loose, dict) else {})
+def _parse(content: bytes, name: str, document_type: type[DocumentT], newest_version: int) -> DocumentT:
+    """Parse JSON into a document. Raises InputError if it is damaged, or its format is too new."""
+    with _reporting_damage(name):
+        values = json.loads(content)
+        if not isinstance(values, dict):
+            values = {}
+        version = values.get("format_version")
+        is_too_new = isinstance(version, int) and version > newest_version
+        if not is_too_new:
+            return validated(document_type, values)
     raise InputError(
-        f"{name} has format version {printable(str(version), 20)}, and this pitspit reads {known_version}. "
+        f"{name} has format version {printable(str(version), 20)}, and this pitspit reads {newest_version}. "
         "Upgrade pitspit."
     )
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
+    """Turn an error in the block into an InputError which says that `name` is damaged."""
     try:
         yield
     except (InputError, ValueError, RecursionError) as error:
@@ -166,7 +205,7 @@ def _first_plan(content: bytes, document: _EventDocument, settings: Settings) ->
         tables=document.tables,
         slots=(range(document.deals),) * len(document.tables),
         deals=document.deals,
-        deals_per_batch=50,  # format 1 does not record it
+        deals_per_batch=50,  # event.json does not store this, so it can never change.
         document=content,
         commitment=sha256_of(content),
         secret=bytes.fromhex(document.secret),

@@ -1,4 +1,28 @@
-"""A leg: a set of games that is fixed before play. Its commitment is the hash of its document."""
+"""The plan of a leg: which games it has, and how they are numbered.
+
+An event is played in legs. A leg is a set of games that is fixed before any of them is played. The first leg
+is the event as it began. Later legs add late entries, more deals, replacement deals or a playoff.
+
+The plan is stored as a JSON document (see leg_files.py), and the hash of that document is the leg's
+commitment. The commitment is published before play. The document holds the secret from which the cards
+follow, so it is published only when the leg is over. Anyone can then check that the plan did not change.
+
+These words are used throughout the package:
+
+- A table is a group of bots, one for each seat. Tables are numbered from 0 in every leg.
+- A deal is one shuffle of the cards. A table plays it once in each rotation of the seats, so a deal has as
+  many games as there are seats.
+- A slot is a deal's number at its table. It decides the seating, and goes on from leg to leg.
+- A slot index is an index into `slots[table]`, the list of the slots that a table plays in this leg.
+- A game's number is unique in the whole event. A leg numbers its games by table, then by slot index, then
+  by rotation. A trial (a gauntlet or a comparison) numbers them by slot index first.
+- A deal's number in the event is the number of any of its games, divided by the number of seats.
+
+For example, take a leg of Spit with `first_game` 24 and `slots` [[1], [4, 5]]. Games 24 and 25 are slot 1
+of table 0. Games 26 and 27 are slot 4 of table 1, and games 28 and 29 are its slot 5.
+
+The field names of `PlayoffTerms`, `ComparisonTerms` and `Trial` are keys of the stored document.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -17,171 +41,227 @@ MAX_TABLES = 50_000
 MAX_GAMES = 2_000_000
 MAX_SEED_LENGTH = 1000
 DEALS_PER_BATCH = 50
-# Over this many, everyone at a table follows everyone equally often.
+# Over this many deals, each bot at a table plays right after each other bot equally often.
 DEALS_PER_CYCLE = 4
+# The error rate of a playoff or a comparison must be above this.
+MIN_ERROR_RATE = 1e-6
 
 
 @dataclass(frozen=True)
 class PlayoffTerms:
+    """Who contends in a playoff, and how sure its result must be."""
+
     top: int
-    """The leg's first entries, this many, are the contenders."""
+    """The first `top` entries of the leg are the contenders. Any others only fill the table."""
     error: float
+    """The error rate, for all pairs of contenders together."""
 
 
 @dataclass(frozen=True)
 class ComparisonTerms:
+    """The margin and the error rate of a comparison's sequential test."""
+
     margin: float
     error: float
 
 
 @dataclass(frozen=True)
 class Trial:
-    """An event of one leg whose standings hold only some of its bots. Its games are numbered deal by deal."""
+    """The terms of a gauntlet or a comparison: an event of one leg that ranks only some of its bots."""
 
     candidates: int
-    """The first entries, this many. The rest are the field."""
+    """The first `candidates` entries are the bots that are ranked. The other entries are the field."""
     lineups: int
-    """Of the field. A table has the deals of the one that is this many before it."""
+    """How many groups of opponents the field makes. Tables whose numbers are this far apart share deals."""
     first_batches: tuple[int, ...] = ()
-    """How many deals each holds, until they reach `deals_per_batch`."""
+    """How many deals each of the first batches holds. Later batches hold `deals_per_batch`."""
     comparison: ComparisonTerms | None = None
-    """With these it stops at a verdict on two candidates. Without, it is a gauntlet."""
+    """A comparison has two candidates, and stops at a verdict. None means that this is a gauntlet."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LegSchedule:
-    """Who plays whom in a leg."""
+    """Who plays whom in a leg. It becomes a `LegPlan` when it is given a secret and game numbers."""
 
     entries: tuple[Entry, ...]
-    """Unless it is a playoff, the whole roster: a bot keeps its place in it from leg to leg."""
+    """The whole roster, where a bot keeps its position from leg to leg. A playoff lists only its own bots."""
     tables: tuple[tuple[int, ...], ...]
-    """Indexes into `entries`."""
+    """For each table, the positions of its bots in `entries`."""
     slots: tuple[Sequence[int], ...]
-    """The numbers of each table's deals. A fresh deal takes the number, and so the seating, of a lost one."""
+    """For each table, the slots that it plays. A replacement deal takes the slot of the lost deal."""
     deals: int
-    """How many a table is due in the event as a whole, or at most in a playoff."""
+    """How many deals a table should have in the whole event. In a playoff, the most that it may have."""
     deals_per_batch: int = DEALS_PER_BATCH
     playoff: PlayoffTerms | None = None
 
     def names(self, table: int) -> tuple[str, ...]:
-        return tuple(self.entries[index].name for index in self.tables[table])
+        """Return the names of the bots at a table."""
+        return tuple(self.entries[position].name for position in self.tables[table])
 
 
 @dataclass(frozen=True, kw_only=True)
 class LegPlan(LegSchedule):
+    """A leg's schedule, with everything else that fixes its games."""
+
     document: bytes
+    """The content of its event.json or leg.json."""
     commitment: str
+    """The SHA-256 of `document`."""
     secret: bytes
     settings: Settings
     unclocked: bool
     number: int = 1
     first_game: int = 0
     previous: str | None = None
-    """The head of the chain when it was drawn."""
+    """The head of the chain when this leg was planned. None for the first leg."""
     trial: Trial | None = None
 
     @cached_property
     def seats(self) -> int:
+        """How many seats a table has."""
         return GAMES[self.settings.game].seats
 
     @property
     def games(self) -> int:
-        return self._starts[-1] - self.first_game
+        """How many games are planned."""
+        return self._table_starts[-1] - self.first_game
 
     @property
     def numbers(self) -> range:
-        return range(self.first_game, self._starts[-1])
+        """The numbers of the planned games."""
+        return range(self.first_game, self._table_starts[-1])
 
     @property
     def candidates(self) -> list[str]:
-        return [entry.name for entry in self.entries[: self.trial.candidates if self.trial else 0]]
+        """The names of a trial's candidates. Any other event has none."""
+        if self.trial is None:
+            return []
+        return [entry.name for entry in self.entries[: self.trial.candidates]]
 
-    def game_at(self, table: int, at: int, rotation: int = 0) -> int:
-        """A game's number. `at` is the place in the table's `slots`."""
+    @property
+    def field_names(self) -> list[str]:
+        """The names of the bots that a trial's candidates play against. Any other event has none."""
+        if self.trial is None:
+            return []
+        return [entry.name for entry in self.entries[self.trial.candidates :]]
+
+    def game_number(self, table: int, slot_index: int, rotation: int = 0) -> int:
+        """Return the number of a game. `locate` does the opposite."""
         if self.trial:
-            return (at * len(self.tables) + table) * self.seats + rotation
-        return self._starts[table] + at * self.seats + rotation
-
-    def numbers_at(self, table: int) -> Iterator[int]:
-        return (
-            deal * self.seats + rotation for _, deal in self.deals_at(table) for rotation in range(self.seats)
-        )
-
-    def dealer_of(self, table: int) -> int:
-        """The table whose number goes into the keys of this one's deals."""
-        return table % self.trial.lineups if self.trial else table
-
-    def batch_of(self, at: int) -> range:
-        """The places in a table's `slots` that share a batch with this one."""
-        start = 0
-        for size in self.trial.first_batches if self.trial else ():
-            if at < start + size:
-                return range(start, start + size)
-            start += size
-        start = at - (at - start) % self.deals_per_batch
-        return range(start, start + self.deals_per_batch)
-
-    def deals_at(self, table: int) -> Iterator[tuple[int, int]]:
-        """Each deal's slot, and its number in the event: that of any of its games, divided by the seats."""
-        return ((slot, self.game_at(table, at) // self.seats) for at, slot in enumerate(self.slots[table]))
+            return (slot_index * len(self.tables) + table) * self.seats + rotation
+        return self._table_starts[table] + slot_index * self.seats + rotation
 
     def locate(self, game: int) -> tuple[int, int, int]:
-        """The table, the place in that table's `slots`, and the rotation."""
+        """Return the table, the slot index and the rotation of a game."""
         if self.trial:
-            at, table = divmod(game // self.seats, len(self.tables))
-            return table, at, game % self.seats
-        table = bisect_right(self._starts, game) - 1
-        return table, *divmod(game - self._starts[table], self.seats)
+            deal, rotation = divmod(game, self.seats)
+            slot_index, table = divmod(deal, len(self.tables))
+        else:
+            table = bisect_right(self._table_starts, game) - 1
+            slot_index, rotation = divmod(game - self._table_starts[table], self.seats)
+        return table, slot_index, rotation
 
-    def cards_of(self, game: int) -> int:
-        """Equal for the games of one deal: its rotations and, in a trial, those of every candidate."""
+    def deals_at(self, table: int) -> Iterator[tuple[int, int]]:
+        """Yield the slot of each deal at a table, together with that deal's number in the event."""
+        for slot_index, slot in enumerate(self.slots[table]):
+            yield slot, self.game_number(table, slot_index) // self.seats
+
+    def numbers_at(self, table: int) -> Iterator[int]:
+        """Yield the numbers of all the games at a table."""
+        for _, deal in self.deals_at(table):
+            for rotation in range(self.seats):
+                yield deal * self.seats + rotation
+
+    def key_table(self, table: int) -> int:
+        """Return the table number that goes into the keys of this table's deals.
+
+        In a trial several tables share one, so that all candidates get the same cards.
+        """
+        return table % self.trial.lineups if self.trial else table
+
+    def batch_range(self, slot_index: int) -> range:
+        """Return the slot indexes that share a batch with this one. They may go past a table's last slot."""
+        first_batches = self.trial.first_batches if self.trial else ()
+        start = 0
+        for size in first_batches:
+            if slot_index < start + size:
+                return range(start, start + size)
+            start += size
+        start = slot_index - (slot_index - start) % self.deals_per_batch
+        return range(start, start + self.deals_per_batch)
+
+    def cards_id(self, game: int) -> int:
+        """Return a number that is equal for all games with the same cards.
+
+        Those are the rotations of one deal. In a trial they include the games of every candidate.
+        """
         if self.trial is None:
             return game // self.seats
-        table, at, _ = self.locate(game)
-        return at * self.trial.lineups + self.dealer_of(table)
+        table, slot_index, _ = self.locate(game)
+        return slot_index * self.trial.lineups + self.key_table(table)
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate((len(slots) * self.seats for slots in self.slots), initial=self.first_game))
+    def _table_starts(self) -> list[int]:
+        """The number of each table's first game, followed by the first number after this leg."""
+        games_per_table = [len(slots) * self.seats for slots in self.slots]
+        return list(accumulate(games_per_table, initial=self.first_game))
 
 
 def new_secret(seed: str | None, leg: int = 1) -> bytes:
-    """Even under the same seed, no leg's secret follows from one that is out."""
-    if seed is not None and not seed.strip():  # as from an unset shell variable
-        raise InputError("The seed is blank, so anyone could work out the deals. Give a text, or no --seed.")
-    if seed is not None and len(seed) > MAX_SEED_LENGTH:
-        raise InputError(f"A seed may be {MAX_SEED_LENGTH:,} characters long at most.")
-    return secret_from(seed if seed is None or leg == 1 else f"leg {leg}\0{seed}")
+    """Make a leg's secret from the seed, or at random if there is none.
+
+    Raises InputError if the seed is blank or too long. Even with the same seed, one leg's secret cannot be
+    worked out from the published secret of another.
+    """
+    if seed is None:
+        return secret_from(None)
+    if not seed.strip():  # An unset shell variable gives a blank seed.
+        raise InputError(
+            "The seed is blank, so anyone could work out the deals. Give some text, or leave out --seed."
+        )
+    if len(seed) > MAX_SEED_LENGTH:
+        raise InputError(f"A seed may be {MAX_SEED_LENGTH:,} characters long at most. Use a shorter one.")
+    if leg == 1:
+        return secret_from(seed)
+    return secret_from(f"leg {leg}\0{seed}")
 
 
-def check_size(games: int) -> None:
+def check_game_count(games: int) -> None:
+    """Raise InputError if this is more games than an event may have."""
     if games > MAX_GAMES:
-        raise InputError(f"That is {games:,} games, past the limit of {MAX_GAMES:,}: ask for fewer deals.")
+        raise InputError(f"That is {games:,} games, past the limit of {MAX_GAMES:,}. Ask for fewer deals.")
 
 
-def check_form(plan: LegPlan) -> None:
-    """Raises ValueError."""
+def check_well_formed(plan: LegPlan) -> None:
+    """Raise ValueError if a plan that was read from a file is not one that pitspit could have made."""
     if len(plan.secret) != KEY_BYTES:
         raise ValueError(f"its secret is not {KEY_BYTES} bytes long")
     if not 0 < plan.deals <= MAX_GAMES or not 0 < plan.games <= MAX_GAMES - plan.first_game:
         raise ValueError(f"it must have from 1 to {MAX_GAMES:,} games")
-    if not len({entry.name for entry in plan.entries}) == len(plan.entries) <= MOST_ENTRANTS:
-        raise ValueError(f"it must have at most {MOST_ENTRANTS} entries, each with a name of its own")
-    if (trial := plan.trial) and not _is_sound(trial, plan):
+    names = {entry.name for entry in plan.entries}
+    if len(names) != len(plan.entries) or len(names) > MOST_ENTRANTS:
+        raise ValueError(f"it must have at most {MOST_ENTRANTS} entries, each with a different name")
+    if plan.trial and not _is_valid_trial(plan.trial, plan):
         raise ValueError("its candidates, its field or its terms are out of range")
-    known = set(range(len(plan.entries)))
-    if any(not len(table) == len(known.intersection(table)) == plan.seats for table in plan.tables):
-        raise ValueError(f"a table does not name {plan.seats} different entries")
+    positions = set(range(len(plan.entries)))
+    for table in plan.tables:
+        if len(table) != plan.seats or len(positions.intersection(table)) != plan.seats:
+            raise ValueError(f"a table does not name {plan.seats} different entries")
 
 
-def _is_sound(trial: Trial, plan: LegPlan) -> bool:
-    if not (trial.candidates > 0 < trial.lineups and min(trial.first_batches, default=1) > 0):
+def _is_valid_trial(trial: Trial, plan: LegPlan) -> bool:
+    """Say whether a trial's terms are in range, and its candidates sit where they should."""
+    if trial.candidates < 1 or trial.lineups < 1 or any(size < 1 for size in trial.first_batches):
         return False
-    seated = [[index for index in table if index < trial.candidates] for table in plan.tables]
-    apart = len(seated) == trial.candidates * trial.lineups and all(
-        own == [table // trial.lineups] for table, own in enumerate(seated)
+    candidates_by_table = []
+    for positions in plan.tables:
+        candidates_by_table.append([position for position in positions if position < trial.candidates])
+    each_plays_the_field = len(plan.tables) == trial.candidates * trial.lineups and all(
+        candidates == [table // trial.lineups] for table, candidates in enumerate(candidates_by_table)
     )
-    if (terms := trial.comparison) is None:
-        return apart
-    meet = seated == [[0, 1]] and trial.lineups == 1 and plan.seats == 2
-    return trial.candidates == 2 and (apart or meet) and 0 < terms.margin < 0.5 and 1e-6 < terms.error < 1
+    terms = trial.comparison
+    if terms is None:
+        return each_plays_the_field
+    play_each_other = candidates_by_table == [[0, 1]] and trial.lineups == 1 and plan.seats == 2
+    terms_are_in_range = 0 < terms.margin < 0.5 and MIN_ERROR_RATE < terms.error < 1
+    return trial.candidates == 2 and (each_plays_the_field or play_each_other) and terms_are_in_range

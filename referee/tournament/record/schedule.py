@@ -1,4 +1,7 @@
-"""Who sits where in which game. All of it follows from a leg's plan, and none from how it is run."""
+"""Who sits where in which game, and how games are grouped into batches.
+
+All of this follows from a leg's plan. None of it depends on how the games are run.
+"""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -14,15 +17,16 @@ from referee.tournament.record.plan import LegPlan
 
 @dataclass(frozen=True)
 class Fixture:
-    """One game to be played."""
+    """One scheduled game: its numbers, the key of its deal, and who sits in each seat."""
 
     place: GamePosition
     key: bytes
     game_id: int
+    """1 for the first game of its batch, 2 for the next, and so on."""
     seats: tuple[str, ...]
-    """Entries' names."""
+    """The name of the entry in each seat."""
     replay_name: str = field(default="", compare=False)
-    """For the bots' logs, if they hold several games."""
+    """Marks this game in a bot's log, if the log holds several games."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,19 @@ class ScheduledBatch:
 
 
 def is_withdrawn(bot: str, game: Fixture, forfeiters: Mapping[int, Collection[str]]) -> bool:
-    """Say whether a bot sits out this game. `forfeiters` are those of the batch's games, by `game_id`."""
-    earlier = range(game.game_id - FORFEITS_TO_WITHDRAW, game.game_id)
-    return all(bot in forfeiters.get(game_id, ()) for game_id in earlier)
+    """Say whether a bot is withdrawn from this game, because it forfeited the games just before it.
+
+    `forfeiters` maps the `game_id` of each game in the batch to the bots that forfeited that game.
+    """
+    earlier_ids = range(game.game_id - FORFEITS_TO_WITHDRAW, game.game_id)
+    return all(bot in forfeiters.get(game_id, ()) for game_id in earlier_ids)
 
 
 def seating(table: Sequence[str], deal: int, rotation: int) -> tuple[str, ...]:
-    """The names by seat. The stride changes from deal to deal, so that everyone follows everyone in turn."""
+    """Return the names of a table's bots in the order of their seats.
+
+    The stride changes from deal to deal, so that each bot gets to play right after each other bot.
+    """
     seats = len(table)
     stride = 1 + deal % (seats - 1)
     by_seat = {(stride * index + rotation) % seats: name for index, name in enumerate(table)}
@@ -49,34 +59,48 @@ def seating(table: Sequence[str], deal: int, rotation: int) -> tuple[str, ...]:
 
 
 def fixture(plan: LegPlan, game: int) -> Fixture:
-    table, at, rotation = plan.locate(game)
-    deal = plan.slots[table][at]
-    key = deal_key(plan.secret, plan.settings.game, plan.dealer_of(table), deal)
-    seats = seating(plan.names(table), deal, rotation)
-    game_id = 1 + at - plan.batch_of(at).start
-    return Fixture(GamePosition(game, table, deal, rotation), key, game_id, seats, replay_name(game))
+    """Work out the cards and the seating of the game that has this number."""
+    table, slot_index, rotation = plan.locate(game)
+    slot = plan.slots[table][slot_index]
+    return Fixture(
+        place=GamePosition(game, table, slot, rotation),
+        key=deal_key(plan.secret, plan.settings.game, plan.key_table(table), slot),
+        game_id=1 + slot_index - plan.batch_range(slot_index).start,
+        seats=seating(plan.names(table), slot, rotation),
+        replay_name=replay_name(game),
+    )
 
 
 def batches(plan: LegPlan) -> Iterator[ScheduledBatch]:
-    """Early deals first at every table, so that standings during a long run cover the whole field.
+    """Yield all the batches of a leg, in the order in which they should be played.
 
-    Then one rotation at every table, so that a bot's process can go on from each to the next.
+    The early deals of every table come first, so that the standings during a long run cover all the bots.
+    Within those deals, one rotation is played at every table before the next rotation starts. This lets a
+    bot's process go on from one batch to the next.
     """
-    leg = f"leg-{plan.number}-" * (plan.number > 1)
-    first, most = 0, max(map(len, plan.slots))
-    while first < most:
-        stop = plan.batch_of(first).stop
+    most_slots = max(len(slots) for slots in plan.slots)
+    start = 0
+    while start < most_slots:
+        stop = plan.batch_range(start).stop
         for rotation in range(plan.seats):
-            for table in (table for table, slots in enumerate(plan.slots) if first < len(slots)):
-                entries = tuple(plan.entries[index] for index in plan.tables[table])
-                games = (
-                    plan.game_at(table, at, rotation)
-                    for at in range(first, min(stop, len(plan.slots[table])))
-                )
-                name = f"{leg}table-{table}-rotation-{rotation}-deal-{plan.slots[table][first]}"
-                yield ScheduledBatch(entries, name, tuple(fixture(plan, game) for game in games))
-        first = stop
+            for table, slots in enumerate(plan.slots):
+                if start < len(slots):
+                    yield _batch(plan, table, rotation, range(start, min(stop, len(slots))))
+        start = stop
 
 
 def batch_count(plan: LegPlan) -> int:
-    return sum(math.ceil(len(slots) / plan.deals_per_batch) for slots in plan.slots) * plan.seats
+    """Count a leg's batches, as if a comparison's short first batches had the usual size."""
+    per_rotation = sum(math.ceil(len(slots) / plan.deals_per_batch) for slots in plan.slots)
+    return per_rotation * plan.seats
+
+
+def _batch(plan: LegPlan, table: int, rotation: int, slot_indexes: range) -> ScheduledBatch:
+    """Build the batch in which one table plays these deals in one rotation."""
+    first_slot = plan.slots[table][slot_indexes.start]
+    name = f"table-{table}-rotation-{rotation}-deal-{first_slot}"
+    if plan.number > 1:
+        name = f"leg-{plan.number}-{name}"
+    entries = tuple(plan.entries[position] for position in plan.tables[table])
+    games = [plan.game_number(table, slot_index, rotation) for slot_index in slot_indexes]
+    return ScheduledBatch(entries, name, tuple(fixture(plan, game) for game in games))

@@ -1,6 +1,7 @@
-"""Is the new bot better than the old one? The verdict that a comparison's games give.
+"""The verdict of a comparison: is the new bot better than the old one?
 
-Deals count whole and in their own order, so nothing here depends on which game finishes first.
+A deal counts only when all its games have finished, and deals count in the order of their numbers. So nothing
+here depends on which game finishes first.
 """
 
 from collections import defaultdict
@@ -11,7 +12,7 @@ from referee.bots.packages.names import unnumbered
 from referee.common.text import listed
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record.plan import ComparisonTerms, LegPlan
-from referee.tournament.standings.pairing import like_games
+from referee.tournament.standings.pairing import CandidateResult, matching_games
 from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 
 _DEALS_TO_GIVE_UP = 20
@@ -30,6 +31,7 @@ class Record:
 
     @property
     def score(self) -> float:
+        """The mean score per game."""
         return self.total / max(1, self.games)
 
 
@@ -40,79 +42,126 @@ class Setback:
     deal: int
     new: float
     old: float
-    """Their mean scores on it."""
+    """The mean scores of the new bot and the old bot on this deal."""
     game: int
-    """The new bot's worst of it, beside the old one's."""
+    """The game of this deal in which the new bot fell furthest behind the old one."""
 
 
 class ComparisonTest:
+    """Takes a comparison's games as they finish, and feeds whole deals to its sequential test."""
+
     reason = "the comparison was over"
+    """Why the remaining games were not played. This is stored in the chain."""
 
     def __init__(self, plan: LegPlan, terms: ComparisonTerms) -> None:
-        self.plan, self.test = plan, SequentialTest(terms.margin, terms.error, plan.deals)
+        self.plan = plan
+        self.test = SequentialTest(terms.margin, terms.error, plan.deals)
         self.new, self.old = plan.candidates
-        self.games_a_deal = len(plan.tables) * plan.seats
+        self.games_per_deal = len(plan.tables) * plan.seats
         self.records = {"new": Record(self.new), "old": Record(self.old)}
-        """By role. The field's is that of its bots together."""
-        if field := plan.entries[2:]:
-            unlike = {(entry.sha256, unnumbered(entry.name)): entry.name for entry in reversed(field)}
-            self.records["field"] = Record(listed(sorted(unlike.values()), 4))
-        self._whole_pairs = 0
-        self._setbacks: list[Setback] = []
+        """The totals by role: "new", "old", and "field" for all the other bots together."""
+        if plan.field_names:
+            self.records["field"] = Record(_field_label(plan))
+        self._roles = {self.new: "new", self.old: "old"}
+        self._has_pair_without_forfeit = False
+        self._worse_deals: list[Setback] = []
         self._waiting: dict[int, list[GameSummary]] = defaultdict(list)
+        """The finished games that do not count yet, by deal."""
 
     @property
     def is_futile(self) -> bool:
-        """Two bots that both keep forfeiting come out even, which says nothing of their play."""
-        verdict = self.test.verdict
-        is_due = verdict in (Verdict.SAME, Verdict.UNDECIDED) or (
-            verdict is None and self.test.deals >= _DEALS_TO_GIVE_UP
-        )
-        return (
-            is_due and not self._whole_pairs and all(self.records[role].forfeits for role in ("new", "old"))
-        )
+        """Whether the comparison gives up because both bots keep forfeiting.
+
+        Two such bots come out even, which says nothing about how well they play.
+        """
+        if self._has_pair_without_forfeit:
+            return False
+        if not self.records["new"].forfeits or not self.records["old"].forfeits:
+            return False
+        if self.test.verdict is None:
+            return self.test.deals >= _DEALS_TO_GIVE_UP
+        return self.test.verdict in (Verdict.SAME, Verdict.UNDECIDED)
 
     @property
     def verdict(self) -> Verdict | None:
+        """The verdict. None if there is none yet, or if both bots keep forfeiting."""
         return None if self.is_futile else self.test.verdict
 
     @property
     def worst(self) -> list[Setback]:
-        return sorted(self._setbacks, key=lambda setback: setback.new - setback.old)[:_WORST_SHOWN]
+        """The few deals on which the new bot fell furthest behind the old one, worst first."""
+        worst_first = sorted(self._worse_deals, key=lambda deal: deal.new - deal.old)
+        return worst_first[:_WORST_SHOWN]
 
     def is_decided(self, table: Collection[str] = ()) -> bool:
+        """Say whether play can stop. Unlike in a playoff, the answer is the same for every table."""
         return self.test.verdict is not None or self.is_futile
 
     def add(self, game: GameSummary) -> list[int]:
-        """Take a finished game. Gives the games that count from now on, which end with the verdict."""
-        self._waiting[game.game // self.games_a_deal].append(game)
+        """Take a finished game, and return the numbers of the games that start to count because of it.
+
+        No game starts to count after the verdict.
+        """
+        self._waiting[game.game // self.games_per_deal].append(game)
         counted = []
-        while not self.is_decided() and len(self._waiting[self.test.deals]) == self.games_a_deal:
-            games = sorted(self._waiting.pop(self.test.deals), key=lambda game: game.game)
-            self.test.add(self._count(games))
-            counted += [game.game for game in games]
+        while not self.is_decided() and len(self._waiting[self.test.deals]) == self.games_per_deal:
+            games = self._waiting.pop(self.test.deals)
+            games.sort(key=lambda summary: summary.game)
+            self._count_deal(games)
+            counted += [summary.game for summary in games]
         return counted
 
-    def _count(self, games: Sequence[GameSummary]) -> float:
-        """Add one deal's games to the records, and give the new bot's share of it."""
-        for seat in (seat for game in games for seat in game.seats):
-            record = self.records[{self.new: "new", self.old: "old"}.get(seat.bot, "field")]
-            record.games += 1
-            record.total += seat.score
-            record.strikes += seat.strikes
-            record.forfeits += seat.forfeited
-        pairs = [(*like[self.new], like[self.old][1]) for like in like_games(self.plan, games).values()]
-        self._whole_pairs += sum(not (new.forfeited or old.forfeited) for _, new, old in pairs)
-        ours, theirs = sum(new.score for _, new, _ in pairs), sum(old.score for _, _, old in pairs)
-        if ours < theirs:
-            game = min(pairs, key=lambda pair: pair[1].score - pair[2].score)[0]
-            self._setbacks.append(Setback(self.test.deals, ours / len(pairs), theirs / len(pairs), game))
-        return sum(0.5 if new.score == old.score else new.score > old.score for _, new, old in pairs) / len(
-            pairs
+    def _count_deal(self, games: Sequence[GameSummary]) -> None:
+        """Add all the games of the next deal to the totals, and the new bot's share of them to the test."""
+        self._add_to_totals(games)
+        groups = matching_games(self.plan, games).values()
+        pairs = [(group[self.new], group[self.old]) for group in groups]
+        self._note_if_worse(pairs)
+        wins = 0.0
+        for new, old in pairs:
+            if not new.seat.forfeited and not old.seat.forfeited:
+                self._has_pair_without_forfeit = True
+            if new.seat.score == old.seat.score:
+                wins += 0.5
+            elif new.seat.score > old.seat.score:
+                wins += 1
+        self.test.add(wins / len(pairs))
+
+    def _add_to_totals(self, games: Sequence[GameSummary]) -> None:
+        for summary in games:
+            for seat in summary.seats:
+                totals = self.records[self._roles.get(seat.bot, "field")]
+                totals.games += 1
+                totals.total += seat.score
+                totals.strikes += seat.strikes
+                totals.forfeits += seat.forfeited
+
+    def _note_if_worse(self, pairs: Sequence[tuple[CandidateResult, CandidateResult]]) -> None:
+        """Remember the next deal if the new bot scored less on it. Each pair is a new and an old result."""
+        new_total = sum(new.seat.score for new, _ in pairs)
+        old_total = sum(old.seat.score for _, old in pairs)
+        if new_total >= old_total:
+            return
+        worst_result, _ = min(pairs, key=lambda pair: pair[0].seat.score - pair[1].seat.score)
+        deal = Setback(
+            deal=self.test.deals,
+            new=new_total / len(pairs),
+            old=old_total / len(pairs),
+            game=worst_result.game,
         )
+        self._worse_deals.append(deal)
 
 
-def comparison_in(plan: LegPlan, games: Iterable[GameSummary]) -> ComparisonTest | None:
+def _field_label(plan: LegPlan) -> str:
+    """List the names of the bots in a comparison's field. Of several copies of a bot, name only the first."""
+    names: dict[tuple[str, str], str] = {}
+    for entry in plan.entries[2:]:
+        names.setdefault((entry.sha256, unnumbered(entry.name)), entry.name)
+    return listed(sorted(names.values()), 4)
+
+
+def comparison_for(plan: LegPlan, games: Iterable[GameSummary]) -> ComparisonTest | None:
+    """Return this plan's comparison with these games added, or None if it is not a comparison."""
     if plan.trial is None or plan.trial.comparison is None:
         return None
     comparison = ComparisonTest(plan, plan.trial.comparison)

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, astuple, fields
 from typing import Any
 
@@ -14,14 +14,16 @@ from referee.tournament.record.event_record import Leg, Uncounted
 from referee.tournament.standings.remarks import warnings
 from referee.tournament.standings.standings import Standing, Standings
 
-# Folders that were published under rule 1 have no such key. rule_1.py says how it differed.
+# The value of the key "rule". Folders published under rule 1 lack that key: see verify/rule_1.py.
 RULE = 2
+# Text that a spreadsheet would run as a formula. Some split cells at semicolons, so those start a cell too.
 _FORMULA_START = re.compile(r"(^|;)([\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def standings_json(standings: Standings) -> dict[str, Any]:
-    record, counts = standings.record, Counter(standings.uncounted.values())
-    params = {entry.name: dict(entry.params) for entry in record.known.values() if entry.params}
+    """Build the content of standings.json. docs/reference/results.md describes each key."""
+    record = standings.record
+    uncounted = Counter(standings.uncounted.values())
     return {
         "game": standings.game,
         "name": record.name,
@@ -31,35 +33,52 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "rule": RULE,
         "games": standings.games,
         "games_scheduled": standings.games_scheduled,
-        "games_uncounted": {str(why): counts[why] for why in Uncounted},
+        "games_uncounted": {str(reason): uncounted[reason] for reason in Uncounted},
         "questions": sum(seat.questions for summary in standings.summaries for seat in summary.seats),
         "standings": [asdict(row) for row in standings.rows],
-        **({"playoff": _plain(standings.playoff)} if standings.playoff else {}),
-        **({"opponents": sorted(standings.opponents)} if standings.opponents else {}),
-        **({"trial": _trial_json(standings)} if record.event.trial else {}),
-        **({"params": params} if params else {}),
+        **_optional_keys(standings),
         "deals_to_settle": standings.deals_to_settle,
         "head_to_head": standings.head_to_head,
         "legs": [_leg_json(leg) for leg in record.legs],
-        "rulings": [_plain(ruling, "rule") for ruling in record.rulings],
-        "disqualified": [
-            {**_plain(ruling, "kind", "rule"), "games": standings.games_lost_to(bot)}
-            for bot, ruling in record.out.items()
-        ],
+        "rulings": [_as_json(ruling, without=["rule"]) for ruling in record.rulings],
+        "disqualified": [_disqualified_json(standings, bot) for bot in record.disqualified],
         "left_out": [{"bot": bot, "reason": reason} for bot, reason in standings.left_out],
-        "played_again": [_plain(lost, "kind") for lost in record.played_again],
+        "played_again": [_as_json(link, without=["kind"]) for link in record.played_again],
         "overloaded_games": standings.overloaded_games,
         "warnings": warnings(standings),
     }
 
 
+def _optional_keys(standings: Standings) -> dict[str, Any]:
+    """Build the keys that only some events have."""
+    record = standings.record
+    keys: dict[str, Any] = {}
+    if standings.playoff:
+        keys["playoff"] = _as_json(standings.playoff)
+    if standings.opponents:
+        keys["opponents"] = sorted(standings.opponents)
+    if record.event.trial:
+        keys["trial"] = _trial_json(standings)
+    params = {entry.name: dict(entry.params) for entry in record.known.values() if entry.params}
+    if params:
+        keys["params"] = params
+    return keys
+
+
+def _disqualified_json(standings: Standings, bot: str) -> dict[str, Any]:
+    document = _as_json(standings.record.disqualified[bot], without=["kind", "rule"])
+    document["games"] = standings.games_lost_to(bot)
+    return document
+
+
 def _trial_json(standings: Standings) -> dict[str, Any]:
-    event, comparison = standings.record.event, standings.comparison
-    return {
-        "field": [entry.name for entry in event.entries[len(event.candidates) :]],
+    document: dict[str, Any] = {
+        "field": standings.record.event.field_names,
         "gaps": {bot: asdict(gap) for bot, gap in standings.gaps.items()},
-        **({"verdict": comparison.verdict} if comparison else {}),
     }
+    if standings.comparison:
+        document["verdict"] = standings.comparison.verdict
+    return document
 
 
 def _leg_json(leg: Leg) -> dict[str, Any]:
@@ -70,32 +89,38 @@ def _leg_json(leg: Leg) -> dict[str, Any]:
         "digest": leg.digest,
         "first_game": leg.plan.first_game,
         "games": leg.games,
-        "unplayed": [asdict(gap) for gap in leg.unplayed],
+        "unplayed": [asdict(unplayed) for unplayed in leg.unplayed],
         "newcomers": leg.newcomers,
         "new_versions": leg.new_versions,
         "playoff": leg.plan.playoff is not None,
     }
 
 
-def _plain(value: Any, *without: str) -> dict[str, Any]:
-    """As it would be read back from JSON."""
-    return {key: item for key, item in json.loads(json.dumps(asdict(value))).items() if key not in without}
+def _as_json(instance: Any, without: Collection[str] = ()) -> dict[str, Any]:
+    """Turn a dataclass into the dict that reading it back from JSON would give, without some keys."""
+    document = json.loads(json.dumps(asdict(instance)))
+    return {key: value for key, value in document.items() if key not in without}
 
 
 def standings_csv(rows: Iterable[Standing]) -> str:
+    """Build the content of standings.csv."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(column.name for column in fields(Standing))
-    writer.writerows(map(_cell, astuple(row)) for row in rows)
+    for row in rows:
+        writer.writerow(_csv_cell(value) for value in astuple(row))
     return text.getvalue()
 
 
-def _cell(value: object) -> object:
+def _csv_cell(value: object) -> object:
+    """Return a value in the form that the CSV shows it."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return value if round(value, 4) in (0, 1) else round(value, 4)
-    if not isinstance(value, str):
-        return value
-    # An apostrophe makes a spreadsheet read text. Some split cells at semicolons, so those start a cell too.
-    return _FORMULA_START.sub(r"\1'\2", printable(value))
+        rounded = round(value, 4)
+        # A share that is only close to 0 or 1 must not look exact.
+        return value if rounded in (0, 1) else rounded
+    if isinstance(value, str):
+        # An apostrophe makes a spreadsheet read a formula as plain text.
+        return _FORMULA_START.sub(r"\1'\2", printable(value))
+    return value

@@ -1,36 +1,52 @@
-"""A ladder's standings. Its tables are uneven, so it goes by rating where an event goes by score."""
+"""A ladder's standings. Its bots do not all meet equally often, so it ranks them by rating, not by score."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+from referee.tournament.standings.scoreboard import rank_among
 from referee.tournament.standings.standings import Standing, Standings, tally
 
 
 def by_rating(standings: Standings) -> Standings:
-    record, ranks = standings.record, _ranks(standings.rows)
-    before = (
-        _ranks(tally(record.as_of(record.legs[-2].links), standings.summaries).rows)
-        if record.legs[1:]
-        else {}
-    )
-    next_by_score = dict(zip((row.bot for row in standings.rows), standings.rows[1:], strict=False))
-    ordered = sorted(standings.rows, key=lambda row: ranks.get(row.bot, len(ranks) + 1))
-    rows = [
-        replace(
+    """Return these standings with their rows ranked by rating. Bots with no games come last."""
+    ranks = _rating_ranks(standings.rows)
+    last_rank = len(ranks) + 1
+    previous_ranks = _previous_rating_ranks(standings)
+    ordered = sorted(standings.rows, key=lambda row: ranks.get(row.bot, last_rank))
+    next_by_score = {row.bot: next_row.bot for row, next_row in pairwise(standings.rows)}
+    next_by_rating = {row.bot: next_row.bot for row, next_row in pairwise(ordered)}
+    rows = []
+    for row in ordered:
+        rank = ranks.get(row.bot, last_rank)
+        if row.bot not in next_by_rating:
+            clear_of_next = None
+        elif next_by_rating[row.bot] == next_by_score.get(row.bot):
+            clear_of_next = row.clear_of_next
+        else:
+            clear_of_next = False  # The row's answer is about another bot than the one that now follows it.
+        ranked_row = replace(
             row,
-            rank=(rank := ranks.get(row.bot, len(ranks) + 1)),
-            previous_rank=before.get(row.bot),
+            rank=rank,
+            previous_rank=previous_ranks.get(row.bot),
             best_rank=min(row.best_rank, rank),
             worst_rank=max(row.worst_rank, rank),
-            clear_of_next=(following is next_by_score.get(row.bot) and row.clear_of_next)
-            if following
-            else None,
+            clear_of_next=clear_of_next,
         )
-        for row, following in zip(ordered, [*ordered[1:], None], strict=False)
-    ]
+        rows.append(ranked_row)
     return replace(standings, rows=rows)
 
 
-def _ranks(rows: Sequence[Standing]) -> dict[str, int]:
-    played = [row for row in rows if row.games]
-    return {row.bot: 1 + sum(other.rating > row.rating for other in played) for row in played}
+def _previous_rating_ranks(standings: Standings) -> dict[str, int]:
+    """Return the ranks by rating as they were before the last leg."""
+    record = standings.record
+    if len(record.legs) < 2:
+        return {}
+    before = record.as_of(record.legs[-2].chain_length_at_end)
+    return _rating_ranks(tally(before, standings.summaries).rows)
+
+
+def _rating_ranks(rows: Sequence[Standing]) -> dict[str, int]:
+    """Return the rank by rating of each bot that has games."""
+    ratings = {row.bot: row.rating for row in rows if row.games}
+    return {bot: rank_among(rating, ratings.values()) for bot, rating in ratings.items()}

@@ -1,55 +1,77 @@
-"""One order over several events. docs/guides/contest.md gives the rule."""
+"""One order over several events, and the champion.
+
+In an event with n entrants, first place earns n/n points, second place (n − 1)/n, and so on. The bot with the
+most points in all is the champion. `_SortKey` lists the tie-breaks.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from referee.common.errors import InputError
 from referee.common.text import listed
 from referee.tournament.standings.playoff import playoff_legs
 from referee.tournament.standings.standings import Standings
 
-MOST_EVENTS = 100
-_RIVALS_NAMED = 4
+MAX_EVENTS = 100
+_MAX_RIVALS_NAMED = 4
 
 
 @dataclass(frozen=True)
 class OverallStanding:
+    """One bot's row in the overall order. The fields are keys of the JSON."""
+
     bot: str
     rank: int
     points: float
     places: list[int | None]
-    """By event; None where it has no game that counts."""
+    """Its place in each event. None where it has no game that counts."""
+    head_to_head: float
+
+
+class _SortKey(NamedTuple):
+    """What decides the overall order, most important first. Higher is better."""
+
+    points: Fraction
+    events_played: int
+    events_won: int
     head_to_head: float
 
 
 def check_count(folders: Sequence[Path]) -> None:
-    if len(folders) > MOST_EVENTS:
-        raise InputError(f"{len(folders):,} events are past the limit of {MOST_EVENTS}.")
+    """Raise InputError if there are too many events."""
+    if len(folders) > MAX_EVENTS:
+        raise InputError(f"{len(folders):,} events are past the limit of {MAX_EVENTS}. Name fewer folders.")
 
 
 def check_distinct(folders: Sequence[Path], events: Sequence[Standings]) -> None:
-    begun = [event.record.chain.lines[0] for event in events]
-    for later, link in enumerate(begun):
-        if (first := begun.index(link)) < later:
-            raise InputError(f"{folders[first]} and {folders[later]} are the same event. Name it once.")
+    """Raise InputError if two of the folders hold the same event."""
+    first_lines = [event.record.chain.lines[0] for event in events]
+    for index, line in enumerate(first_lines):
+        first_index = first_lines.index(line)
+        if first_index < index:
+            raise InputError(f"{folders[first_index]} and {folders[index]} are the same event. Name it once.")
 
 
 def overall(events: Sequence[Standings]) -> list[OverallStanding]:
-    places = [event.entrant_places() for event in events]
-    bots = sorted(set().union(*places))
-    merit = {bot: _merit(bot, events, places) for bot in bots}
-    return [
-        OverallStanding(
-            bot,
-            1 + sum(other > merit[bot] for other in merit.values()),
-            float(merit[bot][0]),
-            [own.get(bot) for own in places],
-            merit[bot][-1],
+    """Put the entrants of these events in one order, best first."""
+    places_by_event = [event.entrant_places() for event in events]
+    bots = sorted(set().union(*places_by_event))
+    keys = {bot: _sort_key(bot, events, places_by_event) for bot in bots}
+    rows = []
+    for bot in sorted(bots, key=lambda bot: keys[bot], reverse=True):
+        key = keys[bot]
+        row = OverallStanding(
+            bot=bot,
+            rank=1 + sum(other > key for other in keys.values()),
+            points=float(key.points),
+            places=[places.get(bot) for places in places_by_event],
+            head_to_head=key.head_to_head,
         )
-        for bot in sorted(bots, key=merit.__getitem__, reverse=True)
-    ]
+        rows.append(row)
+    return rows
 
 
 def champions(rows: Sequence[OverallStanding]) -> list[str]:
@@ -58,10 +80,12 @@ def champions(rows: Sequence[OverallStanding]) -> list[str]:
 
 
 def champion_text(rows: Sequence[OverallStanding]) -> str:
+    """Return the sentence that names the champion."""
     first = champions(rows)
     if not first:
         return "There is no champion, because no entrant has a game that counts."
-    return f"{'Champion' if len(first) == 1 else 'Joint champions'}: {listed(first)}."
+    title = "Champion" if len(first) == 1 else "Joint champions"
+    return f"{title}: {listed(first)}."
 
 
 def champion_doubts(events: Sequence[Standings], rows: Sequence[OverallStanding]) -> list[str]:
@@ -81,8 +105,8 @@ def champion_doubts(events: Sequence[Standings], rows: Sequence[OverallStanding]
     places = [event.entrant_places() for event in events]
     close = [row.bot for row in rows[1:] if not _is_surely_ahead(champion.bot, row.bot, events, places)]
     if close:
-        rivals = listed(close, _RIVALS_NAMED)
-        sentences.append(f"The lead of {champion.bot} over {rivals} is too close to tell. It may be luck.")
+        rivals = listed(close, _MAX_RIVALS_NAMED)
+        sentences.append(f"The lead of {champion.bot} over {rivals} is small, so it may be luck.")
     return sentences
 
 
@@ -93,14 +117,14 @@ def doubts(event: Standings) -> Iterator[str]:
     elif not all(row.games for row in event.rows):
         yield "Some of its bots have no game that counts, so they have no place."
     elif not event.is_even:
-        yield "Its tables are uneven, so its places may not be fair."
+        yield "Its bots did not all meet the same rivals equally often, so its places may not be fair."
     if event.record.event.trial:
-        yield "It is a gauntlet or a comparison, whose order may be no more than luck."
+        yield "It is only a test of some bots (a gauntlet or a comparison), so its order may be luck."
     if event.playoff is None:
         if playoff_legs(event.record):
-            yield "Its playoff no longer stands, so its places go by score."
+            yield "Its playoff no longer counts, so the scores decide its places."
     elif not event.playoff.finished:
-        yield "Its playoff is not finished, and counts by its order so far."
+        yield "Its playoff is not finished, so the playoff's order so far is used."
     elif not event.playoff.settled:
         yield "Its playoff is finished, but some of its bots were too close to tell apart."
     for bot in event.former_leaders:
@@ -115,9 +139,9 @@ def _is_surely_ahead(
     for event, places in zip(events, places_by_event, strict=True):
         count = len(places)
         # A bot that is not in the event earns nothing, as if it were placed after the last one.
-        worst = _place_range(event, places, champion)[1] if champion in places else count + 1
-        best = _place_range(event, places, rival)[0] if rival in places else count + 1
-        lead = best - worst
+        champion_place = _worst_place(event, places, champion) if champion in places else count + 1
+        rival_place = _best_place(event, places, rival) if rival in places else count + 1
+        lead = rival_place - champion_place
         if champion in places and rival in places and event.is_surely_above(champion, rival):
             lead = max(lead, 1)
         if count:
@@ -125,19 +149,35 @@ def _is_surely_ahead(
     return least_lead > 0
 
 
-def _place_range(event: Standings, places: dict[str, int], bot: str) -> tuple[int, int]:
-    """Return the best and the worst place among the entrants that the games leave open for a bot."""
-    others = [other for other in places if other != bot]
-    best = 1 + sum(event.is_surely_above(other, bot) for other in others)
-    worst = len(places) - sum(event.is_surely_above(bot, other) for other in others)
-    return min(best, places[bot]), max(worst, places[bot])
+def _best_place(event: Standings, places: dict[str, int], bot: str) -> int:
+    """Return the best place among the entrants that a bot could deserve, given the games."""
+    bots_above = sum(event.is_surely_above(other, bot) for other in places if other != bot)
+    return min(1 + bots_above, places[bot])
 
 
-def _merit(
-    bot: str, events: Sequence[Standings], places: Sequence[dict[str, int]]
-) -> tuple[Fraction, int, int, float]:
-    own = [(event, field) for event, field in zip(events, places, strict=True) if bot in field]
-    points = sum((Fraction(len(field) + 1 - field[bot], len(field)) for _, field in own), Fraction())
-    shares = [[s for rival, s in event.head_to_head[bot].items() if rival in field] for event, field in own]
-    means = [sum(each) / len(each) if each else 0.5 for each in shares]
-    return points, len(own), sum(field[bot] == 1 for _, field in own), round(sum(means) / len(means), 9)
+def _worst_place(event: Standings, places: dict[str, int], bot: str) -> int:
+    """Return the worst place among the entrants that a bot could deserve, given the games."""
+    bots_below = sum(event.is_surely_above(bot, other) for other in places if other != bot)
+    return max(len(places) - bots_below, places[bot])
+
+
+def _sort_key(bot: str, events: Sequence[Standings], places_by_event: Sequence[dict[str, int]]) -> _SortKey:
+    """Add up a bot's results over the events in which it has a place."""
+    points = Fraction()
+    events_won = 0
+    mean_shares = []
+    for event, places in zip(events, places_by_event, strict=True):
+        if bot not in places:
+            continue
+        points += Fraction(len(places) + 1 - places[bot], len(places))
+        if places[bot] == 1:
+            events_won += 1
+        shares = [share for rival, share in event.head_to_head[bot].items() if rival in places]
+        mean_shares.append(sum(shares) / len(shares) if shares else 0.5)
+    return _SortKey(
+        points=points,
+        events_played=len(mean_shares),
+        events_won=events_won,
+        # Rounded, so that a rounding error never separates two tied bots.
+        head_to_head=round(sum(mean_shares) / len(mean_shares), 9),
+    )

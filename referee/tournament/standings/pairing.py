@@ -1,30 +1,47 @@
-"""A trial's games in sets: those in which each candidate had the same cards in the same seat."""
+"""Matching up a trial's games: those in which each candidate had the same cards in the same seat."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.tournament.record.plan import LegPlan
 
-Like = dict[str, tuple[int, SeatSummary]]
-"""By candidate, its game and how it did there."""
+
+class CandidateResult(NamedTuple):
+    """The number of a game, and how a candidate did in it."""
+
+    game: int
+    seat: SeatSummary
 
 
-def like_games(plan: LegPlan, games: Iterable[GameSummary]) -> dict[tuple[int, int], Like]:
-    """By deal and rotation. Where the two candidates meet, a set is one game."""
-    candidates, sets = set(plan.candidates), defaultdict[tuple[int, int], Like](dict)
-    for game in games:
-        for seat in game.seats:
+def matching_games(
+    plan: LegPlan, games: Iterable[GameSummary]
+) -> dict[tuple[int, int], dict[str, CandidateResult]]:
+    """Group the candidates' results by cards and rotation, and then by candidate.
+
+    If the two candidates play each other, both results of a group come from one game.
+    """
+    candidates = set(plan.candidates)
+    groups: dict[tuple[int, int], dict[str, CandidateResult]] = defaultdict(dict)
+    for summary in games:
+        cards = plan.cards_id(summary.game)
+        rotation = summary.game % plan.seats
+        for seat in summary.seats:
             if seat.bot in candidates:
-                sets[plan.cards_of(game.game), game.game % plan.seats][seat.bot] = game.game, seat
-    return sets
+                groups[cards, rotation][seat.bot] = CandidateResult(summary.game, seat)
+    return groups
 
 
 def twin_of(plan: LegPlan, game: int) -> int | None:
-    """In a comparison, the game in which the other bot had these cards in this seat."""
+    """Return the game in which the other candidate had these cards in this seat.
+
+    Return None if the event is not a comparison.
+    """
     if plan.trial is None or plan.trial.comparison is None:
         return None
-    (table, at, rotation), tables = plan.locate(game), len(plan.tables)
-    if tables == 1:
-        return plan.game_at(table, at, 1 - rotation)
-    return plan.game_at((table + plan.trial.lineups) % tables, at, rotation)
+    table, slot_index, rotation = plan.locate(game)
+    if len(plan.tables) == 1:
+        return plan.game_number(table, slot_index, 1 - rotation)
+    other_table = (table + plan.trial.lineups) % len(plan.tables)
+    return plan.game_number(other_table, slot_index, rotation)

@@ -4,8 +4,9 @@ A pair's sample is the share of a deal's games in which one finished above the o
 of their slots, so nothing depends on which game ends first. A later playoff goes on from each pair's deals so
 far, so that asking again gives no second chance.
 
-Results belong to pairs, and not to legs. The playoff that stands is worked out from the scores and from the
-pairs that have met. So a ruling about one contender leaves the results between the others as they are.
+Results belong to pairs, and not to legs. The playoff that decides the top places is worked out from the
+scores and from the pairs that have met. So an organiser ruling about one contender leaves the results between
+the others as they are.
 """
 
 from collections import Counter, defaultdict
@@ -21,7 +22,7 @@ from referee.tournament.standings.statistics.sequential import SequentialTest, V
 
 # A playoff never calls two bots the same.
 _NO_MARGIN = 1e-9
-# Shares are rounded to this many digits, so that a rounding error never parts two level bots.
+# Shares are rounded to this many digits, so that a rounding error never separates two tied bots.
 _SHARE_DIGITS = 9
 
 Pair = tuple[str, str]
@@ -42,7 +43,10 @@ class Duel:
 
 @dataclass(frozen=True)
 class PlayoffResult:
-    """The order of the contenders, and the results behind it. docs/reference/results.md describes each field."""
+    """The order of the contenders, and the results behind it.
+
+    The fields are keys of standings.json. docs/reference/results.md describes each.
+    """
 
     settled: bool
     finished: bool
@@ -57,6 +61,7 @@ class Playoff:
     """The tests between some contenders, fed with every playoff deal that still counts."""
 
     reason = "the playoff was decided"
+    """Why the remaining games were not played. This is stored in the chain."""
 
     def __init__(
         self, record: EventRecord, contenders: Sequence[str], error: float, games: Iterable[GameSummary]
@@ -71,17 +76,17 @@ class Playoff:
         self._outcomes: dict[Pair, Counter[float]] = defaultdict(Counter)
         """How many games gave the pair's first bot a win (1), a tie (0.5) or a loss (0)."""
         self._deals: dict[Pair, dict[int, int]] = defaultdict(dict)
-        """By slot."""
-        self._tables: dict[int, frozenset[str]] = {}
-        """The contenders, by deal."""
+        """For each pair, the deal that fills each slot, by its number in the event."""
+        self._contenders_by_deal: dict[int, frozenset[str]] = {}
         self._places: dict[int, list[dict[str, int]]] = defaultdict(list)
-        for plan, table in record.standing_tables(playoff=True):
+        """For each deal, the bots' places in each of its finished games."""
+        for plan, table in record.intact_tables(playoff=True):
             seated = _contenders_at(plan, table)
             for slot, deal in plan.deals_at(table):
-                self._tables[deal] = seated
-                if deal in record.lost:
+                self._contenders_by_deal[deal] = seated
+                if deal in record.lost_deals:
                     continue
-                for pair, _ in self._undecided(seated):
+                for pair, _ in self._undecided_pairs(seated):
                     self._deals[pair].setdefault(slot, deal)
         for game in games:
             self.add(game)
@@ -89,10 +94,10 @@ class Playoff:
     def add(self, game: GameSummary) -> None:
         """Take a finished game, and test every deal that it completes."""
         deal = game.game // self._seats
-        if deal not in self._tables:
+        if deal not in self._contenders_by_deal:
             return
         self._places[deal].append({seat.bot: seat.place for seat in game.seats})
-        for pair, test in self._undecided(self._tables[deal]):
+        for pair, test in self._undecided_pairs(self._contenders_by_deal[deal]):
             while test.verdict is None:
                 games = self._games_in(pair, test.deals)
                 if len(games) != self._seats:
@@ -103,16 +108,18 @@ class Playoff:
 
     def is_decided(self, table: Collection[str]) -> bool:
         """Say whether every pair of contenders at this table has a winner."""
-        return not self._undecided(table)
+        return not self._undecided_pairs(table)
 
     def is_finished(self, max_deals: int) -> bool:
         """Say whether every pair has a winner, or has played that many deals."""
-        return all(test.deals >= max_deals for _, test in self._undecided(self.contenders))
+        return all(test.deals >= max_deals for _, test in self._undecided_pairs(self.contenders))
 
-    def lacking(self, table: Collection[str], max_deals: int) -> list[int]:
+    def missing_slots(self, table: Collection[str], max_deals: int) -> list[int]:
         """List the slots that this table may still need."""
-        filled = [self._deals[pair] for pair, _ in self._undecided(table)]
-        return [slot for slot in range(max_deals) if not all(slot in own for own in filled)]
+        missing: set[int] = set()
+        for pair, _ in self._undecided_pairs(table):
+            missing.update(slot for slot in range(max_deals) if slot not in self._deals[pair])
+        return sorted(missing)
 
     def duels(self) -> list[Duel]:
         """List the result of each pair."""
@@ -120,16 +127,26 @@ class Playoff:
         for pair, test in self._tests.items():
             winners: dict[Verdict | None, str] = {Verdict.BETTER: pair[0], Verdict.WORSE: pair[1]}
             outcomes = self._outcomes[pair]
-            counts = outcomes[1], outcomes[0], outcomes[0.5]
-            duels.append(Duel(pair, test.deals, test.mean, winners.get(test.verdict), *counts))
+            duel = Duel(
+                bots=pair,
+                deals=test.deals,
+                share=test.mean,
+                winner=winners.get(test.verdict),
+                wins=outcomes[1],
+                losses=outcomes[0],
+                ties=outcomes[0.5],
+            )
+            duels.append(duel)
         return duels
 
     def result(self, max_deals: int, ranks: Mapping[str, int]) -> PlayoffResult:
         """Put the contenders in order. `ranks` are by score, and break a tie in the playoff."""
         duels = self.duels()
-        merit = {bot: (*_merit(bot, duels), -ranks[bot]) for bot in self.contenders}
-        order = sorted(self.contenders, key=merit.__getitem__, reverse=True)
-        places = {bot: 1 + sum(other > merit[bot] for other in merit.values()) for bot in order}
+        sort_keys = {bot: (*_playoff_points(bot, duels), -ranks[bot]) for bot in self.contenders}
+        order = sorted(self.contenders, key=lambda bot: sort_keys[bot], reverse=True)
+        places = {}
+        for bot in order:
+            places[bot] = 1 + sum(other > sort_keys[bot] for other in sort_keys.values())
         return PlayoffResult(
             settled=all(_agrees_with(duel, places) for duel in duels),
             finished=self.is_finished(max_deals),
@@ -141,9 +158,14 @@ class Playoff:
         )
 
     def _games_in(self, pair: Pair, slot: int) -> list[dict[str, int]]:
-        return self._places.get(self._deals[pair].get(slot, -1), [])
+        """List the places in each finished game of the deal that fills this slot for this pair."""
+        deal = self._deals[pair].get(slot)
+        if deal is None:
+            return []
+        return self._places.get(deal, [])
 
-    def _undecided(self, seated: Collection[str]) -> list[tuple[Pair, SequentialTest]]:
+    def _undecided_pairs(self, seated: Collection[str]) -> list[tuple[Pair, SequentialTest]]:
+        """List the pairs of contenders among these bots that have no winner yet, with their tests."""
         pairs = combinations([bot for bot in self.contenders if bot in seated], 2)
         return [(pair, self._tests[pair]) for pair in pairs if self._tests[pair].verdict is None]
 
@@ -155,7 +177,7 @@ def contenders_of(plan: LegPlan) -> list[str]:
     return [entry.name for entry in plan.entries[: plan.playoff.top]]
 
 
-def playoff_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> Playoff | None:
+def playoff_for(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> Playoff | None:
     """Return the playoff that decides when this leg stops, or None if the leg is no playoff."""
     if plan.playoff is None:
         return None
@@ -167,24 +189,25 @@ def playoff_legs(record: EventRecord) -> list[Leg]:
     return [leg for leg in reversed(record.legs) if leg.plan.playoff]
 
 
-def standing_playoff(
+def deciding_playoff(
     record: EventRecord, ranks: Mapping[str, int], games: Iterable[GameSummary]
 ) -> PlayoffResult | None:
     """Return the playoff that decides the top places, if there is one.
 
     `ranks` holds the rank by score of each bot that may contend, best first. The playoff is that of the
-    largest group at the top in which every pair has met. The group never parts bots with equal scores.
+    largest group at the top in which every pair has met. The group never splits a tie in the scores.
     """
     legs = playoff_legs(record)
     bots = list(ranks)
     pairs_met = _pairs_met(record)
     for size in range(min(_size_asked_for(record), len(bots)), 1, -1):
         group = bots[:size]
-        parts_equals = size < len(bots) and ranks[bots[size]] == ranks[group[-1]]
-        if parts_equals or not pairs_met.issuperset(map(frozenset, combinations(group, 2))):
+        splits_a_tie = size < len(bots) and ranks[bots[size]] == ranks[group[-1]]
+        all_have_met = all(frozenset(pair) in pairs_met for pair in combinations(group, 2))
+        if splits_a_tie or not all_have_met:
             continue
-        own_legs = [leg for leg in legs if set(group) <= set(contenders_of(leg.plan))]
-        plan = (own_legs or legs)[0].plan
+        legs_of_group = [leg for leg in legs if set(group) <= set(contenders_of(leg.plan))]
+        plan = legs_of_group[0].plan if legs_of_group else legs[0].plan
         assert plan.playoff is not None
         return Playoff(record, group, plan.playoff.error, games).result(plan.deals, ranks)
     return None
@@ -193,12 +216,12 @@ def standing_playoff(
 def _size_asked_for(record: EventRecord) -> int:
     """Return how many contenders the latest playoff had.
 
-    A playoff that was drawn while a bot was wrongly disqualified does not replace the one before it.
+    A playoff that was planned while a bot was wrongly disqualified does not replace the one before it.
     """
     size = 0
     for leg in playoff_legs(record):
         size = max(size, len(contenders_of(leg.plan)))
-        if leg.disqualified.issubset(record.out):
+        if leg.disqualified_at_start.issubset(record.disqualified):
             break
     return size
 
@@ -206,7 +229,7 @@ def _size_asked_for(record: EventRecord) -> int:
 def _pairs_met(record: EventRecord) -> set[frozenset[str]]:
     """Find the pairs of contenders that share a playoff table which still counts."""
     pairs: set[frozenset[str]] = set()
-    for plan, table in record.standing_tables(playoff=True):
+    for plan, table in record.intact_tables(playoff=True):
         pairs.update(map(frozenset, combinations(_contenders_at(plan, table), 2)))
     return pairs
 
@@ -215,15 +238,18 @@ def _contenders_at(plan: LegPlan, table: int) -> frozenset[str]:
     return frozenset(contenders_of(plan)).intersection(plan.names(table))
 
 
-def _outcome(own_place: int, other_place: int) -> float:
-    if own_place == other_place:
+def _outcome(place: int, other_place: int) -> float:
+    """Return 1 for a win, 0.5 for a tie and 0 for a loss."""
+    if place == other_place:
         return 0.5
-    return 1 if own_place < other_place else 0
+    return 1 if place < other_place else 0
 
 
-def _merit(bot: str, duels: Iterable[Duel]) -> tuple[int, int, float]:
-    """Return a bot's pairs won less those lost, its pairs led less those trailed, and its total lead."""
-    won, led, total_lead = 0, 0, 0.0
+def _playoff_points(bot: str, duels: Iterable[Duel]) -> tuple[int, int, float]:
+    """Return a bot's pairs won minus those lost, its pairs led minus those trailed, and its total lead."""
+    won = 0
+    led = 0
+    total_lead = 0.0
     for duel in duels:
         if bot not in duel.bots:
             continue

@@ -1,27 +1,31 @@
-"""What is said beside the standings, in the terminal, the report and the JSON alike."""
+"""The sentences that go with the standings, in the terminal, on the pages and in the JSON.
+
+Students read these on public pages. So they avoid the project's own terms, such as "leg", and they name an
+organiser's command only if the caller asks for that.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from referee.common.text import counted, listed, nth, percent
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing
-from referee.tournament.record.event_record import Leg, Uncounted
+from referee.tournament.record.event_record import EventRecord, Leg, Uncounted
 from referee.tournament.record.plan import MAX_GAMES
 from referee.tournament.standings.comparison import ComparisonTest
-from referee.tournament.standings.playoff import Duel, PlayoffResult, playoff_legs
+from referee.tournament.standings.playoff import Duel, PlayoffResult, contenders_of, playoff_legs
 from referee.tournament.standings.standings import Standing, Standings
 from referee.tournament.standings.statistics.intervals import Gap
 from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 
 # Above this share of games on a busy core, the times of the whole event are in doubt.
 _OVERLOADED_SHARE = 0.1
-_GAMES_NAMED = 20
-_BOTS_NAMED = 8
+_MAX_GAMES_NAMED = 20
+_MAX_BOTS_NAMED = 8
 UNCOUNTED_WORDS = {
     Uncounted.VOID: "void",
     Uncounted.DISQUALIFIED: "with a disqualified bot",
     Uncounted.REPLACED: "with a bot that was replaced",
-    Uncounted.INCOMPLETE: "of a deal that was cut short",
+    Uncounted.INCOMPLETE: "from a deal that was not finished",
     Uncounted.PLAYOFF: "in a playoff",
 }
 
@@ -29,57 +33,77 @@ UNCOUNTED_WORDS = {
 def warnings(standings: Standings, *, with_commands: bool = True) -> list[str]:
     """List the reasons to doubt these standings. Public pages pass `with_commands=False`."""
     record = standings.record
-    found = list(_schedule_warnings(standings, with_commands))
+    found = []
+    if record.spared:
+        found.append(
+            f"In the first round of games, the games with {listed(record.spared, _MAX_BOTS_NAMED)} still "
+            "count for the other bots. That was the rule in the older pitspit that stored the "
+            "disqualification."
+        )
+    if record.is_over:
+        found += _schedule_warnings(standings, with_commands)
     if standings.overloaded_games > _OVERLOADED_SHARE * standings.games:
         found.append(
-            "The machine was too busy for these times to be trusted: in "
-            f"{counted(standings.overloaded_games, 'game')} of {standings.games:,}, other work took over a "
-            "quarter of the table's core."
+            "The machine was too busy, so the thinking times may be wrong. In "
+            f"{counted(standings.overloaded_games, 'game')} of {standings.games:,}, other programs used more "
+            "than a quarter of the game's CPU core."
         )
     if record.event.trial and not standings.comparison and len(standings.rows) > 1:
         warning = (
-            f"The best of {len(standings.rows)} candidates is flattered: it was picked for its luck on these "
-            "deals as well as for its play."
+            f"The best of {len(standings.rows)} candidates may look better than it is, because luck on these "
+            "deals helped to put it first."
         )
         if with_commands:
-            warning += " Confirm it on fresh deals, with `pitspit compare`."
+            warning += " Test it again on new deals, with `pitspit compare`."
         found.append(warning)
     if record.played_again:
-        found.append(played_again_text([lost.game for lost in record.played_again]))
+        found.append(played_again_text([link.game for link in record.played_again]))
     return found
 
 
-def _schedule_warnings(standings: Standings, with_commands: bool) -> Iterator[str]:
+def _schedule_warnings(standings: Standings, with_commands: bool) -> list[str]:
+    """List the warnings about games that are missing from an event that is over."""
     record = standings.record
-    if record.spared:
-        yield (
-            f"The first leg's games with {listed(record.spared, _BOTS_NAMED)} count for the others, as the "
-            "release that stored the disqualification ruled."
-        )
-    if not record.is_over:
-        return
-    vacant = [entry.name for entry in record.roster if entry.name in record.out.keys() - record.spared]
-    if vacant and record.event.seats > 2 and standings.rows:
-        warning = f"The tables of {listed(vacant, _BOTS_NAMED)} count for nobody."
+    found = []
+    unreplaced = [
+        entry.name
+        for entry in record.roster
+        if entry.name in record.disqualified and entry.name not in record.spared
+    ]
+    if unreplaced and record.event.seats > 2 and standings.rows:
+        names = listed(unreplaced, _MAX_BOTS_NAMED)
+        warning = f"The games with {names} count for nobody, because of a disqualification."
         if with_commands:
             warning += " `pitspit extend` plays them again, with a house bot in each empty seat."
-        yield warning
-    if record.lost and (owed := sum([*own.values()].count(False) for own in record.slots().values())):
-        warning = f"{counted(owed, 'deal')} must still be made up with fresh ones"
-        yield f"{warning}: `pitspit resume` plays them." if with_commands else f"{warning}."
+        found.append(warning)
+    deals_to_replace = _count_deals_to_replace(record)
+    if deals_to_replace:
+        warning = f"{counted(deals_to_replace, 'deal')} must still be played again with new cards."
+        if with_commands:
+            warning += " `pitspit resume` does that."
+        found.append(warning)
     elif not standings.is_even:
-        yield (
-            "The tables are uneven: the bots have not all met the same rivals equally often, so their scores "
-            "cannot be compared exactly. The rating (Elo) allows for that."
+        found.append(
+            "The tables are uneven: the bots have not all met the same rivals equally often. So their scores "
+            "cannot be compared exactly. The rating (Elo) takes this into account."
         )
     if playoff_legs(record) and standings.playoff is None:
-        yield (
-            "The playoff no longer stands, so the places go by score. Its bots are no longer the top ones, "
-            "or one of the bots at its table is disqualified or has a new version."
+        found.append(
+            "The playoff no longer counts, so the scores decide the places. Either its bots are no longer "
+            "the top ones, or one of the bots in it is disqualified or has a new version."
         )
+    return found
+
+
+def _count_deals_to_replace(record: EventRecord) -> int:
+    """Count the void or incomplete deals that no new deal has replaced yet."""
+    if not record.lost_deals:
+        return 0
+    return sum(list(slots.values()).count(False) for slots in record.slots_by_table().values())
 
 
 def played_again_text(games: Collection[int]) -> str:
+    """Say which games had to be played again."""
     return (
         f"{counted(len(set(games)), 'game')} had to be played again, after a replay was lost: "
         f"{game_numbers(games)}. standings.json gives each reason and first result."
@@ -87,41 +111,53 @@ def played_again_text(games: Collection[int]) -> str:
 
 
 def game_numbers(games: Collection[int]) -> str:
+    """List some game numbers in order. If there are many, give the first ones and count the rest."""
     numbers = sorted(set(games))
-    more = f" and {len(numbers) - _GAMES_NAMED:,} more" if len(numbers) > _GAMES_NAMED else ""
-    return ", ".join(map(str, numbers[:_GAMES_NAMED])) + more
+    text = ", ".join(str(number) for number in numbers[:_MAX_GAMES_NAMED])
+    if len(numbers) > _MAX_GAMES_NAMED:
+        text += f" and {len(numbers) - _MAX_GAMES_NAMED:,} more"
+    return text
 
 
 def score_text(standings: Standings, score: float) -> str:
+    """Format a score: as a percentage if a win is worth 1, and otherwise as points."""
     return percent(score, 1) if standings.top_score == 1 else f"{score:.2f}"
 
 
 def head_to_head_text(standings: Standings) -> str:
+    """Return the caption of the head-to-head table."""
     if standings.record.event.trial and len(standings.record.event.tables) > 1:
-        return "How often each row's bot outscored each column's, with the same cards in the same seat"
-    return "How often each row's bot finished above each column's"
+        return "How often the row's bot scored more than the column's bot, with the same cards and seat"
+    return "How often the row's bot finished above the column's bot"
 
 
 def field_text(standings: Standings) -> str:
-    event = standings.record.event
-    field = [entry.name for entry in event.entries[len(event.candidates) :] if event.trial]
-    return f"The field: {listed(field, _BOTS_NAMED)}." if field else ""
+    """Name the opponents in a trial. Return an empty string for any other event."""
+    names = standings.record.event.field_names
+    return f"The field (the opponents): {listed(names, _MAX_BOTS_NAMED)}." if names else ""
 
 
 def gap_text(standings: Standings, gap: Gap) -> str:
+    """Format the gap between two scores, with its interval."""
     style = "+.1%" if standings.top_score == 1 else "+.2f"
     return f"{gap.difference:{style}} ({gap.low:{style}} to {gap.high:{style}})"
 
 
 def new_less_old(standings: Standings) -> Gap:
-    """In a comparison."""
-    ((second, gap),) = standings.gaps.items()
-    is_new = second == standings.record.event.candidates[0]
-    return gap if is_new else Gap(0 - gap.difference, -gap.high, -gap.low)
+    """Return the new bot's score minus the old bot's, in a comparison."""
+    new_bot = standings.record.event.candidates[0]
+    ((second_bot, gap),) = standings.gaps.items()
+    if second_bot == new_bot:
+        return gap
+    # Subtracting from 0 keeps a gap of zero from being shown as -0.0.
+    return Gap(0 - gap.difference, low=-gap.high, high=-gap.low)
 
 
 def verdict_text(comparison: ComparisonTest) -> str:
-    test, new, old = comparison.test, comparison.new, comparison.old
+    """Say what a comparison has found."""
+    test = comparison.test
+    new = comparison.new
+    old = comparison.old
     if comparison.is_futile:
         return (
             f"There is no verdict: {new} and {old} both forfeit, and in {counted(test.deals, 'deal')} they "
@@ -136,11 +172,8 @@ def verdict_text(comparison: ComparisonTest) -> str:
             band = f"{0.5 - test.margin:.1%} to {0.5 + test.margin:.1%}"
             return f"No difference beyond the margin: the share of {new} against {old} is within {band}."
         case Verdict.UNDECIDED:
-            more = (
-                f"about {counted(deals, 'more deal')}"
-                if (deals := test.deals_to_go)
-                else "a great many more deals"
-            )
+            deals = test.deals_to_go
+            more = f"about {counted(deals, 'more deal')}" if deals else "a great many more deals"
             return (
                 f"Undecided: the deals ran out first. At this rate it would take {more}. "
                 "Raise --max-deals, or widen --margin."
@@ -149,6 +182,7 @@ def verdict_text(comparison: ComparisonTest) -> str:
 
 
 def share_so_far(test: SequentialTest) -> str:
+    """Say how the new bot is doing in a comparison that has no verdict yet."""
     if not test.deals:
         return "No deal is complete yet."
     low, high = test.interval
@@ -157,10 +191,14 @@ def share_so_far(test: SequentialTest) -> str:
 
 
 def rank_range(row: Standing) -> str:
-    return nth(row.best_rank) + (f" to {nth(row.worst_rank)}" if row.worst_rank > row.best_rank else "")
+    """Spell the ranks that a bot could deserve, such as "2nd" or "2nd to 4th"."""
+    if row.worst_rank > row.best_rank:
+        return f"{nth(row.best_rank)} to {nth(row.worst_rank)}"
+    return nth(row.best_rank)
 
 
 def move_text(row: Standing) -> str:
+    """Say how a bot's rank changed in the last leg: "+2", "-1", "=" or "new"."""
     if not row.games:
         return ""
     if row.previous_rank is None:
@@ -169,14 +207,17 @@ def move_text(row: Standing) -> str:
 
 
 def has_moves(standings: Standings) -> bool:
+    """Say whether there are earlier ranks to compare with."""
     return any(row.previous_rank is not None for row in standings.rows)
 
 
 def uncounted_text(standings: Standings) -> str:
-    if not (counts := Counter(standings.uncounted.values())):
+    """Say how many games count for no score, and why. Return an empty string if all games count."""
+    counts = Counter(standings.uncounted.values())
+    if not counts:
         return ""
-    parts = [f"{counts[why]:,} {words}" for why, words in UNCOUNTED_WORDS.items() if counts[why]]
-    return f"Games on record that count for no score: {listed(parts)}."
+    parts = [f"{counts[reason]:,} {words}" for reason, words in UNCOUNTED_WORDS.items() if counts[reason]]
+    return f"Games that were played but do not count for the scores: {listed(parts)}."
 
 
 def game_remark(standings: Standings, game: int) -> str:
@@ -186,7 +227,8 @@ def game_remark(standings: Standings, game: int) -> str:
     if not reasons:
         return label
     quoted = listed([f"“{reason}”" for reason in reasons])
-    return f"{label}. The organiser's {'reason' if len(reasons) == 1 else 'reasons'}: {quoted}"
+    noun = "reason" if len(reasons) == 1 else "reasons"
+    return f"{label}. The organiser's {noun}: {quoted}"
 
 
 def game_label(standings: Standings, game: int) -> str:
@@ -222,7 +264,8 @@ def playoff_text(playoff: PlayoffResult) -> str:
     places = playoff.places
     order = ", ".join(f"{place_text(place, places.values())} {bot}" for bot, place in places.items())
     deals = counted(max(duel.deals for duel in playoff.duels), "deal")
-    undecided = listed([" against ".join(duel.bots) for duel in playoff.duels if not duel.winner], 3)
+    undecided_pairs = [" against ".join(duel.bots) for duel in playoff.duels if not duel.winner]
+    undecided = listed(undecided_pairs, 3)
     if playoff.settled:
         state = f"Settled after {deals}, at an error rate of {playoff.error_rate:.0%}."
     elif not undecided:
@@ -249,14 +292,15 @@ def duel_verdict(duel: Duel) -> str:
 def top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
     """Say how sure the top is. If `folder` is given, list the commands that would make it surer."""
     if standings.record.event.trial:
-        return verdict_text(standings.comparison) if standings.comparison else "", []
+        verdict = verdict_text(standings.comparison) if standings.comparison else ""
+        return verdict, []
     playoff = standings.playoff
     if playoff is None:
         return _close_top_text(standings, folder)
     commands = []
     if folder and standings.record.is_over and not all(duel.winner for duel in playoff.duels):
-        top, cap = len(playoff.order), 2 * playoff.max_deals
-        commands.append(f"pitspit playoff {folder} --top {top} --max-deals {cap}")
+        top = len(playoff.order)
+        commands.append(f"pitspit playoff {folder} --top {top} --max-deals {2 * playoff.max_deals}")
     return playoff_text(playoff), commands
 
 
@@ -268,46 +312,48 @@ def _close_top_text(standings: Standings, folder: str | None) -> tuple[str, list
     leaders = [row.bot for row in rows if row.rank <= rows[1].rank]
     if all(standings.is_surely_above(leaders[0], other) for other in leaders[1:]):
         return "", []
-    names = listed(leaders, _BOTS_NAMED)
+    names = listed(leaders, _MAX_BOTS_NAMED)
     if folder is None:
         return f"{names} are too close to tell.", []
     seats = standings.record.event.seats
-    if 2 < seats < len(leaders):
-        advice = "They do not all fit at the one table of a playoff, but more deals may part them:"
+    if seats > 2 and len(leaders) > seats:
+        advice = "They do not all fit at the one table of a playoff, but more deals may separate them:"
         return f"{names} are too close to tell. {advice}", [f"pitspit extend {folder}"]
     playoff_command = f"pitspit playoff {folder} --top {len(leaders)}"
     more_deals = standings.deals_to_settle
     if more_deals is None or standings.games * (1 + more_deals / standings.record.deals) > MAX_GAMES:
-        text = f"{names} are too even for more deals to be likely to part them. A playoff may:"
+        text = f"{names} are too even for more deals to separate them easily. You can try a playoff:"
         return text, [playoff_command]
-    return (
-        f"{names} are too close to tell. About {more_deals:,} more deals a table would settle it, if the gap "
-        "holds; or let just those play on:",
-        [f"pitspit extend {folder} --deals {more_deals}", playoff_command],
+    text = (
+        f"{names} are too close to tell. If the gap stays the same, about {more_deals:,} more deals at each "
+        "table would settle it. You can play those deals, or hold a playoff of just these bots:"
     )
+    return text, [f"pitspit extend {folder} --deals {more_deals}", playoff_command]
 
 
 def leg_text(leg: Leg) -> str:
+    """Say in a few words what a leg added to the event."""
     plan = leg.plan
     if plan.playoff:
-        return (
-            f"a playoff of {listed([entry.name for entry in plan.entries[: plan.playoff.top]], _BOTS_NAMED)}"
-        )
+        return f"a playoff of {listed(contenders_of(plan), _MAX_BOTS_NAMED)}"
     if plan.number == 1:
-        return f"{counted(len(plan.entries), 'bot')}, {counted(plan.deals, 'deal')} a table"
-    house = [entry.name for entry in plan.entries if entry.house and entry.name in leg.newcomers]
+        return f"{counted(len(plan.entries), 'bot')}, {counted(plan.deals, 'deal')} at each table"
+    house_bots = [entry.name for entry in plan.entries if entry.house and entry.name in leg.newcomers]
     groups = {
-        "late entry": [bot for bot in leg.newcomers if bot not in house],
+        "late entry": [bot for bot in leg.newcomers if bot not in house_bots],
         "new version of": leg.new_versions,
-        "house bot": house,
+        "house bot": house_bots,
     }
-    parts = [f"{what} {listed(bots, _BOTS_NAMED)}" for what, bots in groups.items() if bots]
-    parts += [f"{counted(leg.more_deals, 'more deal')} a table"] * (leg.more_deals > 0)
-    return "; ".join(parts) or "fresh deals for those that were missing"
+    parts = [f"{label} {listed(bots, _MAX_BOTS_NAMED)}" for label, bots in groups.items() if bots]
+    if leg.more_deals > 0:
+        parts.append(f"{counted(leg.more_deals, 'more deal')} at each table")
+    if not parts:
+        return "new deals to replace those that were missing"
+    return "; ".join(parts)
 
 
 def ruling_text(ruling: OrganiserRuling) -> str:
-    """Without its reason."""
+    """Say what an organiser ruling did, without its reason."""
     if isinstance(ruling, Disqualification):
         return f"Disqualified: {ruling.bot}."
     if isinstance(ruling, Undoing):

@@ -1,22 +1,37 @@
-"""Why games that were fixed are not played: a ruling, or a verdict."""
+"""When planned games are not played: after an organiser ruling, or once a test has its verdict.
+
+The reasons that are given here are stored in the chain.
+"""
 
 from collections.abc import Iterable, Sequence
 
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.plan import LegPlan
-from referee.tournament.standings.comparison import ComparisonTest, comparison_in
-from referee.tournament.standings.playoff import Playoff, playoff_in
+from referee.tournament.standings.comparison import ComparisonTest, comparison_for
+from referee.tournament.standings.playoff import Playoff, playoff_for
 
-Decider = Playoff | ComparisonTest
-
-
-def decider_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> Decider | None:
-    return comparison_in(plan, games) or playoff_in(record, plan, games)
+StoppingTest = Playoff | ComparisonTest
 
 
-def reason_not_to_play(record: EventRecord, decider: Decider | None, table: Sequence[str]) -> str | None:
-    """Why the open leg's games at this table are no longer wanted. `decider` is that leg's."""
-    if (bot := record.absentee(record.legs[-1].plan, table)) is not None:
-        return f"{bot} was disqualified" if bot in record.out else f"{bot} gave its seat back"
-    return decider.reason if decider is not None and decider.is_decided(table) else None
+def decider_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> StoppingTest | None:
+    """Return the test that can stop this leg early, with these games added. Most legs have none."""
+    comparison = comparison_for(plan, games)
+    if comparison is not None:
+        return comparison
+    return playoff_for(record, plan, games)
+
+
+def reason_not_to_play(record: EventRecord, test: StoppingTest | None, table: Sequence[str]) -> str | None:
+    """Say why the open leg's games at this table are no longer needed. Return None if they are needed.
+
+    `test` is the open leg's stopping test, and `table` holds the names of the table's bots.
+    """
+    absent_bot = record.first_absent_bot(record.legs[-1].plan, table)
+    if absent_bot in record.disqualified:
+        return f"{absent_bot} was disqualified"
+    if absent_bot is not None:
+        return f"{absent_bot} gave its seat back"
+    if test is not None and test.is_decided(table):
+        return test.reason
+    return None

@@ -1,4 +1,4 @@
-"""Which games an upheld appeal makes void."""
+"""Which games become void when the organiser accepts an appeal."""
 
 from collections.abc import Collection, Iterator
 
@@ -23,49 +23,63 @@ def why_it_no_longer_counts(standings: Standings, game: int) -> str | None:
 
 
 def games_with_fault(standings: Standings, bot: str, cause: Cause) -> list[int]:
-    """Of those that can be made void."""
-    return [
-        game.game
-        for game in standings.summaries
-        if any((fault.bot, fault.cause) == (bot, cause) for fault in game.faults)
-        and _obstacle(standings, game.game) is None
-    ]
+    """List the games that can be made void in which this bot had a fault with this cause."""
+    games = []
+    for summary in standings.summaries:
+        if _has_fault(summary, bot, cause) and _why_cannot_void(standings, summary.game) is None:
+            games.append(summary.game)
+    return games
 
 
 def games_to_void(standings: Standings, appealed: Collection[int]) -> list[int]:
-    """Every rotation of their deals, and of those from which a bot was withdrawn for a forfeit in them."""
-    played, seats = {game.game: game for game in standings.summaries}, standings.record.event.seats
+    """List all the games that become void together with the appealed ones.
+
+    A forfeit in an appealed game may have got a bot withdrawn from later games, so those are included.
+    So is every rotation of each deal. Raises InputError if an appealed game cannot be made void.
+    """
+    played = {summary.game: summary for summary in standings.summaries}
     for game in appealed:
         if game not in played:
-            span = f" Its games go from {min(played)} to {max(played)}." if played else ""
-            raise InputError(f"This event has played no game {game}.{span}")
-        if (obstacle := _obstacle(standings, game)) is not None:
-            raise InputError(f"Game {game} {obstacle}.")
-    games = [
-        *appealed,
-        *(later for game in appealed for later in _withdrawals_after(standings, played, game)),
-    ]
-    deals = {game // seats for game in games if _obstacle(standings, game) is None}
+            message = f"This event has played no game {game}."
+            if played:
+                message += f" Its games go from {min(played)} to {max(played)}."
+            raise InputError(message)
+        problem = _why_cannot_void(standings, game)
+        if problem is not None:
+            raise InputError(f"Game {game} {problem}.")
+    games = list(appealed)
+    for game in appealed:
+        games.extend(_withdrawals_after(standings, played, game))
+    seats = standings.record.event.seats
+    deals = {game // seats for game in games if _why_cannot_void(standings, game) is None}
     return sorted(game for game in played if game // seats in deals)
 
 
-def _obstacle(standings: Standings, game: int) -> str | None:
-    if why := why_it_no_longer_counts(standings, game):
-        return f"no longer counts, because {why}"
+def _why_cannot_void(standings: Standings, game: int) -> str | None:
+    """Return words to follow "Game 5" that say why it cannot be made void, or None if it can."""
+    reason = why_it_no_longer_counts(standings, game)
+    if reason:
+        return f"no longer counts, because {reason}"
     if standings.record.leg_of(game) is standings.record.open_leg:
         return "is in a leg that is not over. Finish that first, with: pitspit resume"
     return None
 
 
 def _withdrawals_after(standings: Standings, played: dict[int, GameSummary], game: int) -> Iterator[int]:
+    """Yield the games from which a bot was withdrawn, in a run of forfeits that includes this game."""
     leg = standings.record.leg_of(game)
     assert leg is not None
-    plan, (table, at, rotation) = leg.plan, leg.plan.locate(game)
-    places = range(at + 1, min(plan.batch_of(at).stop, len(plan.slots[table])))
-    rest_of_batch = [plan.game_at(table, later, rotation) for later in places]
+    plan = leg.plan
+    table, slot_index, rotation = plan.locate(game)
+    batch_end = min(plan.batch_range(slot_index).stop, len(plan.slots[table]))
+    rest_of_batch = [plan.game_number(table, index, rotation) for index in range(slot_index + 1, batch_end)]
     for bot in played[game].forfeiters:
-        for later in rest_of_batch:
-            if later not in played or bot not in played[later].forfeiters:
+        for later_game in rest_of_batch:
+            if later_game not in played or bot not in played[later_game].forfeiters:
                 break
-            if any((fault.bot, fault.cause) == (bot, Cause.WITHDRAWN) for fault in played[later].faults):
-                yield later
+            if _has_fault(played[later_game], bot, Cause.WITHDRAWN):
+                yield later_game
+
+
+def _has_fault(summary: GameSummary, bot: str, cause: Cause) -> bool:
+    return any(fault.bot == bot and fault.cause == cause for fault in summary.faults)

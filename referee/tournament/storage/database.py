@@ -1,4 +1,7 @@
-"""An event's results in SQLite. Its rows of games index the replays, and can be rebuilt from them."""
+"""An event's SQLite database: its chain, its legs' plans, and a summary of each game.
+
+The rows about games are only an index of the replays, and can be rebuilt from them (see repair.py).
+"""
 
 import errno
 import sqlite3
@@ -16,7 +19,7 @@ from referee.games.replay.summary import FaultSummary, GameSummary, SeatSummary
 from referee.tournament.record.plan import MAX_GAMES
 
 SCHEMA_VERSION = 2
-_ADDED_IN_2 = (
+_ADDED_IN_VERSION_2 = (
     "CREATE TABLE links (number INTEGER PRIMARY KEY, line BLOB NOT NULL)",
     "CREATE TABLE legs (number INTEGER PRIMARY KEY, document BLOB NOT NULL)",
     "PRAGMA user_version = 2",
@@ -36,11 +39,12 @@ CREATE TABLE faults (
     game INTEGER, move INTEGER, bot TEXT, ruling TEXT, cause TEXT, explanation TEXT,
     PRIMARY KEY (game, move)
 ) WITHOUT ROWID;
-{";".join(_ADDED_IN_2)};
+{";".join(_ADDED_IN_VERSION_2)};
 """
 
 
 def create_database(path: Path, facts: Mapping[str, Any], first_link: bytes) -> None:
+    """Create the database of a new event, with these facts and the first line of its chain."""
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(_SCHEMA)
         with connection:
@@ -50,13 +54,17 @@ def create_database(path: Path, facts: Mapping[str, Any], first_link: bytes) -> 
 
 
 class Database(SqliteFile):
-    """A file that is no such database raises InputError; a failure to write, OSError."""
+    """An open results database.
+
+    Reading a file that is not such a database raises InputError. A failure to write raises OSError.
+    """
 
     def __init__(self, path: Path, *, writable: bool) -> None:
         super().__init__(path)
         self._writable = writable
         with self._explaining_read_errors():
-            uri = f"{path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
+            mode = "rw" if writable else "ro"
+            uri = f"{path.absolute().as_uri()}?mode={mode}"
             self._connection = sqlite3.connect(uri, uri=True, timeout=30)
         try:
             self.check_version(SCHEMA_VERSION)
@@ -65,15 +73,19 @@ class Database(SqliteFile):
             raise
 
     def close(self) -> None:
+        """Close the database."""
         if self._writable:
-            # One plain file again, which a read-only disk can hold. A reader may prevent it.
+            # Go back to a single file, which can be read from a read-only disk. A reader may prevent this.
             with suppress(sqlite3.Error):
                 self._connection.execute("PRAGMA busy_timeout = 1000")
                 self._connection.execute("PRAGMA journal_mode = DELETE")
         self._connection.close()
 
     def begin_run(self) -> None:
-        """Let readers in while games are added. A power cut can lose the last rows, but not their replays."""
+        """Let other processes read while games are added.
+
+        In this mode a power cut can lose the last rows, but not their replays.
+        """
         with self._writing():
             self._connection.execute("PRAGMA journal_mode = WAL")
 
@@ -86,7 +98,7 @@ class Database(SqliteFile):
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """All that is read inside the block is of one moment."""
+        """Make all the reads inside the block see the database as it was at one moment."""
         self.rows("BEGIN")
         try:
             yield
@@ -94,100 +106,117 @@ class Database(SqliteFile):
             self._connection.rollback()
 
     def chain_lines(self) -> list[bytes]:
+        """List the lines of the chain, in order."""
         return [line for (line,) in self.rows("SELECT CAST(line AS BLOB) FROM links ORDER BY number")]
 
     def last_chain_line(self) -> bytes:
+        """Return the last line of the chain."""
         query = "SELECT CAST(line AS BLOB) FROM links ORDER BY number DESC LIMIT 1"
         return bytes(self.rows(query)[0][0])
 
     def leg_documents(self) -> list[bytes]:
-        """Of the legs after the first."""
+        """List the leg.json of each leg after the first, in order."""
         return [text for (text,) in self.rows("SELECT CAST(document AS BLOB) FROM legs ORDER BY number")]
 
     def first_release_rulings(self) -> list[tuple[str, str, str]]:
+        """List the disqualifications in a database of version 1: bot, reason and time."""
         return self.rows("SELECT bot, reason, at FROM disqualifications ORDER BY number")
 
     def upgrade(self, chain_lines: Sequence[bytes]) -> None:
-        """From version 1, whose disqualifications are in these lines."""
+        """Upgrade from version 1. Its table of disqualifications is replaced by this chain."""
         with self.changing() as connection:
             connection.execute("BEGIN")
-            for statement in ("DROP TABLE disqualifications", *_ADDED_IN_2):
+            for statement in ("DROP TABLE disqualifications", *_ADDED_IN_VERSION_2):
                 connection.execute(statement)
             connection.executemany("INSERT INTO links VALUES (?, ?)", enumerate(chain_lines))
 
-    def add_link(self, number: int, line: bytes, leg_document: bytes | None = None) -> None:
+    def add_chain_link(self, number: int, line: bytes, leg_document: bytes | None = None) -> None:
+        """Store a line of the chain durably. If it begins a leg, store the leg's document with it."""
         with self.changing() as connection:
             connection.execute("INSERT INTO links VALUES (?, ?)", (number, line))
             if leg_document is not None:
                 connection.execute("INSERT INTO legs VALUES (?, ?)", (number, leg_document))
 
     def hashes(self, games: range = range(MAX_GAMES)) -> dict[int, str]:
-        """Each played game's replay's SHA-256."""
+        """Return the SHA-256 of each played game's replay, by game, within this range of numbers."""
         query = "SELECT game, sha256 FROM games WHERE game >= ? AND game < ? ORDER BY game"
         return dict(self.rows(query, games.start, games.stop))
 
     def link_count(self) -> int:
+        """Count the chain links, to see cheaply whether the chain has grown.
+
+        Version 1 stores no chain, so there this counts the disqualifications.
+        """
         table = "links" if self.version > 1 else "disqualifications"
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
     def count(self) -> int:
+        """Count the games that have been played."""
         return int(self.rows("SELECT count(*) FROM games")[0][0])
 
     def summaries(self) -> list[GameSummary]:
-        """Every played game, in the order of the schedule."""
-        # Games first: a run may add more meanwhile, each with its seats and faults in one transaction.
-        games = self.rows("SELECT * FROM games ORDER BY game")
-        seats, faults = defaultdict(list), defaultdict(list)
-        for game, _, bot, score, place, strikes, forfeited, *times in self.rows(
-            "SELECT * FROM seats ORDER BY game, seat"
-        ):
-            seats[game].append(SeatSummary(bot, score, place, strikes, bool(forfeited), *times))
-        for game, *fault in self.rows("SELECT * FROM faults ORDER BY game, move"):
+        """List the summary of every played game, in the order of their numbers."""
+        # Read the games first. A run may add more meanwhile, but always with their seats and faults.
+        game_rows = self.rows("SELECT * FROM games ORDER BY game")
+        seat_rows = self.rows("SELECT * FROM seats ORDER BY game, seat")
+        fault_rows = self.rows("SELECT * FROM faults ORDER BY game, move")
+        # The columns are in the same order as the fields of these classes.
+        seats = defaultdict(list)
+        for game, _seat, bot, score, place, strikes, forfeited, *timing in seat_rows:
+            seats[game].append(SeatSummary(bot, score, place, strikes, bool(forfeited), *timing))
+        faults = defaultdict(list)
+        for game, *fault in fault_rows:
             faults[game].append(FaultSummary(*fault))
         return [
             GameSummary(game, tuple(seats[game]), tuple(faults[game]), Load(*load))
-            for game, _, *load in games
+            for game, _sha256, *load in game_rows
         ]
 
     def add_game(self, summary: GameSummary, sha256: str) -> None:
+        """Store a game's summary and the hash of its replay, in one transaction."""
         game = summary.game
-        seats = [(game, number, *astuple(seat)) for number, seat in enumerate(summary.seats)]
+        game_row = (game, sha256, *astuple(summary.load))
+        seat_rows = [(game, number, *astuple(seat)) for number, seat in enumerate(summary.seats)]
+        fault_rows = [(game, *astuple(fault)) for fault in summary.faults]
         with self._writing() as connection:
-            _delete_game(connection, game)  # a damaged database may hold a part of it
-            connection.execute(
-                "INSERT INTO games VALUES (?,?,?,?,?,?)", (game, sha256, *astuple(summary.load))
-            )
-            connection.executemany("INSERT INTO seats VALUES (?,?,?,?,?,?,?,?,?,?)", seats)
-            faults = [(game, *astuple(fault)) for fault in summary.faults]
-            connection.executemany("INSERT INTO faults VALUES (?,?,?,?,?,?)", faults)
+            _delete_game(connection, game)  # A damaged database may hold a part of this game.
+            connection.execute("INSERT INTO games VALUES (?,?,?,?,?,?)", game_row)
+            connection.executemany("INSERT INTO seats VALUES (?,?,?,?,?,?,?,?,?,?)", seat_rows)
+            connection.executemany("INSERT INTO faults VALUES (?,?,?,?,?,?)", fault_rows)
 
-    def forget_game(self, game: int) -> None:
+    def delete_game(self, game: int) -> None:
+        """Delete all the rows of a game."""
         with self._writing() as connection:
             _delete_game(connection, game)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        """Give the connection, for reading. A failure raises InputError or MachineError."""
         with self._explaining_read_errors():
             yield self._connection
 
     def changing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Give the connection, for one transaction that is on the disk when the block ends."""
         return self._writing(durable=True)
 
     @contextmanager
     def _explaining_read_errors(self) -> Iterator[None]:
+        """Turn an SQLite error into MachineError if the machine failed, and otherwise into InputError."""
         try:
             yield
         except sqlite3.Error as error:
-            failed = getattr(error, "sqlite_errorname", "").startswith(
-                ("SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOMEM")
-            )
-            raise (MachineError if failed else InputError)(f"Cannot read {self.path}: {error}.") from None
+            message = f"Cannot read {self.path}: {error}."
+            error_name = getattr(error, "sqlite_errorname", "")
+            if error_name.startswith(("SQLITE_IOERR", "SQLITE_FULL", "SQLITE_NOMEM")):
+                raise MachineError(message) from None
+            raise InputError(message) from None
 
     @contextmanager
     def _writing(self, durable: bool = False) -> Iterator[sqlite3.Connection]:
-        """What is durable is on the disk when the block ends."""
+        """Run the block as one transaction. If `durable` is true, it is on the disk when the block ends."""
+        level = "FULL" if durable else "NORMAL"
         try:
-            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._connection.execute(f"PRAGMA synchronous = {level}")
             with self._connection:
                 yield self._connection
         except sqlite3.OperationalError as error:

@@ -1,4 +1,21 @@
-"""A results folder. The replays are the truth: each is on the disk before its row, and is never replaced."""
+"""A results folder: where one event is stored.
+
+It has two parts, and record/layout.py names their files:
+
+- private/ is for the organiser alone. It holds the database, a copy of each bot, and the bots' logs. The
+  database has the chain and the legs' plans, with their secrets.
+- public/ can be given to anyone. It holds the replays, the standings, and all that is needed to verify them.
+
+The replays are the truth. Each is on the disk before its row is in the database, and is never overwritten.
+So after a crash the rows can be rebuilt (see repair.py). Everything else in public/ is written from the
+database. A leg's plan and manifest are published only when the leg is over.
+
+Several processes may use a folder at once. Reading needs no lock, and there are two locks for writing:
+
+- `sole_run` is held for as long as games are played, so that only one run plays at a time.
+- `publishing` is held briefly, from reading the record to adding a chain link or writing public/. So the
+  organiser can make a ruling while a run is playing.
+"""
 
 import os
 import shutil
@@ -44,12 +61,15 @@ from referee.tournament.record.plan import LegPlan
 from referee.tournament.standings.standings import Standings, tally
 from referee.tournament.storage.database import Database, create_database
 
-_GLANCE_S = 0.25  # `serve` holds the lock for a moment, to see whether a run does
+# A run waits this long for its lock, because `serve` takes that lock briefly to see if a run is playing.
+_LOCK_WAIT_S = 0.25
 
 
 def check_unused(folder: Path) -> None:
-    """Raises InputError unless `folder` is missing or empty."""
-    if not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir())):
+    """Raise InputError unless `folder` is missing or empty."""
+    if not os.path.lexists(folder):
+        return
+    if folder.is_dir() and not any(folder.iterdir()):
         return
     if (folder / layout.PRIVATE / layout.DATABASE).exists():
         raise InputError(
@@ -59,14 +79,18 @@ def check_unused(folder: Path) -> None:
     raise InputError(f"{folder} exists and is not an empty folder. Name another with --out.")
 
 
-def keep_packages(entries: Iterable[Entry], store: Path, kept: Path) -> None:
-    for package in {package_path(store, entry) for entry in entries if not entry.is_guest}:
-        with package.open("rb") as source, replacing(kept / package.name) as copy:
+def keep_packages(entries: Iterable[Entry], store: Path, destination: Path) -> None:
+    """Copy the entries' packages from the store into `destination`, with their kept builds."""
+    packages = {package_path(store, entry) for entry in entries if not entry.is_guest}
+    for package in packages:
+        with package.open("rb") as source, replacing(destination / package.name) as copy:
             shutil.copyfileobj(source, copy)
-        # A link, since it is large. Only a contest keeps builds, and its events lie in its own folder.
-        if (build := kept_build_of(package)).exists() and not (kept / build.name).exists():
-            os.link(build, kept / build.name)
-            sync(kept)
+        # A build is large, so it gets a hard link. That works because only a hosted contest keeps builds,
+        # and its events are inside its own folder.
+        build = kept_build_of(package)
+        if build.exists() and not (destination / build.name).exists():
+            os.link(build, destination / build.name)
+            sync(destination)
 
 
 def create_results(
@@ -76,7 +100,10 @@ def create_results(
     left_out: Sequence[LeftOut],
     name: str | None = None,
 ) -> None:
-    """Make the folder, with a copy of the entries' packages. private/ appears whole or not at all."""
+    """Create the results folder of a new event, with a copy of the entries' packages.
+
+    private/ appears whole or not at all. Raises InputError if the folder is already in use.
+    """
     check_unused(folder)
     partial = folder / f".{layout.PRIVATE}.{os.getpid()}.partial"
     try:
@@ -86,8 +113,8 @@ def create_results(
         keep_packages(event.entries, config.store, partial / layout.BOTS)
         facts = {
             "event": event.document.decode(),
-            "conditions": _stored_part(config),
-            "left_out": [asdict(absent) for absent in left_out],
+            "conditions": _config_to_store(config),
+            "left_out": [asdict(bot) for bot in left_out],
         }
         chain = Chain().plus(LegBegun(commitment=event.commitment, name=name, at=now()))
         create_database(partial / layout.DATABASE, facts, chain.lines[0])
@@ -97,14 +124,14 @@ def create_results(
         raise MachineError(f"Cannot make the results folder {folder}: {error}.") from None
     except OSError as error:
         shutil.rmtree(partial, ignore_errors=True)
-        check_unused(folder)  # another command may have come first
+        check_unused(folder)  # Another command may have created the folder first.
         raise OSError(error.errno, f"Cannot make the results folder {folder}: {error.strerror}") from None
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _stored_part(config: RunConfig) -> dict[str, object]:
-    """Return what the database keeps of how the bots are run. The folders follow from where it lies."""
+def _config_to_store(config: RunConfig) -> dict[str, object]:
+    """Return the part of `config` that the database stores. Its folders follow from the database's path."""
     return {
         "settings": config.settings.by_key(),
         "sandbox": config.sandbox,
@@ -115,11 +142,15 @@ def _stored_part(config: RunConfig) -> dict[str, object]:
 
 
 def whole_folder(folder: Path) -> Path | None:
-    """The results folder that this is, or whose public/ it is. None if there is no private/."""
-    above = [Path(os.path.normpath(folder / os.pardir))] * (folder.absolute().name == layout.PUBLIC)
-    return next(
-        (each for each in (*above, folder) if (each / layout.PRIVATE / layout.DATABASE).is_file()), None
-    )
+    """Return the results folder, given that folder or its public/. Return None if it has no database."""
+    candidates = [folder]
+    if folder.absolute().name == layout.PUBLIC:
+        parent = Path(os.path.normpath(folder / os.pardir))
+        candidates = [parent, folder]
+    for candidate in candidates:
+        if (candidate / layout.PRIVATE / layout.DATABASE).is_file():
+            return candidate
+    return None
 
 
 class Busy(InputError):
@@ -130,13 +161,18 @@ class ResultsFolder:
     """An open results folder, for a `with` block. Reading works while a run is adding games."""
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
-        if (whole := whole_folder(folder)) is None:
+        """Open a results folder, given it or its public/. Raises InputError if it is not one."""
+        root = whole_folder(folder)
+        if root is None:
             raise no_results(folder)
-        self.folder, self.public, self.private = whole, whole / layout.PUBLIC, whole / layout.PRIVATE
+        self.folder = root
+        self.public = root / layout.PUBLIC
+        self.private = root / layout.PRIVATE
         path = self.private / layout.DATABASE
         self.database = Database(path, writable=writable)
         try:
-            self.event = read_event(self.database.required_fact("event").encode(), str(path))
+            document = self.database.required_fact("event").encode()
+            self.event = read_event(document, str(path))
             self._plans = {self.event.commitment: self.event}
         except InputError:
             self.database.close()
@@ -152,7 +188,7 @@ class ResultsFolder:
     def config(self) -> RunConfig:
         """How this event's bots are run."""
         private = self.private.absolute()
-        with self._trusting("conditions"):
+        with self._parsing_fact("conditions"):
             stored = self.database.required_fact("conditions")
             return replace(
                 RunConfig(**stored),
@@ -164,19 +200,21 @@ class ResultsFolder:
 
     @property
     def left_out(self) -> list[LeftOut]:
-        with self._trusting("entries that were left out"):
-            return [LeftOut(**absent) for absent in self.database.required_fact("left_out")]
+        """The bots that were given for this event but could not take part."""
+        with self._parsing_fact("entries that were left out"):
+            return [LeftOut(**stored) for stored in self.database.required_fact("left_out")]
 
     def note_arrivals(self, paths_to_hide: Iterable[str], left_out: Iterable[LeftOut]) -> None:
-        stored = self.database.required_fact("conditions")
-        self.database.set_fact(
-            "conditions", {**stored, "hidden": [*dict.fromkeys([*stored["hidden"], *paths_to_hide])]}
-        )
-        by_name = {absent.name: asdict(absent) for absent in (*self.left_out, *left_out)}
+        """Store what late entries add: more paths that no bot may read, and more bots that were left out."""
+        conditions = self.database.required_fact("conditions")
+        hidden = list(dict.fromkeys([*conditions["hidden"], *paths_to_hide]))
+        self.database.set_fact("conditions", {**conditions, "hidden": hidden})
+        by_name = {bot.name: asdict(bot) for bot in [*self.left_out, *left_out]}
         self.database.set_fact("left_out", list(by_name.values()))
 
     @contextmanager
-    def _trusting(self, what: str) -> Iterator[None]:
+    def _parsing_fact(self, what: str) -> Iterator[None]:
+        """Raise InputError if the block finds that a stored fact has the wrong shape."""
         try:
             yield
         except (TypeError, KeyError):
@@ -186,111 +224,144 @@ class ResultsFolder:
             ) from None
 
     def replay_path(self, game: int) -> Path:
+        """Return the path of a game's replay, whether or not it is published yet."""
         return layout.find_replay(self.folder, game)
 
     def new_replay_path(self, plan: LegPlan, game: int) -> Path:
-        """public/ may be on the web by the time of a later leg, whose games wait in private/ for its end."""
-        return (self.public if plan.number == 1 else self.private) / layout.replay_name(game)
+        """Return the path at which to write the replay of a game that has just been played.
+
+        public/ may be on the web by the time of a later leg. So its games stay in private/ until it ends.
+        """
+        part = self.public if plan.number == 1 else self.private
+        return part / layout.replay_name(game)
 
     def record(self) -> EventRecord:
-        name, documents = str(self.private / layout.DATABASE), []
+        """Read the event's record from the database. Raises InputError if it is damaged."""
+        path = self.private / layout.DATABASE
         if self.database.version == 1:
             chain = self._first_release_chain()
         else:
-            chain = read_chain(self.database.chain_lines(), f"The chain in {name}")
-            documents = self.database.leg_documents()
-        for document in documents:
-            if (commitment := sha256_of(document)) not in self._plans:
-                self._plans[commitment] = read_leg(document, f"A leg in {name}", self.event)
+            chain = read_chain(self.database.chain_lines(), f"The chain in {path}")
+            for document in self.database.leg_documents():
+                commitment = sha256_of(document)
+                if commitment not in self._plans:
+                    self._plans[commitment] = read_leg(document, f"A leg in {path}", self.event)
         try:
-            if (record := EventRecord(chain, self._plans)).sealed is None:
-                return record
-            raise ValueError("a leg's plan is missing")
+            record = EventRecord(chain, self._plans)
+            if record.sealed is not None:
+                raise ValueError("a leg's plan is missing")
         except ValueError as error:
-            raise InputError(f"{name} is damaged: {error}. Restore it from a copy.") from None
+            raise InputError(f"{path} is damaged: {error}. Restore it from a copy.") from None
+        return record
 
     def read(self) -> tuple[EventRecord, list[GameSummary]]:
-        """The record and its games, at one moment. Raises InputError if a finished leg's rows are damaged."""
+        """Read the record and the games' summaries, both as they were at one moment.
+
+        Raises InputError if the rows of a finished leg do not match its digest.
+        """
         with self.database.snapshot():
             record = self.record()
             for leg in record.legs:
                 if leg.digest is not None and leg.digest != sha256_of(self.manifest(leg.plan)):
-                    raise self._damaged(leg.plan)
+                    raise self._manifest_mismatch_error(leg.plan)
             return record, self.database.summaries()
 
     def standings(self) -> Standings:
-        """Raises InputError, too, if a published manifest is not that of these results."""
-        is_revealed = self.is_revealed  # first, since a run writes the link and then the files
+        """Work out the current standings. Raises InputError if the database and a manifest disagree."""
+        # Look at the files first, because a run ends a leg in the chain before it publishes them.
+        is_revealed = self.is_revealed
         record, summaries = self.read()
         for leg in record.legs:
-            published = hash_if_present(self.public / layout.leg_file(leg.plan.number, layout.MANIFEST))
-            if published not in (None, leg.digest) if leg.digest else is_revealed and leg.plan.number == 1:
-                raise self._damaged(leg.plan)
+            manifest_hash = hash_if_present(self.public / layout.leg_file(leg.plan.number, layout.MANIFEST))
+            if leg.digest:
+                disagree = manifest_hash is not None and manifest_hash != leg.digest
+            else:
+                disagree = is_revealed and leg.plan.number == 1
+            if disagree:
+                raise self._manifest_mismatch_error(leg.plan)
         return tally(record, summaries, self.absent)
 
     @property
     def absent(self) -> list[tuple[str, str]]:
-        return [(entry.name, entry.reason) for entry in self.left_out]
+        """The name of each bot that was left out, with the reason."""
+        return [(bot.name, bot.reason) for bot in self.left_out]
 
     @property
     def is_revealed(self) -> bool:
-        """Whether the first leg's secret is out."""
+        """Whether the first leg's secret has been published."""
         return any((self.public / name).exists() for name in (layout.EVENT, layout.MANIFEST))
 
     def is_published(self, record: EventRecord) -> bool:
-        """The report is written last, and names the head."""
+        """Say whether public/ is up to date with this record.
+
+        The report is written last, and it names the head, so it is enough to look there.
+        """
         with suppress(OSError):
             return record.head.encode() in (self.public / layout.REPORT).read_bytes()
         return False
 
     def manifest(self, plan: LegPlan) -> bytes:
-        """As the rows give it."""
-        hashes = {
-            layout.replay_name(game): sha256 for game, sha256 in self.database.hashes(plan.numbers).items()
-        }
-        return manifest_text({layout.plan_name(plan.number): plan.commitment, **hashes})
+        """Build a leg's manifest from the hashes in the database."""
+        hashes = {layout.plan_name(plan.number): plan.commitment}
+        for game, sha256 in self.database.hashes(plan.numbers).items():
+            hashes[layout.replay_name(game)] = sha256
+        return manifest_text(hashes)
 
     def append(self, record: EventRecord, link: ChainLink, plan: LegPlan | None = None) -> None:
-        """Hold `publishing` from the reading of `record` to here. A LegBegun comes with its plan."""
+        """Add a link to the end of the stored chain. A `LegBegun` must come with its plan.
+
+        The caller must have held `publishing` since it read `record`.
+        """
         self.prepare_to_write(record)
-        self.database.add_link(
-            len(record.chain.links), record.chain.plus(link).lines[-1], plan.document if plan else None
-        )
+        line = record.chain.plus(link).lines[-1]
+        leg_document = plan.document if plan else None
+        self.database.add_chain_link(len(record.chain.links), line, leg_document)
 
     def prepare_to_write(self, record: EventRecord) -> None:
-        """Upgrade the database, unless it is an older copy that would undo what was published since."""
-        path, published = self.public / layout.CHAIN, Chain()
+        """Check that the database is not behind public/, and upgrade it if it has version 1.
+
+        Raises InputError if it is behind. It is then an old copy, which would undo what was published since.
+        """
+        path = self.public / layout.CHAIN
+        published = Chain()
         with suppress(InputError):
             published = read_chain(read_limited(path, MAX_CHAIN_BYTES).splitlines(), str(path))
         if published.lines != record.chain.lines[: len(published.lines)]:
             raise InputError(
                 f"{path} holds a leg or ruling that {self.private / layout.DATABASE} lacks. Restore the "
-                "database from a newer copy or, if that file is not the one that you published, remove it."
+                f"database from a newer copy. Or, if you did not publish this {layout.CHAIN}, remove it."
             )
         if self.database.version == 1:
             self.database.upgrade(record.chain.lines)
 
     def _first_release_chain(self) -> Chain:
+        """Build the chain for a database of version 1, which stores none."""
         digest = hash_if_present(self.public / layout.MANIFEST)
-        is_over = self.database.count() == self.event.games and digest == sha256_of(self.manifest(self.event))
+        has_all_games = self.database.count() == self.event.games
+        is_over = has_all_games and digest == sha256_of(self.manifest(self.event))
         rulings = self.database.first_release_rulings()
         return first_release_chain(self.event.commitment, digest if is_over else None, rulings)
 
-    def _damaged(self, plan: LegPlan) -> InputError:
+    def _manifest_mismatch_error(self, plan: LegPlan) -> InputError:
+        manifest = self.public / layout.leg_file(plan.number, layout.MANIFEST)
         return InputError(
-            f"{self.public / layout.leg_file(plan.number, layout.MANIFEST)} and the database disagree, "
-            f"so one is damaged. To mend it from the replays, run: pitspit resume {quoted_path(self.folder)}"
+            f"{manifest} and the database disagree, so one of them is damaged. "
+            f"To repair it from the replays, run: pitspit resume {quoted_path(self.folder)}"
         )
 
     @contextmanager
     def sole_run(self) -> Iterator[None]:
-        patience = time.monotonic() + _GLANCE_S
+        """Hold the lock for playing games. Raises `Busy` if another run holds it.
 
-        def refuse() -> None:
-            if time.monotonic() > patience:
+        This also deletes the half-written files of an earlier run, and publishes the commitment.
+        """
+        deadline = time.monotonic() + _LOCK_WAIT_S
+
+        def give_up_if_late() -> None:
+            if time.monotonic() > deadline:
                 raise Busy(f"Another run is playing in {self.folder}. Wait for it, or stop it first.")
 
-        with locked(self.private / layout.LOCK, refuse):
+        with locked(self.private / layout.LOCK, give_up_if_late):
             self.database.begin_run()
             with self.publishing():
                 for folder in (self.public, self.private / layout.REPLAYS, self.private / layout.BOTS):
@@ -300,21 +371,25 @@ class ResultsFolder:
             yield
 
     def publishing(self) -> AbstractContextManager[None]:
-        """Hold this from reading the results to writing them, so that an older reading never comes last."""
+        """Hold the lock for changing the chain or public/.
+
+        Take it before reading the results, so that older results never overwrite newer ones.
+        """
         return locked(self.private / layout.PUBLISHING_LOCK, lambda: None)
 
     def write_public(self, contents: Mapping[str, bytes]) -> bool:
-        """Write those of these files that would change, and say whether there were any."""
-        files = {self.public / name: content for name, content in contents.items()}
-        changed = {
-            path: content for path, content in files.items() if hash_if_present(path) != sha256_of(content)
-        }
-        for path in changed:
-            make_folder(path.parent)
+        """Write into public/ those of these files that would change, and say whether there were any."""
+        changed = {}
+        for name, content in contents.items():
+            path = self.public / name
+            if hash_if_present(path) != sha256_of(content):
+                make_folder(path.parent)
+                changed[path] = content
         write_together(changed)
         return bool(changed)
 
     def check_packages(self, entries: Iterable[Entry]) -> None:
+        """Raise InputError unless this folder has what it needs to run these entries again."""
         for entry in entries:
             if entry.kind == EntryKind.INSTANCE:
                 raise InputError(
@@ -326,16 +401,20 @@ class ResultsFolder:
 
 
 def no_results(folder: Path) -> InputError:
-    return InputError(f"{folder} is not a results folder: {_what_it_is(folder)}")
+    """Build the error for a path that is not a results folder."""
+    return InputError(f"{folder} is not a results folder: {_why_not_a_results_folder(folder)}")
 
 
-def _what_it_is(folder: Path) -> str:
+def _why_not_a_results_folder(folder: Path) -> str:
     if (folder / layout.COMMITMENT).exists() or (folder / layout.PUBLIC / layout.COMMITMENT).exists():
         return (
             "it is only the published part of one, and this needs the organiser's private/ beside public/. "
             f"Open its {layout.REPORT}, or check it with: pitspit replay verify {quoted_path(folder)}"
         )
-    if inner := sorted(path.parents[1] for path in folder.glob(f"*/{layout.PRIVATE}/{layout.DATABASE}")):
-        return f"name one of those that it holds: {listed([quoted_path(path) for path in inner], 10)}"
+    databases = folder.glob(f"*/{layout.PRIVATE}/{layout.DATABASE}")
+    inner_folders = sorted(database.parents[1] for database in databases)
+    if inner_folders:
+        names = [quoted_path(path) for path in inner_folders]
+        return f"name one of those that it holds: {listed(names, 10)}"
     problem = f"it has no {layout.PRIVATE}/{layout.DATABASE}" if folder.exists() else "it does not exist"
     return f"{problem}. Name the folder that a tournament made."

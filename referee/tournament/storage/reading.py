@@ -1,4 +1,4 @@
-"""An event as it stands, read from its whole folder or from public/ alone."""
+"""Reading an event as it is now, from its whole results folder or from public/ alone."""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -10,17 +10,22 @@ from referee.common.errors import InputError
 from referee.common.files import quoted_path, read_limited, sha256_of
 from referee.common.text import printable
 from referee.games.replay import file as replay_file
-from referee.games.replay.record import RunMode
+from referee.games.replay.record import GameRecord, RunMode
 from referee.games.replay.retrace import Disagreement
 from referee.games.replay.summary import summarise
 from referee.tournament.record import layout
 from referee.tournament.standings.standings import Standings, tally
 from referee.tournament.storage.folder import ResultsFolder, no_results, whole_folder
 from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES
-from referee.tournament.verify.version_2 import Broken, listed_replays, read_first_release, read_published
+from referee.tournament.verify.version_2 import (
+    BadFileError,
+    listed_replays,
+    read_first_release,
+    read_published,
+)
 
-Track = Callable[[Sequence[int]], Iterable[int]]
-"""It wraps the loop over the games, to show progress."""
+ProgressTracker = Callable[[Sequence[int]], Iterable[int]]
+"""A function that wraps the loop over the games, to show progress."""
 
 
 class Unfinished(InputError):
@@ -29,91 +34,135 @@ class Unfinished(InputError):
 
 @dataclass(frozen=True)
 class Reading:
+    """An event's standings at one moment, with what is needed to find its replays."""
+
     folder: Path
     public: Path
     standings: Standings
     in_process: bool
+    """Whether bots ran inside the referee's own process."""
     sandbox: bool
+    """Whether the bots' processes ran in a sandbox."""
     has_private: bool
+    """False if only public/ was read."""
     hides_open_leg: bool = False
 
     @classmethod
     def of(cls, results: ResultsFolder, standings: Standings) -> Self:
+        """Build one from an open results folder and its standings."""
         config = results.config
-        return cls(results.folder, results.public, standings, config.in_process, config.sandbox, True)
+        return cls(
+            folder=results.folder,
+            public=results.public,
+            standings=standings,
+            in_process=config.in_process,
+            sandbox=config.sandbox,
+            has_private=True,
+        )
 
     @classmethod
     def finished_part(cls, results: ResultsFolder, opponents: Collection[str] = ()) -> Self:
-        """What entrants may see. The games of a leg in play show the cards of deals still to play."""
+        """Read only the finished legs, which is what entrants may see.
+
+        The games of an open leg would show them the cards of deals that are still to be played.
+        """
         record, summaries = results.read()
         games = summaries if record.legs[0].digest else []
         standings = tally(record.published(), games, results.absent, opponents)
         return replace(cls.of(results, standings), hides_open_leg=True)
 
     def shows(self, game: int) -> bool:
+        """Say whether this game is in a leg that the reader may see."""
         leg = self.standings.record.leg_of(game)
-        return leg is not None and (leg.digest is not None or not self.hides_open_leg)
+        if leg is None:
+            return False
+        return leg.digest is not None or not self.hides_open_leg
 
     def replay_path(self, game: int) -> Path:
-        return (
-            layout.find_replay(self.folder, game)
-            if self.has_private
-            else self.public / layout.replay_name(game)
-        )
+        """Return the path of a game's replay."""
+        if self.has_private:
+            return layout.find_replay(self.folder, game)
+        return self.public / layout.replay_name(game)
 
 
 def is_public_alone(folder: Path) -> bool:
+    """Say whether this folder has an event's public/ files, without its private/ ones."""
     return whole_folder(folder) is None and (layout.public_part(folder) / layout.COMMITMENT).exists()
 
 
 def read_folder(folder: Path) -> Reading:
+    """Read an event from its database, or from public/ if that is all there is. Raises InputError."""
     if is_public_alone(folder):
         return read_public(folder)
     with ResultsFolder(folder) as results:
         return Reading.of(results, results.standings())
 
 
-def read_public(folder: Path, track: Track = iter) -> Reading:
-    """The finished legs. Each replay is held against its manifest; `verify` does the rest."""
+def read_public(folder: Path, track: ProgressTracker = iter) -> Reading:
+    """Read an event's finished legs from public/ alone.
+
+    Raises `Unfinished` if the first leg is not over, and InputError if a file is missing or damaged.
+    Each replay is checked only against its manifest. `pitspit replay verify` makes the other checks.
+    """
     public = layout.public_part(folder)
     if not (public / layout.COMMITMENT).exists() and whole_folder(folder) is None:
         raise no_results(folder)
     if not (public / layout.MANIFEST).exists():
         raise Unfinished(f"The first leg of {folder} is not over, so none of its results are public yet.")
     try:
-        return _read_public(folder, public, track)
-    except Broken as broken:
-        path, problem = broken.args
+        return _read_finished_legs(folder, public, track)
+    except BadFileError as error:
         raise InputError(
-            f"{path}: {printable(problem, 300)}. Get a whole copy, or see all that is wrong with: "
-            f"pitspit replay verify {quoted_path(folder)}"
+            f"{error.path}: {printable(error.problem, 300)}. Get a complete copy of the folder, or list "
+            f"everything that is wrong with: pitspit replay verify {quoted_path(folder)}"
         ) from None
 
 
-def _read_public(folder: Path, public: Path, track: Track) -> Reading:
-    record = read_published(public) if (public / layout.CHAIN).exists() else read_first_release(public)
-    hashes = {name: sha256 for leg in record.legs for name, sha256 in listed_replays(public, leg).items()}
-    summaries, modes = [], set[RunMode]()
-    for game in track([game for leg in record.legs for game in leg.numbers()]):
-        if not (path := public / (name := layout.replay_name(game))).exists():
-            raise Broken(path, f"game {game} was played, but its replay is missing")
-        replay = replay_file.decode(content := replay_file.read_bytes(path), str(path))
-        if sha256_of(content) != hashes.get(name) or replay.place.game != game:
-            raise Broken(path, "it is not the replay that the manifest lists")
+def _read_finished_legs(folder: Path, public: Path, track: ProgressTracker) -> Reading:
+    has_chain = (public / layout.CHAIN).exists()
+    record = read_published(public) if has_chain else read_first_release(public)
+    hashes: dict[str, str] = {}
+    games: list[int] = []
+    for leg in record.legs:
+        hashes.update(listed_replays(public, leg))
+        games.extend(leg.numbers())
+
+    summaries = []
+    run_modes: set[RunMode] = set()
+    for game in track(games):
+        name = layout.replay_name(game)
+        replay = _read_listed_replay(public / name, game, hashes.get(name))
         try:
             summaries.append(summarise(replay))
         except Disagreement as disagreement:
-            raise Broken(path, str(disagreement)) from None
-        modes.update(seat.mode for seat in replay.seats)
-    standings = tally(record, summaries, _left_out(public / layout.STANDINGS))
+            raise BadFileError(public / name, str(disagreement)) from None
+        run_modes.update(seat.mode for seat in replay.seats)
+    left_out = _read_left_out(public / layout.STANDINGS)
     return Reading(
-        folder, public, standings, RunMode.IN_PROCESS in modes, RunMode.UNSANDBOXED not in modes, False
+        folder=folder,
+        public=public,
+        standings=tally(record, summaries, left_out),
+        in_process=RunMode.IN_PROCESS in run_modes,
+        sandbox=RunMode.UNSANDBOXED not in run_modes,
+        has_private=False,
     )
 
 
-def _left_out(path: Path) -> list[tuple[str, str]]:
+def _read_listed_replay(path: Path, game: int, listed_hash: str | None) -> GameRecord:
+    """Read a game's replay. Raises BadFileError unless it is the one that the manifest lists."""
+    if not path.exists():
+        raise BadFileError(path, f"game {game} was played, but its replay is missing")
+    content = replay_file.read_bytes(path)
+    replay = replay_file.decode(content, str(path))
+    if sha256_of(content) != listed_hash or replay.place.game != game:
+        raise BadFileError(path, "it is not the replay that the manifest lists")
+    return replay
+
+
+def _read_left_out(path: Path) -> list[tuple[str, str]]:
+    """Read from standings.json the name of each bot that was left out, with the reason."""
     try:
-        absent = json.loads(read_limited(path, MAX_STANDINGS_BYTES))["left_out"]
-        return [(str(entry["bot"]), str(entry["reason"])) for entry in absent]
+        published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
+        return [(str(item["bot"]), str(item["reason"])) for item in published["left_out"]]
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise Broken(path, "it is damaged") from None
+        raise BadFileError(path, "it is damaged") from None

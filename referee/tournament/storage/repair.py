@@ -1,7 +1,20 @@
-"""Bringing a results folder's rows and replays to agree before a run, whatever befell either.
+"""Repairing a results folder before a run, so that its replays and its database rows agree.
 
-A replay is never deleted or replaced. One that cannot stay is moved to private/, and its game is played
-again, which is published. Once a leg is over, nothing of it is played again.
+A crash, a power cut or a person may have damaged either of them. The replays are the truth, and the rows can
+be rebuilt from them. For each game, `repair` compares the replay's hash with the expected one. That comes
+from the leg's published manifest if there is one, and otherwise from the game's row. Then:
+
+- If the replay and the row agree with it, nothing is done.
+- If the replay is valid, and no other hash is expected, the row is rebuilt from the replay.
+- If the replay is valid but another hash is expected, `repair` stops and asks the organiser to decide.
+- If the replay is missing or damaged, the game is played again. So is any later game from which a bot was
+  withdrawn because of a forfeit in the lost game.
+
+Three rules keep a repair from being a way to change a result:
+
+- A replay is never deleted or overwritten. One that cannot be used is moved to private/set-aside/.
+- Each game that must be played again gets a chain link with its first result, and that link is published.
+- Once a leg is over, its secret is public and its cards are known. None of its games is ever played again.
 """
 
 import os
@@ -29,106 +42,142 @@ from referee.tournament.verify.verification import MAX_MANIFEST_BYTES
 
 @dataclass
 class RepairCounts:
+    """How many games needed each kind of repair."""
+
     rows_rebuilt: int = 0
     to_play_again: int = 0
 
 
 def repair(results: ResultsFolder, legs: Iterable[Leg]) -> RepairCounts:
-    """Raises InputError for a loss that only a copy can make good."""
-    mended, summaries = RepairCounts(), {summary.game: summary for summary in results.database.summaries()}
+    """Make the rows and the replays of these legs agree, and count what that took.
+
+    Raises InputError for damage that only the organiser can fix, such as a lost replay of a finished leg.
+    """
+    counts = RepairCounts()
+    summaries = {summary.game: summary for summary in results.database.summaries()}
     for leg in legs:
-        over = leg.digest is not None or (leg.plan.number == 1 and results.is_revealed)
-        _mend_games(results, leg, summaries, over, mended)
-        for summary in [] if over else _unfounded_withdrawals(results, leg.plan):
-            _set_aside(
-                results, summary.game, "a bot was withdrawn in it for a forfeit that was lost", summary
-            )
-            mended.to_play_again += 1
-    return mended
+        is_over = leg.digest is not None or (leg.plan.number == 1 and results.is_revealed)
+        _repair_games(results, leg, summaries, counts, is_over=is_over)
+        if is_over:
+            continue
+        for summary in _games_with_unjustified_withdrawals(results, leg.plan):
+            reason = "a bot was withdrawn in it for a forfeit that was lost"
+            _set_aside(results, summary.game, reason, summary)
+            counts.to_play_again += 1
+    return counts
 
 
-def _mend_games(
-    results: ResultsFolder, leg: Leg, summaries: Mapping[int, GameSummary], over: bool, mended: RepairCounts
+def _repair_games(
+    results: ResultsFolder,
+    leg: Leg,
+    summaries: Mapping[int, GameSummary],
+    counts: RepairCounts,
+    *,
+    is_over: bool,
 ) -> None:
-    rows, official = results.database.hashes(leg.plan.numbers), _official_hashes(results, leg)
+    """Compare each replay of a leg with its row, repair what differs, and add to `counts`."""
+    row_hashes = results.database.hashes(leg.plan.numbers)
+    expected_hashes = _manifest_hashes(results, leg)
+    if not expected_hashes:
+        expected_hashes = row_hashes
     for game in leg.numbers():
         path = results.replay_path(game)
-        found, due = hash_if_present(path), (official or rows).get(game)
-        has_row = game in rows and len(summaries[game].seats) == leg.plan.seats
-        if found is not None and found == due == rows.get(game) and has_row:
+        file_hash = hash_if_present(path)
+        expected_hash = expected_hashes.get(game)
+        has_whole_row = game in row_hashes and len(summaries[game].seats) == leg.plan.seats
+        if has_whole_row and file_hash == expected_hash and file_hash == row_hashes[game]:
             continue
-        summary = None if found is None else _summary_in(path, leg.plan, game)
-        if summary and found and due in (None, found):
-            results.database.add_game(summary, found)
-            mended.rows_rebuilt += 1
-        elif over:
+
+        summary = None if file_hash is None else _summary_if_valid(path, leg.plan, game)
+        if summary and file_hash and expected_hash in (None, file_hash):
+            results.database.add_game(summary, file_hash)
+            counts.rows_rebuilt += 1
+        elif is_over:
             raise InputError(
-                f"{path} is missing or changed, but its leg is over and its secret is out, so the game "
+                f"{path} is missing or changed. Its leg is over and its cards are public, so the game "
                 "cannot be played again. Restore the file from a copy."
             )
         elif summary:
             raise InputError(
-                f"{path} is not the replay that was recorded for game {game}. Restore that one, or move this "
-                "one away to have the game played again, which is published."
+                f"{path} is not the replay that was recorded for game {game}. Restore the recorded one, or "
+                "move this file away. The game is then played again, and the public results say so."
             )
-        elif found or due:
-            _set_aside(
-                results, game, f"its replay was {'damaged' if found else 'missing'}", summaries.get(game)
-            )
-            mended.to_play_again += 1
+        elif file_hash or expected_hash:
+            reason = "its replay was damaged" if file_hash else "its replay was missing"
+            _set_aside(results, game, reason, summaries.get(game))
+            counts.to_play_again += 1
 
 
-def _official_hashes(results: ResultsFolder, leg: Leg) -> dict[int, str]:
-    """By game, from the published manifest. Nothing if there is none, or it is not this leg's whole one."""
+def _manifest_hashes(results: ResultsFolder, leg: Leg) -> dict[int, str]:
+    """Return the hash of each of a leg's replays, by game, from the published manifest.
+
+    Return an empty dict if the manifest is missing, incomplete, or not this leg's.
+    """
     path = results.public / layout.leg_file(leg.plan.number, layout.MANIFEST)
     with suppress(InputError, KeyError):
         content = read_limited(path, MAX_MANIFEST_BYTES)
         hashes = read_hashes(content, str(path))
-        if hashes[layout.plan_name(leg.plan.number)] == leg.plan.commitment and leg.digest in (
-            None,
-            sha256_of(content),
-        ):
+        lists_this_plan = hashes[layout.plan_name(leg.plan.number)] == leg.plan.commitment
+        matches_chain = leg.digest is None or leg.digest == sha256_of(content)
+        if lists_this_plan and matches_chain:
             return {game: hashes[layout.replay_name(game)] for game in leg.numbers()}
     return {}
 
 
-def _summary_in(path: Path, plan: LegPlan, game: int) -> GameSummary | None:
-    """None unless this is a true replay of that game."""
-    fixture = schedule.fixture(plan, game)
+def _summary_if_valid(path: Path, plan: LegPlan, game: int) -> GameSummary | None:
+    """Summarise a replay. Return None unless it is of this planned game, and follows the rules."""
+    planned = schedule.fixture(plan, game)
     with suppress(InputError, Disagreement):
         replay = replay_file.read(path)
-        played = Fixture(replay.place, replay.key, replay.game_id, tuple(seat.name for seat in replay.seats))
-        if (replay.commitment, played) == (plan.commitment, fixture):
+        names = tuple(seat.name for seat in replay.seats)
+        played = Fixture(replay.place, replay.key, replay.game_id, names)
+        if replay.commitment == plan.commitment and played == planned:
             return summarise(replay, verify(replay))
     return None
 
 
-def _unfounded_withdrawals(results: ResultsFolder, plan: LegPlan) -> Iterator[GameSummary]:
+def _games_with_unjustified_withdrawals(results: ResultsFolder, plan: LegPlan) -> Iterator[GameSummary]:
+    """Yield the games from which a bot was withdrawn for forfeits that are no longer on record."""
     played = {summary.game: summary for summary in results.database.summaries()}
     for batch in schedule.batches(plan):
         forfeiters: dict[int, Collection[str]] = {}
         for fixture in batch.fixtures:
-            if (summary := played.get(fixture.place.game)) is None:
+            summary = played.get(fixture.place.game)
+            if summary is None:
                 continue
-            withdrawn = (fault.bot for fault in summary.faults if fault.cause == Cause.WITHDRAWN)
+            withdrawn = [fault.bot for fault in summary.faults if fault.cause == Cause.WITHDRAWN]
             if all(is_withdrawn(bot, fixture, forfeiters) for bot in withdrawn):
                 forfeiters[fixture.game_id] = summary.forfeiters
             else:
                 yield summary
 
 
-def _set_aside(results: ResultsFolder, game: int, reason: str, first: GameSummary | None) -> None:
-    scores = ", ".join(
-        f"{seat.bot} {seat.score:g}{' (forfeit)' * seat.forfeited}" for seat in (first.seats if first else ())
-    )
-    lost = PlayedAgain(game=game, reason=reason, first_result=scores or None, at=now())
-    with results.publishing():  # the link comes first, so that no result goes without a trace
-        last = (record := results.record()).chain.links[-1]
-        if not isinstance(last, PlayedAgain) or replace(last, at=lost.at) != lost:  # or a stop came between
-            results.append(record, lost)
-    results.database.forget_game(game)
-    if os.path.lexists(path := results.replay_path(game)):
-        make_folder(folder := results.private / layout.SET_ASIDE)
-        shutil.move(
-            path, next(name for name in numbered_names(folder, path.stem, path.suffix) if not name.exists())
-        )
+def _set_aside(results: ResultsFolder, game: int, reason: str, first_result: GameSummary | None) -> None:
+    """Put in the chain that a game will be played again. Then delete its row and move its replay away."""
+    link = PlayedAgain(game=game, reason=reason, first_result=_scores_text(first_result), at=now())
+    # The chain link comes first, so that no result disappears without a trace.
+    with results.publishing():
+        record = results.record()
+        last_link = record.chain.links[-1]
+        # An earlier repair may have been stopped just after it added this same link.
+        is_in_chain = isinstance(last_link, PlayedAgain) and replace(last_link, at=link.at) == link
+        if not is_in_chain:
+            results.append(record, link)
+    results.database.delete_game(game)
+    path = results.replay_path(game)
+    if os.path.lexists(path):
+        folder = results.private / layout.SET_ASIDE
+        make_folder(folder)
+        free_path = next(name for name in numbered_names(folder, path.stem, path.suffix) if not name.exists())
+        shutil.move(path, free_path)
+
+
+def _scores_text(summary: GameSummary | None) -> str | None:
+    """Return a game's scores as the chain stores them, such as "a 1, b 0 (forfeit)"."""
+    if summary is None or not summary.seats:
+        return None
+    scores = []
+    for seat in summary.seats:
+        suffix = " (forfeit)" if seat.forfeited else ""
+        scores.append(f"{seat.bot} {seat.score:g}{suffix}")
+    return ", ".join(scores)

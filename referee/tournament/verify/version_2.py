@@ -1,14 +1,16 @@
 """Checking public/ against its chain: every leg's plan and manifest, every ruling, and the standings.
 
-Everything in the folder is untrusted. Fixtures come from the plans, by the formulas of format 1.
+Everything in the folder is untrusted. The cards and seats of each game are worked out here from the plans,
+by the formulas of format 1. record/schedule.py is not used, so that a mistake in it would be caught.
 """
 
 import csv
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from pitspit_sdk.games import chance
 from referee.common.errors import InputError
@@ -28,154 +30,242 @@ from referee.tournament.record.layout import read_hashes
 from referee.tournament.record.leg_files import MAX_LEG_BYTES, read_event, read_leg
 from referee.tournament.record.plan import LegPlan
 from referee.tournament.standings.export import RULE, standings_csv, standings_json
-from referee.tournament.standings.standings import Standing, tally
+from referee.tournament.standings.standings import Standing, Standings, tally
 from referee.tournament.standings.stopping import decider_in, reason_not_to_play
 from referee.tournament.verify.rule_1 import standings_json_by_rule_1
 from referee.tournament.verify.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
-from referee.tournament.verify.version_1.folder import check_withdrawals, verify_game
+from referee.tournament.verify.version_1.folder import WithdrawalChecker, verify_game
 from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES, first_difference
 from referee.tournament.verify.version_1.schedule import PlannedGame
 
-# Advice, and what is not in the record.
-_UNCHECKED = ("warnings", "deals_to_settle", "left_out")
-# These must be absent where the record does not give them.
-_OPTIONAL = ("playoff", "opponents", "params", "trial")
+# These keys of standings.json hold advice, or facts that are not in the record.
+_UNCHECKED_KEYS = ("warnings", "deals_to_settle", "left_out")
+# These keys must be absent or null where the record does not give them.
+_OPTIONAL_KEYS = ("playoff", "opponents", "params", "trial")
 
 
-class Broken(Exception):
-    """Its arguments are a file, and what is wrong with it."""
+class BadFileError(Exception):
+    """A published file is missing, damaged or changed."""
+
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path = path
+        self.problem = problem
 
 
 def read_published(public: Path) -> EventRecord:
-    """Raises Broken unless the chain and the plans of its finished legs agree."""
-    path, plans = public / layout.CHAIN, dict[str, LegPlan]()
-    try:
+    """Read the record from public/. Raises BadFileError unless the chain and the legs' plans agree."""
+    path = public / layout.CHAIN
+    with _reporting_against(path):
         chain = read_chain(read_limited(path, MAX_CHAIN_BYTES).splitlines(), "it")
-        ended = sum(isinstance(link, LegEnded) for link in chain.links)
-        begun = [link.commitment for link in chain.links if isinstance(link, LegBegun)]
-        for number, commitment in enumerate(begun[: max(1, ended)], start=1):
-            path = public / layout.plan_name(number)
-            if sha256_of(document := read_limited(path, MAX_LEG_BYTES)) != commitment:
-                raise Broken(path, "it was changed: its hash is not the commitment in the chain")
-            plans[commitment] = (
-                read_leg(document, "it", plans[begun[0]]) if plans else read_event(document, "it")
-            )
-        path = public / layout.CHAIN
-        if (record := EventRecord(chain, plans)).open_leg is not None:
-            raise ValueError("it does not say that the first leg has ended")
-        return record
+    commitments = [link.commitment for link in chain.links if isinstance(link, LegBegun)]
+    finished_legs = sum(isinstance(link, LegEnded) for link in chain.links)
+    plans = _read_plans(public, commitments[: max(1, finished_legs)])
+    with _reporting_against(path):
+        record = EventRecord(chain, plans)
+    if record.open_leg is not None:
+        raise BadFileError(path, "it does not say that the first leg has ended")
+    return record
+
+
+def _read_plans(public: Path, commitments: Sequence[str]) -> dict[str, LegPlan]:
+    """Read the plans of the first legs, which must have these commitments. Raises BadFileError."""
+    plans: dict[str, LegPlan] = {}
+    for number, commitment in enumerate(commitments, start=1):
+        path = public / layout.plan_name(number)
+        with _reporting_against(path):
+            document = read_limited(path, MAX_LEG_BYTES)
+            if sha256_of(document) != commitment:
+                raise BadFileError(path, "it was changed: its hash is not the commitment in the chain")
+            if number == 1:
+                plans[commitment] = read_event(document, "it")
+            else:
+                plans[commitment] = read_leg(document, "it", event=plans[commitments[0]])
+    return plans
+
+
+@contextmanager
+def _reporting_against(path: Path) -> Iterator[None]:
+    """Turn an InputError or a ValueError in the block into a BadFileError for this path."""
+    try:
+        yield
     except (InputError, ValueError) as error:
-        raise Broken(path, str(error).rstrip(".")) from None
+        raise BadFileError(path, str(error).rstrip(".")) from None
 
 
 def read_first_release(public: Path) -> EventRecord:
-    """The chain that a public/ of format 1 amounts to. Raises Broken."""
-    event = read_event(read_limited(public / layout.EVENT, MAX_LEG_BYTES), str(public / layout.EVENT))
-    digest, path = file_sha256(public / layout.MANIFEST), public / layout.STANDINGS
+    """Build the record for a public/ of format 1, which has no chain. Raises BadFileError or InputError."""
+    event_path = public / layout.EVENT
+    event = read_event(read_limited(event_path, MAX_LEG_BYTES), str(event_path))
+    digest = file_sha256(public / layout.MANIFEST)
+    standings_path = public / layout.STANDINGS
     try:
-        published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
+        published = json.loads(read_limited(standings_path, MAX_STANDINGS_BYTES))
         if "head" in published:
-            raise Broken(public / layout.CHAIN, "it is missing, though the standings name its head")
+            raise BadFileError(public / layout.CHAIN, "it is missing, though the standings name its head")
         rulings = [
-            (str(out["bot"]), str(out.get("reason")), str(out.get("at"))) for out in published["disqualified"]
+            (str(ruling["bot"]), str(ruling.get("reason")), str(ruling.get("at")))
+            for ruling in published["disqualified"]
         ]
-        return EventRecord(first_release_chain(event.commitment, digest, rulings), {event.commitment: event})
+        chain = first_release_chain(event.commitment, digest, rulings)
+        return EventRecord(chain, {event.commitment: event})
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise Broken(path, "it is damaged") from None
+        raise BadFileError(standings_path, "it is damaged") from None
 
 
 def verify_legs(
     public: Path, record: EventRecord, findings: Verification, track: Callable[[range], Iterable[int]]
 ) -> None:
-    # By leg, or a later manifest could vouch for another replay than an earlier digest does.
-    hashes = {leg.plan.number: listed_replays(public, leg) for leg in record.legs}
-    present = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
-    due = [(leg.plan, game) for leg in record.legs for game in leg.numbers()]
+    """Check every game of the finished legs, that nothing was added or dropped, and then the standings.
+
+    Problems with replays are added to `findings`. Any other problem raises BadFileError.
+    """
+    # The hashes are kept by leg. Otherwise a later manifest could list another replay for an earlier game.
+    hashes_by_leg = {leg.plan.number: listed_replays(public, leg) for leg in record.legs}
+    unchecked_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
+    games: list[tuple[LegPlan, int]] = []
+    for leg in record.legs:
+        games.extend((leg.plan, game) for game in leg.numbers())
+
     summaries = []
-    streaks: dict[tuple[object, ...], int] = defaultdict(int)
-    for plan, game in (due[index] for index in track(range(len(due)))):
+    withdrawals = WithdrawalChecker(findings)
+    for index in track(range(len(games))):
         if findings.is_full:
             return
-        present.discard(name := layout.replay_name(game))
-        fixture, batch = _planned(plan, game)
-        if summary := verify_game(
-            plan, fixture, public / name, hashes[plan.number].pop(name, None), findings
-        ):
-            if not findings.problems:  # an earlier game that was not read would break the count
-                check_withdrawals(batch, summary, streaks, public / name, findings)
+        plan, game = games[index]
+        name = layout.replay_name(game)
+        unchecked_files.discard(name)
+        listed_hash = hashes_by_leg[plan.number].pop(name, None)
+        summary = verify_game(plan, _planned_game(plan, game), public / name, listed_hash, findings)
+        if summary:
+            withdrawals.check(_batch_id(plan, game), summary, public / name)
             summaries.append(summary)
-    for name in sorted(present.union(*hashes.values()))[: MAX_PROBLEMS - len(findings.problems)]:
+
+    added_files = sorted(unchecked_files.union(*hashes_by_leg.values()))
+    for name in added_files[: MAX_PROBLEMS - len(findings.problems)]:
         findings.add(public / name, "it was added: no finished leg has such a game")
-    numbers = range(1, len(record.legs) + 1 + (record.sealed is not None))
-    homes = {(public / layout.leg_file(number, layout.LEG)).parent for number in numbers}
-    for stray in sorted({path for path in public.glob(f"{layout.LEGS}/*") if path.is_dir()} - homes)[:1]:
-        findings.add(stray, "it was added: the chain has no such leg")
-    if not findings.problems:
-        for leg in (leg for leg in record.legs if leg.unplayed):
-            _check_unplayed(public, record.as_of(leg.links - 1), leg, summaries)
-        _check_standings(public, record, summaries)
+    _check_no_added_legs(public, record, findings)
+    if findings.problems:
+        return
+    for leg in record.legs:
+        if leg.unplayed:
+            _check_unplayed(public, record, leg, summaries)
+    _check_standings(public, tally(record, summaries))
 
 
 def listed_replays(public: Path, leg: Leg) -> dict[str, str]:
-    """Their hashes, by name. Raises Broken."""
-    path = public / layout.leg_file(leg.plan.number, layout.MANIFEST)
-    named = public / layout.leg_file(leg.plan.number, layout.COMMITMENT)
+    """Return the hashes in a finished leg's manifest, by replay name.
+
+    Raises BadFileError unless the manifest and commitment.txt agree with the chain.
+    """
+    manifest_path = public / layout.leg_file(leg.plan.number, layout.MANIFEST)
+    commitment_path = public / layout.leg_file(leg.plan.number, layout.COMMITMENT)
+    plan_name = layout.plan_name(leg.plan.number)
     try:
-        hashes = read_hashes(content := read_limited(path, MAX_MANIFEST_BYTES), "it")
-        if read_limited(named, 1024).strip() != leg.plan.commitment.encode():
-            raise Broken(named, "it was changed: it is not the commitment in the chain")
+        content = read_limited(manifest_path, MAX_MANIFEST_BYTES)
+        hashes = read_hashes(content, "it")
+        commitment = read_limited(commitment_path, 1024).strip()
     except InputError as error:
-        raise Broken(path, str(error).rstrip(".")) from None
+        raise BadFileError(manifest_path, str(error).rstrip(".")) from None
+    if commitment != leg.plan.commitment.encode():
+        raise BadFileError(commitment_path, "it was changed: it is not the commitment in the chain")
     if sha256_of(content) != leg.digest:
-        raise Broken(path, "it was changed: its hash is not the digest in the chain")
-    if hashes.pop(layout.plan_name(leg.plan.number), None) != leg.plan.commitment:
-        raise Broken(public / layout.plan_name(leg.plan.number), "it is not the file that the manifest lists")
+        raise BadFileError(manifest_path, "it was changed: its hash is not the digest in the chain")
+    plan_hash = hashes.pop(plan_name, None)
+    if plan_hash != leg.plan.commitment:
+        raise BadFileError(public / plan_name, "it is not the file that the manifest lists")
     return hashes
 
 
-def _planned(plan: LegPlan, game: int) -> tuple[PlannedGame, tuple[int, ...]]:
-    """With the batch that it belongs to."""
-    (table, at, rotation), seats = plan.locate(game), plan.seats
-    deal = plan.slots[table][at]
-    stride = 1 + deal % (seats - 1)
-    by_seat = {(stride * index + rotation) % seats: entry for index, entry in enumerate(plan.tables[table])}
-    fixture = PlannedGame(
-        GamePosition(game, table, deal, rotation),
-        chance.derive(plan.secret, f"{plan.settings.game}/table/{plan.dealer_of(table)}/deal/{deal}"),
-        1 + at - plan.batch_of(at).start,
-        [plan.entries[by_seat[seat]] for seat in range(seats)],
+def _planned_game(plan: LegPlan, game: int) -> PlannedGame:
+    """Work out the cards and the seating that the plan gives this game."""
+    table, slot_index, rotation = plan.locate(game)
+    slot = plan.slots[table][slot_index]
+    seats = plan.seats
+    stride = 1 + slot % (seats - 1)
+    by_seat = {}
+    for index, position in enumerate(plan.tables[table]):
+        by_seat[(stride * index + rotation) % seats] = plan.entries[position]
+    return PlannedGame(
+        place=GamePosition(game, table, slot, rotation),
+        key=chance.derive(plan.secret, f"{plan.settings.game}/table/{plan.key_table(table)}/deal/{slot}"),
+        game_id=1 + slot_index - plan.batch_range(slot_index).start,
+        seated=[by_seat[seat] for seat in range(seats)],
     )
-    return fixture, (plan.number, table, rotation, plan.batch_of(at).start)
 
 
-def _check_unplayed(public: Path, at_its_end: EventRecord, leg: Leg, games: Sequence[GameSummary]) -> None:
-    decider = decider_in(at_its_end, leg.plan, games)
-    tables = {leg.plan.locate(game)[0]: game for gap in leg.unplayed for game in reversed(gap.numbers)}
-    for table, game in tables.items():
-        if reason_not_to_play(at_its_end, decider, leg.plan.names(table)) is None:
-            raise Broken(public / layout.CHAIN, f"game {game} was dropped: no ruling or verdict excuses it")
+def _batch_id(plan: LegPlan, game: int) -> tuple[int, ...]:
+    """Return a value that is equal for the games of one batch."""
+    table, slot_index, rotation = plan.locate(game)
+    return plan.number, table, rotation, plan.batch_range(slot_index).start
 
 
-def _check_standings(public: Path, record: EventRecord, summaries: Sequence[GameSummary]) -> None:
+def _check_no_added_legs(public: Path, record: EventRecord, findings: Verification) -> None:
+    """Note the first folder in legs/ that belongs to no leg of the chain."""
+    leg_count = len(record.legs)
+    if record.sealed is not None:
+        leg_count += 1
+    expected = {(public / layout.leg_file(number, layout.LEG)).parent for number in range(1, leg_count + 1)}
+    found = {path for path in public.glob(f"{layout.LEGS}/*") if path.is_dir()}
+    added = found - expected
+    if added:
+        findings.add(min(added), "it was added: the chain has no such leg")
+
+
+def _check_unplayed(public: Path, record: EventRecord, leg: Leg, games: Sequence[GameSummary]) -> None:
+    """Raise BadFileError unless an organiser ruling or a verdict explains each of a leg's unplayed games."""
+    just_before_end = record.as_of(leg.chain_length_at_end - 1)
+    test = decider_in(just_before_end, leg.plan, games)
+    example_by_table = {}
+    for unplayed in leg.unplayed:
+        for game in reversed(unplayed.numbers):
+            table, _, _ = leg.plan.locate(game)
+            example_by_table[table] = game
+    for table, game in example_by_table.items():
+        if reason_not_to_play(just_before_end, test, leg.plan.names(table)) is None:
+            problem = f"game {game} was dropped: no ruling or verdict excuses it"
+            raise BadFileError(public / layout.CHAIN, problem)
+
+
+def _check_standings(public: Path, standings: Standings) -> None:
+    """Raise BadFileError unless standings.json and standings.csv hold these standings."""
     path = public / layout.STANDINGS
-    standings = tally(record, summaries)
     try:
         published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
-        document = standings_json(standings) if "rule" in published else standings_json_by_rule_1(standings)
-        expected = dict.fromkeys(_OPTIONAL) | document
-        if published["method"] > expected["method"] or published.get("rule", 1) > RULE:
-            raise Broken(path, "it names a method or a rule that this pitspit lacks: upgrade pitspit")
-        difference = first_difference(
-            published, {k: v for k, v in expected.items() if k not in _UNCHECKED}, ""
-        )
+        difference = _json_difference(published, standings)
         if difference is None:
-            # The CSV must hold the JSON's own figures, whose last digits may differ from this machine's.
-            rows = (Standing(*(row[key.name] for key in fields(Standing))) for row in published["standings"])
             path = public / layout.STANDINGS_CSV
-            texts = read_limited(path, MAX_STANDINGS_BYTES).decode(), standings_csv(rows)
-            found, due = (list(csv.DictReader(text.splitlines())) for text in texts)
-            difference = first_difference(found, due, "row")
+            difference = _csv_difference(path, published["standings"])
     except (InputError, ValueError, KeyError, TypeError, RecursionError, csv.Error):
         difference = "it is missing or damaged"
     if difference is not None:
-        raise Broken(path, difference)
+        raise BadFileError(path, difference)
+
+
+def _json_difference(published: Any, standings: Standings) -> str | None:
+    """Describe the first way in which a published standings.json differs from these standings."""
+    document = standings_json(standings) if "rule" in published else standings_json_by_rule_1(standings)
+    if published["method"] > document["method"] or published.get("rule", 1) > RULE:
+        return "it names a method or a rule that this pitspit lacks: upgrade pitspit"
+    expected = dict.fromkeys(_OPTIONAL_KEYS) | document
+    for key in _UNCHECKED_KEYS:
+        del expected[key]
+    return first_difference(published, expected, "")
+
+
+def _csv_difference(path: Path, json_rows: Iterable[Any]) -> str | None:
+    """Describe the first way in which standings.csv differs from the rows of standings.json.
+
+    The CSV must hold the JSON's own figures, whose last digits may differ from this machine's.
+    """
+    rows = []
+    for json_row in json_rows:
+        values = {column.name: json_row[column.name] for column in fields(Standing)}
+        rows.append(Standing(**values))
+    found = _parse_csv(read_limited(path, MAX_STANDINGS_BYTES).decode())
+    expected = _parse_csv(standings_csv(rows))
+    return first_difference(found, expected, "row")
+
+
+def _parse_csv(text: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(text.splitlines()))

@@ -17,7 +17,7 @@ from referee.tournament.formats.trials import filled, plan_trial
 from referee.tournament.record import schedule
 from referee.tournament.record.layout import replay_name
 from referee.tournament.record.plan import ComparisonTerms
-from referee.tournament.standings.comparison import ComparisonTest, comparison_in
+from referee.tournament.standings.comparison import ComparisonTest, comparison_for
 from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 from tests.commands import pitspit, pitspit_json
 
@@ -33,16 +33,18 @@ run(Crasher())
 
 
 def comparison_of(game, max_deals=4000):
+    """Make a comparison between the bots "new" and "old", with no games yet."""
     names = ("new", "old", "field") if game == "pits" else ("new", "old")
     entries = [Entry(name, "", "file", "0" * 64, (game,)) for name in names]
     field = entries[2:] and filled(entries[2:], 5, names[:2])
     terms = ComparisonTerms(0.03, 0.05)
-    return comparison_in(
+    return comparison_for(
         plan_trial(resolve(game), bytes(32), entries[:2], field, max_deals, False, terms), []
     )
 
 
-def ended(fixture, scores):
+def summary_with_scores(fixture, scores):
+    """Make the summary of a game that ended with these scores, by bot."""
     seats = tuple(SeatSummary(bot, scores.get(bot, 0), 1, 0, False, 0, 0, 0) for bot in fixture.seats)
     return GameSummary(fixture.place.game, seats, (), Load(0, 1, 0, 0))
 
@@ -73,7 +75,7 @@ def test_a_pits_sample_compares_the_two_bots_seat_by_seat():
     for batch in schedule.batches(comparison.plan):
         (fixture,) = batch.fixtures
         seat = fixture.place.rotation
-        comparison.add(ended(fixture, {"new": new[seat], "old": old[seat]}))
+        comparison.add(summary_with_scores(fixture, {"new": new[seat], "old": old[seat]}))
     assert (comparison.test.mean, comparison.test.verdict) == (0.7, Verdict.UNDECIDED)
     assert [record.score for record in comparison.records.values()] == [3.6, 7, 0]
 
@@ -85,7 +87,9 @@ def test_the_order_in_which_games_finish_changes_nothing():
         for batch in islice(schedule.batches(comparison_of("spit").plan), 30)
         for fixture in batch.fixtures
     ]
-    games = [ended(fixture, {"new" if chance.random() < 0.65 else "old": 1}) for fixture in fixtures]
+    games = [
+        summary_with_scores(fixture, {"new" if chance.random() < 0.65 else "old": 1}) for fixture in fixtures
+    ]
     losses_first = sorted(games, key=lambda game: max(game.seats, key=lambda s: s.score).bot == "new")
     outcomes = []
     for order in (games, games[::-1], losses_first):

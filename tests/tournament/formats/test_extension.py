@@ -13,14 +13,15 @@ from referee.tournament.standings.remarks import warnings
 from tests.tournament.made_up import MadeUp, entry, event_of
 
 
-def said(event):
+def warning_text(event):
+    """Return all the warnings about an event, as one text."""
     return " ".join(warnings(event.standings))
 
 
 def test_a_late_entry_among_30_costs_only_its_own_tables():
     event = MadeUp(event_of("spit", 30, 2))
     assert event.extend(entry("late")) == 30 * 2 * 2
-    assert set(event.games_each().values()) == {120} and said(event) == ""
+    assert set(event.games_each().values()) == {120} and warning_text(event) == ""
     assert event.extend() == 0
 
 
@@ -40,7 +41,7 @@ def test_in_pits_a_newcomer_displaces_a_house_bot_and_then_adds_tables():
     assert event.games_each() == dict.fromkeys(["a", "b", "c", "d", "greedy"], 20)
     assert event.extend(entry("e"), entry("f")) == 6 * 20
     assert event.games_each() == dict.fromkeys("abcdef", 100)
-    assert event.extend(entry("g")) == 15 * 20 and said(event) == ""
+    assert event.extend(entry("g")) == 15 * 20 and warning_text(event) == ""
 
 
 def test_an_entrant_may_have_a_house_bots_name():
@@ -62,7 +63,7 @@ def test_several_newcomers_meet_everyone_and_uneven_tables_point_to_the_rating()
     event = MadeUp(event_of("pits", 8, 1))
     event.extend(*map(entry, "xyz"))
     assert {len(rivals) for rivals in event.standings.head_to_head.values()} == {10}
-    assert "uneven" in said(event) and "rating" in said(event)
+    assert "uneven" in warning_text(event) and "rating" in warning_text(event)
     assert event.extend() == 0
 
 
@@ -72,11 +73,11 @@ def test_a_disqualification_takes_its_tables_and_extend_fills_them_with_a_house_
     (usual,) = set(event.games_each().values())
     event.disqualify("bot0")
     after_one = event.games_each()
-    assert event.standings.games_lost_to("bot0") == usual and "`pitspit extend`" in said(event)
+    assert event.standings.games_lost_to("bot0") == usual and "`pitspit extend`" in warning_text(event)
     event.disqualify("bot1")
     assert all(games <= after_one[bot] for bot, games in event.games_each().items())
     assert event.make_up() == 0 < event.extend() <= 2 * usual
-    assert set(event.games_each().values()) == {usual} and said(event) == ""
+    assert set(event.games_each().values()) == {usual} and warning_text(event) == ""
     assert sum(row.house for row in event.standings.rows) == 2
     event.undo("bot0")
     event.make_up()
@@ -88,7 +89,7 @@ def test_a_disqualification_takes_its_tables_and_extend_fills_them_with_a_house_
 def test_the_table_that_is_left_of_six_is_not_called_unbalanced():
     event = MadeUp(event_of("pits", 6, 4))
     event.disqualify("bot0")
-    assert set(event.games_each().values()) == {20} and "uneven" not in said(event)
+    assert set(event.games_each().values()) == {20} and "uneven" not in warning_text(event)
 
 
 def test_a_newcomer_takes_a_disqualified_bots_seat_and_that_bot_can_still_come_back():
@@ -106,7 +107,7 @@ def test_a_bot_that_is_let_back_in_gets_what_it_missed_and_half_played_deals_ane
     assert event.play() == 8 and (event.standings.games, event.standings.games_scheduled) == (11, 11)
     event.extend(entry("late"))
     event.undo("bot0")
-    assert "7 deals must still be made up" in said(event)
+    assert "7 deals must still be played again with new cards" in warning_text(event)
     assert event.make_up() == 2 * (3 + 4 + 4)
     assert set(event.games_each().values()) == {24} and event.standings.uncounted == {2: "incomplete"}
 
@@ -151,10 +152,10 @@ def test_whatever_the_organiser_does_extend_leaves_everyone_one_whole_deal_in_ea
                 event.disqualify(dice.choice(active))
                 event.play()
         event.make_up()
-        assert replacement_games(event.record) is None and "made up" not in said(event)
+        assert replacement_games(event.record) is None and "must still be played" not in warning_text(event)
     event.extend()
     record, standings = event.record, event.standings
-    assert event.extension() is None
+    assert event.extension_schedule() is None
 
     fixtures = [schedule.fixture(record.leg_of(g.game).plan, g.game) for g in event.games]
     assert set(Counter((f.key, f.place.rotation) for f in fixtures).values()) == {1}
@@ -171,3 +172,12 @@ def test_whatever_the_organiser_does_extend_leaves_everyone_one_whole_deal_in_ea
 
 def test_deals_for_a_late_entry_are_for_its_own_tables():
     assert MadeUp(event_of("spit", 4, 1)).extend(entry("late"), deals=3) == 4 * 3 * 2
+
+
+def test_warnings_for_public_pages_name_no_commands():
+    event = MadeUp(event_of("pits", 7, 4))
+    event.disqualify("bot0")
+    event.void(len(event.games) - 1)
+    public = warnings(event.standings, with_commands=False)
+    assert "`pitspit extend`" in warning_text(event) and "`pitspit resume`" in warning_text(event)
+    assert len(public) == len(warnings(event.standings)) and "pitspit" not in " ".join(public)

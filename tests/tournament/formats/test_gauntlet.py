@@ -56,7 +56,7 @@ def test_candidates_play_the_same_deals_and_seats_and_never_meet(tmp_path, game,
     same, worse = (found["trial"]["gaps"][row["bot"]] for row in rows[1:])
     assert same["low"] < same["difference"] == 0 < same["high"] and worse["high"] < 0
     assert (rows[2]["best_rank"], rows[0]["worst_rank"]) == (3, 2)
-    assert "The best of 3 candidates is flattered" in found["warnings"][-1]
+    assert "The best of 3 candidates may look better than it is" in found["warnings"][-1]
 
     tables = defaultdict(set)
     for replay in map(read, (tmp_path / "g").rglob("*.replay")):
@@ -76,7 +76,7 @@ def test_a_folder_of_entries_is_a_field_and_goes_on_without_its_duds(tmp_path):
     found = pitspit_json("gauntlet", "pits", "random", "--field", "entries", *flags, cwd=tmp_path)
     assert found["trial"]["field"] == list("abcde") and [out["bot"] for out in found["left_out"]] == ["dud"]
     assert [(row["bot"], row["games"]) for row in found["standings"]] == [("random", 10)]
-    assert not any("flattered" in warning for warning in found["warnings"])
+    assert not any("may look better" in warning for warning in found["warnings"])
     error = pitspit(
         "gauntlet", "pits", "random", "--field", "entries/dud.zip", *flags, cwd=tmp_path, status=2
     )

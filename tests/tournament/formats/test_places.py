@@ -31,15 +31,18 @@ STEPS = st.lists(
 )
 
 
-def all_level(fixture, name):
+def all_tied(fixture, name):
+    """Make every game a tie."""
     return 0.5
 
 
 def places(event):
+    """Return each bot's place."""
     return {row.bot: place for place, row in event.standings.placed()}
 
 
 def announcement(*events):
+    """Return the sentences that name the champion of these events, with the doubts."""
     standings = [event.standings for event in events]
     rows = overall(standings)
     return " ".join([champion_text(rows), *champion_doubts(standings, rows)])
@@ -107,7 +110,7 @@ def test_no_place_changes_with_new_names_or_with_a_disqualification_that_is_undo
 
 @pytest.mark.parametrize(("game", "bots"), [("spit", ["zed", "amy"]), ("pits", [*"zyxwv"])])
 def test_an_exactly_level_playoff_is_a_shared_place(game, bots):
-    event = MadeUp(event_of(game, bots, 2), all_level)
+    event = MadeUp(event_of(game, bots, 2), all_tied)
     event.playoff(2, max_deals=4)
     assert places(event) == dict.fromkeys(bots, 1)
     assert announcement(event).startswith("Joint champions: ")
@@ -116,12 +119,13 @@ def test_an_exactly_level_playoff_is_a_shared_place(game, bots):
 
 def test_the_score_breaks_a_tie_in_the_playoff():
     event = MadeUp(event_of("spit", "ab", 1), later_name_wins)
-    event.score_of = all_level
+    event.score_of = all_tied
     event.playoff(2, max_deals=2)
-    assert places(event) == {"b": 1, "a": 2} and "too close to tell" in announcement(event)
+    assert places(event) == {"b": 1, "a": 2} and "is small, so it may be luck" in announcement(event)
 
 
 def only_one_is_better(fixture, name):
+    """Let the bot "m" win all its games, and make the other games ties."""
     return float(name == "m") if "m" in fixture.seats else 0.5
 
 
@@ -134,7 +138,7 @@ def test_bots_that_are_level_at_the_cut_all_play_off():
 
 def test_level_bots_that_do_not_fit_at_the_table_are_not_chosen_by_name():
     event = MadeUp(event_of("pits", "abcdem", 1), lambda fixture, name: float(name == "m"))
-    with pytest.raises(InputError, match="5 bots have the same score at the cut"):
+    with pytest.raises(InputError, match="5 bots are tied for the last place in the playoff"):
         event.playoff(2)
 
 
@@ -192,7 +196,7 @@ def test_a_lead_that_may_be_luck_is_announced_as_such(deals, playoff_deals, is_i
     event = MadeUp(event_of("spit", "ab", deals))
     if playoff_deals:
         event.playoff(2, playoff_deals)
-    doubt = " The lead of a over b is too close to tell. It may be luck." if is_in_doubt else ""
+    doubt = " The lead of a over b is small, so it may be luck." if is_in_doubt else ""
     assert announcement(event) == "Champion: a." + doubt
 
 

@@ -8,11 +8,13 @@ from referee.tournament.standings.remarks import top_text, warnings
 from tests.tournament.made_up import MadeUp, earlier_name_wins, entry, event_of
 
 
-def by_name(fixture, name):
+def score_by_name(fixture, name):
+    """Give a bot one point for each rival whose name comes later in the alphabet."""
     return float(sum(other > name for other in fixture.seats))
 
 
 def later_name_wins(fixture, name):
+    """Give a win to the bot whose name comes last in the alphabet."""
     return float(name == max(fixture.seats))
 
 
@@ -31,7 +33,7 @@ def test_the_playoffs_order_goes_before_the_scores_and_changes_none():
 
 
 def test_in_pits_the_next_best_fill_the_one_table():
-    event = MadeUp(event_of("pits", 7, 1), by_name)
+    event = MadeUp(event_of("pits", 7, 1), score_by_name)
     event.playoff(2)
     plan = event.record.legs[-1].plan
     assert (len(plan.tables), plan.names(0)) == (1, ("bot0", "bot1", "bot2", "bot3", "bot4"))
@@ -87,7 +89,7 @@ def test_it_lapses_when_the_top_changes(change):
     event.extend(entry("worse"))
     assert event.standings.playoff.settled
     change(event)
-    assert event.standings.playoff is None and "no longer stands" in warnings(event.standings)[0]
+    assert event.standings.playoff is None and "playoff no longer counts" in warnings(event.standings)[0]
 
 
 def test_house_bots_do_not_contend():
@@ -132,7 +134,8 @@ def pits_scores(fixture, name):
 @pytest.mark.parametrize("game", ["spit", "pits"])
 def test_a_wider_playoff_keeps_the_deals_of_a_narrower_one(game):
     event = MadeUp(
-        event_of(game, 5, 1), lambda fixture, name: min(by_name(fixture, name), 1 if game == "spit" else 9)
+        event_of(game, 5, 1),
+        lambda fixture, name: min(score_by_name(fixture, name), 1 if game == "spit" else 9),
     )
     event.playoff(2)
     event.score_of = later_name_wins
@@ -141,7 +144,9 @@ def test_a_wider_playoff_keeps_the_deals_of_a_narrower_one(game):
 
 
 def test_it_outlasts_a_change_of_the_bots_that_only_fill_its_table():
-    event = MadeUp(event_of("pits", ["a", "b", *(entry(name, house=True) for name in "xyz")], 1), by_name)
+    event = MadeUp(
+        event_of("pits", ["a", "b", *(entry(name, house=True) for name in "xyz")], 1), score_by_name
+    )
     event.playoff(2)
     event.extend(entry("c"))
     assert event.standings.playoff.settled

@@ -21,11 +21,12 @@ DEALS = 600
 
 
 def scores():
-    """By deal, bot and rotation."""
+    """Load the stored scores, indexed by deal, bot and rotation."""
     return np.loadtxt(FILE).reshape(-1, 5, 5)
 
 
 def one_deal(deal):
+    """Play one deal in all its rotations, and return each bot's five scores in one row."""
     by_bot = np.zeros((5, 5), int)
     for rotation in range(5):
         seated = seating(range(5), deal, rotation)

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom, binomtest
 
 from referee.tournament.standings.statistics import intervals
-from referee.tournament.standings.statistics.intervals import Estimate, steadiness
+from referee.tournament.standings.statistics.intervals import Estimate, tosses_per_deal
 from tests.tournament.statistics.simulated import correlated, independent, opposed, points
 
 RUNS = 1000
@@ -14,20 +14,23 @@ PITS = [(points, share, 20) for share in (0.05, 0.3, 0.5, 0.65, 0.9)]
 
 
 def estimate(samples, most):
-    """Out of 1 it is Spit, and else Pits."""
-    return Estimate(samples, most, steadiness(2 if most == 1 else 5, most))
+    """Estimate a mean score: for Spit if the top score is 1, and otherwise for Pits."""
+    return Estimate(samples, most, tosses_per_deal(2 if most == 1 else 5, most))
 
 
 def interval(samples, most):
+    """Return the ends of the interval for a list of samples."""
     found = estimate(dict(enumerate(samples)), most)
     return found.low, found.high
 
 
 def told_apart(first, second, most):
+    """Say whether two bots are told apart, given their samples by deal."""
     return intervals.told_apart(estimate(first, most), estimate(second, most))
 
 
 def simulate(shape, share, most, deals):
+    """Simulate many runs. Return their samples, and the low and high ends of their intervals."""
     samples = shape(np.random.default_rng(1), share, (RUNS, deals)) * most
     low, high = np.array([interval(run, most) for run in samples.tolist()]).T
     return samples, low, high

@@ -7,6 +7,7 @@ from referee.tournament.standings.statistics.ratings import ratings
 
 
 def expected_wins(elo, games):
+    """Return the table of wins that bots with these ratings would get on average."""
     return games / (1 + 10 ** (-np.subtract.outer(elo, elo) / 400))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import t
 
-from referee.tournament.standings.statistics.intervals import Estimate, steadiness, told_apart
+from referee.tournament.standings.statistics.intervals import Estimate, told_apart, tosses_per_deal
 from tests.tournament.statistics import real_deals
 
 RUNS = 4000
@@ -27,7 +27,9 @@ def test_coverage_width_and_who_is_told_apart(deals, forfeits):
     games[:, :, 1:4] = np.take_along_axis(games, shuffled[..., None], 2)
     samples = (games * (chance.random(games.shape) >= forfeits)).mean(3)
     estimates = {
-        bot: [Estimate(dict(enumerate(run)), 20, steadiness(5, 20)) for run in samples[:, :, bot].tolist()]
+        bot: [
+            Estimate(dict(enumerate(run)), 20, tosses_per_deal(5, 20)) for run in samples[:, :, bot].tolist()
+        ]
         for bot in (0, 1, 2, 4)
     }
     told, parted = (np.mean(list(map(told_apart, estimates[1], estimates[other]))) for other in (0, 2))

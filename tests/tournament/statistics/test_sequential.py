@@ -20,6 +20,7 @@ few_then_many_runs = pytest.mark.parametrize("runs", [100, pytest.param(1000, ma
 
 
 def finish(samples, **settings):
+    """Feed samples to a new test, and return the test."""
     test = SequentialTest(**settings)
     for sample in samples:
         test.add(sample)
@@ -29,6 +30,7 @@ def finish(samples, **settings):
 
 
 def simulate(shape, share, runs):
+    """Run many tests on simulated samples, and sum up how they ended."""
     rng = np.random.default_rng(1)
     tests = [finish(shape(rng, share, DEFAULT_MAX_DEALS).tolist()) for _ in range(runs)]
     verdicts = Counter(test.verdict for test in tests)

@@ -9,44 +9,51 @@ from dataclasses import dataclass
 
 import scipy
 
+# A 95% interval leaves this much chance on each side.
 _TAIL = 0.025
 # However many rounds a deal has, one forfeit can move its sample about as much as this allows.
-_STEADIEST = 50
+_MAX_TOSSES_PER_DEAL = 50
 
 
-def steadiness(seats: int, most: float) -> float:
-    """As many coin tosses as vary about like one deal: one for every two points that its games can give."""
-    return min(_STEADIEST, max(1.0, seats * most / 2))
+def tosses_per_deal(seats: int, top_score: float) -> float:
+    """Return how many coin tosses vary about as much as one deal does.
+
+    That is one toss for every two points that the deal's games can give.
+    """
+    return min(_MAX_TOSSES_PER_DEAL, max(1.0, seats * top_score / 2))
 
 
 class Estimate:
-    """A 95% interval for the true mean of samples that lie between 0 and `most`, by deal.
+    """A 95% interval for the true mean of some samples, which lie between 0 and `top_score`.
 
-    It holds the samples' mean, stays within the bounds and never has zero width. With no samples it is
-    (0, most). It is the Clopper-Pearson interval for as many coin tosses as would be equally informative.
+    The interval holds the samples' mean, stays within those bounds, and never has zero width. With no
+    samples it is the whole range. It is the Clopper-Pearson interval for a number of coin tosses that would
+    be as informative as the samples. `samples` holds one sample for each deal.
     """
 
-    def __init__(self, samples: Mapping[int, float], most: float, steadiness: float = 1) -> None:
-        if not 0 < most < math.inf:
-            raise ValueError(f"the highest possible score must be positive and finite, not {most}")
+    def __init__(self, samples: Mapping[int, float], top_score: float, tosses_per_deal: float = 1) -> None:
+        if not 0 < top_score < math.inf:
+            raise ValueError(f"the highest possible score must be positive and finite, not {top_score}")
         for sample in samples.values():
-            if not 0 <= sample <= most:
-                raise ValueError(f"a sample must lie between 0 and {most}, not {sample}")
+            if not 0 <= sample <= top_score:
+                raise ValueError(f"a sample must lie between 0 and {top_score}, not {sample}")
         self.samples = samples
         self.mean = math.fsum(samples.values()) / max(1, len(samples))
         self.squared_deviations = math.fsum((sample - self.mean) ** 2 for sample in samples.values())
-        share = min(1.0, self.mean / most)
-        tosses = _worth_in_tosses(len(samples), share, self.squared_deviations / most**2, steadiness)
-        heads, tails = tosses * share, tosses * (1 - share)
-        self.low = most * (float(scipy.special.betaincinv(heads, tails + 1, _TAIL)) if heads > 0 else 0.0)
-        self.high = most * (
-            float(scipy.special.betaincinv(heads + 1, tails, 1 - _TAIL)) if tails > 0 else 1.0
-        )
+        share = min(1.0, self.mean / top_score)
+        scaled_deviations = self.squared_deviations / top_score**2
+        tosses = _equivalent_tosses(len(samples), share, scaled_deviations, tosses_per_deal)
+        heads = tosses * share
+        tails = tosses * (1 - share)
+        low_share = float(scipy.special.betaincinv(heads, tails + 1, _TAIL)) if heads > 0 else 0.0
+        high_share = float(scipy.special.betaincinv(heads + 1, tails, 1 - _TAIL)) if tails > 0 else 1.0
+        self.low = top_score * low_share
+        self.high = top_score * high_share
 
 
 @dataclass(frozen=True)
 class Gap:
-    """One bot's mean score less another's, with a 95% interval."""
+    """One bot's mean score minus another's, with a 95% interval."""
 
     difference: float
     low: float
@@ -54,55 +61,64 @@ class Gap:
 
     @property
     def is_clear(self) -> bool:
+        """Whether the interval rules out that the two bots are equal."""
         return not self.low <= 0 <= self.high
 
 
-def paired_gap(first: Mapping[int, float], second: Mapping[int, float], most: float, seats: int) -> Gap:
-    """Over the deals that both played, whose luck then cancels out."""
+def paired_gap(first: Mapping[int, float], second: Mapping[int, float], top_score: float, seats: int) -> Gap:
+    """Estimate the gap between two bots from the deals that both played, so that their luck cancels out."""
     gaps = {deal: first[deal] - second[deal] for deal in first.keys() & second.keys()}
-    shifted = Estimate(
-        {deal: gap + most for deal, gap in gaps.items()}, 2 * most, 2 * steadiness(seats, most)
-    )
-    return Gap(math.fsum(gaps.values()) / max(1, len(gaps)), shifted.low - most, shifted.high - most)
+    # `Estimate` takes no negative samples, so shift the gaps up, and shift its interval back down.
+    shifted_gaps = {deal: gap + top_score for deal, gap in gaps.items()}
+    shifted = Estimate(shifted_gaps, 2 * top_score, 2 * tosses_per_deal(seats, top_score))
+    difference = math.fsum(gaps.values()) / max(1, len(gaps))
+    return Gap(difference, low=shifted.low - top_score, high=shifted.high - top_score)
 
 
 def told_apart(first: Estimate, second: Estimate) -> bool:
-    """Whether two bots' true means differ, at 95%. They may share all, some or no deals."""
+    """Say whether two bots' true means differ, with 95% confidence. They may share any number of deals."""
     if not first.samples or not second.samples:
         return False
     if first.high < second.low or second.high < first.low:
         return True
-    return abs(first.mean - second.mean) > doubt_of_gap(first, second)
+    return abs(first.mean - second.mean) > gap_error_margin(first, second)
 
 
-def doubt_of_gap(first: Estimate, second: Estimate) -> float:
-    """The two intervals' facing arms, added as correlated errors add."""
+def gap_error_margin(first: Estimate, second: Estimate) -> float:
+    """Return the margin of error of the gap between two means.
+
+    It takes the half of each interval that faces the other, and adds the two as correlated errors add.
+    """
     lower, upper = sorted((first, second), key=lambda estimate: (estimate.mean, estimate.low))
-    up, down = lower.high - lower.mean, upper.mean - upper.low
+    up = lower.high - lower.mean
+    down = upper.mean - upper.low
     return math.sqrt(max(0.0, up**2 + down**2 - 2 * _correlation(first, second) * up * down))
 
 
-def _worth_in_tosses(deals: int, share: float, squared_deviations: float, steadiness: float) -> float:
-    """How many tosses of a coin with the same mean are as informative as these samples in [0, 1]."""
+def _equivalent_tosses(deals: int, share: float, squared_deviations: float, tosses_per_deal: float) -> float:
+    """Return how many tosses of a coin with the same mean are as informative as samples in [0, 1]."""
     if deals < 2:
         return deals
-    # One imagined deal that varies in the usual way keeps like samples from passing for certainty.
-    tosses = deals * steadiness
+    # One imagined deal that varies in the usual way keeps equal samples from looking like certainty.
+    tosses = deals * tosses_per_deal
     smoothed = (tosses * share + 1) / (tosses + 2)
-    coin = smoothed * (1 - smoothed)
-    worth = ((deals - 1) * share * (1 - share) + coin) / (squared_deviations + coin / steadiness)
-    if steadiness > 1:  # the variance then rests on the samples, for which Student's t allows
-        worth *= float(scipy.special.ndtri(_TAIL) / scipy.special.stdtrit(deals, _TAIL)) ** 2
-    return deals * max(1.0, worth)
+    coin_variance = smoothed * (1 - smoothed)
+    tosses_per_sample = ((deals - 1) * share * (1 - share) + coin_variance) / (
+        squared_deviations + coin_variance / tosses_per_deal
+    )
+    if tosses_per_deal > 1:  # The variance is then estimated from the samples. Student's t allows for that.
+        tosses_per_sample *= float(scipy.special.ndtri(_TAIL) / scipy.special.stdtrit(deals, _TAIL)) ** 2
+    return deals * max(1.0, tosses_per_sample)
 
 
 def _correlation(first: Estimate, second: Estimate) -> float:
-    """The correlation of two bots' mean scores, which comes from their shared deals alone."""
-    ours, theirs = first.samples, second.samples
-    shared = ours.keys() & theirs.keys()
+    """Return the correlation of two bots' mean scores, which comes from their shared deals alone."""
+    shared = first.samples.keys() & second.samples.keys()
     # The cautious guess is that on a shared deal one bot's gain is the other's loss. It counts as one deal.
-    cautious = -len(shared) / math.sqrt(len(ours) * len(theirs))
-    if (spread := math.sqrt(first.squared_deviations * second.squared_deviations)) < 1e-9:
+    cautious = -len(shared) / math.sqrt(len(first.samples) * len(second.samples))
+    spread = math.sqrt(first.squared_deviations * second.squared_deviations)
+    if spread < 1e-9:
         return cautious
-    observed = math.fsum((ours[deal] - first.mean) * (theirs[deal] - second.mean) for deal in shared) / spread
+    products = [(first.samples[deal] - first.mean) * (second.samples[deal] - second.mean) for deal in shared]
+    observed = math.fsum(products) / spread
     return (len(shared) * observed + cautious) / (len(shared) + 1)

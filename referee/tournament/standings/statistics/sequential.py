@@ -20,8 +20,8 @@ DEFAULT_ERROR = 0.05
 DEFAULT_MAX_DEALS = 4000
 
 _EQUAL = 0.5
-_GREAT_MANY = 1_000_000
-# The wealth is split evenly over these stakes. Small ones find a slight edge, large ones end a rout soon.
+_MAX_DEALS_TO_FORECAST = 1_000_000
+# The wealth is split evenly over these stakes. Small ones find a small lead; large ones a big lead soon.
 _STAKES = np.geomspace(0.05, 0.95, 7)
 
 _Array = NDArray[np.float64]
@@ -37,7 +37,7 @@ class Verdict(StrEnum):
 
 
 class SequentialTest:
-    """Takes one sample a deal until `verdict` is set.
+    """A test that takes one sample for each deal, until `verdict` is set.
 
     Equal bots are called better or worse with a chance of at most `error`. Bots whose true share is `margin`
     or more from 0.5 are called the same with a chance of at most half that. Both need the samples in an order
@@ -64,7 +64,7 @@ class SequentialTest:
         self._log_wealth = np.zeros_like(_deciding_bets(_EQUAL, margin))
 
     def add(self, sample: float) -> None:
-        """Count one deal. Samples after the verdict are ignored, so that the figures stay its own."""
+        """Count one deal. Samples after the verdict are ignored, so the figures stay as they were."""
         if not 0 <= sample <= 1:
             raise ValueError(f"a sample must lie between 0 and 1, not {sample}")
         if self.verdict is not None:
@@ -85,29 +85,39 @@ class SequentialTest:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The shares not ruled out. With a chance of 1 − `error` it holds the truth at every deal."""
+        """The range of shares that are not ruled out.
+
+        With a chance of 1 − `error`, it holds the true share after every deal.
+        """
         samples = np.array(list(self._samples), dtype=np.float64)
         return self._lowest_share(samples), 1 - self._lowest_share(1 - samples)
 
     @property
     def deals_to_go(self) -> int | None:
-        """About how many more would bring a verdict, if they went as these have. None if a great many."""
+        """About how many more deals would bring a verdict, if they went like those so far.
+
+        It is rounded to two digits. It is None if a million deals or more would be needed.
+        """
         more = 1
-        while self.deals and more < _GREAT_MANY:
+        while self.deals and more < _MAX_DEALS_TO_FORECAST:
             if self._verdict_of(self._log_wealth * (1 + more / self.deals)) is not None:
                 return int(float(f"{more:.2g}"))
             more = math.ceil(more * 1.05)
         return None
 
     def _verdict_of(self, log_wealth: _Array) -> Verdict | None:
+        """Return the verdict that this wealth proves, or None if it proves none."""
         better, worse, not_much_worse, not_much_better = np.logaddexp.reduce(log_wealth, axis=1).tolist()
         if better >= self._log_goal:
             return Verdict.BETTER
         if worse >= self._log_goal:
             return Verdict.WORSE
-        return Verdict.SAME if min(not_much_worse, not_much_better) >= self._log_goal else None
+        if min(not_much_worse, not_much_better) >= self._log_goal:
+            return Verdict.SAME
+        return None
 
     def _lowest_share(self, samples: _Array) -> float:
+        """Return the lowest true share that these samples do not rule out."""
         times = np.array(list(self._samples.values()), dtype=np.float64)
 
         def beyond_goal(share: float) -> float:
@@ -120,12 +130,18 @@ class SequentialTest:
 
 
 def _log_growth(payouts: _Array) -> _Array:
-    """Log growth of wealth when a staked unit returns as a payout: a row a payout, a column a stake."""
+    """Return the log of the growth in wealth, with a row for each payout and a column for each stake.
+
+    A payout is what one staked unit returns.
+    """
     return np.log1p(np.outer(payouts - 1, _STAKES))
 
 
 @lru_cache(maxsize=256)
 def _deciding_bets(sample: float, margin: float) -> _Array:
-    """One deal's growth for bets on a share above 0.5, below 0.5, above 0.5 − margin, below 0.5 + margin."""
+    """Return one deal's log growth for each of the four bets that can decide the test.
+
+    They bet that the share is above 0.5, below 0.5, above 0.5 − margin, and below 0.5 + margin.
+    """
     sides = np.array([sample, 1 - sample])
     return _log_growth(np.concatenate([sides / _EQUAL, sides / (_EQUAL - margin)]))

@@ -4,7 +4,7 @@ Everything in the folder is untrusted. Files are looked for where the schedule p
 manifest says, and each is read up to a limit.
 """
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -23,10 +23,15 @@ from referee.tournament.verify.verification import (
     MAX_MANIFEST_BYTES,
     MAX_PROBLEMS,
     Verification,
-    follows_the_rules,
+    check_against_rules,
 )
 from referee.tournament.verify.version_1.published import check_standings
-from referee.tournament.verify.version_1.schedule import FORFEITS_TO_WITHDRAW, PlannedGame, batch_of, planned
+from referee.tournament.verify.version_1.schedule import (
+    FORFEITS_TO_WITHDRAW,
+    PlannedGame,
+    batch_id,
+    planned_game,
+)
 
 MAX_EVENT_BYTES = 4 << 20
 
@@ -38,48 +43,69 @@ def verify_event(
     findings: Verification,
     track: Callable[[range], Iterable[int]],
 ) -> None:
-    document = read_limited(public / layout.EVENT, MAX_EVENT_BYTES)
-    listed = read_limited(public / layout.MANIFEST, MAX_MANIFEST_BYTES)
-    findings.commitment, findings.digest = sha256_of(document), sha256_of(listed)
-    findings.expect(public / layout.EVENT, "commitment", findings.commitment, commitment)
-    findings.expect(public / layout.MANIFEST, "digest", findings.digest, digest)
+    """Check a public/ of format 1, and add what is wrong to `findings`.
+
+    `commitment` and `digest` are the published hashes, if the caller has them. Raises InputError if
+    event.json or the manifest cannot be read.
+    """
+    event_path = public / layout.EVENT
+    manifest_path = public / layout.MANIFEST
+    document = read_limited(event_path, MAX_EVENT_BYTES)
+    manifest = read_limited(manifest_path, MAX_MANIFEST_BYTES)
+    findings.commitment = sha256_of(document)
+    findings.digest = sha256_of(manifest)
+    findings.expect(event_path, "commitment", findings.commitment, commitment)
+    findings.expect(manifest_path, "digest", findings.digest, digest)
     if findings.problems:
         return
-    hashes = read_hashes(listed, str(public / layout.MANIFEST))
-    if hashes.pop(layout.EVENT, None) != findings.commitment:
-        return findings.add(public / layout.EVENT, "it is not the file that the manifest lists")
-    event = read_event(document, str(public / layout.EVENT))
+    hashes = read_hashes(manifest, str(manifest_path))
+    event_hash = hashes.pop(layout.EVENT, None)
+    if event_hash != findings.commitment:
+        findings.add(event_path, "it is not the file that the manifest lists")
+        return
+    event = read_event(document, str(event_path))
+    summaries = _verify_games(public, event, hashes, findings, track)
+    if not findings.problems:
+        check_standings(public, event, summaries, findings)
 
-    present = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
-    summaries = []
-    streaks: dict[tuple[object, ...], int] = defaultdict(int)
+
+def _verify_games(
+    public: Path,
+    event: LegPlan,
+    hashes: dict[str, str],
+    findings: Verification,
+    track: Callable[[range], Iterable[int]],
+) -> list[GameSummary]:
+    """Check each planned game, and that no replay was added. Return the summaries of the good games."""
+    unchecked_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
+    unchecked_files.update(hashes)
+    summaries: list[GameSummary] = []
+    withdrawals = WithdrawalChecker(findings)
     for game in track(range(event.games)):
         if findings.is_full:
-            return
+            return summaries
         name = layout.replay_name(game)
-        present.discard(name)
-        if summary := verify_game(
-            event, planned(event, game), public / name, hashes.pop(name, None), findings
-        ):
-            if not findings.problems:  # an earlier game that was not read would break the count
-                check_withdrawals(batch_of(event, game), summary, streaks, public / name, findings)
+        unchecked_files.discard(name)
+        summary = verify_game(event, planned_game(event, game), public / name, hashes.get(name), findings)
+        if summary:
+            withdrawals.check(batch_id(event, game), summary, public / name)
             summaries.append(summary)
-    for name in sorted({*present, *hashes})[: MAX_PROBLEMS - len(findings.problems)]:
+    for name in sorted(unchecked_files)[: MAX_PROBLEMS - len(findings.problems)]:
         findings.add(public / name, "it was added: the schedule has no such game")
-    if not findings.problems:
-        findings.disqualified, problem = check_standings(public, event, summaries)
-        if problem is not None:
-            findings.add(*problem)
+    return summaries
 
 
 def verify_game(
-    event: LegPlan, fixture: PlannedGame, path: Path, sha256: str | None, findings: Verification
+    event: LegPlan, planned: PlannedGame, path: Path, sha256: str | None, findings: Verification
 ) -> GameSummary | None:
-    game = fixture.place.game
+    """Check one replay against the rules, its hash in the manifest, and the plan.
+
+    Return its summary, or None if something is wrong with it. Problems are added to `findings`.
+    """
+    game = planned.place.game
     if sha256 is None or not path.exists():
-        findings.add(
-            path, f"game {game} was dropped: it is missing from the {'folder' if sha256 else 'manifest'}"
-        )
+        where = "folder" if sha256 else "manifest"
+        findings.add(path, f"game {game} was dropped: it is missing from the {where}")
         return None
     try:
         content = replay_file.read_bytes(path)
@@ -87,55 +113,64 @@ def verify_game(
     except InputError as error:
         findings.add(path, str(error).rstrip("."))
         return None
-    summary = follows_the_rules(replay, path, findings)
+    summary = check_against_rules(replay, path, findings)
     if sha256_of(content) != sha256:
         findings.add(path, "it was changed: its hash is not the one in the manifest")
-    elif (difference := _departure(replay, event, fixture)) is not None:
+        return None
+    difference = _difference_from_plan(replay, event, planned)
+    if difference is not None:
         findings.add(path, f"the event committed to another {difference} for game {game}")
-    else:
-        return summary
+        return None
+    return summary
+
+
+def _difference_from_plan(replay: GameRecord, event: LegPlan, planned: PlannedGame) -> str | None:
+    """Name the first thing in a replay that differs from the plan for that game. Return None if none does."""
+    settings = event.settings
+    if replay.commitment != event.commitment:
+        return "commitment"
+    if replay.place != planned.place or replay.game_id != planned.game_id:
+        return "place in the schedule"
+    if replay.key != planned.key:
+        return "deal"
+    if (
+        replay.rules != settings.rules
+        or replay.limits != settings.time
+        or replay.resources != settings.limits
+    ):
+        return "set of rules or limits"
+    bots = [(seat.name, seat.sha256, seat.house, seat.mode is RunMode.HUMAN) for seat in replay.seats]
+    planned_bots = [
+        (entry.name, entry.sha256, entry.house, entry.kind == EntryKind.HUMAN) for entry in planned.seated
+    ]
+    if bots != planned_bots:
+        return "bot in some seat"
+    if [seat.params for seat in replay.seats] != [entry.params for entry in planned.seated]:
+        return "set of parameters"
+    planned_unclocked = [event.unclocked or entry.kind == EntryKind.HUMAN for entry in planned.seated]
+    if [seat.unclocked for seat in replay.seats] != planned_unclocked:
+        return "use of the clock"
     return None
 
 
-def _departure(replay: GameRecord, event: LegPlan, fixture: PlannedGame) -> str | None:
-    """What in the replay differs from the event's plan for that game."""
-    settings = event.settings
-    pairs = {
-        "commitment": (replay.commitment, event.commitment),
-        "place in the schedule": ((replay.place, replay.game_id), (fixture.place, fixture.game_id)),
-        "deal": (replay.key, fixture.key),
-        "set of rules or limits": (
-            (replay.rules, replay.limits, replay.resources),
-            (settings.rules, settings.time, settings.limits),
-        ),
-        "bot in some seat": (
-            [(seat.name, seat.sha256, seat.house, seat.mode is RunMode.HUMAN) for seat in replay.seats],
-            [
-                (entry.name, entry.sha256, entry.house, entry.kind == EntryKind.HUMAN)
-                for entry in fixture.seated
-            ],
-        ),
-        "set of parameters": ([s.params for s in replay.seats], [entry.params for entry in fixture.seated]),
-        "use of the clock": (
-            [seat.unclocked for seat in replay.seats],
-            [event.unclocked or entry.kind == EntryKind.HUMAN for entry in fixture.seated],
-        ),
-    }
-    return next((what for what, (found, due) in pairs.items() if found != due), None)
+class WithdrawalChecker:
+    """Checks that a bot was withdrawn from a game only after three forfeits in a row in the same batch."""
 
+    def __init__(self, findings: Verification) -> None:
+        self._findings = findings
+        self._forfeits_in_a_row: Counter[tuple[tuple[int, ...], str]] = Counter()
 
-def check_withdrawals(
-    batch: tuple[int, ...],
-    summary: GameSummary,
-    streaks: dict[tuple[object, ...], int],
-    path: Path,
-    findings: Verification,
-) -> None:
-    for fault in summary.faults:
-        if fault.cause == Cause.WITHDRAWN and streaks[*batch, fault.bot] < FORFEITS_TO_WITHDRAW:
-            findings.add(path, f"{fault.bot} was withdrawn without three forfeits in a row", fault.move)
-    for seat in summary.seats:
-        if seat.forfeited:
-            streaks[*batch, seat.bot] += 1
-        else:
-            streaks.pop((*batch, seat.bot), None)
+    def check(self, batch: tuple[int, ...], summary: GameSummary, path: Path) -> None:
+        """Check the next game of a batch. The games must come in the order in which they were played."""
+        if self._findings.problems:
+            return  # An earlier game may not have been read, so the counts cannot be trusted.
+        for fault in summary.faults:
+            forfeits = self._forfeits_in_a_row[batch, fault.bot]
+            if fault.cause == Cause.WITHDRAWN and forfeits < FORFEITS_TO_WITHDRAW:
+                problem = f"{fault.bot} was withdrawn without three forfeits in a row"
+                self._findings.add(path, problem, fault.move)
+        for seat in summary.seats:
+            if seat.forfeited:
+                self._forfeits_in_a_row[batch, seat.bot] += 1
+            else:
+                self._forfeits_in_a_row.pop((batch, seat.bot), None)

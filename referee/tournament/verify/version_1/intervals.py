@@ -14,50 +14,56 @@ _TAIL = 0.025
 Deal = TypeVar("Deal", bound=Hashable)
 
 
-def interval(samples: Sequence[float], most: float) -> tuple[float, float]:
-    """A 95% interval for the true mean of samples that lie between 0 and `most`.
+def interval(samples: Sequence[float], top_score: float) -> tuple[float, float]:
+    """Return a 95% interval for the true mean of samples that lie between 0 and `top_score`.
 
     It holds the samples' mean, stays within the bounds and never has zero width. With no samples it is
-    (0, most).
+    (0, top_score).
 
     This is the Clopper-Pearson interval for a number of coin tosses that is as informative as the samples.
     """
-    _check(samples, most)
+    _check_range(samples, top_score)
     if not samples:
-        return 0.0, float(most)
-    shares = [sample / most for sample in samples]
+        return 0.0, float(top_score)
+    shares = [sample / top_score for sample in samples]
     share = _mean(shares)
-    tosses = _worth_in_tosses(shares)
-    heads, tails = tosses * share, tosses * (1 - share)
+    tosses = _equivalent_tosses(shares)
+    heads = tosses * share
+    tails = tosses * (1 - share)
     low = float(scipy.special.betaincinv(heads, tails + 1, _TAIL)) if heads > 0 else 0.0
     high = float(scipy.special.betaincinv(heads + 1, tails, 1 - _TAIL)) if tails > 0 else 1.0
-    return low * most, high * most
+    return low * top_score, high * top_score
 
 
-def told_apart(first: Mapping[Deal, float], second: Mapping[Deal, float], most: float) -> bool:
-    """Whether two bots' true means differ, at 95%, given each one's sample by deal.
+def told_apart(first: Mapping[Deal, float], second: Mapping[Deal, float], top_score: float) -> bool:
+    """Say whether two bots' true means differ, with 95% confidence, given each bot's samples by deal.
 
     They may share all, some or no deals. Bots whose intervals do not overlap are always told apart.
 
-    The gap between the means must exceed the two intervals' facing arms, added as correlated errors add.
+    The gap between the means must exceed a margin of error. That takes the half of each interval that faces
+    the other, and adds the two as correlated errors add.
     """
-    ours, theirs = list(first.values()), list(second.values())
-    our_interval, their_interval = interval(ours, most), interval(theirs, most)
-    if not ours or not theirs:
+    first_interval = interval(list(first.values()), top_score)
+    second_interval = interval(list(second.values()), top_score)
+    if not first or not second:
         return False
-    (lower_mean, (_, reach_up)), (upper_mean, (reach_down, _)) = sorted(
-        [(_mean(ours), our_interval), (_mean(theirs), their_interval)]
-    )
-    up, down = reach_up - lower_mean, upper_mean - reach_down
-    return (upper_mean - lower_mean) ** 2 > up**2 + down**2 - 2 * _correlation(first, second) * up * down
+    first_estimate = (_mean(first.values()), *first_interval)
+    second_estimate = (_mean(second.values()), *second_interval)
+    lower, upper = sorted([first_estimate, second_estimate])
+    lower_mean, _, lower_high = lower
+    upper_mean, upper_low, _ = upper
+    up = lower_high - lower_mean
+    down = upper_mean - upper_low
+    squared_margin = up**2 + down**2 - 2 * _correlation(first, second) * up * down
+    return (upper_mean - lower_mean) ** 2 > squared_margin
 
 
-def _check(samples: Collection[float], most: float) -> None:
-    if not 0 < most < math.inf:
-        raise ValueError(f"the highest possible score must be positive and finite, not {most}")
+def _check_range(samples: Collection[float], top_score: float) -> None:
+    if not 0 < top_score < math.inf:
+        raise ValueError(f"the highest possible score must be positive and finite, not {top_score}")
     for sample in samples:
-        if not 0 <= sample <= most:
-            raise ValueError(f"a sample must lie between 0 and {most}, not {sample}")
+        if not 0 <= sample <= top_score:
+            raise ValueError(f"a sample must lie between 0 and {top_score}, not {sample}")
 
 
 def _mean(samples: Collection[float]) -> float:
@@ -69,10 +75,11 @@ def _squared_deviations(samples: Collection[float]) -> float:
     return math.fsum((sample - mean) ** 2 for sample in samples)
 
 
-def _worth_in_tosses(shares: Sequence[float]) -> float:
-    """How many tosses of a coin with the same mean are as informative as these samples in [0, 1]."""
-    deals, share = len(shares), _mean(shares)
-    # One imagined deal that varies as much as a coin does keeps like samples from passing for certainty.
+def _equivalent_tosses(shares: Sequence[float]) -> float:
+    """Return how many tosses of a coin with the same mean are as informative as samples in [0, 1]."""
+    deals = len(shares)
+    share = _mean(shares)
+    # One imagined deal that varies as much as a coin does keeps equal samples from looking certain.
     smoothed = (deals * share + 1) / (deals + 2)
     imagined = smoothed * (1 - smoothed)
     of_a_coin = (deals - 1) * share * (1 - share) + imagined
@@ -81,15 +88,15 @@ def _worth_in_tosses(shares: Sequence[float]) -> float:
 
 
 def _correlation(first: Mapping[Deal, float], second: Mapping[Deal, float]) -> float:
-    """The correlation of two bots' mean scores, which comes from their shared deals alone."""
+    """Return the correlation of two bots' mean scores, which comes from their shared deals alone."""
     shared = first.keys() & second.keys()
     # The cautious guess is that on a shared deal one bot's gain is the other's loss. It counts as one deal.
     cautious = -len(shared) / math.sqrt(len(first) * len(second))
     spread = math.sqrt(_squared_deviations(first.values()) * _squared_deviations(second.values()))
     if spread < 1e-9:
         return cautious
-    first_mean, second_mean = _mean(first.values()), _mean(second.values())
-    observed = (
-        math.fsum((first[deal] - first_mean) * (second[deal] - second_mean) for deal in shared) / spread
-    )
+    first_mean = _mean(first.values())
+    second_mean = _mean(second.values())
+    products = [(first[deal] - first_mean) * (second[deal] - second_mean) for deal in shared]
+    observed = math.fsum(products) / spread
     return (len(shared) * observed + cautious) / (len(shared) + 1)

@@ -13,7 +13,9 @@ _Array = NDArray[np.float64]
 
 
 def ratings(wins: Sequence[Sequence[float]]) -> list[float]:
-    """One finite rating a bot, with mean 0. `wins[i][j]` is how often i finished above j (a tie: half).
+    """Return a finite rating for each bot. The ratings' mean is 0.
+
+    `wins[i][j]` is how often bot i finished above bot j. A tie counts as half.
 
     Each bot is also given one drawn game against an imagined bot of fixed strength. That keeps a 100% score
     finite and puts bots that never met on one scale.
@@ -28,33 +30,33 @@ def ratings(wins: Sequence[Sequence[float]]) -> list[float]:
         raise ValueError("a count of wins must be finite and not negative")
     np.fill_diagonal(won, 0)
     fit = scipy.optimize.minimize(
-        _misfit,
+        _loss,
         np.zeros(bots),
         args=(won,),
-        jac=_slope,
-        hess=_curvature,
+        jac=_gradient,
+        hess=_hessian,
         method="Newton-CG",
         options={"xtol": 1e-10},
     )
     return [float(strength) * _ELO_PER_LOG_ODDS for strength in fit.x - fit.x.mean()]
 
 
-def _misfit(strengths: _Array, won: _Array) -> float:
-    """The negative log likelihood of the wins and the imagined draws. Strengths are log odds."""
+def _loss(strengths: _Array, won: _Array) -> float:
+    """Return the negative log likelihood of the wins and the imagined draws. Strengths are log odds."""
     played = won * scipy.special.log_expit(np.subtract.outer(strengths, strengths))
     imagined = (scipy.special.log_expit(strengths) + scipy.special.log_expit(-strengths)) / 2
     return -float(played.sum() + imagined.sum())
 
 
-def _slope(strengths: _Array, won: _Array) -> _Array:
+def _gradient(strengths: _Array, won: _Array) -> _Array:
+    """Return the first derivatives of `_loss`."""
     surprise = won * scipy.special.expit(-np.subtract.outer(strengths, strengths))
     return np.asarray(surprise.sum(axis=0) - surprise.sum(axis=1) + scipy.special.expit(strengths) - 0.5)
 
 
-def _curvature(strengths: _Array, won: _Array) -> _Array:
+def _hessian(strengths: _Array, won: _Array) -> _Array:
+    """Return the second derivatives of `_loss`."""
     chances = scipy.special.expit(np.subtract.outer(strengths, strengths))
     information = (won + won.T) * chances * chances.T
-    return np.asarray(
-        np.diag(information.sum(axis=1) + scipy.special.expit(strengths) * scipy.special.expit(-strengths))
-        - information
-    )
+    imagined = scipy.special.expit(strengths) * scipy.special.expit(-strengths)
+    return np.asarray(np.diag(information.sum(axis=1) + imagined) - information)
