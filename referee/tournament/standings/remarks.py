@@ -43,10 +43,11 @@ def warnings(standings: Standings, *, with_commands: bool = True) -> list[str]:
     if record.is_over:
         found += _schedule_warnings(standings, with_commands)
     if standings.overloaded_games > _OVERLOADED_SHARE * standings.games:
+        # The first release wrote these exact words into standings.json, and a golden test compares them.
         found.append(
-            "The machine was too busy, so the thinking times may be wrong. In "
-            f"{counted(standings.overloaded_games, 'game')} of {standings.games:,}, other programs used more "
-            "than a quarter of the game's CPU core."
+            "The machine was too busy for these times to be trusted: in "
+            f"{counted(standings.overloaded_games, 'game')} of {standings.games:,}, other work took over a "
+            "quarter of the table's core."
         )
     if record.event.trial and not standings.comparison and len(standings.rows) > 1:
         warning = (

@@ -13,7 +13,7 @@ from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.overall import champion_doubts, champion_text, doubts, overall
 from referee.tournament.standings.remarks import game_remark, playoff_text
 from referee.tournament.standings.standings import tally
-from tests.tournament.formats.test_playoff import by_name, later_name_wins
+from tests.tournament.formats.test_playoff import later_name_wins, score_by_name
 from tests.tournament.made_up import MadeUp, entry, event_of
 
 NAMES = ["ana", "bo", "cy", "di", "ed", "flo"]
@@ -145,12 +145,12 @@ def test_level_bots_that_do_not_fit_at_the_table_are_not_chosen_by_name():
 @pytest.mark.parametrize("game", ["spit", "pits"])
 @pytest.mark.parametrize(("top", "bot"), [(2, "a"), (2, "b"), (3, "c")])
 def test_the_playoff_comes_back_after_an_undoing_although_another_was_played_meanwhile(game, top, bot):
-    event = MadeUp(event_of(game, "abc" if game == "spit" else "abcde", 1), by_name)
+    event = MadeUp(event_of(game, "abc" if game == "spit" else "abcde", 1), score_by_name)
     event.score_of = lambda fixture, name: float(sum(other < name for other in fixture.seats))
     event.playoff(top, max_deals=5)
     before = event.standings.playoff
     event.disqualify(bot)
-    event.score_of = by_name
+    event.score_of = score_by_name
     event.extend()
     event.playoff(2, max_deals=5)
     event.undo(bot)
@@ -205,7 +205,7 @@ def test_a_lead_over_several_events_is_in_doubt_only_if_the_doubtful_places_coul
     also_clear = MadeUp(event_of("spit", "amz", 20, seed="other"), only_one_is_better)
     close = MadeUp(event_of("spit", "mz", 1))
     assert announcement(clear, also_clear) == "Champion: m."
-    assert "m over z is too close" in announcement(clear, close)
+    assert "m over z is small, so it may be luck" in announcement(clear, close)
 
 
 def test_a_disqualification_counts_only_the_games_that_it_stopped_from_counting():
