@@ -1,3 +1,5 @@
+"""Fixtures that every folder of tests shares."""
+
 import os
 import signal
 
@@ -10,12 +12,13 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 @pytest.fixture(params=["grpc", "stdio"])
 def link(request):
+    """Run the test once for each transport that a bot can use."""
     return request.param
 
 
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory):
-    """One for all of pytest's workers."""
+    """Return a temporary folder that all of pytest's workers share."""
     base = tmp_path_factory.getbasetemp()
     return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 

@@ -1,4 +1,4 @@
-"""Skipping a test for want of a tool. In CI, which installs every tool, that is a failure."""
+"""Skips a test if a tool is missing. In CI, which installs every tool, that is a failure."""
 
 import os
 
@@ -6,6 +6,7 @@ import pytest
 
 
 def need(available, what):
+    """Skip the test unless `available` is true. `what` names the thing that it needs."""
     if available:
         return
     if os.environ.get("CI"):

@@ -1,4 +1,4 @@
-"""The face behind `import pitspit`."""
+"""The Python API. The package `pitspit` imports these names from here when they are first used."""
 
 from referee.api.playing import compare, env, play, tournament
 from referee.api.records import Comparison, Replay, Results, read_replay, read_results

@@ -17,12 +17,14 @@ from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.games.catalog import GUIDES
 
-# Above any score or count that the settings allow.
-_HIGHEST = {"observation": 1000, "moves": 127, "action_mask": 1}
+# These are above any score or count that the settings allow.
+_UPPER_BOUNDS = {"observation": 1000, "moves": 127, "action_mask": 1}
 _RENDER_MODES = ("human", "ansi")
 
 
 class Environment(AECEnv):  # type: ignore[misc]
+    """A game with one agent for each seat. An action is an index into the seat's legal moves."""
+
     def __init__(self, rules: Options, render_mode: str | None) -> None:
         super().__init__()
         if render_mode is not None and render_mode not in _RENDER_MODES:
@@ -37,46 +39,40 @@ class Environment(AECEnv):  # type: ignore[misc]
         }
         self.render_mode = render_mode
         self.possible_agents = [f"seat_{seat}" for seat in range(self.game.seats)]
-        sample, self._seeds = encode(self.game.turn(0)), Random()
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                {
-                    key: spaces.Box(0, _HIGHEST[key], part.shape, part.dtype.type)
-                    for key, part in sample.items()
-                }
-            )
-            for agent in self.possible_agents
-        }
+        self._seed_source = Random()
+        sample = encode(self.game.turn(0))
+        self.observation_spaces = {agent: _space_of(sample) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(len(sample["moves"])) for agent in self.possible_agents}
-        self.state_space = spaces.Box(0, _HIGHEST["observation"], self.state().shape, np.float32)
+        self.state_space = spaces.Box(0, _UPPER_BOUNDS["observation"], self.state().shape, np.float32)
         self._was_reset = False
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return the space of this agent's observations."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return the space of this agent's actions."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """A seed also fixes the games of later resets that have none."""
-        if seed is not None:
-            self._seeds.seed(str(seed))
-        self.game = self.game.new(self._seeds.getrandbits(128) if seed is None else seed, self.game.rules)
+        """Start a new game. A seed also fixes the games of later resets that have no seed."""
+        if seed is None:
+            seed = self._seed_source.getrandbits(128)
+        else:
+            self._seed_source.seed(str(seed))
+        self.game = self.game.new(seed, self.game.rules)
         self.agents = list(self.possible_agents)
-        self.rewards, self._cumulative_rewards = (
-            dict.fromkeys(self.agents, 0.0),
-            dict.fromkeys(self.agents, 0.0),
-        )
-        self.terminations, self.truncations = (
-            dict.fromkeys(self.agents, False),
-            dict.fromkeys(self.agents, False),
-        )
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._scores = [0.0] * self.game.seats
         self._was_reset = True
-        self._after_a_move()
+        self._update_agents()
 
     def observe(self, agent: str) -> dict[str, Any]:
+        """Return what this agent can see, as arrays."""
         return encode(self.game.turn(self.possible_agents.index(agent)))
 
     def state(self) -> NDArray[np.float32]:
@@ -84,13 +80,14 @@ class Environment(AECEnv):  # type: ignore[misc]
         return np.concatenate([self.observe(agent)["observation"] for agent in self.possible_agents])
 
     def step(self, action: int | None) -> None:
+        """Make the selected agent's move. Raises IllegalMove if its mask does not allow the action."""
         if not self._was_reset:
             EnvLogger.error_step_before_reset()
         if not self.agents:
             EnvLogger.warn_step_after_terminated_truncated()
             return
         agent = self.agent_selection
-        if self.terminations[agent] or self.truncations[agent]:  # only a wrapper truncates
+        if self.terminations[agent] or self.truncations[agent]:  # Only a wrapper truncates.
             self._was_dead_step(action)
             return
         seat = self.possible_agents.index(agent)
@@ -99,7 +96,7 @@ class Environment(AECEnv):  # type: ignore[misc]
             raise IllegalMove(f"{agent} chose {action}, but its mask allows 0 to {len(legal) - 1}")
         self._cumulative_rewards[agent] = 0.0
         self.game.answer(seat, legal[int(action)])
-        self._after_a_move()
+        self._update_agents()
 
     def render(self) -> str | None:
         """Show the table as text. The mode "ansi" returns the text, and the mode "human" prints it."""
@@ -121,13 +118,25 @@ class Environment(AECEnv):  # type: ignore[misc]
         turn = self.game.turn(self.game.asking[0])
         return "\n".join(GUIDES[self.game.name].table_lines(turn, self.possible_agents))
 
-    def _after_a_move(self) -> None:
+    def _update_agents(self) -> None:
+        """Reward each agent with the change in its score, and select the agent that moves next."""
         game = self.game
+        # A game that has no `scores` while it is played gives its whole reward at the end.
         scores = game.result.scores if game.result else getattr(game, "scores", self._scores)
-        self.rewards = dict(zip(self.agents, map(float, np.subtract(scores, self._scores)), strict=True))
+        changes = map(float, np.subtract(scores, self._scores))
+        self.rewards = dict(zip(self.agents, changes, strict=True))
         self._scores = list(scores)
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(self.agents, game.result is not None)
-        self.agent_selection = self.agents[game.asking[0] if game.asking else 0]
+        next_seat = game.asking[0] if game.asking else 0
+        self.agent_selection = self.agents[next_seat]
         if self.render_mode == "human":
             self.render()
+
+
+def _space_of(observation: dict[str, Any]) -> spaces.Dict:
+    """Return the space of all observations whose arrays have the same shapes and types as this one's."""
+    boxes: dict[str, spaces.Space[Any]] = {}
+    for key, array in observation.items():
+        boxes[key] = spaces.Box(0, _UPPER_BOUNDS[key], array.shape, array.dtype.type)
+    return spaces.Dict(boxes)

@@ -1,4 +1,4 @@
-"""What the API gives back."""
+"""The objects that the API returns, and the functions that read them from files."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ AnyPath = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Replay:
-    """One finished game. Its tuples are by seat, but for `faults`."""
+    """One finished game. Each tuple has one item for each seat, except `faults`."""
 
     game: str
     bots: tuple[str, ...]
@@ -37,7 +37,7 @@ class Replay:
     _content: bytes = field(repr=False)
 
     def decisions(self) -> Iterator[tuple[Any, Move]]:
-        """Each question as its seat saw it, with the move that was accepted. A struck answer is left out."""
+        """Yield each question as its seat saw it, with the accepted move. Struck answers are left out."""
         replay = replay_file.decode(self._content, "The replay")
         for step in retrace(replay, replay.new_umpire()):
             if step.question and step.entry.reply.move and step.entry.ruling is Ruling.ACCEPTED:
@@ -60,20 +60,24 @@ class Results:
     standings: tuple[Standing, ...]
     head_to_head: dict[str, dict[str, float]]
     disqualified: dict[str, str]
+    """The reason for each disqualification, by the bot's name."""
     left_out: dict[str, str]
-    """Both give the reason, by name."""
+    """Why each of these bots could not play, by its name."""
     warnings: tuple[str, ...]
     commitment: str
     digest: str | None
     head: str
 
     def replays(self) -> Iterator[Replay]:
-        """Each game that has been played, by its number."""
-        return map(read_replay, sorted(layout.public_part(self.folder).glob(f"{layout.REPLAYS}/*/*.replay")))
+        """Return an iterator over the games that have been played, in the order of their numbers."""
+        paths = layout.public_part(self.folder).glob(f"{layout.REPLAYS}/*/*.replay")
+        return map(read_replay, sorted(paths))
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`. `share` is the new bot's share of the wins, between `low` and `high`."""
+
     verdict: str
     deals: int
     games: int
@@ -87,35 +91,47 @@ class Comparison:
     more_deals: int | None = None
 
 
-def replay_of(content: bytes, name: str, logs: Sequence[bytes] = ()) -> Replay:
-    replay = replay_file.decode(content, name)
-    faults, names = summarise(replay, verify(replay)).faults, tuple(seat.name for seat in replay.seats)
-    printed = tuple(log.decode(errors="replace") for log in logs) or ("",) * len(names)
-    return Replay(replay.game, names, replay.scores, replay.places, faults, printed, content)
+def decode_replay(content: bytes, name: str, logs: Sequence[bytes] = ()) -> Replay:
+    """Decode and verify the bytes of a replay file. Errors call the file `name`."""
+    record = replay_file.decode(content, name)
+    summary = summarise(record, verify(record))
+    bots = tuple(seat.name for seat in record.seats)
+    if not logs:
+        logs = [b""] * len(bots)
+    return Replay(
+        game=record.game,
+        bots=bots,
+        scores=record.scores,
+        places=record.places,
+        faults=summary.faults,
+        logs=tuple(log.decode(errors="replace") for log in logs),
+        _content=content,
+    )
 
 
 def read_replay(path: AnyPath) -> Replay:
     """Read a replay, and check that it follows from the rules."""
     with refusing(Path(path)):
-        return replay_of(replay_file.read_bytes(Path(path)), os.fspath(path))
+        return decode_replay(replay_file.read_bytes(Path(path)), os.fspath(path))
 
 
 def read_results(folder: AnyPath) -> Results:
     """Read a tournament's folder, during its run or after, or its public/ alone."""
     with as_our_errors():
         reading = read_folder(Path(folder))
-    found = reading.standings
+    standings = reading.standings
+    record = standings.record
     return Results(
-        reading.folder.absolute(),
-        found.game,
-        found.games,
-        found.games_scheduled,
-        tuple(found.rows),
-        found.head_to_head,
-        {ruling.bot: ruling.reason for ruling in found.record.out.values()},
-        dict(found.left_out),
-        tuple(warnings(found)),
-        found.record.event.commitment,
-        found.record.legs[0].digest,
-        found.record.head,
+        folder=reading.folder.absolute(),
+        game=standings.game,
+        games=standings.games,
+        games_scheduled=standings.games_scheduled,
+        standings=tuple(standings.rows),
+        head_to_head=standings.head_to_head,
+        disqualified={ruling.bot: ruling.reason for ruling in record.out.values()},
+        left_out=dict(standings.left_out),
+        warnings=tuple(warnings(standings)),
+        commitment=record.event.commitment,
+        digest=record.legs[0].digest,
+        head=record.head,
     )

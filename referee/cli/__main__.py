@@ -1,3 +1,5 @@
+"""Runs the `pitspit` command for `python -m referee.cli`."""
+
 from referee.cli.main import main
 
 main()

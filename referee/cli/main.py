@@ -1,6 +1,6 @@
-"""The `pitspit` command: finds the command that was named, and turns errors into one message and a status.
+"""The `pitspit` command: finds the command that was named, and turns an error into a message and a status.
 
-Only that command's module is imported, so that `--help` is quick.
+Only the module of the named command is imported, so that `--help` is quick.
 """
 
 import inspect
@@ -12,49 +12,83 @@ import traceback
 import warnings
 from collections import Counter
 from importlib import import_module
+from typing import NamedTuple
 
 import typer
 
-from referee.cli.help import PlainCommand
-from referee.cli.process import take_over_process
+from referee.cli.help import PlainCommand, SectionedGroup
+from referee.cli.process import set_up_process
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.errors import Error, MachineError, as_our_errors
 
-# Each command's module, and its summary. Its function's docstring is the rest of its help.
-_COMMANDS = {
-    "demo": ("tournament", "Play a short tournament of each game."),
-    "play": ("play", "Play one game and save its replay."),
-    "tournament": ("tournament", "Play a round-robin tournament."),
-    "run": ("tournament", "Play the tournament that a file describes."),
-    "resume": ("tournament", "Finish a stopped tournament."),
-    "compare": ("trials", "Is NEW better than OLD? Plays until it can tell."),
-    "gauntlet": ("trials", "Rank several bots, or values, against one field."),
-    "standings": ("results", "Print a tournament's standings, during its run or after."),
-    "extend": ("event_changes", "Add late entries, new versions or more deals."),
-    "void": ("event_changes", "Uphold an appeal: replace some games with fresh deals."),
-    "disqualify": ("event_changes", "Take a bot out of the standings, or let it back in."),
-    "playoff": ("event_changes", "Play the best bots on until their order is settled."),
-    "overall": ("results", "Name a champion over several events."),
-    "serve": ("serve", "Show a tournament's report and games in a browser."),
-    "publish": ("publishing", "Write a static site with the standings and every game."),
-    "feedback": ("publishing", "Write each entrant a zip of their faults, games and logs."),
-    "host": ("hosting", "Host a contest: uploads, a ladder, appeals and a final."),
-    "invite": ("inviting", "Give a contest's entrants their tokens and sign-in links."),
-    "new": ("new", "Start a bot of your own."),
-    "check": ("checking", "See that a bot builds, and plays legally and in time."),
-    "submit": ("checking", "Pack a bot as a zip, and enter it in a folder or a contest."),
-    "judge": ("judge", "Say whether cards are a Pits meld, or beat another, and why."),
-    "rules": ("rules", "Print the rules of a game."),
+
+class Command(NamedTuple):
+    """A command in the list that `--help` prints."""
+
+    name: str
+    module: str
+    """The module under `referee.cli` that has a function of this name. Its docstring continues the help."""
+    summary: str
+
+
+_ENTRANT_COMMANDS = [
+    Command("demo", "entrants.playing", "Play a short tournament of each game, as an example."),
+    Command("rules", "new", "Print the rules of a game."),
+    Command("judge", "judge", "Say whether some cards are a legal play in Pits, and why."),
+    Command("new", "new", "Create the files for a new bot."),
+    Command("play", "entrants.playing", "Play one game and save its replay."),
+    Command("check", "entrants.checking", "Check that a bot builds, follows the rules and is fast enough."),
+    Command("compare", "entrants.trials", "Find out whether a new bot is better than an old one."),
+    Command("gauntlet", "entrants.trials", "Rank several bots by playing each against the same opponents."),
+    Command("submit", "entrants.checking", "Check a bot, and send it to a contest or a folder of entries."),
+]
+_ORGANISER_COMMANDS = [
+    Command("tournament", "organisers.tournaments", "Play a tournament between the bots that you name."),
+    Command("run", "organisers.tournaments", "Play the tournament that a file describes."),
+    Command("resume", "organisers.tournaments", "Finish a tournament that was stopped."),
+    Command("extend", "organisers.event_changes", "Add late entries, new versions or more deals."),
+    Command("playoff", "organisers.event_changes", "Play more games to decide the order of the best bots."),
+    Command("void", "organisers.event_changes", "Cancel some games, and play new deals in their place."),
+    Command("disqualify", "organisers.event_changes", "Take a bot out of the standings, or let it back in."),
+    Command("publish", "organisers.publishing", "Write a web site with the standings and every game."),
+    Command("feedback", "organisers.publishing", "Write a zip for each entrant, with their games and logs."),
+    Command("host", "organisers.hosting", "Run a contest's web server: uploads, a ladder and a final."),
+    Command("invite", "organisers.hosting", "Create tokens and sign-in links for a contest's entrants."),
+]
+_COMMANDS_FOR_ANYONE = [
+    Command("standings", "anyone.results", "Print a tournament's standings, while it runs or afterwards."),
+    Command("overall", "anyone.results", "Find the champion of several tournaments together."),
+    Command("serve", "anyone.results", "Show a tournament's report and games in a browser."),
+]
+REPLAY_COMMANDS = [
+    Command("show", "anyone.replay", "Print a game in words, move by move."),
+    Command("explain", "anyone.replay", "Explain one move, or how the game was decided."),
+    Command("export", "anyone.replay", "Write one game, or a folder of games, as JSON."),
+    Command("view", "anyone.replay", "Write a web page that shows the game. It works offline."),
+    Command("rerun", "anyone.replay", "Ask a bot the same questions again, and compare its answers."),
+    Command("verify", "anyone.verify", "Check that games follow the rules, and that nobody changed them."),
+]
+
+_SECTION_FOR_ANYONE = "Commands for anyone who checks a game or a result"
+COMMANDS_BY_SECTION = {
+    "Commands for entrants": _ENTRANT_COMMANDS,
+    "Commands for organisers": _ORGANISER_COMMANDS,
+    _SECTION_FOR_ANYONE: _COMMANDS_FOR_ANYONE,
 }
-_REPLAY_COMMANDS = {
-    "show": ("replay", "Print the game as a person would tell it."),
-    "explain": ("replay", "Explain a move, a race, or how the game was decided."),
-    "export": ("replay", "Write one game, or a folder of games, as JSON."),
-    "view": ("replay", "Make one web page that plays the game back, offline."),
-    "rerun": ("replay", "Feed a bot one seat's messages, and compare its answers."),
-    "verify": ("verify", "Play games again through the rules, and check an event's proof."),
-}
-_EVENTS = {
+
+_ABOUT = (
+    "pitspit referees games and tournaments between bots that play the card games Pits and Spit.\n\n"
+    "If you are new here, run: pitspit demo\n\n"
+    "To learn about one command, run: pitspit COMMAND --help"
+)
+_ABOUT_REPLAY = (
+    "Read, watch or verify a game that was played.\n\n"
+    "A replay is the file that records one game. All of these commands number its moves in the same way, "
+    "starting from 1."
+)
+
+# These commands can run for hours, so they keep running when their terminal is closed.
+_LONG_RUNNING_COMMANDS = {
     "demo",
     "tournament",
     "run",
@@ -66,34 +100,31 @@ _EVENTS = {
     "gauntlet",
     "host",
 }
-_REPEATABLE = ("--set", "--event", "--on", "--param", "--field")
-_ABOUT = "Referee games and tournaments of Pits and Spit between bots. New here? Run: pitspit demo"
-_ABOUT_REPLAY = "Settle a dispute from a game's replay, or watch the game. Move N is the replay's Nth entry."
+_REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field")
+
+_STATUS_BAD_INPUT = 2
+_STATUS_FAILURE = 3
 
 
 def main() -> None:
-    # gRPC's and Dask's own log lines would otherwise land in the middle of a table.
+    """Set up this process, and run the command on the command line."""
+    # Log lines from gRPC and Dask would otherwise appear in the middle of a table.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     logging.disable()
     warnings.filterwarnings("ignore", module="distributed")
-    take_over_process(outlives_terminal=bool(_EVENTS.intersection(sys.argv[1:2])))
+    arguments = sys.argv[1:]
+    set_up_process(outlives_terminal=_first(arguments) in _LONG_RUNNING_COMMANDS)
     try:
-        run_command(sys.argv[1:])
+        run_command(arguments)
     except Exception:
         traceback.print_exc()
-        sys.exit(3)  # Python's own 1 would mean "no"
+        sys.exit(_STATUS_FAILURE)  # Python would exit with 1, which our commands use for the answer "no".
 
 
 def run_command(arguments: list[str]) -> None:
-    """Ends with SystemExit."""
-    words = [word for word in arguments if word != "--"]
-    app = _group(_ABOUT, _COMMANDS, words[:1])
-    app.add_typer(
-        _group(_ABOUT_REPLAY, _REPLAY_COMMANDS, words[1:2] if "replay" in words[:1] else []), name="replay"
-    )
-    flags = Counter(word.partition("=")[0] for word in arguments if word.startswith("--") and word != "--")
-    for flag in (flag for flag, times in flags.items() if times > 1 and flag not in _REPEATABLE):
-        warn(f"{flag} is given more than once, and only the last counts.")
+    """Run one command. This always ends by raising SystemExit."""
+    app = _build_app(arguments)
+    _warn_of_repeated_flags(arguments)
     try:
         with as_our_errors():
             try:
@@ -101,15 +132,34 @@ def run_command(arguments: list[str]) -> None:
             finally:
                 sys.stdout.flush()
     except Error as error:
-        output = getattr(error, "output", "").strip()  # what a failed build printed
-        again = f" Mend that, then run: {shlex.join(['pitspit', *arguments])}"
-        remedy = again if isinstance(error, MachineError) and error.remedy is None else ""
-        note(f"error: {error}{remedy}" + (f"\n{quoted(output)}" if output else ""))
-        sys.exit(3 if isinstance(error, MachineError) else 2)
+        _print_error(error, arguments)
+        sys.exit(_STATUS_FAILURE if isinstance(error, MachineError) else _STATUS_BAD_INPUT)
 
 
-def _group(about: str, commands: dict[str, tuple[str, str]], named: list[str]) -> typer.Typer:
-    app = typer.Typer(
+def _first(words: list[str]) -> str | None:
+    return words[0] if words else None
+
+
+def _build_app(arguments: list[str]) -> typer.Typer:
+    """Build the Typer application. It lists every command, but can run only the one in `arguments`."""
+    words = [word for word in arguments if word != "--"]
+    chosen = _first(words)
+    app = _new_group(_ABOUT)
+    for section, commands in COMMANDS_BY_SECTION.items():
+        for command in commands:
+            _add_command(app, command, section, is_chosen=command.name == chosen)
+
+    chosen_replay_command = _first(words[1:]) if chosen == "replay" else None
+    replay_app = _new_group(_ABOUT_REPLAY)
+    for command in REPLAY_COMMANDS:
+        _add_command(replay_app, command, "Commands", is_chosen=command.name == chosen_replay_command)
+    app.add_typer(replay_app, name="replay", rich_help_panel=_SECTION_FOR_ANYONE)
+    return app
+
+
+def _new_group(about: str) -> typer.Typer:
+    return typer.Typer(
+        cls=SectionedGroup,
         help=about,
         no_args_is_help=True,
         add_completion=False,
@@ -117,9 +167,38 @@ def _group(about: str, commands: dict[str, tuple[str, str]], named: list[str]) -
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name, (home, summary) in commands.items():
-        module = import_module(f"referee.cli.{home}") if name in named else None
-        function = getattr(module, name, lambda: None)
-        more = inspect.getdoc(function) or ""
-        app.command(name, cls=getattr(module, "Parser", PlainCommand), help=f"{summary}\n\n{more}")(function)
-    return app
+
+
+def _add_command(app: typer.Typer, command: Command, section: str, is_chosen: bool) -> None:
+    """Add a command to a section of the help. Its module is imported only if the user chose it."""
+    if not is_chosen:
+        app.command(command.name, help=command.summary, rich_help_panel=section)(_do_nothing)
+        return
+    module = import_module(f"referee.cli.{command.module}")
+    function = getattr(module, command.name)
+    parser = getattr(module, "Parser", PlainCommand)  # A module may read its arguments in a special way.
+    details = inspect.getdoc(function) or ""
+    help_text = f"{command.summary}\n\n{details}"
+    app.command(command.name, cls=parser, help=help_text, rich_help_panel=section)(function)
+
+
+def _do_nothing() -> None:
+    """Stand in for a command that is only listed."""
+
+
+def _warn_of_repeated_flags(arguments: list[str]) -> None:
+    flags = [word.partition("=")[0] for word in arguments if word.startswith("--") and word != "--"]
+    for flag, times in Counter(flags).items():
+        if times > 1 and flag not in _REPEATABLE_FLAGS:
+            warn(f"{flag} is given more than once, and only the last counts.")
+
+
+def _print_error(error: Error, arguments: list[str]) -> None:
+    message = f"error: {error}"
+    if isinstance(error, MachineError) and error.remedy is None:
+        command_line = shlex.join(["pitspit", *arguments])
+        message += f" Fix this problem, then run: {command_line}"
+    build_output = getattr(error, "output", "").strip()
+    if build_output:
+        message += f"\n{quoted(build_output)}"
+    note(message)

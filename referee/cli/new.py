@@ -1,6 +1,7 @@
-"""`pitspit new`: start a bot from a starter."""
+"""The commands for getting started: `new` and `rules`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,35 +9,70 @@ import typer
 
 from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
 from referee.bots.packages.manifest import MANIFEST
+from referee.cli import options
 from referee.cli.terminal.output import say, warn
+from referee.common.bundled import bundled
 from referee.common.text import printable
 
-_LANGUAGES = f"{', '.join(starter.language for starter in STARTERS[:-1])}, or other for any other language."
+_LANGUAGES = ", ".join(starter.language for starter in STARTERS[:-1])
+_MAX_PAGE_WIDTH = 110
 
 
 def new(
-    language: Annotated[str, typer.Argument(metavar="LANGUAGE", help=_LANGUAGES, show_default=False)],
+    language: Annotated[
+        str,
+        typer.Argument(
+            metavar="LANGUAGE",
+            help=f"The programming language: {_LANGUAGES}, or other for any other language.",
+            show_default=False,
+        ),
+    ],
     folder: Annotated[
         Path,
-        typer.Argument(metavar="DIR", help="A new or empty folder, which names the bot.", show_default=False),
+        typer.Argument(
+            metavar="DIR", help="A new or empty folder. The bot gets the folder's name.", show_default=False
+        ),
     ],
 ) -> None:
-    """It already plays both games."""
+    """The new bot can already play both games. You then change it to make it play better.
+
+    Example: pitspit new python mybot
+    """
     starter = starter_for(language)
     name = copy_starter(starter, folder)
     first_file = printable(str(folder / starter.first_file))
     if starter.language == "other":
-        say(f"Laid out the bot {name}. {first_file} says how to write it.")
+        say(f"Made a folder for the bot {name}. {first_file} says how to write it.")
+        next_steps = "Once it is written, try:"
     else:
         say(f"Made the bot {name}. Its strategy is in {first_file}.")
+        next_steps = "Then try:"
     say(f"Put your name as its author in {printable(str(folder / MANIFEST))}.")
-    for missing in missing_tools(starter):
-        warn(f"to build it, install {missing}.")
-    # As a path, so that the folder is not taken for a flag or a built-in bot.
-    bot = printable(shlex.quote(str(folder) if folder.is_absolute() or not folder.name else f"./{folder}"))
-    say(
-        f"\n{'Once it is written,' if starter.language == 'other' else 'Then'} try:\n"
-        f"  pitspit check {bot}\n"
-        f"  pitspit play spit {bot} greedy\n"
-        f"  pitspit submit {bot} --to entries"
-    )
+    for tool in missing_tools(starter):
+        warn(f"to build it, install {tool}.")
+    bot = _as_shell_argument(folder)
+    say(f"\n{next_steps}")
+    say(f"  pitspit check {bot}")
+    say(f"  pitspit play spit {bot} greedy")
+    say(f"  pitspit submit {bot} --to entries")
+
+
+def _as_shell_argument(folder: Path) -> str:
+    """Return the folder as a quoted path, which a command cannot mistake for a flag or a built-in bot."""
+    path = str(folder)
+    if folder.name and not folder.is_absolute():
+        path = f"./{path}"
+    return printable(shlex.quote(path))
+
+
+def rules(game: options.Game) -> None:
+    """Example: pitspit rules pits"""
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    from referee.games.settings.resolving import game_named
+
+    page = bundled(f"docs/reference/{game_named(game)}.md").read_text(encoding="utf-8")
+    page_width = min(Console().width, _MAX_PAGE_WIDTH)
+    console = Console(width=page_width, file=sys.stdout)
+    console.print(Markdown(page, hyperlinks=False))

@@ -1,4 +1,4 @@
-"""Arguments and flags that several commands share."""
+"""Single arguments and flags that several commands share. Lists of flags are in `flag_groups.py`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,57 +6,82 @@ from typing import Annotated
 import typer
 
 BOT_HELP = (
-    "random, greedy, lookahead, a .py file, a folder with a bot.toml, or a zip of one. NAME=BOT names it."
+    "A bot is a .py file, a folder with a bot.toml, a zip of such a folder, or a built-in bot: "
+    "random, greedy or lookahead. To choose its name, write NAME=BOT."
 )
 
-Game = Annotated[str, typer.Argument(metavar="GAME", help="pits or spit.", show_default=False)]
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.", show_default=False)]
-Folders = Annotated[list[Path], typer.Argument(metavar="DIR", help="Results folders.", show_default=False)]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Game = Annotated[str, typer.Argument(metavar="GAME", help="The game: pits or spit.", show_default=False)]
+Folder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="The folder with a tournament's results.", show_default=False)
+]
+Folders = Annotated[
+    list[Path],
+    typer.Argument(metavar="DIR", help="The results folder of each tournament.", show_default=False),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a program to read.")]
 Seed = Annotated[
     str | None,
-    typer.Option(metavar="TEXT", help="Derive the deals from this text, so that they can be played again."),
+    typer.Option(metavar="TEXT", help="Make the deals from this text. The same text gives the same deals."),
 ]
 Set = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as rules.rounds=2. Repeatable."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting, such as rules.rounds=2. You can use this flag more than once.",
+    ),
 ]
 Param = Annotated[
     list[str] | None,
-    typer.Option("--param", metavar="NAME.KEY=VALUE", help="Give the bot NAME a parameter. Repeatable."),
+    typer.Option(
+        "--param",
+        metavar="NAME.KEY=VALUE",
+        help="Set a parameter of the bot called NAME. You can use this flag more than once.",
+    ),
 ]
 Notes = Annotated[
-    bool, typer.Option("--notes", help="Add the bots' own notes and prints, which are never published.")
+    bool,
+    typer.Option(
+        "--notes", help="Also show the bots' notes, and what they printed. These are never published."
+    ),
 ]
 Jobs = Annotated[
     int | None,
     typer.Option(
-        metavar="N", min=1, max=1024, help="Tables played side by side. [default: the cores available]"
+        metavar="N",
+        min=1,
+        max=1024,
+        help="How many games to play at the same time. [default: one for each processor core]",
     ),
 ]
 NoSandbox = Annotated[
-    bool, typer.Option("--no-sandbox", help="Run bots with no sandbox: they can do all that you can.")
+    bool,
+    typer.Option(
+        "--no-sandbox",
+        help="Run the bots without the sandbox. They can then do everything on this computer that you can.",
+    ),
 ]
-NoClock = Annotated[bool, typer.Option("--no-clock", help="Turn the time limits off, for debugging.")]
+NoClock = Annotated[
+    bool, typer.Option("--no-clock", help="Turn the time limits off, so that you can debug a bot.")
+]
 InProcess = Annotated[
     bool,
     typer.Option(
-        "--in-process", help="Play trusted Python bots inside the referee: much quicker, no isolation."
+        "--in-process",
+        help="Run Python bots inside the referee. This is much faster, but nothing protects you from the "
+        "bots, so use it only for bots that you trust.",
     ),
 ]
-
-
 Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="A new folder for the results. [default: under results/]")
+    Path | None,
+    typer.Option(metavar="DIR", help="Write the results to this new folder. [default: under results/]"),
 ]
-
-
 Deals = Annotated[
     int | None,
     typer.Option(
         metavar="N",
         min=1,
-        help="Deals a table, each played once per rotation of the seats. "
-        "[default: enough for 100 games of Pits a bot, or 200 of Spit]",
+        help="How many deals each table plays. A deal is played several times, so that each bot gets each "
+        "seat. [default: enough for each bot to play 100 games of Pits, or 200 of Spit]",
     ),
 ]

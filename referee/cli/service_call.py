@@ -1,4 +1,4 @@
-"""Calling the service from a command."""
+"""Calls an async function of the service from a command. It is apart from `process.py`, as it loads Trio."""
 
 import signal
 from collections.abc import Awaitable, Callable
@@ -13,32 +13,39 @@ from referee.common.errors import ungrouped
 ResultT = TypeVar("ResultT")
 
 
-def call(function: Callable[..., Awaitable[ResultT]], *arguments: Any) -> ResultT:
-    """Run it with one more argument, which shows its progress."""
+def call_service(function: Callable[..., Awaitable[ResultT]], *arguments: Any) -> ResultT:
+    """Run the function and show its progress. It gets an `on_progress` callback as its last argument."""
     with Reporter() as on_progress:
         return run_until_stopped(function, *arguments, on_progress)
 
 
 def run_until_stopped(function: Callable[..., Awaitable[ResultT]], *arguments: Any) -> ResultT:
-    """A signal that ends this process first cancels the work, so that it leaves nothing behind."""
-    stops = [number for number in signal.valid_signals() if signal.getsignal(number) is exit_for_signal]
-    received = []
+    """Run the function, and return its result.
 
-    async def watch(scope: trio.CancelScope, task_status: trio.TaskStatus[None]) -> None:
-        with trio.open_signal_receiver(*stops) as signals:
+    A signal that should end this process cancels the function first, so that it leaves nothing behind.
+    """
+    stop_signals = [
+        number for number in signal.valid_signals() if signal.getsignal(number) is exit_for_signal
+    ]
+    received_signals = []
+
+    async def cancel_on_signal(scope: trio.CancelScope, task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(*stop_signals) as signals:
             task_status.started()
             async for number in signals:
-                received.append(number)
+                received_signals.append(number)
                 scope.cancel()
 
-    async def work() -> ResultT:
+    async def run_function() -> ResultT:
         with ungrouped():
             async with trio.open_nursery() as nursery:
                 with trio.CancelScope() as scope:
-                    if stops:
-                        await nursery.start(watch, scope)
+                    if stop_signals:
+                        await nursery.start(cancel_on_signal, scope)
                     result = await function(*arguments)
                 nursery.cancel_scope.cancel()
-        return exit_for_signal(received[0], None) if received else result
+        if received_signals:
+            exit_for_signal(received_signals[0], None)
+        return result
 
-    return trio.run(work)
+    return trio.run(run_function)

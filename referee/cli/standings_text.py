@@ -1,11 +1,19 @@
-"""Standings for a terminal."""
+"""Formats an event's standings for a terminal. Every command that plays or changes an event prints them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from referee.cli.terminal.output import columns, fits, say, say_json, width, wrapped
+from referee.cli.terminal.output import (
+    fits_terminal,
+    format_table,
+    say,
+    say_json,
+    terminal_width,
+    text_width,
+    wrapped,
+)
 from referee.common.files import quoted_path
 from referee.common.text import counted, percent
 from referee.tournament.record import layout
@@ -13,70 +21,132 @@ from referee.tournament.record.chain import Disqualification
 from referee.tournament.standings import remarks
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.standings import Standing, Standings
-from referee.tournament.storage.reading import read_folder
+from referee.tournament.storage.reading import Reading, read_folder
 
-# What a narrow terminal goes without, first to last.
-_DISPENSABLE = (
-    "Mean/max ms",
-    "Strikes",
-    "Games",
-    "95% interval",
-    "Forfeits",
-    "Move",
-    "Elo",
-)
-_ALWAYS_KNOWN = ("Bot", "Games", "Author", "SHA-256")
-_WORDS = ("Bot", "Could be", "Author", "SHA-256")
+# A narrow terminal loses these columns, in this order.
+_OPTIONAL_COLUMNS = ("Mean/max ms", "Strikes", "Games", "95% interval", "Forfeits", "Move", "Elo")
+# The other columns show "-" for a bot that has not played.
+_COLUMNS_KNOWN_WITHOUT_GAMES = ("Bot", "Games", "Author", "SHA-256")
+_LEFT_ALIGNED_COLUMNS = ("Bot", "Could be", "Author", "SHA-256")
 
-Cells = dict[str, Callable[[Standing], object]]
+Columns = dict[str, Callable[[Standing], object]]
+"""For each column's title, the function that gives a row's cell."""
+
+
+def show_results(folder: Path, as_json: bool, *, with_footer: bool = True) -> None:
+    """Print the standings of a results folder. The footer has the hashes to publish, and the files' paths."""
+    reading = read_folder(folder)
+    standings = reading.standings
+    if as_json:
+        digest = standings.record.legs[0].digest
+        say_json({**standings_json(standings), "digest": digest, "folder": str(reading.folder)})
+        return
+    folder_in_commands = quoted_path(reading.folder) if reading.has_private else None
+    say(standings_text(standings, folder_in_commands))
+    if with_footer:
+        say()
+        _show_footer(reading)
+
+
+def _show_footer(reading: Reading) -> None:
+    record = reading.standings.record
+    digest = record.legs[0].digest
+    if digest and len(record.legs) == 1:
+        say(f"Digest:  {digest}")
+        say("         With this code, anyone can check later that no game was changed.")
+    if record.is_over:
+        say(f"Head:    {record.head}")
+        say("         This code covers every game and ruling so far. Publish it with the results.")
+    if (reading.public / layout.REPORT).exists():
+        say(f"Report:  {reading.public / layout.REPORT}")
+    say(f"Replays: {reading.public / layout.REPLAYS}")
+    say(f"Browse:  pitspit serve {quoted_path(reading.folder)}")
 
 
 def standings_text(standings: Standings, folder: str | None = "DIR") -> str:
-    record, played = standings.record, counted(standings.games, "game")
+    """Return the standings with all of their remarks.
+
+    `folder` is the results folder as the suggested commands name it. With None, no command is suggested.
+    """
+    top_places, commands = remarks.top_text(standings, folder)
+    notes = [wrapped(text) for text in _notes(standings) if text]
+    parts = [
+        wrapped(_introduction(standings)),
+        standings_table(standings),
+        "\n  ".join([wrapped(top_places), *commands]),
+        _playoff_scores(standings),
+        _head_to_head_table(standings),
+        "\n".join(notes),
+    ]
+    return "\n\n".join(part for part in parts if part)
+
+
+def _introduction(standings: Standings) -> str:
+    record = standings.record
+    title = standings.game.title()
+    if record.name:
+        title = f"{record.name}, {title}"
     if standings.games < standings.games_scheduled:
         played = f"{standings.games:,} of {standings.games_scheduled:,} games so far"
-    legs = f" in {len(record.legs)} legs" * (len(record.legs) > 1)
-    meaning = "the share of games won" if standings.top_score == 1 else "mean points a game"
-    title = f"{record.name}, " * bool(record.name) + standings.game.title()
-    top, commands = remarks.top_text(standings, folder)
-    parts = [
-        wrapped(f"{title}: {played}{legs}. The score is {meaning}."),
-        standings_table(standings),
-        "\n  ".join([wrapped(top), *commands]),
-        _playoff_tally(standings),
-        _head_to_head(standings),
-        "\n".join(map(wrapped, filter(None, _notes(standings)))),
-    ]
-    return "\n\n".join(filter(None, parts))
+    else:
+        played = counted(standings.games, "game")
+    if len(record.legs) > 1:
+        played += f" in {len(record.legs)} legs (sets of games)"
+    meaning = "the share of games won" if standings.top_score == 1 else "the average points in a game"
+    return f"{title}: {played}. The score is {meaning}."
 
 
 def _notes(standings: Standings) -> Iterator[str]:
+    """Yield the remarks that go below the tables. Some of them may be empty."""
     record = standings.record
     yield remarks.field_text(standings)
     for ruling in record.rulings:
-        lost = ""
+        text = f"{remarks.ruling_text(ruling)} {ruling.reason}"
         if isinstance(ruling, Disqualification) and record.out.get(ruling.bot) is ruling:
-            lost = f"\n{counted(standings.games_lost_to(ruling.bot), 'game')} stopped counting."
-        yield f"{remarks.ruling_text(ruling)} {ruling.reason}{lost}"
-    yield from (f"Left out: {bot}. {reason}" for bot, reason in standings.left_out)
+            text += f"\n{counted(standings.games_lost_to(ruling.bot), 'game')} stopped counting."
+        yield text
+    for bot, reason in standings.left_out:
+        yield f"Left out: {bot}. {reason}"
     yield remarks.uncounted_text(standings)
-    yield from (f"Warning: {warning}" for warning in remarks.warnings(standings))
+    for warning in remarks.warnings(standings):
+        yield f"Warning: {warning}"
 
 
 def standings_table(standings: Standings) -> str:
+    """Return the table of standings, made to fit the terminal.
+
+    The bots' hashes and authors go in a second table if the first has no room for them.
+    """
+    score_columns = _score_columns(standings)
+    has_authors = any(row.author not in ("", "pitspit") for row in standings.rows)
+    if not standings.has_submissions and not has_authors:
+        return _fitted_table(standings, score_columns, _OPTIONAL_COLUMNS)
+
+    author_columns: Columns = {"SHA-256": lambda row: row.sha256[:12], "Author": lambda row: row.author[:30]}
+    whole_table = _table(standings, score_columns | author_columns)
+    if fits_terminal(whole_table):
+        return whole_table
+    score_table = _fitted_table(standings, score_columns, _OPTIONAL_COLUMNS)
+    author_table = _fitted_table(standings, {"Bot": score_columns["Bot"], **author_columns}, ["Author"])
+    return f"{score_table}\n\n{author_table}"
+
+
+def _score_columns(standings: Standings) -> Columns:
     def score(value: float) -> str:
         return remarks.score_text(standings, value)
 
-    cells: Cells = {
+    def gap_to_best(row: Standing) -> str:
+        gap = standings.gaps.get(row.bot)
+        return remarks.gap_text(standings, gap) if gap else ""
+
+    columns: Columns = {
         "#": lambda row: row.rank,
         "Move": remarks.move_text,
         "Bot": lambda row: _name_and_role(standings, row),
         "Games": lambda row: f"{row.games:,}",
         "Score": lambda row: score(row.score),
         "95% interval": lambda row: f"{score(row.low)} to {score(row.high)}",
-        "Behind the best": lambda row: (
-            remarks.gap_text(standings, gap) if (gap := standings.gaps.get(row.bot)) else ""
-        ),
+        "Behind the best": gap_to_best,
         "Could be": remarks.rank_range,
         "Elo": lambda row: f"{round(row.rating):+}",
         "Strikes": lambda row: row.strikes,
@@ -84,15 +154,12 @@ def standings_table(standings: Standings) -> str:
         "Mean/max ms": lambda row: f"{row.mean_thinking_ms:.1f}/{row.max_thinking_ms:.0f}",
     }
     if not remarks.has_moves(standings):
-        del cells["Move"]
-    del cells["Elo" if standings.gaps else "Behind the best"]
-    if standings.has_submissions or any(row.author not in ("", "pitspit") for row in standings.rows):
-        origins: Cells = {"SHA-256": lambda row: row.sha256[:12], "Author": lambda row: row.author[:30]}
-        if fits(whole := _fitted(standings, cells | origins, ())):
-            return whole
-        apart = _fitted(standings, {"Bot": cells["Bot"], **origins}, ["Author"])
-        return f"{_fitted(standings, cells, _DISPENSABLE)}\n\n{apart}"
-    return _fitted(standings, cells, _DISPENSABLE)
+        del columns["Move"]
+    if standings.gaps:
+        del columns["Elo"]
+    else:
+        del columns["Behind the best"]
+    return columns
 
 
 def _name_and_role(standings: Standings, row: Standing) -> str:
@@ -103,71 +170,71 @@ def _name_and_role(standings: Standings, row: Standing) -> str:
     return row.bot
 
 
-def _playoff_tally(standings: Standings) -> str:
+def _table(standings: Standings, columns: Columns) -> str:
+    rows = [_cells(row, columns) for row in standings.rows]
+    left_aligned = [index for index, title in enumerate(columns) if title in _LEFT_ALIGNED_COLUMNS]
+    return format_table(list(columns), rows, left=left_aligned)
+
+
+def _cells(row: Standing, columns: Columns) -> list[object]:
+    cells = []
+    for title, cell_of in columns.items():
+        if row.games or title in _COLUMNS_KNOWN_WITHOUT_GAMES:
+            cells.append(cell_of(row))
+        else:
+            cells.append("-")
+    return cells
+
+
+def _fitted_table(standings: Standings, columns: Columns, optional_columns: Sequence[str]) -> str:
+    """Return a table that fits the terminal. First drop optional columns, and then shorten long names."""
+    columns = dict(columns)
+    for title in optional_columns:
+        if not fits_terminal(_table(standings, columns)):
+            columns.pop(title, None)
+    excess_width = text_width(_table(standings, columns)) - terminal_width()
+    if excess_width > 0:
+        full_name = columns["Bot"]
+        longest_name = max(cell_len(str(full_name(row))) for row in standings.rows)
+        columns["Bot"] = lambda row: _shorten_name(str(full_name(row)), longest_name - excess_width)
+    return _table(standings, columns)
+
+
+def _shorten_name(name: str, max_width: int) -> str:
+    """Cut the middle out of a long name. The end stays, because versions of a bot differ there."""
+    if cell_len(name) <= max_width:
+        return name
+    start_width = max_width // 2
+    end_width = max_width - start_width - 1
+    start = set_cell_size(name, start_width)
+    reversed_end = set_cell_size(name[::-1], end_width)
+    return f"{start}…{reversed_end[::-1]}"
+
+
+def _playoff_scores(standings: Standings) -> str:
     """Return a line for each pair of the playoff, or nothing if there is no playoff."""
     if standings.playoff is None:
         return ""
     lines = []
     for duel in standings.playoff.duels:
-        one, other = duel.bots
+        first_bot, second_bot = duel.bots
         games = f"won {duel.wins:,}, lost {duel.losses:,}, tied {duel.ties:,}"
-        lines.append(wrapped(f"{one} against {other}: {games}; {remarks.duel_verdict(duel)}."))
+        lines.append(wrapped(f"{first_bot} against {second_bot}: {games}; {remarks.duel_verdict(duel)}."))
     return "\n".join(lines)
 
 
-def _fitted(standings: Standings, cells: Cells, dispensable: Sequence[str]) -> str:
-    """Columns go first, and then the middles of long names. With none to spare, it is left as it is."""
-
-    def table() -> str:
-        rows = [
-            [cell(row) if row.games or title in _ALWAYS_KNOWN else "-" for title, cell in cells.items()]
-            for row in standings.rows
-        ]
-        return columns(list(cells), rows, left=[at for at, title in enumerate(cells) if title in _WORDS])
-
-    for title in dispensable:
-        if not fits(table()):
-            cells.pop(title, None)
-    if dispensable and (excess := max(map(cell_len, table().split("\n"))) - width()) > 0:
-        name = cells["Bot"]
-        room = max(cell_len(str(name(row))) for row in standings.rows) - excess
-        cells["Bot"] = lambda row: _shortened(str(name(row)), room)
-    return table()
-
-
-def _shortened(name: str, room: int) -> str:
-    """The end stays, since versions differ there."""
-    if cell_len(name) <= room:
-        return name
-    return f"{set_cell_size(name, room // 2)}…{set_cell_size(name[::-1], room - room // 2 - 1)[::-1]}"
-
-
-def _head_to_head(standings: Standings) -> str:
-    names = [row.bot for row in standings.rows]
+def _head_to_head_table(standings: Standings) -> str:
+    """Return how each bot did against each other bot, or nothing if no two have met."""
     if not any(standings.head_to_head.values()):
         return ""
-    rows = [
-        [number, name, *(percent(shares[other]) if other in shares else "-" for other in names)]
-        for number, (name, shares) in enumerate(standings.head_to_head.items(), start=1)
-    ]
-    table = columns(["", "", *map(str, range(1, len(names) + 1))], rows, left=(1,))
-    if not fits(table):
-        return wrapped("The head-to-head table is too wide for here. The report and --json have it.")
-    return wrapped(f"{remarks.head_to_head_text(standings)}:") + f"\n{table}"
-
-
-def show_results(folder: Path, as_json: bool, *, with_places: bool = True) -> None:
-    reading = read_folder(folder)
-    standings = reading.standings
-    record, digest = standings.record, standings.record.legs[0].digest
-    if as_json:
-        return say_json({**standings_json(standings), "digest": digest, "folder": str(reading.folder)})
-    say(standings_text(standings, quoted_path(reading.folder) if reading.has_private else None))
-    if with_places:
-        say(f"\nDigest:  {digest}" if digest and len(record.legs) == 1 else "")
-        if record.is_over:
-            say(f"Head:    {record.head}")
-        if (reading.public / layout.REPORT).exists():
-            say(f"Report:  {reading.public / layout.REPORT}")
-        say(f"Replays: {reading.public / layout.REPLAYS}")
-        say(f"Browse:  pitspit serve {quoted_path(reading.folder)}")
+    names = [row.bot for row in standings.rows]
+    rows = []
+    for number, (name, shares) in enumerate(standings.head_to_head.items(), start=1):
+        cells = [percent(shares[opponent]) if opponent in shares else "-" for opponent in names]
+        rows.append([number, name, *cells])
+    column_numbers = [str(number) for number in range(1, len(names) + 1)]
+    table = format_table(["", "", *column_numbers], rows, left=(1,))
+    if not fits_terminal(table):
+        return wrapped("The head-to-head table is too wide for this window. The report and --json have it.")
+    caption = wrapped(f"{remarks.head_to_head_text(standings)}:")
+    return f"{caption}\n{table}"

@@ -1,4 +1,4 @@
-"""Checking bots, and filing one as an entry."""
+"""Checks bots, and puts a bot that passes into a folder of entries."""
 
 import os
 import re
@@ -24,121 +24,163 @@ from referee.play.checking.report import CheckReport, unbuilt
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, warner
 from referee.service.request import Request, choose_config
-from referee.service.tournament_file import conditions_of
+from referee.service.tournament_file import requests_from_file
 
-
-@dataclass(frozen=True)
-class Receipt:
-    report: CheckReport
-    packed: Packed | None
-    filed: Filed | None
+# SCHEME://..., USER@HOST:... or HOST:PORT
+_REMOTE_ADDRESS = re.compile(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:|[\w.-]+:\d+(/|$)")
 
 
 @dataclass(frozen=True)
 class Check:
+    """A check that is still to be run: which bots, how they are run, and in which games."""
+
     request: Request
     games: Sequence[Settings]
-    """If there is only one, the bot must play it."""
+    """The settings of each game to check. If there is only one game, the bot must play it."""
 
 
-def checks_for(
-    spec: str,
-    events: Sequence[Path],
+@dataclass(frozen=True)
+class Receipt:
+    """The result of submitting a bot."""
+
+    report: CheckReport
+    packed: Packed | None
+    """None if the bot could not be packed."""
+    filed: Filed | None
+    """None if the bot was not put into a folder of entries."""
+
+
+def plan_checks(
+    bot: str,
+    event_files: Sequence[Path],
     overrides: list[str] | None,
+    on_progress: ProgressCallback,
+    *,
     params: ParamsByBot,
     no_sandbox: bool,
-    no_clock: bool,
-    on_progress: ProgressCallback,
+    no_clock: bool = False,
 ) -> list[Check]:
-    """One for each tournament file, since each has its own conditions; with none, one of every game."""
-    checks, files = [], list[Path | None](events)
-    for event in files or [None]:
-        if event is None:
-            games = [resolve(game, overrides) for game in GAMES]
-            request = Request(games[0], [spec], secrets=events)
-        else:
-            by_game = conditions_of(event, overrides, no_sandbox, on_progress)
-            request, games = (
-                replace(by_game[0], bots=[spec], secrets=events),
-                [each.settings for each in by_game],
-            )
+    """Return a check for each tournament file, since each has its own settings.
+
+    With no files, return one check that covers every game.
+    """
+
+    def with_flags(request: Request, games: list[Settings]) -> Check:
+        request = replace(request, bots=[bot], secrets=event_files)
         request = request.with_flags(no_sandbox=no_sandbox, no_clock=no_clock, params=params)
-        checks.append(
-            Check(request, [each.without_thinking() if request.no_clock else each for each in games])
-        )
+        if request.no_clock:
+            games = [settings.without_thinking() for settings in games]
+        return Check(request, games)
+
+    if not event_files:
+        all_games = [resolve(game, overrides) for game in GAMES]
+        return [with_flags(Request(all_games[0], bots=()), all_games)]
+    checks = []
+    for path in event_files:
+        requests = requests_from_file(path, overrides, no_sandbox, on_progress)
+        games = [request.settings for request in requests]
+        checks.append(with_flags(requests[0], games))
     return checks
 
 
 async def check_bots(checks: Sequence[Check], on_progress: ProgressCallback) -> list[CheckReport]:
+    """Run the checks. Return one report for each bot, which covers all of them."""
     reports: dict[str, CheckReport] = {}
     for check in checks:
         for report in await _run_check(check, on_progress):
-            reports[report.bot] = reports[report.bot].joined(report) if report.bot in reports else report
+            if report.bot in reports:
+                reports[report.bot] = reports[report.bot].joined(report)
+            else:
+                reports[report.bot] = report
     return list(reports.values())
 
 
 async def _run_check(check: Check, on_progress: ProgressCallback) -> list[CheckReport]:
     request = check.request
-    async with gathered_bots(request, on_progress) as (field, store):
-        if any(entry.kind == EntryKind.HUMAN for entry in field.entries):
+    async with gathered_bots(request, on_progress) as (bots, store):
+        if any(entry.kind == EntryKind.HUMAN for entry in bots.entries):
             raise InputError(
                 "Only a bot can be checked. To play a game yourself, run: pitspit play pits human"
             )
-        field = replace(field, entries=sorted(field.entries, key=lambda entry: entry.name.casefold()))
-        config = choose_config(request, field.entries, store, warner(on_progress))
-        async with prepare_bots(field, config, request, on_progress) as prepared:
+        sorted_entries = sorted(bots.entries, key=lambda entry: entry.name.casefold())
+        bots = replace(bots, entries=sorted_entries)
+        config = choose_config(request, bots.entries, store, warner(on_progress))
+        async with prepare_bots(bots, config, request, on_progress) as prepared:
             return await examine(prepared, check.games, on_progress)
-
-
-async def submit_bot(
-    checks: Sequence[Check], to: str, name: str | None, on_progress: ProgressCallback
-) -> Receipt:
-    if re.match(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:|[\w.-]+:\d+(/|$)", to):
-        raise InputError(
-            f"--to takes a folder on this machine, or a contest's http:// or https:// address. "
-            f"{shown(to)} is neither, so nothing is sent."
-        )
-    folder = Path(to)
-    first, *others = (replace(check, request=replace(check.request, outputs=[folder])) for check in checks)
-    spec = str(first.request.bots[0])
-    if name is not None and not name.strip():
-        raise InputError("--as is empty. Give it the name to file the bot under.")
-    check_folder(folder)
-    if folder.resolve() == (source := Path(os.path.expanduser(spec))).resolve() and source.is_dir():
-        raise InputError(f"{folder} cannot hold both the bot and the entries. Name another folder with --to.")
-    if names_entries(spec):
-        raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
-    request = first.request
-    submission = packed = None
-    async with gathered_bots(request, on_progress) as (field, store):
-        for entry in field.entries:
-            if entry.is_guest:
-                raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
-            submission = Submission(package_path(store, entry), folder, name or entry.name, name is not None)
-            entry_path(submission)  # a refusal need not wait for the build
-            packed = field.packed.get(entry.sha256) or Packed(read_sizes(submission.package), {})
-            on_progress(packed)
-        config = choose_config(request, field.entries, store, warner(on_progress))
-        async with prepare_bots(field, config, request, on_progress) as prepared:
-            (report,) = await examine(prepared, first.games, on_progress)
-            for further in await check_bots(others, on_progress):
-                report = report.joined(further)
-            return Receipt(report, packed, file_entry(submission) if submission and report.passed else None)
 
 
 async def examine(
     prepared: PreparedBots, games: Sequence[Settings], on_progress: ProgressCallback
 ) -> list[CheckReport]:
-    entries = {entry.name: entry for entry in prepared.gathered}
-    reports = [unbuilt(absent, entries.get(absent.name), games) for absent in prepared.field.left_out]
-    for entry in prepared.field.entries:
+    """Check each bot in these games. Return the reports sorted by name, also for bots that did not build."""
+    entries_by_name = {entry.name: entry for entry in prepared.gathered}
+    reports = []
+    for left_out in prepared.bots.left_out:
+        reports.append(unbuilt(left_out, entries_by_name.get(left_out.name), games))
+    for entry in prepared.bots.entries:
         on_progress(Note(f"Checking {entry.name} ..."))
         package = package_path(prepared.config.store, entry)
-        promised = not entry.is_guest and read_manifest(package).lists_games
-        report = await prepared.result_of(CheckJob((entry,), tuple(games), promised))
+        lists_its_games = not entry.is_guest and read_manifest(package).lists_games
+        report = await prepared.result_of(CheckJob((entry,), tuple(games), lists_its_games))
         add_one_game_advice(report, entry, package)
         reports.append(report)
-        checked = {step.game for step in report.steps}
-        for game in (each.game.title() for each in games if each.game not in checked):
-            on_progress(Note(f"{entry.name} does not play {game}, so {game} is not checked."))
+        checked_games = {step.game for step in report.steps}
+        for settings in games:
+            if settings.game not in checked_games:
+                game = settings.game.title()
+                on_progress(Note(f"{entry.name} does not play {game}, so {game} is not checked."))
     return sorted(reports, key=lambda report: report.bot.casefold())
+
+
+async def submit_bot(
+    checks: Sequence[Check], to: str, name: str | None, on_progress: ProgressCallback
+) -> Receipt:
+    """Run the checks on one bot. If it passes them all, put its zip into the folder `to`."""
+    _check_submit_arguments(str(checks[0].request.bots[0]), to, name)
+    folder = Path(to)
+    first_check, *other_checks = [_with_output_folder(check, folder) for check in checks]
+    request = first_check.request
+    submission = None
+    packed = None
+    async with gathered_bots(request, on_progress) as (bots, store):
+        if bots.entries:  # There are none if the bot could not be packed.
+            entry = bots.entries[0]
+            if entry.is_guest:
+                raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
+            package = package_path(store, entry)
+            submission = Submission(package, folder, name or entry.name, name is not None)
+            entry_path(submission)  # If the name is refused, the user need not wait for the build.
+            packed = bots.packed.get(entry.sha256) or Packed(read_sizes(package), {})
+            on_progress(packed)
+        config = choose_config(request, bots.entries, store, warner(on_progress))
+        async with prepare_bots(bots, config, request, on_progress) as prepared:
+            (report,) = await examine(prepared, first_check.games, on_progress)
+            for other_report in await check_bots(other_checks, on_progress):
+                report = report.joined(other_report)
+            filed = None
+            if submission is not None and report.passed:
+                filed = file_entry(submission)
+            return Receipt(report, packed, filed)
+
+
+def _with_output_folder(check: Check, folder: Path) -> Check:
+    request = replace(check.request, outputs=[folder])
+    return replace(check, request=request)
+
+
+def _check_submit_arguments(bot: str, to: str, name: str | None) -> None:
+    """Raise InputError unless `bot` is a single bot, and `to` is a folder that can take it."""
+    if _REMOTE_ADDRESS.match(to):
+        raise InputError(
+            "--to takes a folder on this machine, or a contest's http:// or https:// address. "
+            f"{shown(to)} is neither, so nothing is sent."
+        )
+    if name is not None and not name.strip():
+        raise InputError("--as is empty. Give it the name that the entry should have.")
+    folder = Path(to)
+    check_folder(folder)
+    bot_path = Path(os.path.expanduser(bot))
+    if folder.resolve() == bot_path.resolve() and bot_path.is_dir():
+        raise InputError(f"{folder} cannot hold both the bot and the entries. Name another folder with --to.")
+    if names_entries(bot):
+        raise InputError(f"{shown(bot)} holds zips and has no {MANIFEST}. Name one bot.")

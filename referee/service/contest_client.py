@@ -1,4 +1,4 @@
-"""An entrant's end: pack a bot, send it to a contest, and wait for the server's check."""
+"""The entrant's side of a hosted contest: packs a bot, uploads it, and waits for the server's check."""
 
 import gzip
 import shutil
@@ -24,86 +24,109 @@ from referee.play.checking.report import CheckReport, unbuilt
 from referee.service.contest_connection import ContestConnection
 from referee.service.progress import Note, ProgressCallback
 
-_POLL_S, _ABSENCE_S = 0.5, 120
+_POLL_S = 0.5
+_MAX_POLL_SLOWDOWN = 10
+_MAX_OUTAGE_S = 120
 
 
-class _Me(BaseModel):
+class _Account(BaseModel):
+    """The server's answer to /api/me."""
+
     upload_bytes: int
     upload_encodings: list[str] = []
     """An older server leaves this out. It takes only uncompressed uploads."""
     refusal: str | None
+    """Why the entrant may not upload now, if they may not."""
 
 
 class _Upload(BaseModel):
+    """The server's description of an upload."""
+
     id: int
     sha256: str
     ahead: int = 0
+    """How many uploads will be checked before this one."""
     unchanged: bool = False
     check: CheckReport | None = None
+    """None until the check is finished."""
 
 
 @dataclass(frozen=True)
-class Sent:
+class UploadResult:
+    """The result of sending a bot to a contest."""
+
     report: CheckReport
     packed: Packed | None
-    page: str | None = None
-    """The upload's, or None if the bot could not be packed."""
+    page_url: str | None = None
+    """The address of the upload's page, or None if the bot could not be packed."""
     unchanged: bool = False
+    """Whether these same files were the entrant's entry already."""
 
 
-def is_address(to: str) -> bool:
-    return to.lower().startswith(("http://", "https://"))
+def is_contest_address(destination: str) -> bool:
+    """Return whether the value of `--to` is a contest's address, and not a folder."""
+    return destination.lower().startswith(("http://", "https://"))
 
 
-def send_bot(spec: str, address: str, token: str | None, on_progress: ProgressCallback) -> Sent:
+def send_bot(bot: str, address: str, token: str | None, on_progress: ProgressCallback) -> UploadResult:
+    """Pack and upload a bot, and wait for its check. Raises InputError or MachineError."""
     try:
-        return _send(spec, ContestConnection(address, token, on_progress), on_progress)
+        server = ContestConnection(address, token, on_progress)
+        return _pack_and_send(bot, server, on_progress)
     except MachineError as error:
-        error.remedy = ""  # or the command would be printed again, with its token
+        error.remedy = ""  # Otherwise the command would be printed again, with its token.
         raise
 
 
-def _send(spec: str, server: ContestConnection, on_progress: ProgressCallback) -> Sent:
-    if names_entries(spec):
-        raise InputError(f"{shown(spec)} holds zips and has no {MANIFEST}. Name one bot.")
-    with tempfile.TemporaryDirectory(prefix="pitspit-") as store:
-        field = gather([spec], Path(store))
-        for remark in field.notes:
-            on_progress(Note(remark))
-        for absent in field.left_out:
-            return Sent(unbuilt(absent, None, []), None)
-        if (entry := field.entries[0]).is_guest:
+def _pack_and_send(bot: str, server: ContestConnection, on_progress: ProgressCallback) -> UploadResult:
+    if names_entries(bot):
+        raise InputError(f"{shown(bot)} holds zips and has no {MANIFEST}. Name one bot.")
+    with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
+        store = Path(temporary_folder)
+        gathered = gather([bot], store)
+        for text in gathered.notes:
+            on_progress(Note(text))
+        if gathered.left_out:
+            report = unbuilt(gathered.left_out[0], None, [])
+            return UploadResult(report, packed=None)
+        entry = gathered.entries[0]
+        if entry.is_guest:
             raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
-        package = package_path(Path(store), entry)
-        on_progress(packed := field.packed.get(entry.sha256) or Packed(read_sizes(package), {}))
-        first = _upload(server, package, entry.name)
-    if first.sha256 != entry.sha256:
-        raise MachineError("The server's receipt is for other bytes than were sent.")
-    on_progress(Note(f"Received as upload {first.id}. The server checks it whether or not you wait."))
-    return Sent(
-        _verdict(server, first, on_progress), packed, f"{server.origin}/uploads/{first.id}", first.unchanged
+        package = package_path(store, entry)
+        packed = gathered.packed.get(entry.sha256) or Packed(read_sizes(package), {})
+        on_progress(packed)
+        upload = _upload(server, package, entry.name)
+    if upload.sha256 != entry.sha256:
+        raise MachineError("The server received a different file from the one that was sent. Try again.")
+    on_progress(Note(f"Received as upload {upload.id}. The server checks it whether or not you wait."))
+    report = _wait_for_check(server, upload, on_progress)
+    return UploadResult(
+        report, packed, page_url=f"{server.origin}/uploads/{upload.id}", unchanged=upload.unchanged
     )
 
 
 def _upload(server: ContestConnection, package: Path, name: str) -> _Upload:
-    # A server that refuses a file on its way may cut the line before its reason is read.
-    me = validated(_Me, server.get("/api/me"))
-    if me.refusal:
-        raise InputError(printable(me.refusal, 500))
-    with tempfile.TemporaryDirectory(prefix="pitspit-") as scratch:
+    """Send the package, after asking whether the server will take it.
+
+    A server that refuses a file during the upload may close the connection before its reason can be read.
+    """
+    account = validated(_Account, server.get("/api/me"))
+    if account.refusal:
+        raise InputError(printable(account.refusal, 500))
+    with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
         body = package
-        if "gzip" in me.upload_encodings:
-            body = _compress_if_smaller(package, Path(scratch, "upload.gz"))
+        if "gzip" in account.upload_encodings:
+            body = _compress_if_smaller(package, Path(temporary_folder, "upload.gz"))
         is_gzip = body != package
         size = body.stat().st_size
-        if size > me.upload_bytes:
-            what = "Even compressed, the bot" if is_gzip else "The zip"
+        if size > account.upload_bytes:
+            subject = "Even compressed, the bot" if is_gzip else "The zip"
             raise InputError(
-                f"{what} is larger than this contest's limit of {me.upload_bytes // MIB} MiB: "
+                f"{subject} is larger than this contest's limit of {account.upload_bytes // MIB} MiB: "
                 f"it has {size / MIB:,.2f} MiB. Leave out the files that the bot does not need to play."
             )
-        receipt = server.post(f"/api/uploads?name={quote(file_stem(name))}.zip", body, is_gzip)
-    return validated(_Upload, receipt)
+        answer = server.post(f"/api/uploads?name={quote(file_stem(name))}.zip", body, is_gzip)
+    return validated(_Upload, answer)
 
 
 def _compress_if_smaller(package: Path, compressed: Path) -> Path:
@@ -113,16 +136,20 @@ def _compress_if_smaller(package: Path, compressed: Path) -> Path:
     return compressed if compressed.stat().st_size < package.stat().st_size else package
 
 
-def _verdict(server: ContestConnection, upload: _Upload, on_progress: ProgressCallback) -> CheckReport:
-    heard, ahead = time.monotonic(), 0
+def _wait_for_check(server: ContestConnection, upload: _Upload, on_progress: ProgressCallback) -> CheckReport:
+    """Ask the server about the upload until it has been checked. A longer queue is asked about less often."""
+    last_answer_time = time.monotonic()
+    reported_ahead = 0
     while upload.check is None:
-        if upload.ahead not in (0, ahead):
-            on_progress(Note(f"Waiting behind {counted(ahead := upload.ahead, 'upload')} ..."))
-        time.sleep(_POLL_S * (1 + min(upload.ahead, 9)))
+        if upload.ahead and upload.ahead != reported_ahead:
+            reported_ahead = upload.ahead
+            on_progress(Note(f"Waiting behind {counted(upload.ahead, 'upload')} ..."))
+        time.sleep(_POLL_S * min(1 + upload.ahead, _MAX_POLL_SLOWDOWN))
         try:
             upload = validated(_Upload, server.get(f"/api/uploads/{upload.id}"))
-            heard = time.monotonic()
-        except MachineError as error:  # it may be starting again
-            if time.monotonic() > heard + _ABSENCE_S:
-                raise MachineError(f"{error} Upload {upload.id} stands, and will be checked.") from None
+            last_answer_time = time.monotonic()
+        except MachineError as error:
+            # The server may be restarting, so it gets some time to come back.
+            if time.monotonic() > last_answer_time + _MAX_OUTAGE_S:
+                raise MachineError(f"{error} Upload {upload.id} is not lost, and will be checked.") from None
     return upload.check

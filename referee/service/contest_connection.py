@@ -14,11 +14,11 @@ from urllib3.exceptions import HTTPError, LocationValueError, ProxyError, ProxyS
 from referee.bots.packages.contents import MIB, shown
 from referee.common.errors import Error, InputError, MachineError, cause_of
 from referee.common.text import printable
-from referee.service.progress import ProgressCallback, warner
+from referee.service.progress import ProgressCallback, report_warning
 
 _TIMEOUT_S = 120
 _MAX_ANSWER_BYTES = 16 * MIB
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 
 class ContestConnection:
@@ -27,22 +27,25 @@ class ContestConnection:
     def __init__(self, address: str, token: str | None, on_progress: ProgressCallback) -> None:
         try:
             parts = urlsplit(address)
-            host, port = parts.hostname or "", parts.port
+            host = parts.hostname or ""
+            port = parts.port
         except ValueError:
             host = ""
         if not re.fullmatch(r"[\w.:-]+", host):
-            raise InputError("--to is no address. Give it the one in your sign-in link.")
+            raise InputError("--to is not a valid web address. Give it the one in your sign-in link.")
         self.origin = f"{parts.scheme}://{parts.netloc}"
-        # The whole sign-in link will do for either.
-        self._token = (token or parts.fragment).strip().rpartition("#")[2]
+        # The whole sign-in link works as the address, and as the token. The token is the part after "#".
+        token_or_link = token or parts.fragment
+        self._token = token_or_link.strip().rpartition("#")[2]
         if not re.fullmatch(r"[!-~]{1,200}", self._token):
             raise InputError(
                 "A contest needs your token, and nothing is sent without it. "
                 "Give it with --token, or in PITSPIT_CONTEST_TOKEN."
             )
-        if parts.scheme == "http" and host not in _LOOPBACK:
-            warner(on_progress)(
-                f"{shown(self.origin)} has no TLS, so others on the network can read your token."
+        if parts.scheme == "http" and host not in _LOOPBACK_HOSTS:
+            report_warning(
+                on_progress,
+                f"{shown(self.origin)} has no TLS (encryption), so others on the network can read your token.",
             )
         self._proxy_variable = f"{parts.scheme}_proxy"
         proxy = _proxy_for(parts.scheme, host, port)
@@ -63,6 +66,23 @@ class ContestConnection:
     def _request(
         self, method: str, path: str, headers: dict[str, str], body: BinaryIO | None
     ) -> dict[str, Any]:
+        """Send a request, and return the JSON object that the contest answers with."""
+        response, content = self._send(method, path, headers, body)
+        try:
+            document = json.loads(content)
+        except (ValueError, RecursionError):
+            document = None
+        if isinstance(document, dict) and "error" in document:
+            error_class = MachineError if response.status >= 500 else InputError
+            raise error_class(printable(str(document["error"]), 500))
+        if not isinstance(document, dict) or response.status >= 300:
+            raise self._unexpected_answer(response)
+        return document
+
+    def _send(
+        self, method: str, path: str, headers: dict[str, str], body: BinaryIO | None
+    ) -> tuple[urllib3.BaseHTTPResponse, bytes]:
+        """Send a request, and return the response and its body. Raises MachineError if none comes."""
         try:
             response = self._pool.request(
                 method,
@@ -77,23 +97,15 @@ class ContestConnection:
             )
             with response:
                 content = response.read(_MAX_ANSWER_BYTES, decode_content=False)
-                response.read(1, decode_content=False)  # raises if the answer was cut short
+                response.read(1, decode_content=False)  # This raises if the answer was cut short.
         except (HTTPError, OSError) as error:
             raise self._connection_error(error) from None
         finally:
-            self._pool.clear()  # the server could close an idle connection just as it is used again
-        try:
-            document = json.loads(content)
-        except (ValueError, RecursionError):
-            document = None
-        if isinstance(document, dict) and "error" in document:
-            kind = MachineError if response.status >= 500 else InputError
-            raise kind(printable(str(document["error"]), 500))
-        if not isinstance(document, dict) or response.status >= 300:
-            raise self._unexpected_answer(response)
-        return document
+            self._pool.clear()  # The server could close an idle connection just as it is used again.
+        return response, content
 
     def _connection_error(self, error: Exception) -> MachineError:
+        """Explain why the contest could not be reached."""
         origin = shown(self.origin)
         cause = _first_cause(error)
         reason = shown(cause_of(cause))
@@ -139,8 +151,8 @@ class ContestConnection:
 
 def _proxy_for(scheme: str, host: str, port: int | None) -> str | None:
     """Return the address of the proxy that the environment chooses for this host, or None."""
-    if scheme == "http" and host in _LOOPBACK:
-        return None  # a proxy could read the token, and would look for the contest on its own machine
+    if scheme == "http" and host in _LOOPBACK_HOSTS:
+        return None  # A proxy could read the token, and would look for the contest on its own machine.
     if urllib.request.proxy_bypass(f"{host}:{port}" if port else host):
         return None
     return urllib.request.getproxies().get(scheme)

@@ -1,4 +1,7 @@
-"""More of a finished event: late entries, new versions, more deals, and a playoff."""
+"""Adds legs to a stored event: for late entries, for new versions, for more deals, and for a playoff.
+
+An *arrival* is a late entry, or a new version of a bot that is already in the event.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,20 +11,29 @@ from referee.bots.packages.entry import Entry, EntryKind
 from referee.bots.packages.gathering import GatheredBots
 from referee.bots.packages.names import appearance, unnumbered
 from referee.bots.packages.params import ParamsByBot
-from referee.common.errors import BotFilesError, InputError
+from referee.bots.runtime.run_config import RunConfig
+from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
 from referee.service.preparing import gathered_bots, prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, report_warning, warner
 from referee.service.publishing import publish
-from referee.service.request import Request, RunOptions, house_bot, paths_to_hide, playing, warn_of_zips
-from referee.service.running import Run, refuse_a_trial, running
+from referee.service.request import (
+    Request,
+    RunOptions,
+    cannot_play_error,
+    gather_house_bot,
+    only_players_of,
+    paths_to_hide,
+    warn_of_zips,
+)
+from referee.service.running import Run, require_not_trial, running
 from referee.tournament.formats.extension import extension
 from referee.tournament.formats.playoff import check_top, choose_contenders, playoff_draw
 from referee.tournament.record.chain import LegEnded
-from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.plan import LegSchedule
 from referee.tournament.standings.standings import Standings, tally
-from referee.tournament.storage.folder import keep_packages
+from referee.tournament.storage.folder import ResultsFolder, keep_packages
 
 
 async def extend_event(
@@ -33,190 +45,265 @@ async def extend_event(
     run_options: RunOptions,
     on_progress: ProgressCallback,
 ) -> None:
-    """If it is stopped, the same call finishes it."""
+    """Add these bots to an event or, with no bots, add more deals. If it stops, the same call finishes it."""
     if params and not bots:
-        raise InputError("A bot with other parameters is a new version: name its files too.")
+        raise InputError("A bot with other parameters is a new version. Name its files too.")
     async with running(folder, run_options, on_progress) as run:
-        record, results = run.results.record(), run.results
-        refuse_a_trial(results)
-        request = Request(
-            results.event.settings,
-            bots,
-            params=params,
-            no_sandbox=no_sandbox,
-            outputs=[results.folder],
-            jobs=run_options.jobs,
-            cluster=run_options.cluster,
-            seed=run_options.seed,
-        )
-        arrivals = await _admit(run, request, record, on_progress) if bots else []
-        was_stopped = isinstance(record.chain.links[-1], LegEnded) and not results.is_published(record)
-        unfinished = record.legs[-1] if was_stopped and record.legs[1:] else record.open_leg
-        await run.finish_open_leg()
-        house = _house_bot(run, record)
+        results = run.results
+        record = results.record()
+        require_not_trial(results)
+        arrivals = []
         if bots:
-            if arrivals:
-                await run.play_next_leg(lambda now: extension(now, house, _still_in(arrivals, now), deals))
-        elif deals is not None:
-            begun = unfinished.more_deals if unfinished and unfinished.plan.number > 1 else 0
-            await run.play_next_leg(lambda now: extension(now, house, more=max(0, deals - begun)))
-        elif not await run.play_next_leg(lambda now: extension(now, house)) and unfinished is None:
-            await run.play_next_leg(lambda now: extension(now, house, more=now.event.deals))
-        await run.finish_and_publish()
-    if not run.legs_played:
-        on_progress(
-            Note(
-                "No bot is new or changed, so nothing was played." if bots else "Every game has been played."
+            request = Request(
+                results.event.settings,
+                bots,
+                params=params,
+                no_sandbox=no_sandbox,
+                outputs=[results.folder],
+                jobs=run_options.jobs,
+                cluster=run_options.cluster,
+                seed=run_options.seed,
             )
-        )
-
-
-async def play_off(
-    folder: Path, top: int, max_deals: int | None, run_options: RunOptions, on_progress: ProgressCallback
-) -> None:
-    async with running(folder, run_options, on_progress) as run:
-        refuse_a_trial(run.results)
-        event = run.results.event
-        check_top(event.settings.game, event.seats, top)
-        cap = max_deals or usual_playoff_deals(event.settings.game)
+            arrivals = await _admit_arrivals(results, request, record, on_progress)
+        interrupted_leg = _interrupted_leg(results, record)
         await run.finish_open_leg()
-        await run.play_replacement_games()
-        _explain_the_cut(run.results.standings(), top, on_progress)
-        await run.play_next_leg(
-            lambda now: playoff_draw(tally(now, run.results.database.summaries()), top, cap)
-        )
+        house_bot = _house_bot(results, record)
+        if arrivals:
+            await run.play_next_leg(
+                lambda latest: extension(latest, house_bot, _not_disqualified(arrivals, latest), deals)
+            )
+        elif not bots:
+            await _play_more_deals(run, house_bot, deals, interrupted_leg)
         await run.finish_and_publish()
-    if not run.legs_played:
-        on_progress(Note("That playoff is decided, or has had its deals, so nothing was played."))
+    if run.legs_played:
+        return
+    if bots:
+        on_progress(Note("No bot is new or changed, so nothing was played."))
+    else:
+        on_progress(Note("Every game has been played."))
 
 
-def _explain_the_cut(standings: Standings, top: int, on_progress: ProgressCallback) -> None:
-    size = len(choose_contenders(standings, top))
-    if size > top:
-        on_progress(
-            Note(f"Some bots have the same score at the cut. They all join, so {size} bots play off.")
-        )
-    elif size < top:
-        on_progress(Note(f"Too many bots have the same score at the cut, so only the top {size} play off."))
+def _interrupted_leg(results: ResultsFolder, record: EventRecord) -> Leg | None:
+    """Return the leg at which an earlier run stopped: an open one, or an added one that is not published."""
+    stopped_before_publishing = isinstance(record.chain.links[-1], LegEnded) and not results.is_published(
+        record
+    )
+    if stopped_before_publishing and len(record.legs) > 1:
+        return record.legs[-1]
+    return record.open_leg
 
 
-def usual_playoff_deals(game: str) -> int:
-    return 2 * GUIDES[game].usual_games
+async def _play_more_deals(
+    run: Run, house_bot: Entry | None, deals: int | None, interrupted_leg: Leg | None
+) -> None:
+    """Play the leg that `extend` adds when no bot is named.
+
+    An interrupted leg is taken to be an earlier try of the same command, so its deals are not added again.
+    """
+    if deals is not None:
+        already_added = 0
+        if interrupted_leg is not None and interrupted_leg.plan.number > 1:
+            already_added = interrupted_leg.more_deals
+        deals_to_add = max(0, deals - already_added)
+        await run.play_next_leg(lambda latest: extension(latest, house_bot, more=deals_to_add))
+        return
+    played_missing_games = await run.play_next_leg(lambda latest: extension(latest, house_bot))
+    if not played_missing_games and interrupted_leg is None:
+        await run.play_next_leg(lambda latest: extension(latest, house_bot, more=latest.event.deals))
 
 
 async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
-    """Play what is lacking once these are in. They are admitted, and their packages are in `store`."""
+    """Add these entries to a hosted event, and play the games that are then missing.
+
+    The entries have passed their checks, and their packages are in `store`.
+    """
     await run.finish_open_leg()
     record = run.results.record()
     arrivals = [entry for entry in entries if entry not in record.roster]
-    keep_packages(_still_in(arrivals, record), store, run.results.config.store)
-    house = _house_bot(run, record)
+    keep_packages(_not_disqualified(arrivals, record), store, run.results.config.store)
+    house_bot = _house_bot(run.results, record)
     opponents = {entry.name for entry in entries if entry.opponent}
 
-    def next_draw(now: EventRecord) -> LegSchedule | None:
-        draw = extension(now, house, _still_in(arrivals, now))
-        return draw and _with_opponents_marked(draw, opponents)
+    def schedule_arrivals(latest: EventRecord) -> LegSchedule | None:
+        schedule = extension(latest, house_bot, _not_disqualified(arrivals, latest))
+        if schedule is None:
+            return None
+        return _with_opponents_marked(schedule, opponents)
 
-    await run.play_next_leg(next_draw)
+    await run.play_next_leg(schedule_arrivals)
 
 
-def _with_opponents_marked(draw: LegSchedule, opponents: set[str]) -> LegSchedule:
+def _with_opponents_marked(schedule: LegSchedule, opponents: set[str]) -> LegSchedule:
     """Mark the opponents in the roster of a ladder that began before entries had that mark."""
-    entries = [replace(entry, opponent=True) if entry.name in opponents else entry for entry in draw.entries]
-    return replace(draw, entries=tuple(entries))
+    entries = [
+        replace(entry, opponent=True) if entry.name in opponents else entry for entry in schedule.entries
+    ]
+    return replace(schedule, entries=tuple(entries))
 
 
-def _house_bot(run: Run, record: EventRecord) -> Entry | None:
-    """The event's own, if it has had one: the built-in bots may differ from release to release."""
+def _house_bot(results: ResultsFolder, record: EventRecord) -> Entry | None:
+    """Return the bot that fills empty seats, or None in a game for two.
+
+    An event keeps the house bot that it has had, because the built-in bots may differ between releases.
+    """
     if record.event.seats == 2:
         return None
-    own = next((entry for entry in record.known.values() if entry.house), None)
-    return replace(own, name=unnumbered(own.name)) if own else house_bot(run.results.config.store)
+    for entry in record.known.values():
+        if entry.house:
+            return replace(entry, name=unnumbered(entry.name))
+    return gather_house_bot(results.config.store)
 
 
-def _still_in(arrivals: Sequence[Entry], record: EventRecord) -> list[Entry]:
-    return [entry for entry in arrivals if entry.name not in record.out]
+def _not_disqualified(entries: Sequence[Entry], record: EventRecord) -> list[Entry]:
+    return [entry for entry in entries if entry.name not in record.out]
 
 
-async def _admit(
-    run: Run, request: Request, record: EventRecord, on_progress: ProgressCallback
+async def _admit_arrivals(
+    results: ResultsFolder, request: Request, record: EventRecord, on_progress: ProgressCallback
 ) -> list[Entry]:
-    """The request's bots that are new or changed, and that build and start. Their files are kept."""
-    results = run.results
-    async with gathered_bots(request, on_progress) as (field, store):
-        field = playing(request.settings.game, field)
-        field = replace(
-            field, entries=[e for e in field.entries if _is_news(e, request, record, on_progress)]
-        )
-        config = results.config
-        if zips := [entry for entry in field.entries if entry.kind == EntryKind.ZIP]:
-            warn_of_zips(replace(request, in_process=config.in_process), warner(on_progress))
-            _check_trust(zips[0], config.sandbox, request, record, on_progress)
-        if field.entries:
-            hidden = (*config.hidden, *paths_to_hide(request, store.parent))
-            startup_config = replace(config, hidden=hidden, store=store, logs=store.parent / "logs")
-            async with prepare_bots(
-                field, startup_config, request, on_progress, check_startup=True
-            ) as prepared:
-                field = prepared.field
-        told_before = {absent.name for absent in results.left_out}
-        keep_packages(field.entries, store, results.config.store)
-        results.note_arrivals(paths_to_hide(request), field.left_out)
-        if field.left_out and record.is_over:
+    """Return the request's bots that are new or changed, and that build and start. Keep their packages."""
+    async with gathered_bots(request, on_progress) as (gathered, store):
+        bots = only_players_of(request.settings.game, gathered)
+        arrivals = [entry for entry in bots.entries if _is_arrival(entry, request, record, on_progress)]
+        bots = replace(bots, entries=arrivals)
+        _check_zips(arrivals, results.config, request, record, on_progress)
+        if arrivals:
+            config = replace(
+                results.config,
+                hidden=(*results.config.hidden, *paths_to_hide(request, store.parent)),
+                store=store,
+                logs=store.parent / "logs",
+            )
+            async with prepare_bots(bots, config, request, on_progress, check_startup=True) as prepared:
+                bots = prepared.bots
+
+        left_out_before = {left_out.name for left_out in results.left_out}
+        keep_packages(bots.entries, store, results.config.store)
+        results.note_arrivals(paths_to_hide(request), bots.left_out)
+        if bots.left_out and record.is_over:
             publish(results)
-        _tell_left_out(field, told_before, record, on_progress)
-        return field.entries
+        _report_left_out(bots, left_out_before, record, on_progress)
+        return bots.entries
 
 
-def _is_news(entry: Entry, request: Request, record: EventRecord, on_progress: ProgressCallback) -> bool:
+def _is_arrival(entry: Entry, request: Request, record: EventRecord, on_progress: ProgressCallback) -> bool:
+    """Return whether the entry is a late entry or a new version. Raises InputError if that is not clear."""
     if entry.is_guest:
         raise InputError(f"{entry.kind} cannot join an event that has begun. Name a bot's files.")
-    look = appearance(unnumbered(entry.name))
-    alike = [e for e in record.known.values() if not e.house and appearance(unnumbered(e.name)) == look]
-    namesake = next((known for known in alike if known.name == entry.name), None)
-    is_named = any(isinstance(bot, str) and bot.startswith(f"{entry.name}=") for bot in request.bots)
-    # The same folder of entries may have been numbered otherwise, beside the bots that came with it then.
-    if any(
-        e.sha256 == entry.sha256 and (e.params == entry.params or entry.name not in request.params)
-        for e in alike
-        if e is namesake or (entry.kind == EntryKind.ZIP and not is_named)
-    ):
-        return False
+    similar = _entries_with_similar_name(entry, record)
+    namesake = next((known for known in similar if known.name == entry.name), None)
+    user_gave_name = any(isinstance(bot, str) and bot.startswith(f"{entry.name}=") for bot in request.bots)
+
+    # A zip may be in the event under another number, which it got from the bots that came with it then.
+    may_have_other_number = entry.kind == EntryKind.ZIP and not user_gave_name
+    for known in similar:
+        could_be_same_bot = known is namesake or may_have_other_number
+        has_same_params = known.params == entry.params or entry.name not in request.params
+        if could_be_same_bot and known.sha256 == entry.sha256 and has_same_params:
+            return False
+
     if entry.name in record.out:
-        on_progress(Note(f"{entry.name} is disqualified, so its new files are passed over."))
+        on_progress(Note(f"{entry.name} is disqualified, so its new files are ignored."))
         return False
-    twins = [
-        e for e in alike if e is not namesake and (namesake or appearance(e.name) == appearance(entry.name))
-    ]
-    if twins and not (is_named and namesake):
-        raise InputError(
-            f"{entry.name} could be taken for {twins[0].name}, which is in the event. For a new version, "
-            "write NAME=BOT with the name that the standings give. For a late entry, give it another name."
-        )
+    if namesake is not None and user_gave_name:
+        return True
+    for known in similar:
+        if known is namesake:
+            continue
+        if namesake is not None or appearance(known.name) == appearance(entry.name):
+            raise InputError(
+                f"{entry.name} could be taken for {known.name}, which is in the event. For a new version, "
+                "write NAME=BOT with the name that the standings give. For a late entry, give it another name."
+            )
     return True
 
 
-def _check_trust(
-    entry: Entry, sandbox: bool, request: Request, record: EventRecord, on_progress: ProgressCallback
+def _entries_with_similar_name(entry: Entry, record: EventRecord) -> list[Entry]:
+    """Return the event's entries whose names look like this entry's, apart from an added number."""
+    wanted = appearance(unnumbered(entry.name))
+    entrants = [known for known in record.known.values() if not known.house]
+    return [known for known in entrants if appearance(unnumbered(known.name)) == wanted]
+
+
+def _check_zips(
+    arrivals: Sequence[Entry],
+    config: RunConfig,
+    request: Request,
+    record: EventRecord,
+    on_progress: ProgressCallback,
 ) -> None:
-    if sandbox or request.no_sandbox:
+    """Warn of risks from arriving zips. The first zips in an event with no sandbox need --no-sandbox."""
+    zips = [entry for entry in arrivals if entry.kind == EntryKind.ZIP]
+    if not zips:
         return
-    if not any(known.kind == EntryKind.ZIP for known in record.known.values()):
+    warn_of_zips(replace(request, in_process=config.in_process), warner(on_progress))
+    if config.sandbox or request.no_sandbox:
+        return
+    has_zips_already = any(known.kind == EntryKind.ZIP for known in record.known.values())
+    if not has_zips_already:
         raise InputError(
-            f"This event has no sandbox. If you trust {entry.name} and any other zips, pass --no-sandbox."
+            f"This event has no sandbox. If you trust {zips[0].name} and any other zips, pass --no-sandbox."
         )
-    warner(on_progress)("This event has no sandbox, so the new zips can do all that you can.")
+    report_warning(on_progress, "This event has no sandbox, so the new zips can do everything that you can.")
 
 
-def _tell_left_out(
-    field: GatheredBots, told_before: set[str], record: EventRecord, on_progress: ProgressCallback
+def _report_left_out(
+    bots: GatheredBots, left_out_before: set[str], record: EventRecord, on_progress: ProgressCallback
 ) -> None:
-    fresh = [
-        absent for absent in field.left_out if absent.name not in told_before or absent.name in record.known
+    """Report each bot that cannot play. If no bot can, raise BotFilesError for the last new failure."""
+    new_failures = [
+        left_out
+        for left_out in bots.left_out
+        if left_out.name not in left_out_before or left_out.name in record.known
     ]
-    refused = fresh[-1] if fresh and not field.entries else None
-    for absent in field.left_out:
-        stays = " Its last version plays on." * (absent.name in record.known)
-        if absent is refused:
-            raise BotFilesError(f"{absent.name} cannot play. {absent.reason}{stays}", absent.output)
-        on_progress(replace(absent, reason=absent.reason + stays))
+    fatal_failure = new_failures[-1] if new_failures and not bots.entries else None
+    for left_out in bots.left_out:
+        report = left_out
+        if left_out.name in record.known:
+            report = replace(left_out, reason=f"{left_out.reason} Its last version keeps playing.")
+        if left_out is fatal_failure:
+            raise cannot_play_error(report)
+        on_progress(report)
+
+
+async def run_playoff(
+    folder: Path, top: int, max_deals: int | None, run_options: RunOptions, on_progress: ProgressCallback
+) -> None:
+    """Play the `top` best bots against each other, until their order is clear or they have had `max_deals`."""
+    async with running(folder, run_options, on_progress) as run:
+        require_not_trial(run.results)
+        game = run.results.event.settings.game
+        check_top(game, run.results.event.seats, top)
+        deal_limit = max_deals or usual_playoff_deals(game)
+
+        def schedule_playoff(latest: EventRecord) -> LegSchedule | None:
+            standings = tally(latest, run.results.database.summaries())
+            return playoff_draw(standings, top, deal_limit)
+
+        await run.finish_open_leg()
+        await run.play_replacement_games()
+        _explain_playoff_size(run.results.standings(), top, on_progress)
+        await run.play_next_leg(schedule_playoff)
+        await run.finish_and_publish()
+    if not run.legs_played:
+        on_progress(
+            Note("That playoff is decided, or has reached its limit of deals, so nothing was played.")
+        )
+
+
+def usual_playoff_deals(game: str) -> int:
+    """Return the most deals that a table plays in a playoff, if the user does not choose."""
+    return 2 * GUIDES[game].usual_games
+
+
+def _explain_playoff_size(standings: Standings, top: int, on_progress: ProgressCallback) -> None:
+    """Say why the playoff has more or fewer bots than the user asked for, if it does."""
+    size = len(choose_contenders(standings, top))
+    if size > top:
+        on_progress(
+            Note(f"Some bots tie for the last place in the playoff. They all join, so {size} bots play off.")
+        )
+    elif size < top:
+        on_progress(
+            Note(f"Too many bots tie for the last place in the playoff, so only the top {size} play off.")
+        )

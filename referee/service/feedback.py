@@ -1,10 +1,11 @@
-"""A zip for each entrant: its page, its worst games with its own notes and prints, and its logs."""
+"""Writes a zip for each entrant: their bot's page, its worst games with its notes and prints, and its logs.
+
+Each zip has a comment that names its event. Only a file with that comment is ever overwritten.
+"""
 
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from referee.bots.packages.names import distinct_names
@@ -19,116 +20,144 @@ from referee.reports.pages.site import INDEX
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import logs_of, read_bot_output
 from referee.reports.replays.loading import opened
-from referee.service.output_paths import keep_private
+from referee.service.output_paths import check_not_public
 from referee.service.progress import Counting, ProgressCallback, warner
-from referee.service.request import local_slots
+from referee.service.request import local_max_jobs
 from referee.tournament.standings.remarks import game_remark
 from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.storage.reading import Reading
 
-_MOST_GAMES_WITH_FAULTS = 5
+_MAX_GAMES_WITH_FAULTS = 5
 
 
 async def write_feedback(
     folder: Path, out: Path, jobs: int | None, on_progress: ProgressCallback
 ) -> dict[str, Path]:
-    """Gives each entrant's zip. A leg in play is left out, since its games and logs show cards."""
+    """Write the zips to `out`, and return the path of each entrant's zip.
+
+    A leg that is still being played is left out, because its games and logs show cards.
+    """
+    warn = warner(on_progress)
     with ResultsFolder(folder) as results:
-        if (reading := Reading.finished_part(results)).standings.record.open_leg:
+        reading = Reading.finished_part(results)
+        record = reading.standings.record
+        if record.open_leg:
             raise InputError(f"The first leg of {folder} is not over. Wait for it, or run: pitspit resume")
-        left_out = {absent.name: absent for absent in results.left_out}
-    report, record = read_report(reading), reading.standings.record
+        never_played = {bot.name: bot for bot in results.left_out if bot.name not in record.known}
+    report = read_report(reading)
     if record.sealed:
-        warner(on_progress)(f"Leg {len(record.legs) + 1} is not over, and is left out.")
+        warn(f"Leg {len(record.legs) + 1} is not over, and is left out.")
+
     entrants = [entry.name for entry in record.known.values() if not entry.house and not entry.opponent]
-    names = [*entrants, *(name for name in left_out if name not in record.known)]
-    packs = dict(zip(names, _places(out, names, mark := _mark(reading)), strict=True))
-    for name in names[len(entrants) :]:
-        _write_pack(
-            packs[name], mark, [(INDEX, left_out_page(reading.standings.title, left_out[name]).encode())]
-        )
-    done = 0
+    comment = _zip_comment(reading)
+    zip_paths = _choose_zip_paths(out, [*entrants, *never_played], comment)
+    for name, left_out in never_played.items():
+        page = left_out_page(reading.standings.title, left_out)
+        _write_zip(zip_paths[name], comment, [(INDEX, page.encode())])
 
-    def count(written: int) -> None:
-        nonlocal done
-        on_progress(Counting("Wrote", done := done + written, len(entrants), "zips"))
+    zips_written = 0
 
-    count(0)
-    errands = (_errand(reading, report, profile(report, name), packs[name]) for name in entrants)
-    await run_functions(
-        errands, local_slots(jobs, warner(on_progress)), record.event.settings, count, warner(on_progress)
+    def count_zips(count: int) -> None:
+        nonlocal zips_written
+        zips_written += count
+        on_progress(Counting("Wrote", zips_written, len(entrants), "zips"))
+
+    count_zips(0)
+    writers = (_plan_zip(reading, report, name, zip_paths[name]).write for name in entrants)
+    await run_functions(writers, local_max_jobs(jobs, warn), record.event.settings, count_zips, warn)
+    return zip_paths
+
+
+@dataclass(frozen=True)
+class _FeedbackZip:
+    """What a worker process needs to write one entrant's zip."""
+
+    path: Path
+    comment: bytes
+    bot: str
+    index_page: str
+    games: Mapping[int, tuple[Path, str]]
+    """By game number: the path of its replay, and a remark on whether it counts."""
+    logs: Mapping[str, Path]
+    """By name in the zip."""
+
+    def write(self) -> int:
+        """Write the zip. Return 1, which the caller adds to its count."""
+        _write_zip(self.path, self.comment, self._files())
+        return 1
+
+    def _files(self) -> Iterator[tuple[str, bytes]]:
+        yield INDEX, self.index_page.encode()
+        for game, (replay_path, remark) in self.games.items():
+            yield f"games/{game}.html", self._game_page(replay_path, remark).encode()
+        for name, log in self.logs.items():
+            yield name, log.read_bytes()
+
+    def _game_page(self, replay_path: Path, remark: str) -> str:
+        with opened(replay_path) as replay:
+            bot_output = read_bot_output(replay_path, replay, replay.seats_of(self.bot))
+            links = ViewerLinks.carrying(replay_path, f"../{INDEX}", "Your feedback")
+            return viewer_page(replay, replace(links, remark=remark), bot_output)
+
+
+def _plan_zip(reading: Reading, report: Report, bot: str, path: Path) -> _FeedbackZip:
+    bot_profile = profile(report, bot)
+    games = _games_to_include(bot_profile)
+    leg_count = len(reading.standings.record.legs)
+    logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, bot, leg_count)}
+    return _FeedbackZip(
+        path=path,
+        comment=_zip_comment(reading),
+        bot=bot,
+        index_page=profile_page(report, bot_profile, PackLinks(games), list(logs)),
+        games={game: (reading.replay_path(game), game_remark(reading.standings, game)) for game in games},
+        logs=logs,
     )
-    return packs
 
 
-def _mark(reading: Reading) -> bytes:
-    """A zip's comment, by which it is known for this event's feedback."""
+def _games_to_include(bot_profile: Profile) -> list[int]:
+    """Return a few games with faults, the worst games, and the playoff losses.
+
+    The first game with each cause of fault is chosen before any other game with a fault.
+    """
+    first_game_by_cause = {fault.cause: game for game, fault in reversed(bot_profile.faults)}
+    all_fault_games = [game for game, _ in bot_profile.faults]
+    fault_games = list(dict.fromkeys([*first_game_by_cause.values(), *all_fault_games]))
+    bad_games = [summary.game for summary in bot_profile.worst + bot_profile.playoff_losses]
+    return fault_games[:_MAX_GAMES_WITH_FAULTS] + bad_games
+
+
+def _zip_comment(reading: Reading) -> bytes:
+    """Return the comment that marks a zip as feedback from this event."""
     return f"pitspit feedback {reading.standings.record.event.commitment}".encode()
 
 
-def _places(out: Path, names: Iterable[str], mark: bytes) -> list[Path]:
-    keep_private(out, "the entrants' notes and logs")
+def _choose_zip_paths(out: Path, bots: Sequence[str], comment: bytes) -> dict[str, Path]:
+    """Create the folder, and return each bot's path in it. Raises InputError if another file would be lost."""
+    check_not_public(out, "the entrants' notes and logs")
     if obstacle := obstacle_to(out):
         raise InputError(f"Cannot write the zips: {obstacle} is not a folder that you can write to.")
-    places = [out / f"{stem}.zip" for stem in distinct_names([file_stem(name) for name in names])]
-    for place in places:
-        if place.exists() and _comment_of(place) != mark:
-            raise InputError(f"{place} is no feedback of this event, and would be lost. Name another --out.")
+    stems = distinct_names([file_stem(bot) for bot in bots])
+    paths = {bot: out / f"{stem}.zip" for bot, stem in zip(bots, stems, strict=True)}
+    for path in paths.values():
+        if path.exists() and _read_zip_comment(path) != comment:
+            raise InputError(
+                f"{path} is not feedback from this event, and would be lost. Name another --out."
+            )
     out.mkdir(parents=True, exist_ok=True)
-    return places
+    return paths
 
 
-def _comment_of(path: Path) -> bytes:
-    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
-        return archive.comment
-    return b""
+def _read_zip_comment(path: Path) -> bytes:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.comment
+    except (zipfile.BadZipFile, OSError):
+        return b""
 
 
-def _errand(reading: Reading, report: Report, own: Profile, pack: Path) -> partial[int]:
-    first_of_cause = {fault.cause: game for game, fault in reversed(own.faults)}
-    faulty = [*dict.fromkeys([*first_of_cause.values(), *(game for game, _ in own.faults)])]
-    held = [*faulty[:_MOST_GAMES_WITH_FAULTS], *(game.game for game in own.worst + own.playoff_losses)]
-    legs = len(reading.standings.record.legs)
-    logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, own.entry.name, legs)}
-    index = profile_page(report, own, PackLinks(held), list(logs))
-    return partial(
-        _pack,
-        pack,
-        _mark(reading),
-        own.entry.name,
-        index,
-        {game: (reading.replay_path(game), game_remark(reading.standings, game)) for game in held},
-        logs,
-    )
-
-
-def _pack(
-    pack: Path,
-    mark: bytes,
-    bot: str,
-    index: str,
-    games: Mapping[int, tuple[Path, str]],
-    logs: Mapping[str, Path],
-) -> int:
-    def files() -> Iterator[tuple[str, bytes]]:
-        yield INDEX, index.encode()
-        for game, (path, remark) in games.items():
-            with opened(path) as replay:
-                bot_output = read_bot_output(path, replay, replay.seats_of(bot))
-                page = viewer_page(
-                    replay,
-                    replace(ViewerLinks.carrying(path, f"../{INDEX}", "Your feedback"), remark=remark),
-                    bot_output,
-                )
-            yield f"games/{game}.html", page.encode()
-        yield from ((name, log.read_bytes()) for name, log in logs.items())
-
-    _write_pack(pack, mark, files())
-    return 1
-
-
-def _write_pack(pack: Path, mark: bytes, files: Iterable[tuple[str, bytes]]) -> None:
-    with replacing(pack) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.comment = mark
+def _write_zip(path: Path, comment: bytes, files: Iterable[tuple[str, bytes]]) -> None:
+    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = comment
         for name, content in files:
             archive.writestr(name, content)

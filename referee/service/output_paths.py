@@ -1,4 +1,4 @@
-"""Where a command's results go."""
+"""Chooses and checks the paths to which a command writes its results."""
 
 import os
 import time
@@ -9,33 +9,46 @@ from referee.common.errors import InputError
 from referee.common.files import make_folder, numbered_names, obstacle_to, sync, write_new
 from referee.tournament.record import layout
 
-_USUAL = Path("results")
+_DEFAULT_FOLDER = Path("results")
 
 
-def check_new_file(out: Path) -> None:
-    if os.path.lexists(out):
-        raise InputError(f"{out} exists, and is never overwritten. Name a new file with --out.")
-    if nearest := obstacle_to(out.absolute().parent):
-        raise InputError(f"Cannot write {out}: {nearest} is not a folder that you can write to.")
+def check_new_file(path: Path) -> None:
+    """Raise InputError unless a new file can be written at this path."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists, and is never overwritten. Name a new file with --out.")
+    if obstacle := obstacle_to(path.absolute().parent):
+        raise InputError(f"Cannot write {path}: {obstacle} is not a folder that you can write to.")
+
+
+def check_not_public(path: Path, contents: str) -> None:
+    """Raise InputError if the path lies in an event's public/, or in a site's copy of one.
+
+    `contents` names the private things that would be written there.
+    """
+    resolved = path.resolve()
+    for folder in (resolved, *resolved.parents):
+        if (folder / layout.COMMITMENT).exists():
+            raise InputError(f"{path} would publish {contents}. With --out, name a place outside public/.")
 
 
 def new_results_folder(stem: str) -> Path:
-    """An empty folder under results/, which no other command can have been given."""
-    make_folder(_USUAL)
-    for folder in numbered_names(_USUAL, _stamped(stem), ""):
+    """Create and return an empty folder under results/. No other command can get the same folder."""
+    make_folder(_DEFAULT_FOLDER)
+    for folder in numbered_names(_DEFAULT_FOLDER, _with_timestamp(stem), ""):
         with suppress(FileExistsError):
             folder.mkdir()
             break
-    sync(_USUAL)
+    sync(_DEFAULT_FOLDER)
     return folder
 
 
 def usual_file(stem: str, suffix: str) -> Path:
-    return _USUAL / f"{_stamped(stem)}{suffix}"
+    """Return the path under results/ for a file whose path the user did not choose."""
+    return _DEFAULT_FOLDER / f"{_with_timestamp(stem)}{suffix}"
 
 
 def write_numbered(wanted: Path, content: bytes) -> Path:
-    """Write a new file of this name or, if that is taken, of the next free one. Gives its path."""
+    """Write a new file, and return its path. If the wanted name is taken, add a number to it."""
     for path in numbered_names(wanted.parent, wanted.stem, wanted.suffix):
         with suppress(FileExistsError):
             write_new(path, content)
@@ -43,11 +56,5 @@ def write_numbered(wanted: Path, content: bytes) -> Path:
     return path
 
 
-def _stamped(stem: str) -> str:
+def _with_timestamp(stem: str) -> str:
     return f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
-
-
-def keep_private(out: Path, what: str) -> None:
-    """Raises InputError if `out` lies in an event's public/, or in a site's copy of one."""
-    if any((folder / layout.COMMITMENT).exists() for folder in (out.resolve(), *out.resolve().parents)):
-        raise InputError(f"{out} would publish {what}. With --out, name a place outside public/.")

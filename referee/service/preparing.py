@@ -1,12 +1,12 @@
-"""The two steps that every command takes before it plays: gathering the bots, and preparing them.
+"""The two steps that every command takes before it plays: gathering the bots, and building them.
 
-    async with gathered_bots(request, on_progress) as (field, store):
-        ...  # the command checks or changes the bots here, before anything is built
-        config = choose_config(request, field.entries, store, warn)
-        async with prepare_bots(field, config, request, on_progress) as prepared:
+    async with gathered_bots(request, on_progress) as (bots, store):
+        ...  # The command checks or changes the bots here, before anything is built.
+        config = choose_config(request, bots.entries, store, warn)
+        async with prepare_bots(bots, config, request, on_progress) as prepared:
             await prepared.play(jobs, on_result)
 
-A command that goes on with a stored event has its bots and its config already, and takes only the second step.
+A command that continues a stored event already has its bots and its config, and takes only the second step.
 """
 
 import tempfile
@@ -32,25 +32,33 @@ from referee.play.workers.executor import Executor, Warn, dispatch
 from referee.play.workers.job import Job, OnResult
 from referee.play.workers.local import LocalExecutor
 from referee.service.progress import AwaitingBot, Note, ProgressCallback, warner
-from referee.service.request import Request, RunOptions, gather_field, local_slots
+from referee.service.request import Request, RunOptions, gather_field, local_max_jobs
 
 
 @dataclass
 class PreparedBots:
-    field: GatheredBots
-    """Its entries are built and admitted."""
+    """Bots that are built, together with the executor that runs their jobs."""
+
+    bots: GatheredBots
+    """Its entries are ready to play. Those that could not be built or started are in its `left_out`."""
     gathered: list[Entry]
-    """All whose files could be read."""
+    """Every bot whose files could be read, whether or not it could be built."""
     config: RunConfig
     _executor: Executor
     _warn: Warn
 
+    @property
+    def field(self) -> GatheredBots:
+        return self.bots
+
     async def play(
-        self, jobs: Iterable[Job], report: OnResult, wanted: Callable[[Job], bool] = lambda job: True
+        self, jobs: Iterable[Job], on_result: OnResult, is_wanted: Callable[[Job], bool] = lambda job: True
     ) -> None:
-        await dispatch(self._executor, jobs, self.config, report, self._warn, wanted)
+        """Run the jobs, and call `on_result` with each result. Drop a job that is no longer wanted."""
+        await dispatch(self._executor, jobs, self.config, on_result, self._warn, is_wanted)
 
     async def result_of(self, job: Job) -> Any:
+        """Run one job that has one result, and return that result."""
         results: list[Any] = []
         await self.play([job], results.append)
         return results[0]
@@ -61,28 +69,29 @@ async def gathered_bots(
     request: Request, on_progress: ProgressCallback
 ) -> AsyncIterator[tuple[GatheredBots, Path]]:
     """Pack the request's bots into a temporary folder. Yield them, and that folder."""
-    with tempfile.TemporaryDirectory(prefix="pitspit-") as scratch:
-        store = Path(scratch, "bots")
-        yield await trio.to_thread.run_sync(gather_field, request, store, on_progress), store
+    with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
+        store = Path(temporary_folder, "bots")
+        bots = await trio.to_thread.run_sync(gather_field, request, store, on_progress)
+        yield bots, store
 
 
 @asynccontextmanager
 async def prepare_bots(
-    field: GatheredBots,
+    bots: GatheredBots,
     config: RunConfig,
     options: RunOptions,
     on_progress: ProgressCallback,
     *,
     check_startup: bool = False,
 ) -> AsyncIterator[PreparedBots]:
-    """Build the bots wherever they will play. With `check_startup`, also see that each one starts."""
+    """Build the bots wherever they will play. With `check_startup`, also check that each one starts."""
     warn = warner(on_progress)
     if options.cluster.address is None:
-        _check_process_limits(field, config, warn)
-    async with _executor(options, field, config, on_progress) as executor:
+        _check_process_limits(bots, config, warn)
+    async with _open_executor(options, bots, config, on_progress) as executor:
         admitted = []
-        left_out = list(field.left_out)
-        for entry in field.entries:
+        left_out = list(bots.left_out)
+        for entry in bots.entries:
             if entry.kind in (EntryKind.FOLDER, EntryKind.ZIP):
                 on_progress(Note(f"Preparing {entry.name} ..."))
             refusal = await executor.admit(entry, config, check_startup)
@@ -91,52 +100,62 @@ async def prepare_bots(
             else:
                 left_out.append(refusal)
         if options.seed is not None:
-            zips = [entry for entry in admitted if entry.kind == EntryKind.ZIP]
-            _warn_of_builds(zips, config, executor, warn)
-        ready = replace(field, entries=admitted, left_out=left_out)
-        yield PreparedBots(ready, field.entries, config, executor, warn)
+            _warn_of_builds_after_seed(admitted, config, executor, warn)
+        ready = replace(bots, entries=admitted, left_out=left_out)
+        yield PreparedBots(ready, bots.entries, config, executor, warn)
 
 
-def _check_process_limits(field: GatheredBots, config: RunConfig, warn: Warn) -> None:
+def _check_process_limits(bots: GatheredBots, config: RunConfig, warn: Warn) -> None:
     """Stop before any game if the bots' processes could not have their usual resource limits."""
-    only_guests = bool(field.entries) and all(entry.is_guest for entry in field.entries)
-    if not only_guests and not config.in_process:
-        _, tasks = kernel_bounds(config.settings.limits)
-        require_standard_limits(tasks)
-        if warning := limits_warning():
-            warn(warning)
+    only_guests = bool(bots.entries) and all(entry.is_guest for entry in bots.entries)
+    if only_guests or config.in_process:
+        return
+    _, max_tasks = kernel_bounds(config.settings.limits)
+    require_standard_limits(max_tasks)
+    if warning := limits_warning():
+        warn(warning)
 
 
-def _warn_of_builds(zips: Iterable[Entry], config: RunConfig, executor: Executor, warn: Warn) -> None:
-    packages = {
-        entry.name: package_path(config.store, entry)
-        for entry in zips
-        if not executor.was_built_before(entry)
-    }
-    if names := [name for name, package in packages.items() if _runs_code_to_build(package)]:
-        warn(
-            f"{', '.join(names)} had the network for a build after the seed was chosen. A build can look up "
-            "a public seed, and so every card. Build before such a seed is known, with: pitspit check"
-        )
-
-
-def _executor(
-    options: RunOptions, field: GatheredBots, config: RunConfig, on_progress: ProgressCallback
+def _open_executor(
+    options: RunOptions, bots: GatheredBots, config: RunConfig, on_progress: ProgressCallback
 ) -> AbstractAsyncContextManager[Executor]:
+    """Return the executor that the options ask for: a cluster's, or this machine's."""
+    warn = warner(on_progress)
     if options.cluster.address is not None:
         try:
-            from referee.play.workers.cluster.executor import open_cluster  # Dask is an extra
+            from referee.play.workers.cluster.executor import open_cluster  # Dask is an optional extra.
         except ModuleNotFoundError as error:
             raise InputError(
                 f"A cluster needs Dask, and {error.name} is not installed. "
                 'In the folder of pitspit, run: pip install ".[cluster]"'
             ) from None
-        return open_cluster(options.cluster, options.jobs, field.entries, config, warner(on_progress))
+        return open_cluster(options.cluster, options.jobs, bots.entries, config, warn)
     if options.cluster != ClusterAccess():
         raise InputError("There are settings for a cluster, but no address. Add --cluster ADDRESS.")
-    guests = Guests(field.instances, lambda *waiting: on_progress(AwaitingBot(*waiting)))
-    has_guests = any(entry.is_guest for entry in field.entries)
-    return LocalExecutor(local_slots(options.jobs, warner(on_progress)), guests if has_guests else None)
+
+    def report_waiting(name: str, address: str, token: str) -> None:
+        on_progress(AwaitingBot(name, address, token))
+
+    has_guests = any(entry.is_guest for entry in bots.entries)
+    guests = Guests(bots.instances, report_waiting) if has_guests else None
+    return LocalExecutor(local_max_jobs(options.jobs, warn), guests)
+
+
+def _warn_of_builds_after_seed(
+    entries: Iterable[Entry], config: RunConfig, executor: Executor, warn: Warn
+) -> None:
+    """Warn of zips that have just run code to build. That code could have looked up a public seed."""
+    names = []
+    for entry in entries:
+        is_new_zip = entry.kind == EntryKind.ZIP and not executor.was_built_before(entry)
+        if is_new_zip and _runs_code_to_build(package_path(config.store, entry)):
+            names.append(entry.name)
+    if names:
+        warn(
+            f"{', '.join(names)} had the network for a build after the seed was chosen. If the seed is "
+            "public, a build can look it up, and then the bot knows every card. "
+            "Build the bots before such a seed is known, with: pitspit check"
+        )
 
 
 def _runs_code_to_build(package: Path) -> bool:

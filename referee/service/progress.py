@@ -1,4 +1,4 @@
-"""What the service reports while it works."""
+"""What the service reports while it works. The caller's `on_progress` decides how to show each report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,13 +13,15 @@ from referee.tournament.standings.comparison import ComparisonTest
 
 @dataclass(frozen=True)
 class Note:
+    """A message for the user."""
+
     text: str
     is_warning: bool = False
 
 
 @dataclass(frozen=True)
 class AwaitingBot:
-    """Nothing happens until the user starts this bot by hand."""
+    """The referee waits until the user starts this bot by hand, with this address and token."""
 
     name: str
     address: str
@@ -28,21 +30,27 @@ class AwaitingBot:
 
 @dataclass(frozen=True)
 class LegBegins:
+    """The games of a leg are about to be played."""
+
     leg: Leg
     played: int
+    """How many of its games an earlier run has played."""
     comparison: ComparisonTest | None = None
-    """It is up to date at each game that is then reported."""
+    """The test, if the leg is a comparison. It is updated before each game is reported."""
 
 
 @dataclass(frozen=True)
 class Interrupted:
+    """The user stopped the run before it was finished."""
+
     played: int
     resume_command: str | None
+    """None if the results are not kept."""
 
 
 @dataclass(frozen=True)
 class Counting:
-    """Told with none done, and then as the work goes on. As text: "Drew 50 of 200 games"."""
+    """How far a long task has come, such as "Wrote 50 of 200 zips". The first report has `done` = 0."""
 
     verb: str
     done: int
@@ -54,5 +62,11 @@ Progress = Note | Counting | Packed | LeftOut | AwaitingBot | LegBegins | Played
 ProgressCallback = Callable[[Progress], None]
 
 
+def report_warning(on_progress: ProgressCallback, text: str) -> None:
+    """Report this text as a warning."""
+    on_progress(Note(text, is_warning=True))
+
+
 def warner(on_progress: ProgressCallback) -> Warn:
-    return lambda text: on_progress(Note(text, is_warning=True))
+    """Return a function that reports a warning, for code that knows nothing of `Progress`."""
+    return lambda text: report_warning(on_progress, text)

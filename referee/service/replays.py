@@ -1,4 +1,4 @@
-"""What is done with a replay: running a bot on it again, and writing it as JSON or as a page."""
+"""Works with a replay: runs a bot on it again, or writes it as JSON or as a web page."""
 
 import io
 import shutil
@@ -18,17 +18,20 @@ from referee.common.files import replacing
 from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import verify
 from referee.games.settings.resolving import parse_overrides, resolve
+from referee.games.settings.values import Settings
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
+from referee.reports.replays import heading
 from referee.reports.replays.bot_output import BotOutput, read_bot_output
 from referee.reports.replays.export import export, replay_files
-from referee.reports.replays.heading import settings
 from referee.reports.replays.loading import check_seat, opened
 from referee.reports.replays.rerun import RERUN, Rerun, RerunJob
-from referee.service.output_paths import keep_private, usual_file, write_numbered
+from referee.service.output_paths import check_not_public, usual_file, write_numbered
 from referee.service.preparing import gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, warner
-from referee.service.request import Request, choose_config, playing, require_all, with_params
+from referee.service.request import Request, choose_config, only_players_of, require_all, with_params
 from referee.tournament.record import layout
+
+_MAX_PAGE_STEM_LENGTH = 200
 
 
 async def rerun_bot(
@@ -41,99 +44,129 @@ async def rerun_bot(
     no_clock: bool,
     on_progress: ProgressCallback,
 ) -> Rerun:
+    """Send a bot the messages that one seat got in a recorded game, and return how its answers compare."""
     with opened(file) as replay:
         check_seat(replay, seat)
         verify(replay)
-    chosen = resolve(replay.game, overrides, base=settings(replay))
-    for key in parse_overrides(overrides):
-        if key.partition(".")[0] in ("rules", "time", *GAMES):
-            raise InputError(
-                f"A rerun takes {key} from the replay. Leave it out; --no-clock lifts the limits."
-            )
+    recorded_seat = replay.seats[seat]
+    settings = _rerun_settings(replay, overrides)
+    request = Request(settings, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params)
 
-    request = Request(chosen, [bot], no_sandbox=no_sandbox, no_clock=no_clock, params=params)
-    async with gathered_bots(request, on_progress) as (field, store):
-        if len(require_all(playing(replay.game, field)).entries) != 1:
-            raise InputError(f"{bot} holds {len(field.entries)} bots. Give --bot one of them.")
-        (entry,) = field.entries
-        entry = with_params(entry, {**replay.seats[seat].params, **params.get(entry.name, {})})
-        field = replace(field, entries=[entry])
-        config = choose_config(request, field.entries, store, warner(on_progress))
-        async with prepare_bots(field, config, request, on_progress) as prepared:
-            (entry,) = require_all(prepared.field).entries
-            if not entry.is_guest and entry.sha256 != replay.seats[seat].sha256:
+    async with gathered_bots(request, on_progress) as (gathered, store):
+        bots = require_all(only_players_of(replay.game, gathered))
+        if len(bots.entries) != 1:
+            raise InputError(f"{bot} holds {len(bots.entries)} bots. Give --bot one of them.")
+        entry = bots.entries[0]
+        entry = with_params(entry, {**recorded_seat.params, **params.get(entry.name, {})})
+        bots = replace(bots, entries=[entry])
+        config = choose_config(request, bots.entries, store, warner(on_progress))
+        async with prepare_bots(bots, config, request, on_progress) as prepared:
+            require_all(prepared.bots)
+            if not entry.is_guest and entry.sha256 != recorded_seat.sha256:
                 on_progress(Note(f"The files of {entry.name} are not those that played in seat {seat}."))
             outcome: Rerun = await prepared.result_of(RerunJob((entry,), replay, seat))
-            if size_of(log := log_path(prepared.config.logs, entry.name, RERUN)):
+            log = log_path(config.logs, entry.name, RERUN)
+            if size_of(log):
                 outcome.log_file = write_numbered(usual_file("rerun", ".log"), log.read_bytes())
                 on_progress(Note(f"What {entry.name} printed is in {outcome.log_file}"))
             return outcome
 
 
+def _rerun_settings(replay: GameRecord, overrides: list[str] | None) -> Settings:
+    """Return the replay's settings with the `--set` values. Raises InputError if one would change the game."""
+    settings = resolve(replay.game, overrides, base=heading.settings(replay))
+    for key in parse_overrides(overrides):
+        table = key.partition(".")[0]
+        if table in ("rules", "time", *GAMES):
+            raise InputError(
+                f"A rerun takes {key} from the replay, so leave it out. "
+                "To turn the time limits off, use --no-clock."
+            )
+    return settings
+
+
 def export_games(path: Path, out: Path | IO[str]) -> int:
-    """Gives the number of games."""
-    files = replay_files(path)
-    pieces = (piece.encode("ascii") for piece in export(files, path if path.is_dir() else path.parent))
-    _write_out(out, pieces, files)
-    return len(files)
+    """Write a replay, or every replay in a folder, as JSON. Return the number of games."""
+    replay_paths = replay_files(path)
+    folder = path if path.is_dir() else path.parent
+    chunks = (text.encode("ascii") for text in export(replay_paths, folder))
+    _write_all_or_nothing(out, chunks, replay_paths)
+    return len(replay_paths)
 
 
-def bot_output_for(
+def load_bot_output(
     file: Path, replay: GameRecord, seat: int | None, on_progress: ProgressCallback
 ) -> BotOutput:
+    """Return the notes and prints of one seat, or of every seat. Tell the user if there are none."""
+    seats = None
     if seat is not None:
         check_seat(replay, seat)
-    bot_output = read_bot_output(file, replay, None if seat is None else [seat])
+        seats = [seat]
+    bot_output = read_bot_output(file, replay, seats)
     if not bot_output.notes and not bot_output.prints:
-        place = "in the private/ of its results folder" if replay.commitment else "beside the replay"
-        on_progress(Note(f"No notes and no prints were found. They would lie {place}."))
+        location = "in the private/ of its results folder" if replay.commitment else "beside the replay"
+        on_progress(Note(f"No notes and no prints were found. They would be {location}."))
     return bot_output
 
 
 def write_viewer(
     file: Path, out: Path | None, seat: int | None, with_notes: bool, on_progress: ProgressCallback
 ) -> Path:
-    wanted = out or Path(f"{file.stem[:200]}{'' if seat is None else f'-seat-{seat}'}.html")
+    """Write a web page that shows the game, or only what one seat knew of it. Return the page's path."""
+    page_path = out or _default_page_path(file, seat)
     if with_notes:
-        keep_private(wanted, "the notes")
+        check_not_public(page_path, "the notes")
     with opened(file) as replay:
         if seat is not None:
             check_seat(replay, seat)
-        bot_output = bot_output_for(file, replay, seat, on_progress) if with_notes else BotOutput()
-        # The replay holds the deal's key.
-        links = ViewerLinks() if seat is not None else ViewerLinks.carrying(file)
+        bot_output = load_bot_output(file, replay, seat, on_progress) if with_notes else BotOutput()
+        # A page for one seat must not include the replay file, because that holds the deal's key.
+        links = ViewerLinks.carrying(file) if seat is None else ViewerLinks()
         page = viewer_page(replay, links, bot_output, seat=seat).encode()
     if out is None:
-        return write_numbered(wanted, page)
-    _write_out(out, [page], [file])
+        return write_numbered(page_path, page)
+    _write_all_or_nothing(out, [page], [file])
     return out
 
 
-def _write_out(out: Path | IO[str], pieces: Iterable[bytes], replays: list[Path]) -> None:
-    """A bad replay halfway, or a full disk, leaves no half of a document."""
+def _default_page_path(replay_path: Path, seat: int | None) -> Path:
+    stem = replay_path.stem[:_MAX_PAGE_STEM_LENGTH]
+    if seat is not None:
+        stem += f"-seat-{seat}"
+    return Path(f"{stem}.html")
+
+
+def _write_all_or_nothing(out: Path | IO[str], chunks: Iterable[bytes], replay_paths: list[Path]) -> None:
+    """Write a document. A bad replay halfway through, or a full disk, does not leave half of it behind."""
     if isinstance(out, Path):
-        _check_out(out, replays)
+        _check_output_path(out, replay_paths)
         if out.is_file() or not out.exists():
             with replacing(out.resolve()) as file:
-                return file.writelines(pieces)
-    with tempfile.TemporaryFile() as spool:
-        spool.writelines(pieces)
-        spool.seek(0)
+                file.writelines(chunks)
+            return
+    # A stream, a pipe or a device cannot be replaced, so the whole document is made first.
+    with tempfile.TemporaryFile() as document:
+        document.writelines(chunks)
+        document.seek(0)
         with out.open("w") if isinstance(out, Path) else nullcontext(out) as stream:
-            shutil.copyfileobj(io.TextIOWrapper(spool, "utf-8"), stream)
+            shutil.copyfileobj(io.TextIOWrapper(document, "utf-8"), stream)
 
 
-def _check_out(out: Path, replays: list[Path]) -> None:
+def _check_output_path(out: Path, replay_paths: list[Path]) -> None:
+    """Raise InputError if `out` cannot be written, or if writing it would destroy part of a record."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out the name of a file.")
     if not out.parent.is_dir():
         raise InputError(f"The folder {out.parent} does not exist. Make it, or give --out another path.")
-    if out.exists() and (out.suffix == ".replay" or any(map(out.samefile, filter(Path.exists, replays)))):
+    if not out.exists():
+        return
+    if out.suffix == ".replay" or any(path.exists() and out.samefile(path) for path in replay_paths):
         raise InputError(f"{out} is a replay, and would be lost. Give --out another name.")
-    home = out.resolve().parent
-    if (
-        out.is_file()
-        and any((home / mark).exists() for mark in (layout.COMMITMENT, layout.DATABASE))
-        and out.resolve().name in layout.OWN_FILES
-    ):
+    if out.is_file() and _is_record_file(out.resolve()):
         raise InputError(f"{out} is part of an event's record, and would be lost. Give --out another name.")
+
+
+def _is_record_file(path: Path) -> bool:
+    folder = path.parent
+    is_in_event = (folder / layout.COMMITMENT).exists() or (folder / layout.DATABASE).exists()
+    return is_in_event and path.name in layout.OWN_FILES

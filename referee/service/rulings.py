@@ -1,4 +1,8 @@
-"""The organiser's rulings. Each may come during a run, and if one is stopped, the same call finishes it."""
+"""Records the organiser's rulings: disqualifying a bot, letting it back in, and making games void.
+
+A ruling may come while another process is playing the event. If a command is stopped after it has recorded
+its ruling, the same call finishes the rest.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,10 +11,10 @@ from pathlib import Path
 from pitspit_sdk.protocol.messages import Cause
 from referee.common.errors import InputError
 from referee.common.text import counted, listed, printable, printable_lines, suggestion
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, report_warning
 from referee.service.publishing import publish
 from referee.service.request import RunOptions
-from referee.service.running import refuse_a_trial, running
+from referee.service.running import require_not_trial, running
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing, Void, now
 from referee.tournament.record.event_record import EventRecord, Uncounted
 from referee.tournament.record.plan import MOST_ENTRANTS
@@ -22,10 +26,13 @@ from referee.tournament.storage.folder import Busy, ResultsFolder
 MAX_REASON_LENGTH = 500
 _ALREADY_VOID = "Those games are already void."
 
+RulingMaker = Callable[[Standings], OrganiserRuling | None]
+"""Returns the ruling to record, given the latest standings. It returns None if that was recorded before."""
+
 
 @dataclass(frozen=True)
 class VoidRequest:
-    """About these games, or else about those in which this bot had a fault of this cause."""
+    """Which games to make void: these games, or else those in which this bot had a fault of this cause."""
 
     games: Sequence[int] = ()
     bot: str | None = None
@@ -33,119 +40,165 @@ class VoidRequest:
 
 
 def disqualify(folder: Path, bot: str, reason: str) -> None:
-    def ruling(standings: Standings) -> OrganiserRuling | None:
-        _check_bot(bot, standings.record, folder)
-        if bot in standings.record.out:
+    """Take a bot out of the standings. Raises InputError if it is out already."""
+
+    def make_ruling(standings: Standings) -> OrganiserRuling | None:
+        record = standings.record
+        _check_bot_is_known(bot, record, folder)
+        if bot in record.out:
             return None
-        if bot not in (entry.name for entry in standings.record.roster):
+        if not any(entry.name == bot for entry in record.roster):
             raise InputError(f"The house bot {bot} has given up its seat, and none of its games counts.")
         return Disqualification(bot=bot, reason=tidy_reason(reason), at=now())
 
-    if not _rule(folder, ruling):
+    changed = _record_ruling(folder, make_ruling)
+    if not changed:
         raise InputError(f"{bot} is already disqualified.")
 
 
 async def reinstate(
     folder: Path, bot: str, reason: str, run_options: RunOptions, on_progress: ProgressCallback
 ) -> None:
-    def ruling(standings: Standings) -> OrganiserRuling | None:
-        _check_bot(bot, record := standings.record, folder)
+    """Undo a bot's disqualification, and play new deals for those that it missed."""
+
+    def make_ruling(standings: Standings) -> OrganiserRuling | None:
+        record = standings.record
+        _check_bot_is_known(bot, record, folder)
         if bot not in record.out:
             return None
         undoing = Undoing(bot=bot, reason=tidy_reason(reason), at=now())
         if len(record.plus(undoing).roster) > MOST_ENTRANTS:
             raise InputError(
-                f"Another bot has the place of {bot}, and the event is at its limit of {MOST_ENTRANTS}."
+                f"{bot} cannot come back. Another bot has replaced it, and the event is at its limit of "
+                f"{MOST_ENTRANTS} bots."
             )
         return undoing
 
-    changed = _rule(folder, ruling)
-    if not await _make_up(folder, run_options, on_progress) and not changed:
+    changed = _record_ruling(folder, make_ruling)
+    played = await _play_due_games(folder, run_options, on_progress)
+    if not changed and not played:
         raise InputError(f"{bot} is not disqualified.")
 
 
-async def void(
-    folder: Path, appeal: VoidRequest, reason: str, run_options: RunOptions, on_progress: ProgressCallback
+async def void_and_replace(
+    folder: Path, request: VoidRequest, reason: str, run_options: RunOptions, on_progress: ProgressCallback
 ) -> None:
-    changed = declare_void(folder, appeal, reason, on_progress)
-    if not await _make_up(folder, run_options, on_progress) and not changed:
+    """Make some games void, and play new deals in their place."""
+    changed = declare_void(folder, request, reason, on_progress)
+    played = await _play_due_games(folder, run_options, on_progress)
+    if not changed and not played:
         raise InputError(_ALREADY_VOID)
 
 
-def declare_void(folder: Path, appeal: VoidRequest, reason: str, on_progress: ProgressCallback) -> bool:
-    """The next run in the folder plays the fresh deals. Says whether anything changed."""
+def declare_void(folder: Path, request: VoidRequest, reason: str, on_progress: ProgressCallback) -> bool:
+    """Make some games void, and return whether anything changed. The next run plays the new deals."""
 
-    def ruling(standings: Standings) -> OrganiserRuling | None:
-        if (found := _void_ruling(standings, appeal, reason, folder)) is not None:
-            on_progress(Note(f"Void: {counted(len(found.games), 'game')}: {game_numbers(found.games)}."))
-            seats = (seat for game in standings.summaries if game.game in found.games for seat in game.seats)
-            if out := sorted({seat.bot for seat in seats} & standings.record.out.keys()):
-                warner(on_progress)(
-                    f"The tables of {listed(out)} cannot play fresh deals, since that bot is disqualified."
-                )
-        return found
+    def make_ruling(standings: Standings) -> OrganiserRuling | None:
+        ruling = _void_ruling(standings, request, reason, folder)
+        if ruling is not None:
+            _report_void(ruling, standings, on_progress)
+        return ruling
 
-    return _rule(folder, ruling)
+    return _record_ruling(folder, make_ruling)
+
+
+def _report_void(ruling: Void, standings: Standings, on_progress: ProgressCallback) -> None:
+    on_progress(Note(f"Void: {counted(len(ruling.games), 'game')}: {game_numbers(ruling.games)}."))
+    bots: set[str] = set()
+    for summary in standings.summaries:
+        if summary.game in ruling.games:
+            bots.update(seat.bot for seat in summary.seats)
+    disqualified = sorted(bots.intersection(standings.record.out))
+    if disqualified:
+        report_warning(
+            on_progress,
+            f"The tables of {listed(disqualified)} cannot play new deals, since that bot is disqualified.",
+        )
 
 
 def uphold_appeal(folder: Path, game: int, reason: str, on_progress: ProgressCallback) -> None:
     """Make a game's deal void. If it is void already, publish this reason beside the earlier ones."""
 
-    def another_reason(standings: Standings) -> OrganiserRuling | None:
+    def add_reason(standings: Standings) -> OrganiserRuling | None:
         if tidy_reason(reason) in standings.record.void_reasons(game):
             return None
         seats = standings.record.event.seats
-        games = tuple(each.game for each in standings.summaries if each.game // seats == game // seats)
-        return Void(games=games, reason=tidy_reason(reason), at=now())
+        deal = game // seats
+        games_of_deal = tuple(
+            summary.game for summary in standings.summaries if summary.game // seats == deal
+        )
+        return Void(games=games_of_deal, reason=tidy_reason(reason), at=now())
 
     declare_void(folder, VoidRequest([game]), reason, on_progress)
-    _rule(folder, another_reason)
+    _record_ruling(folder, add_reason)
 
 
-def try_void(folder: Path, appeal: VoidRequest, reason: str | None) -> tuple[Void, Standings]:
-    """The ruling, and the standings without its games. Nothing is written."""
+def preview_void(folder: Path, request: VoidRequest, reason: str | None) -> tuple[Void, Standings]:
+    """Return the ruling that this request would make, and the standings after it. Nothing is written."""
     with ResultsFolder(folder) as results:
-        refuse_a_trial(results)
+        require_not_trial(results)
         standings = results.standings()
-    if (
-        ruling := _void_ruling(standings, appeal, "A dry run." if reason is None else reason, folder)
-    ) is None:
+    if reason is None:
+        reason = "A dry run."
+    ruling = _void_ruling(standings, request, reason, folder)
+    if ruling is None:
         raise InputError(_ALREADY_VOID)
-    return ruling, tally(standings.record.plus(ruling), standings.summaries, standings.left_out)
+    standings_after = tally(standings.record.plus(ruling), standings.summaries, standings.left_out)
+    return ruling, standings_after
 
 
-def _void_ruling(standings: Standings, appeal: VoidRequest, reason: str, folder: Path) -> Void | None:
-    """None if it has been made before."""
-    reason, games = tidy_reason(reason), list(appeal.games)
-    if bool(games) == bool(appeal.bot or appeal.cause) or (appeal.bot is None) != (appeal.cause is None):
+def _void_ruling(standings: Standings, request: VoidRequest, reason: str, folder: Path) -> Void | None:
+    """Return the ruling for this request, or None if all of its games are void already."""
+    reason = tidy_reason(reason)
+    names_games = bool(request.games)
+    names_fault = bool(request.bot or request.cause)
+    names_half_a_fault = (request.bot is None) != (request.cause is None)
+    if names_games == names_fault or names_half_a_fault:
         raise InputError("Name the games by their numbers, or else give both --bot and --cause.")
-    void = {game for game, why in standings.uncounted.items() if why is Uncounted.VOID}
-    if appeal.bot is not None and appeal.cause is not None:
-        _check_bot(appeal.bot, standings.record, folder)
-        fault = appeal.bot, _cause(appeal.cause)
-        games = games_with_fault(standings, *fault)
-        had_it = (game.game for game in standings.summaries for f in game.faults if (f.bot, f.cause) == fault)
-        if not games and void.isdisjoint(had_it):
+
+    void_games = {game for game, why in standings.uncounted.items() if why is Uncounted.VOID}
+    games = request.games
+    if request.bot is not None and request.cause is not None:
+        _check_bot_is_known(request.bot, standings.record, folder)
+        cause = _parse_cause(request.cause)
+        games = games_with_fault(standings, request.bot, cause)
+        if not games and not _has_fault_in(void_games, standings, request.bot, cause):
             raise InputError(
-                f"{appeal.bot} has no fault of the cause {fault[1]} in a finished leg's game that counts."
+                f"{request.bot} has no fault of the cause {cause} in a game that counts. "
+                "Games of a leg that is still being played cannot be void yet."
             )
-    games = games_to_void(standings, [game for game in games if game not in void])
-    return Void(games=tuple(games), reason=reason, at=now()) if games else None
+    not_yet_void = [game for game in games if game not in void_games]
+    games = games_to_void(standings, not_yet_void)
+    if not games:
+        return None
+    return Void(games=tuple(games), reason=reason, at=now())
 
 
-def _rule(folder: Path, ruling: Callable[[Standings], OrganiserRuling | None]) -> bool:
-    """Says whether that changed anything."""
+def _has_fault_in(games: set[int], standings: Standings, bot: str, cause: Cause) -> bool:
+    """Return whether the bot had a fault of this cause in any of these games."""
+    for summary in standings.summaries:
+        if summary.game not in games:
+            continue
+        if any(fault.bot == bot and fault.cause == cause for fault in summary.faults):
+            return True
+    return False
+
+
+def _record_ruling(folder: Path, make_ruling: RulingMaker) -> bool:
+    """Add a ruling to the record, and publish it. Return whether the record or a public file changed."""
     with ResultsFolder(folder, writable=True) as results:
-        refuse_a_trial(results)
+        require_not_trial(results)
         with results.publishing():
             standings = results.standings()
-            if (link := ruling(standings)) is not None:
-                results.append(standings.record, link)
-        return publish(results) or link is not None
+            ruling = make_ruling(standings)
+            if ruling is not None:
+                results.append(standings.record, ruling)
+        files_changed = publish(results)
+        return files_changed or ruling is not None
 
 
-async def _make_up(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> bool:
-    """Says whether there was anything to play."""
+async def _play_due_games(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> bool:
+    """Play the games that a ruling has made due. Return whether this call played any."""
     try:
         async with running(folder, run_options, on_progress) as run:
             await run.finish_and_publish()
@@ -155,22 +208,26 @@ async def _make_up(folder: Path, run_options: RunOptions, on_progress: ProgressC
     return run.legs_played > 0
 
 
-def _check_bot(bot: str, record: EventRecord, folder: Path) -> None:
+def _check_bot_is_known(bot: str, record: EventRecord, folder: Path) -> None:
     if bot not in record.known:
         hint = suggestion(bot, record.known) or f" Its bots are {listed(list(record.known))}."
         raise InputError(f'There is no bot "{printable(bot, 80)}" in {folder}.{hint}')
 
 
-def _cause(typed: str) -> Cause:
+def _parse_cause(text: str) -> Cause:
+    """Return the cause with this name. Letter case does not matter, and a space or "-" may stand for "_"."""
+    words = text.lower().replace("-", " ").split()
     try:
-        return Cause("_".join(typed.lower().replace("-", " ").split()))
+        return Cause("_".join(words))
     except ValueError:
         raise InputError(
-            f'There is no cause "{printable(typed, 80)}". The causes are {listed(list(Cause))}.'
+            f'There is no cause "{printable(text, 80)}". The causes are {listed(list(Cause))}.'
         ) from None
 
 
 def tidy_reason(reason: str) -> str:
-    if not 0 < len(reason.strip()) <= MAX_REASON_LENGTH:
+    """Return the reason for a ruling as it will be published. Raises InputError if it is empty or too long."""
+    reason = reason.strip()
+    if not 1 <= len(reason) <= MAX_REASON_LENGTH:
         raise InputError(f"Give a reason of 1 to {MAX_REASON_LENGTH} characters: it will be published.")
-    return printable_lines(reason.strip())
+    return printable_lines(reason)

@@ -1,4 +1,13 @@
-"""Carrying an event on: holding its folder, playing its open leg, and opening the next."""
+"""Plays the legs of a stored event, while holding the lock on its results folder.
+
+    async with running(folder, run_options, on_progress) as run:
+        await run.play_next_leg(...)  # if the command adds a leg
+        await run.finish_and_publish()
+
+Only one run at a time holds a folder. But the organiser may record a ruling at any moment, from another
+process. A ruling changes the record's head, and can make more games due. So a run reads the record again
+after each slow step, and it stops only when it has seen a head at which no game is due.
+"""
 
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
@@ -14,7 +23,7 @@ from referee.common.text import counted
 from referee.play.pending_games import PendingGames
 from referee.play.workers.batch import Played
 from referee.service.preparing import PreparedBots, prepare_bots
-from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, warner
+from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, report_warning
 from referee.service.publishing import publish
 from referee.service.request import RunOptions, require_all
 from referee.tournament.formats.extension import replacement_games
@@ -28,83 +37,121 @@ from referee.tournament.standings.standings import tally
 from referee.tournament.storage.folder import Busy, ResultsFolder
 from referee.tournament.storage.repair import repair
 
-Format = Callable[[EventRecord], LegSchedule | None]
+LegScheduler = Callable[[EventRecord], LegSchedule | None]
+"""Returns the schedule of the leg that should follow this record, or None if no leg is needed."""
 
 
 class Run:
-    """One command's hold on a results folder, through which it plays the event's legs."""
+    """One command's use of a locked results folder, through which it plays the event's legs."""
 
     def __init__(self, results: ResultsFolder, options: RunOptions, on_progress: ProgressCallback) -> None:
         self.results = results
         self.options = options
         self._on_progress = on_progress
         self.lock = ExitStack()
-        """It holds the folder's lock, which keeps other runs out."""
+        """Holds the folder's lock, which keeps other runs out."""
         self.legs_played = 0
 
     def repair(self, legs: Iterable[Leg]) -> None:
-        mended = repair(self.results, legs)
-        if mended.rows_rebuilt:
-            self._on_progress(
-                Note(f"Took {counted(mended.rows_rebuilt, 'game')} into the database from the replays.")
-            )
-        if mended.to_play_again:
-            again = counted(mended.to_play_again, "game")
-            warner(self._on_progress)(
-                f"Playing {again} again, since a replay is missing or damaged. The standings will say so."
+        """Make the database and the replays of these legs agree, and report what that took."""
+        outcome = repair(self.results, legs)
+        if outcome.rows_rebuilt:
+            games = counted(outcome.rows_rebuilt, "game")
+            self._on_progress(Note(f"Restored {games} to the database from the replays."))
+        if outcome.to_play_again:
+            games = counted(outcome.to_play_again, "game")
+            report_warning(
+                self._on_progress,
+                f"Playing {games} again, since a replay is missing or damaged. The standings will say so.",
             )
 
     async def finish_open_leg(self) -> None:
-        if (leg := self.results.record().open_leg) is None:
+        """Play the rest of the leg that an earlier run left open, if there is one."""
+        leg = self.results.record().open_leg
+        if leg is None:
             return
         self.repair([leg])
         pending = PendingGames(self.results)
-        if not pending.end_if_done():
-            async with self._assembled(pending.entries()) as prepared:
-                require_all(prepared.field)
-                await self.play_open_leg(prepared)
+        if pending.end_if_done():
+            return
+        async with self._prepare(pending.entries()) as prepared:
+            require_all(prepared.bots)
+            await self.play_open_leg(prepared)
 
     async def play_open_leg(self, prepared: PreparedBots) -> None:
+        """Play the open leg's pending games with bots that are already built, and end the leg."""
         pending = PendingGames(self.results)
 
-        def take(played: Played) -> None:
-            if not (pending.comparison and pending.comparison.is_decided()):
-                pending.take(played)
-                self._on_progress(played)
+        def record_game(played: Played) -> None:
+            if pending.comparison and pending.comparison.is_decided():
+                return  # The game was still being played when the verdict came.
+            pending.take(played)
+            self._on_progress(played)
 
         self.legs_played += 1
-        self._on_progress(LegBegins(self.results.record().legs[-1], pending.played, pending.comparison))
-        while not pending.end_if_done():  # a ruling that is undone meanwhile brings games back
-            await prepared.play(pending.batches(), take, pending.wants)
+        leg = self.results.record().legs[-1]
+        self._on_progress(LegBegins(leg, pending.played, pending.comparison))
+        # This is a loop because undoing a ruling in the meantime brings games back.
+        while not pending.end_if_done():
+            await prepared.play(pending.batches(), record_game, pending.wants)
 
-    async def play_next_leg(self, next_draw: Format) -> bool:
-        """False if the format has none. The secret is made once the bots are built."""
-        while (draw := next_draw(record := self.results.read()[0])) is not None:
-            seated = sorted(set().union(*draw.tables))
-            async with self._assembled([draw.entries[index] for index in seated]) as prepared:
-                require_all(prepared.field)
-                with self.results.publishing():
-                    if self.results.record().head != record.head:  # a ruling came during the builds
-                        continue
-                    last = record.legs[-1].plan
-                    plan = new_leg(draw, new_secret(self.options.seed, last.number + 1), last, record.head)
-                    self.results.append(record, LegBegun(commitment=plan.commitment, at=now()), plan)
-                publish(self.results)
-                await self.play_open_leg(prepared)
-            return True
-        return False
+    async def play_next_leg(self, scheduler: LegScheduler) -> bool:
+        """Begin and play the leg that the scheduler chooses. Return False if it chooses none.
+
+        The leg's secret is made only after its bots are built.
+        """
+        while True:
+            record, _ = self.results.read()
+            schedule = scheduler(record)
+            if schedule is None:
+                return False
+            positions = sorted(set().union(*schedule.tables))
+            entries = [schedule.entries[position] for position in positions]
+            async with self._prepare(entries) as prepared:
+                require_all(prepared.bots)
+                if self._begin_leg(schedule, record):
+                    publish(self.results)
+                    await self.play_open_leg(prepared)
+                    return True
+            # A ruling came during the builds, so the leg must be scheduled again.
+
+    def _begin_leg(self, schedule: LegSchedule, record: EventRecord) -> bool:
+        """Add a leg to the record. Return False, and add nothing, if `record` is out of date."""
+        with self.results.publishing():
+            if self.results.record().head != record.head:
+                return False
+            previous_plan = record.legs[-1].plan
+            secret = new_secret(self.options.seed, previous_plan.number + 1)
+            plan = new_leg(schedule, secret, previous_plan, record.head)
+            self.results.append(record, LegBegun(commitment=plan.commitment, at=now()), plan)
+        return True
 
     async def play_replacement_games(self) -> None:
-        while await self.play_next_leg(
-            lambda record: replacement_games(record) or self._rest_of_playoff(record)
-        ):
-            pass
+        """Play legs until every game that a ruling removed is replaced, and any playoff is finished."""
+        played_a_leg = True
+        while played_a_leg:
+            played_a_leg = await self.play_next_leg(self._schedule_due_games)
+
+    def _schedule_due_games(self, record: EventRecord) -> LegSchedule | None:
+        replacements = replacement_games(record)
+        if replacements is not None:
+            return replacements
+        return self._schedule_rest_of_playoff(record)
+
+    def _schedule_rest_of_playoff(self, record: EventRecord) -> LegSchedule | None:
+        if not playoff_legs(record):
+            return None
+        standings = tally(record, self.results.database.summaries())
+        playoff = standings.playoff
+        if playoff is None:
+            return None
+        return playoff_draw(standings, len(playoff.order), playoff.max_deals)
 
     async def finish_and_publish(self) -> None:
         """Play every game that is still due, publish, and release the folder. Call this last."""
         head = await self._finish_pending()
         self.lock.close()
-        # A ruling that came since then found the folder held, and left its games to this run.
+        # A ruling that came since then found the folder locked, and left its games to this run.
         with suppress(Busy):
             while self.results.record().head != head:
                 with self.results.sole_run():
@@ -120,15 +167,8 @@ class Run:
                 publish(self.results)
                 return head
 
-    def _rest_of_playoff(self, record: EventRecord) -> LegSchedule | None:
-        if not playoff_legs(record):
-            return None
-        standings = tally(record, self.results.database.summaries())
-        if (playoff := standings.playoff) is None:
-            return None
-        return playoff_draw(standings, len(playoff.order), playoff.max_deals)
-
-    def _assembled(self, entries: list[Entry]) -> AbstractAsyncContextManager[PreparedBots]:
+    def _prepare(self, entries: list[Entry]) -> AbstractAsyncContextManager[PreparedBots]:
+        """Build these entries from the packages that the results folder keeps."""
         self.results.check_packages(entries)
         return prepare_bots(GatheredBots(entries), self.results.config, self.options, self._on_progress)
 
@@ -137,9 +177,12 @@ class Run:
 async def running(
     folder: Path, run_options: RunOptions, on_progress: ProgressCallback, is_kept: bool = True
 ) -> AsyncIterator[Run]:
-    """Lock the folder for a run. If the run is interrupted or the machine fails, say how to go on."""
+    """Lock the folder for a run. If the run is interrupted or the machine fails, say how to continue.
+
+    `is_kept` is False for a temporary folder, which nobody can resume.
+    """
     with ResultsFolder(folder, writable=True) as results:
-        resume = f"pitspit resume {quoted_path(results.folder)}{run_options.cluster.as_flags()}"
+        resume_command = f"pitspit resume {quoted_path(results.folder)}{run_options.cluster.as_flags()}"
         run = Run(results, run_options, on_progress)
         try:
             with run.lock:
@@ -147,29 +190,40 @@ async def running(
                 yield run
         except (KeyboardInterrupt, trio.Cancelled):
             if _can_resume(results):
-                on_progress(Interrupted(results.database.count(), resume if is_kept else None))
+                on_progress(Interrupted(results.database.count(), resume_command if is_kept else None))
             raise
         except (OSError, MachineError) as error:
-            cause = f"Cannot write the results: {cause_of(error)}." if isinstance(error, OSError) else error
-            if not is_kept:
-                raise MachineError(str(cause)) from None
-            stopped = MachineError(f"{cause} Finished games are kept.")
-            if run.legs_played or _can_resume(results):
-                stopped = MachineError(f"{stopped} Mend that, then run: {resume}")
-                stopped.remedy = resume
-            raise stopped from None
+            raise _stopped_error(error, run, resume_command, is_kept) from None
+
+
+def _stopped_error(
+    error: OSError | MachineError, run: Run, resume_command: str, is_kept: bool
+) -> MachineError:
+    """Return the error that tells the user why a run stopped, and what they can do now."""
+    cause = f"Cannot write the results: {cause_of(error)}." if isinstance(error, OSError) else str(error)
+    if not is_kept:
+        return MachineError(cause)
+    message = f"{cause} Finished games are kept."
+    if not run.legs_played and not _can_resume(run.results):
+        return MachineError(message)
+    resumable_error = MachineError(f"{message} Fix this problem, then run: {resume_command}")
+    resumable_error.remedy = resume_command
+    return resumable_error
 
 
 def _can_resume(results: ResultsFolder) -> bool:
-    """If no leg was begun, it takes the same command again."""
-    with suppress(Error):
-        return not (record := results.record()).is_over or not results.is_published(record)
-    return True
+    """Return whether `resume` has work to do. If no leg was begun, the user needs the same command again."""
+    try:
+        record = results.record()
+        return not record.is_over or not results.is_published(record)
+    except Error:
+        return True
 
 
-def refuse_a_trial(results: ResultsFolder) -> None:
+def require_not_trial(results: ResultsFolder) -> None:
+    """Raise InputError if the folder holds a gauntlet or a comparison, which cannot be changed."""
     if results.event.trial is not None:
         raise InputError(
-            f"{results.folder} holds a gauntlet or a comparison, which takes no more legs and no rulings. "
+            f"{results.folder} holds a gauntlet or a comparison. You cannot add games or rulings to it. "
             "Play a new one."
         )

@@ -1,4 +1,8 @@
-"""A tournament file: the arguments of `pitspit tournament` as TOML, with paths relative to the file."""
+"""Reads a tournament file: the arguments of `pitspit tournament` as TOML, with paths relative to the file.
+
+The file's keys are first flattened to lower-case names such as "deals" and "cluster.address". Each name then
+belongs to the top level, to [cluster], to [contest], or to the game's settings.
+"""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.gathering import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
-from referee.bots.packages.params import checked_by_bot
+from referee.bots.packages.params import ParamsByBot, checked_by_bot
 from referee.common.errors import InputError
 from referee.common.files import read_limited
 from referee.common.text import nearest_key, printable
@@ -20,40 +24,53 @@ from referee.games.settings.resolving import game_named, parse_overrides, resolv
 from referee.games.settings.values import MAX_JOBS, all_keys
 from referee.play.workers.cluster.access import ClusterAccess, full_address
 from referee.service.contest_settings import ContestTerms
-from referee.service.progress import ProgressCallback, warner
+from referee.service.progress import ProgressCallback, report_warning
 from referee.service.request import Request, warn_of_unused
 from referee.tournament.record.plan import MAX_GAMES, MAX_SEED_LENGTH
 
-_READ_ONLY = "sandbox.read_only"
-_CLUSTER, _CONTEST = "cluster.", "contest."
+_READ_ONLY_KEY = "sandbox.read_only"
+_CLUSTER_PREFIX = "cluster."
+_CONTEST_PREFIX = "contest."
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TournamentFile(Request):
-    """Its paths, but for the bots', have been joined to `base`."""
+    """The request in a tournament file. Its paths have been joined to `base`, except those of the bots."""
 
     unused_keys: tuple[str, ...]
-    """Settings that belong to the other game."""
+    """The settings that were given, but belong to the other game."""
     deals: int | None
     out: Path | None
     contest: ContestTerms
 
 
+def _one_bot_as_list(value: object) -> object:
+    """Let a single bot be written without brackets. "a, b" is left to fail: it is a list that lacks them."""
+    if isinstance(value, str) and "," not in value:
+        return [value]
+    return value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
 _Text = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
-# One bot needs no brackets, but "a, b" is a list that lacks them.
-_Texts = Annotated[list[_Text], BeforeValidator(lambda v: [v] if isinstance(v, str) and "," not in v else v)]
+_Bots = Annotated[list[_Text], BeforeValidator(_one_bot_as_list)]
 _Game = Annotated[str, Field(pattern=rf"(?i)^\s*({'|'.join(GAMES)})\s*$")]
-_Switch = Annotated[bool, Field(description="true or false")]
+_Boolean = Annotated[bool, Field(description="true or false")]
 _Path = Annotated[_Text | None, Field(description="a path in quotes")]
 
 
-class _Top(BaseModel):
-    game: Annotated[list[_Game], BeforeValidator(lambda v: v if isinstance(v, list) else [v])] = Field(
+class _TopLevel(BaseModel):
+    """The keys above the file's first table. An error about a value quotes the field's description."""
+
+    game: Annotated[list[_Game], BeforeValidator(_as_list)] = Field(
         min_length=1, max_length=len(GAMES), description=" or ".join(f'"{game}"' for game in GAMES)
     )
-    bots: _Texts = Field(
+    bots: _Bots = Field(
         [],
         max_length=MAX_ENTRIES,
         description=f'a list of up to {MAX_ENTRIES:,} bots, such as ["a.py", "greedy"]',
@@ -63,143 +80,199 @@ class _Top(BaseModel):
     )
     seed: Words | None = Field(
         None,
-        min_length=1,  # a blank would otherwise give a secret that everyone knows
+        min_length=1,  # An empty seed would give a secret that everyone knows.
         max_length=MAX_SEED_LENGTH,
         description=f"text of 1 to {MAX_SEED_LENGTH:,} characters in quotes (omit it for a random secret)",
     )
     jobs: Count | None = Field(None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}")
     name: Words | None = Field(None, description="text in quotes")
     out: _Path = None
-    no_sandbox: _Switch = False
-    no_clock: _Switch = False
-    in_process: _Switch = False
+    no_sandbox: _Boolean = False
+    no_clock: _Boolean = False
+    in_process: _Boolean = False
 
 
-class _Cluster(BaseModel):
+class _ClusterTable(BaseModel):
+    """The keys under [cluster]."""
+
     address: _Text | None = Field(None, description='an address such as "tls://scheduler:8786"')
     tls_ca_file: _Path = None
     tls_cert: _Path = None
     tls_key: _Path = None
-    insecure: _Switch = False
+    insecure: _Boolean = False
 
 
 def file_keys() -> list[str]:
-    """Every key of a tournament file. Those in a table are written TABLE.KEY."""
-    tables = {_CLUSTER: _Cluster.model_fields, _CONTEST: ContestTerms.model_fields}
-    return [*_Top.model_fields, *all_keys(), *(table + name for table in tables for name in tables[table])]
+    """Return every key of a tournament file. A key in a table is written TABLE.KEY."""
+    cluster_keys = [_CLUSTER_PREFIX + name for name in _ClusterTable.model_fields]
+    contest_keys = [_CONTEST_PREFIX + name for name in ContestTerms.model_fields]
+    return [*_TopLevel.model_fields, *all_keys(), *cluster_keys, *contest_keys]
 
 
 def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> TournamentFile:
-    """The file, with `--set` arguments on top. Its bots need not exist. Raises InputError."""
-    first, *others = read_by_game(path, overrides)
-    if others:
-        raise InputError(f"{path}: game lists both, as only a contest may. Name one, or use: pitspit host")
-    return first
+    """Read a file that names one game, and apply the `--set` values. Its bots need not exist.
+
+    Raises InputError.
+    """
+    files = read_by_game(path, overrides)
+    if len(files) > 1:
+        raise InputError(
+            f"{path}: game lists both games, which only a hosted contest can do. "
+            "Name one game, or use: pitspit host"
+        )
+    return files[0]
+
+
+def requests_from_file(
+    path: Path, overrides: Sequence[str] | None, no_sandbox: bool, on_progress: ProgressCallback
+) -> list[Request]:
+    """Return a request for each game of the file. It has the file's settings, but no bots."""
+    files = read_by_game(path, overrides)
+    first = files[0]
+    warn_of_unused(first.unused_keys, first.settings.game, on_progress)
+    if first.no_sandbox and not no_sandbox:
+        report_warning(on_progress, f"{path} turns the sandbox off.")
+    return [
+        Request(file.settings, bots=(), no_sandbox=file.no_sandbox, no_clock=file.no_clock, secrets=[path])
+        for file in files
+    ]
 
 
 def read_by_game(
     path: Path, overrides: Sequence[str] | None = None, defaults: Mapping[str, Any] | None = None
 ) -> list[TournamentFile]:
-    """One for each game that the file names. `defaults` are settings, by key."""
+    """Read the file, and return a TournamentFile for each game that it names. Raises InputError.
+
+    `defaults` has settings, by key, that apply unless the file changes them.
+    """
     document = parse_toml(read_limited(path, MAX_TOML_BYTES), str(path))
-    base = path.parent
     try:
-        typed = next((key for key in document if key.lower() == "params"), "")
-        params = checked_by_bot(document.pop(typed, {}), "[params]")
-        values = _by_key(document)
-        top, cluster = _validated(_Top, values), _validated(_Cluster, values, _CLUSTER)
-        contest, games = _validated(ContestTerms, values, _CONTEST), dict.fromkeys(map(game_named, top.game))
-        chosen = {**(defaults or {}), **{key: value for key, value in values.items() if key in all_keys()}}
-        in_file = resolve(top.game[0], base=chosen)
+        params = _pop_params(document)
+        values = _values_by_key(document)
+        top = _validate_table(_TopLevel, values)
+        cluster = _validate_table(_ClusterTable, values, _CLUSTER_PREFIX)
+        contest = _validate_table(ContestTerms, values, _CONTEST_PREFIX)
+        games = dict.fromkeys(game_named(game) for game in top.game)
+        setting_values = dict(defaults or {})
+        setting_values.update({key: value for key, value in values.items() if key in all_keys()})
+        settings = resolve(top.game[0], base=setting_values)
         if cluster.address is not None:
-            full_address(cluster.address)
+            full_address(cluster.address)  # This refuses a bad address.
     except InputError as error:
-        where = " It goes above the first table." if isinstance(error, BadValue) and not error.given else ""
-        raise InputError(f"{path}: {error}{where}") from None
+        message = f"{path}: {error}"
+        if isinstance(error, BadValue) and not error.given:
+            message += " It goes above the first table."
+        raise InputError(message) from None
 
-    def beside(typed: str | None) -> Path | None:
-        return None if typed is None else base / os.path.expanduser(typed)
-
-    # Absolute, since they are stored for `resume`, which may start anywhere.
-    chosen[_READ_ONLY] = [str(base.absolute() / os.path.expanduser(p)) for p in in_file.sandbox.read_only]
-    tls_files = beside(cluster.tls_ca_file), beside(cluster.tls_cert), beside(cluster.tls_key)
+    base = path.parent
+    # These paths are made absolute because they are stored for `resume`, which may start in any folder.
+    setting_values[_READ_ONLY_KEY] = [
+        str(base.absolute() / os.path.expanduser(read_only)) for read_only in settings.sandbox.read_only
+    ]
+    unused: tuple[str, ...] = ()
+    if len(games) == 1:
+        unused = tuple(unused_keys(settings.game, setting_values | parse_overrides(overrides)))
     file = TournamentFile(
-        settings=in_file,
-        unused_keys=()
-        if len(games) > 1
-        else tuple(unused_keys(in_file.game, chosen | parse_overrides(overrides))),
+        settings=settings,
+        unused_keys=unused,
         contest=contest,
         base=base,
         params=params,
-        bots=tuple(_tidy_bot(bot, base) for bot in top.bots),
-        secrets=[path],  # it may hold the seed
-        out=beside(top.out),
-        cluster=ClusterAccess(
-            cluster.address and cluster.address.strip().lower(), *tls_files, cluster.insecure
-        ),
+        bots=tuple(_normalise_bot(bot, base) for bot in top.bots),
+        secrets=[path],  # The file may hold the seed.
+        out=_path_from(base, top.out),
+        cluster=_cluster_access(cluster, base),
         **top.model_dump(exclude={"game", "bots", "out"}),
     )
-    return [replace(file, settings=resolve(game, overrides, chosen)) for game in games]
+    return [replace(file, settings=resolve(game, overrides, setting_values)) for game in games]
 
 
-def _by_key(document: Mapping[str, Any]) -> dict[str, Any]:
+def _pop_params(document: dict[str, Any]) -> ParamsByBot:
+    """Remove [params] from the document, and return it. Its keys are bots' names, so it is not flattened."""
+    key = next((key for key in document if key.lower() == "params"), "")
+    return checked_by_bot(document.pop(key, {}), "[params]")
+
+
+def _values_by_key(document: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the document's values by flattened key. Raises InputError for an unknown or repeated key."""
     values: dict[str, Any] = {}
-    known = file_keys()
-    for key, value in _flattened(document):
-        if key not in known:
-            raise InputError(_unknown(key, known))
+    known_keys = file_keys()
+    for key, value in _flatten(document):
+        if key not in known_keys:
+            raise InputError(_unknown_key_message(key, known_keys))
         if key in values:
             raise InputError(f"{key} is given twice. Remove one.")
         values[key] = value
     return values
 
 
-def _flattened(document: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flatten(document: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in document.items():
-        if isinstance(value, dict) and name.lower() not in _Top.model_fields:
-            yield from ((f"{name}.{inner}".lower(), item) for inner, item in value.items())
+        is_table = isinstance(value, dict) and name.lower() not in _TopLevel.model_fields
+        if is_table:
+            for inner_name, inner_value in value.items():
+                yield f"{name}.{inner_name}".lower(), inner_value
         else:
             yield name.lower(), value
 
 
-def _unknown(key: str, known: Sequence[str]) -> str:
-    if inside := [other for other in known if other.startswith(f"{key}.")]:
-        example = inside[0].partition(".")[2]
+def _table_of(key: str) -> str:
+    """Return the table that a flattened key is in, or "" for the top level."""
+    return key.rpartition(".")[0]
+
+
+def _unknown_key_message(key: str, known_keys: Sequence[str]) -> str:
+    keys_inside = [known for known in known_keys if known.startswith(f"{key}.")]
+    if keys_inside:
+        example = keys_inside[0].partition(".")[2]
         return f"{key} is a table. Write [{key}] on a line of its own, then keys such as {example}."
-    problem = f'There is no key "{printable(key, 80)}".'
-    if (meant := nearest_key(key, known)) is None:
-        table = key.rpartition(".")[0]
-        neighbours = [other for other in known if other.rpartition(".")[0] == table]
-        tables = dict.fromkeys(f"[{other.split('.')[0]}]" for other in known if "." in other)
-        listing = f"The keys there are {', '.join(neighbours)}." if neighbours else ""
-        return f"{problem} {listing or 'The tables are ' + ', '.join(tables) + '.'}"
-    table, _, name = meant.rpartition(".")
-    if table == key.rpartition(".")[0]:
-        return f"{problem} Did you mean {name}?"
-    return f"{problem} Did you mean {name}, {f'under [{table}]' if table else 'above the first table'}?"
+    return f'There is no key "{printable(key, 80)}". {_advice_for_unknown_key(key, known_keys)}'
 
 
-def _validated(model: type[ModelT], values: Mapping[str, Any], prefix: str = "") -> ModelT:
-    keys = {name: prefix + name for name in model.model_fields}
-    return validated(model, {name: values[key] for name, key in keys.items() if key in values}, keys)
+def _advice_for_unknown_key(key: str, known_keys: Sequence[str]) -> str:
+    likely_key = nearest_key(key, known_keys)
+    if likely_key is not None:
+        table, _, name = likely_key.rpartition(".")
+        if table == _table_of(key):
+            return f"Did you mean {name}?"
+        if table:
+            return f"Did you mean {name}, under [{table}]?"
+        return f"Did you mean {name}, above the first table?"
+    keys_in_same_table = [known for known in known_keys if _table_of(known) == _table_of(key)]
+    if keys_in_same_table:
+        return f"The keys there are {', '.join(keys_in_same_table)}."
+    tables = dict.fromkeys(f"[{known.split('.')[0]}]" for known in known_keys if "." in known)
+    return f"The tables are {', '.join(tables)}."
 
 
-def _tidy_bot(spec: str, base: Path) -> str:
-    """A built-in bot's name may be in any letter case, unless a file has that very name."""
-    name, equals, bot = spec.rpartition("=")
-    is_word = bot.strip().lower() in (*BUILT_IN, *WITHOUT_FILES) and not os.path.lexists(base / bot)
-    return name + equals + bot.strip().lower() if is_word else spec
+def _validate_table(model: type[ModelT], values: Mapping[str, Any], prefix: str = "") -> ModelT:
+    """Build the model from the values whose keys are `prefix` followed by one of its fields."""
+    key_by_field = {name: prefix + name for name in model.model_fields}
+    given = {name: values[key] for name, key in key_by_field.items() if key in values}
+    return validated(model, given, key_by_field)
 
 
-def conditions_of(
-    path: Path, overrides: Sequence[str] | None, no_sandbox: bool, on_progress: ProgressCallback
-) -> list[Request]:
-    """For each game of the file, a request with no bots under its settings."""
-    first, *_ = files = read_by_game(path, overrides)
-    warn_of_unused(first.unused_keys, first.settings.game, on_progress)
-    if first.no_sandbox and not no_sandbox:
-        warner(on_progress)(f"{path} turns the sandbox off.")
-    return [
-        Request(file.settings, (), no_sandbox=file.no_sandbox, no_clock=file.no_clock, secrets=[path])
-        for file in files
-    ]
+def _path_from(base: Path, text: str | None) -> Path | None:
+    if text is None:
+        return None
+    return base / os.path.expanduser(text)
+
+
+def _cluster_access(table: _ClusterTable, base: Path) -> ClusterAccess:
+    return ClusterAccess(
+        address=None if table.address is None else table.address.strip().lower(),
+        tls_ca_file=_path_from(base, table.tls_ca_file),
+        tls_cert=_path_from(base, table.tls_cert),
+        tls_key=_path_from(base, table.tls_key),
+        insecure=table.insecure,
+    )
+
+
+def _normalise_bot(text: str, base: Path) -> str:
+    """Put a built-in bot's name in lower case, unless a file has exactly the name that was written."""
+    name, equals_sign, bot = text.rpartition("=")
+    lower_case = bot.strip().lower()
+    is_built_in = lower_case in BUILT_IN or lower_case in WITHOUT_FILES
+    if is_built_in and not os.path.lexists(base / bot):
+        return name + equals_sign + lower_case
+    return text

@@ -1,4 +1,4 @@
-"""Round-robin events: from a request, or from a stopped run, to published results."""
+"""Plays a round-robin tournament, from a request or from a stopped run, to published results."""
 
 import shutil
 from dataclasses import replace
@@ -11,26 +11,13 @@ from referee.games.settings.values import Settings
 from referee.service.output_paths import new_results_folder
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, warner
-from referee.service.request import Request, RunOptions, choose_config, fill_table, playing
+from referee.service.request import Request, RunOptions, choose_config, fill_table, only_players_of
 from referee.service.running import running
 from referee.tournament.formats.round_robin import check_round_robin_size, plan_event
 from referee.tournament.record.plan import LegPlan, new_secret
 from referee.tournament.storage.folder import check_unused, create_results
 
 MAX_EVENT_NAME = 100
-
-
-def plan_round_robin(
-    request: Request, settings: Settings, field: GatheredBots, store: Path, deals: int | None
-) -> LegPlan:
-    entries = fill_table(settings.game, field.entries, store)
-    return plan_event(settings, new_secret(request.seed), entries, deals, request.no_clock)
-
-
-def event_name(typed: str | None) -> str | None:
-    if typed is not None and not 0 < len(typed.strip()) <= MAX_EVENT_NAME:
-        raise InputError(f"An event's name must have 1 to {MAX_EVENT_NAME} characters.")
-    return typed and printable(" ".join(typed.split()))
 
 
 async def run_tournament(
@@ -40,43 +27,80 @@ async def run_tournament(
 
     Bad input leaves no folder behind.
     """
-    if out is not None:
-        check_unused(out)
+    request = with_results_folder(request, out)
     name = event_name(request.name)
+    game = request.settings.game
 
-    request = replace(request, outputs=[out] if out else [])
-    async with gathered_bots(request, on_progress) as (field, store):
-        field = playing(request.settings.game, field)
-        check_round_robin_size(request.settings, len(field.entries), deals)
-        config = choose_config(request, field.entries, store, warner(on_progress))
-        async with prepare_bots(field, config, request, on_progress, check_startup=True) as prepared:
-            field = prepared.field
-            for absent in field.left_out:
-                on_progress(absent)
-            event = plan_round_robin(request, config.settings, field, store, deals)
-            out = out or new_results_folder(event.settings.game)
-            create_results(out, event, config, field.left_out, name)
-            await play_first_leg(request, prepared, out, on_progress)
-    return out
+    # Gather the bots. An event that is too large is refused before anything is built.
+    async with gathered_bots(request, on_progress) as (gathered, store):
+        bots = only_players_of(game, gathered)
+        check_round_robin_size(request.settings, len(bots.entries), deals)
+
+        # Build them. A bot that does not build or start is left out.
+        config = choose_config(request, bots.entries, store, warner(on_progress))
+        async with prepare_bots(bots, config, request, on_progress, check_startup=True) as prepared:
+            for left_out in prepared.bots.left_out:
+                on_progress(left_out)
+
+            # Plan the games, and store the plan.
+            plan = plan_round_robin(request, config.settings, prepared.bots, store, deals)
+            folder = out or new_results_folder(game)
+            create_results(folder, plan, config, prepared.bots.left_out, name)
+
+            await play_and_publish(request, prepared, folder, on_progress)
+    return folder
 
 
-async def play_first_leg(
+def with_results_folder(request: Request, out: Path | None) -> Request:
+    """Return the request with `out` hidden from the bots. Raises InputError if `out` is already in use."""
+    if out is None:
+        return replace(request, outputs=[])
+    check_unused(out)
+    return replace(request, outputs=[out])
+
+
+def event_name(name: str | None) -> str | None:
+    """Return the name that the user gave to an event, as one printable line. Raises InputError."""
+    if name is None:
+        return None
+    if not 1 <= len(name.strip()) <= MAX_EVENT_NAME:
+        raise InputError(f"An event's name must have 1 to {MAX_EVENT_NAME} characters.")
+    return printable(" ".join(name.split()))
+
+
+def plan_round_robin(
+    request: Request, settings: Settings, bots: GatheredBots, store: Path, deals: int | None
+) -> LegPlan:
+    """Plan the first leg of a tournament between these bots, and any house bots that they need."""
+    entries = fill_table(settings.game, bots.entries, store)
+    secret = new_secret(request.seed)
+    return plan_event(settings, secret, entries, deals, request.no_clock)
+
+
+async def play_and_publish(
     request: Request,
     prepared: PreparedBots,
     folder: Path,
     on_progress: ProgressCallback,
     is_kept: bool = True,
 ) -> None:
+    """Play the first leg of a new results folder, and publish it."""
     async with running(folder, request, on_progress, is_kept) as run:
-        scratch, prepared.config = prepared.config.store.parent, run.results.config
-        shutil.rmtree(scratch)  # a long run that is killed should leave no entries about
+        # The results folder now has its own copy of the bots, so they play from there. The temporary copy
+        # is removed straight away, so that a long run that is killed does not leave it behind.
+        temporary_folder = prepared.config.store.parent
+        prepared.config = run.results.config
+        shutil.rmtree(temporary_folder)
+
         await run.play_open_leg(prepared)
         await run.finish_and_publish()
 
 
 async def resume_tournament(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> None:
+    """Repair a stopped event, play its missing games, and publish it."""
     async with running(folder, run_options, on_progress) as run:
-        run.repair(leg for leg in run.results.record().legs if leg.digest)
+        finished_legs = [leg for leg in run.results.record().legs if leg.digest]
+        run.repair(finished_legs)
         await run.finish_and_publish()
     if not run.legs_played:
         on_progress(Note("Every game has been played."))

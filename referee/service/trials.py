@@ -1,28 +1,34 @@
-"""An entrant's trials: is the new bot better than the old one, and which of several is the best?"""
+"""Plays an entrant's trials: a comparison of a new bot with an old one, and a gauntlet of several bots.
+
+In a trial, each *candidate* plays the same deals against the same opponents, which are called the *field*.
+A comparison in a game for two has no field: its two candidates play each other.
+"""
 
 import copy
+import math
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
 from referee.bots.packages.gathering import BUILT_IN, WITHOUT_FILES, GatheredBots, names_entries
-from referee.bots.packages.names import distinct_names
 from referee.common.errors import InputError
+from referee.games.settings.values import Settings
 from referee.reports.replays.first_difference import FirstDifference, worst_deals
 from referee.service.output_paths import new_results_folder
 from referee.service.preparing import gathered_bots, prepare_bots
-from referee.service.progress import ProgressCallback, warner
-from referee.service.request import Request, choose_config, playing, require_all
-from referee.service.tournaments import play_first_leg
+from referee.service.progress import ProgressCallback, report_warning, warner
+from referee.service.request import Request, cannot_play_error, choose_config, only_players_of, unused_names
+from referee.service.tournaments import play_and_publish, with_results_folder
 from referee.tournament.formats.trials import filled, plan_trial, variants
 from referee.tournament.record import layout
-from referee.tournament.record.plan import ComparisonTerms, LegPlan, new_secret
+from referee.tournament.record.plan import MOST_ENTRANTS, ComparisonTerms, LegPlan, check_size, new_secret
 from referee.tournament.standings.comparison import ComparisonTest, Setback
 from referee.tournament.standings.remarks import new_less_old, verdict_text
 from referee.tournament.standings.standings import Standings
@@ -34,33 +40,64 @@ from referee.tournament.standings.statistics.sequential import (
     SequentialTest,
     Verdict,
 )
-from referee.tournament.storage.folder import ResultsFolder, check_unused, create_results
+from referee.tournament.storage.folder import ResultsFolder, create_results
 
-_USUAL_FIELD = "greedy"
-MOST_DEALS_TO_COMPARE = 100_000
+MAX_DEALS_TO_COMPARE = 100_000
+_DEFAULT_FIELD_BOT = "greedy"
 
 
 @dataclass(frozen=True)
-class Compared:
+class ComparisonResult:
+    """What a finished comparison found."""
+
     comparison: ComparisonTest
     standings: Standings
-    worst: list[tuple[Setback, FirstDifference]]
+    worst_deals: list[tuple[Setback, FirstDifference]]
+    """The deals in which the new bot did worst, each with the first move at which the two bots differed."""
 
     @property
     def points(self) -> Gap | None:
-        """The new bot's less the old one's, where they play a field."""
-        return new_less_old(self.standings) if "field" in self.comparison.records else None
+        """The new bot's points minus the old bot's. None if they played each other, and not a field."""
+        if "field" not in self.comparison.records:
+            return None
+        return new_less_old(self.standings)
 
     @property
     def more_deals(self) -> int | None:
-        return self.comparison.test.deals_to_go if self.comparison.verdict is Verdict.UNDECIDED else None
+        """About how many more deals a verdict would need. None if there is a verdict."""
+        if self.comparison.verdict is not Verdict.UNDECIDED:
+            return None
+        return self.comparison.test.deals_to_go
+
+
+@dataclass(frozen=True)
+class _TrialRequest:
+    """What the user asked for."""
+
+    request: Request
+    """Its bots are the candidates, followed by the field."""
+    candidate_arguments: int
+    """How many of `request.bots` name candidates. One that is a folder of entries may name several."""
+    deals: int | None
+    comparison: ComparisonTerms | None
+    """None for a gauntlet."""
+
+    @property
+    def seats(self) -> int:
+        return GAMES[self.request.settings.game].seats
 
 
 async def run_gauntlet(
     request: Request, field: Sequence[str], deals: int | None, out: Path | None, on_progress: ProgressCallback
 ) -> Path:
-    """The request's bots are the candidates. Gives the results folder."""
-    return await _Trial(request, field, deals, None).play(out, on_progress)
+    """Play each of the request's bots against the field. Return the results folder."""
+    trial = _TrialRequest(
+        request=replace(request, bots=[*request.bots, *field]),
+        candidate_arguments=len(request.bots),
+        deals=deals,
+        comparison=None,
+    )
+    return await _run_trial(trial, out, on_progress, is_kept=True)
 
 
 async def compare_bots(
@@ -70,136 +107,195 @@ async def compare_bots(
     max_deals: int | None,
     out: Path | None,
     on_progress: ProgressCallback,
-) -> Compared:
-    """The request's bots are the new one and the old. With no `out`, nothing is kept."""
-    try:
-        terms = ComparisonTerms(
-            SequentialTest(DEFAULT_MARGIN if margin is None else margin).margin, DEFAULT_ERROR
-        )
-    except ValueError as error:
-        raise InputError(f"{str(error).capitalize()}. For 47% to 53%, pass --margin 0.03.") from None
+) -> ComparisonResult:
+    """Play the request's two bots, the new one and then the old one, until there is a verdict.
+
+    With no `out`, the games are not kept.
+    """
+    terms = _comparison_terms(margin)
     if any(isinstance(bot, str) and names_entries(bot) for bot in request.bots):
         raise InputError("compare takes single bots, not a folder of entries. Name one zip in it.")
-    if GAMES[game := request.settings.game].seats > 2:
-        field = [f"field-{bot}={bot}" if bot in BUILT_IN else bot for bot in field or [_USUAL_FIELD]]
-    elif field:
-        warner(on_progress)(f"--field has no effect in {game}: the two bots play each other.")
-        field = []
-    with ExitStack() as stack:
-        folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pitspit-")))
-        await _Trial(request, field, max_deals or DEFAULT_MAX_DEALS, terms).play(
-            folder, on_progress, out is not None
+    field = _comparison_field(request.settings.game, field, on_progress)
+    trial = _TrialRequest(
+        request=replace(request, bots=[*request.bots, *field]),
+        candidate_arguments=len(request.bots),
+        deals=max_deals or DEFAULT_MAX_DEALS,
+        comparison=terms,
+    )
+    with ExitStack() as cleanup:
+        folder = out
+        if folder is None:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pitspit-")))
+        await _run_trial(trial, folder, on_progress, is_kept=out is not None)
+        return _read_comparison(folder)
+
+
+async def _run_trial(
+    trial: _TrialRequest, out: Path | None, on_progress: ProgressCallback, is_kept: bool
+) -> Path:
+    """Gather the bots, build them, plan the trial, play it and publish it. Return its results folder."""
+    request = with_results_folder(trial.request, out)
+    game = request.settings.game
+
+    # Gather the bots. A trial that is too large is refused before anything is built.
+    async with gathered_bots(request, on_progress) as (gathered, store):
+        bots = only_players_of(game, gathered)
+        _require_files(trial, bots)
+        _require_named_bots(trial, bots)
+        if trial.comparison is None:
+            bots = _with_variants(trial, bots)
+        else:
+            bots = _with_bot_object_for_each_seat(trial, bots)
+        _check_trial_size(trial, bots)
+
+        # Build them.
+        config = choose_config(request, bots.entries, store, warner(on_progress))
+        async with prepare_bots(bots, config, request, on_progress, check_startup=True) as prepared:
+            _require_named_bots(trial, prepared.bots)
+            for left_out in prepared.bots.left_out:
+                on_progress(left_out)
+
+            # Plan the games, and store the plan.
+            plan = _plan(trial, config.settings, prepared.bots)
+            folder = out or new_results_folder(f"{game}-gauntlet")
+            create_results(folder, plan, config, prepared.bots.left_out)
+            if trial.comparison is not None:
+                _link_old_paths(folder)
+
+            await play_and_publish(request, prepared, folder, on_progress, is_kept)
+    return folder
+
+
+def _comparison_terms(margin: float | None) -> ComparisonTerms:
+    try:
+        test = SequentialTest(DEFAULT_MARGIN if margin is None else margin)
+        return ComparisonTerms(test.margin, DEFAULT_ERROR)
+    except ValueError as error:
+        raise InputError(f"{str(error).capitalize()}. For 47% to 53%, pass --margin 0.03.") from None
+
+
+def _comparison_field(
+    game: str, field: Sequence[str | Bot], on_progress: ProgressCallback
+) -> list[str | Bot]:
+    """Return the field of a comparison. Its built-in bots are renamed, so that no candidate has their name."""
+    if GAMES[game].seats == 2:
+        if field:
+            report_warning(on_progress, f"--field has no effect in {game}: the two bots play each other.")
+        return []
+    if not field:
+        field = [_DEFAULT_FIELD_BOT]
+    return [f"field-{bot}={bot}" if bot in BUILT_IN else bot for bot in field]
+
+
+def _read_comparison(folder: Path) -> ComparisonResult:
+    with ResultsFolder(folder) as results:
+        standings = results.standings()
+    comparison = standings.comparison
+    assert comparison is not None
+    if comparison.is_futile:
+        raise InputError(verdict_text(comparison))
+    find_replay = partial(layout.find_replay, folder)
+    return ComparisonResult(comparison, standings, worst_deals(find_replay, comparison))
+
+
+def _require_files(trial: _TrialRequest, bots: GatheredBots) -> None:
+    """Raise InputError for a human or an external bot. They could remember a deal that is played again."""
+    command = "gauntlet" if trial.comparison is None else "compare"
+    for entry in bots.entries:
+        if entry.kind in WITHOUT_FILES:
+            raise InputError(
+                f"{command} cannot use {entry.kind}, who would see each deal again. Name a bot's files."
+            )
+
+
+def _require_named_bots(trial: _TrialRequest, bots: GatheredBots) -> None:
+    """Raise BotFilesError if a bot was left out. Only a folder of entries may lose some of its bots."""
+    arguments_with_a_bot = {bots.origins[entry.name] for entry in bots.entries}
+    for left_out in bots.left_out:
+        argument = bots.origins[left_out.name]
+        folder_has_others = argument in arguments_with_a_bot and names_entries(
+            str(trial.request.bots[argument])
         )
-        with ResultsFolder(folder) as results:
-            standings = results.standings()
-        assert standings.comparison is not None
-        if standings.comparison.is_futile:
-            raise InputError(verdict_text(standings.comparison))
-        return Compared(
-            standings.comparison,
-            standings,
-            worst_deals(partial(layout.find_replay, folder), standings.comparison),
-        )
+        if not folder_has_others:
+            raise cannot_play_error(left_out)
 
 
-class _Trial:
-    def __init__(
-        self, request: Request, field: Sequence[str | Bot], deals: int | None, terms: ComparisonTerms | None
-    ) -> None:
-        self._request = replace(request, bots=[*request.bots, *field])
-        self._candidate_specs, self._deals, self._terms = len(request.bots), deals, terms
-        self._secret = new_secret(request.seed)
-
-    async def play(self, out: Path | None, on_progress: ProgressCallback, is_kept: bool = True) -> Path:
-        if out is not None:
-            check_unused(out)
-        request = replace(self._request, outputs=[out] if out else [])
-        async with gathered_bots(request, on_progress) as (field, store):
-            field = self._screen(field)
-            config = choose_config(request, field.entries, store, warner(on_progress))
-            async with prepare_bots(field, config, request, on_progress, check_startup=True) as prepared:
-                field = prepared.field
-                event = self._plan(field, replace(request, settings=config.settings))
-                for absent in field.left_out:
-                    on_progress(absent)
-                out = out or new_results_folder(f"{event.settings.game}-gauntlet")
-                create_results(out, event, config, field.left_out)
-                if self._terms is not None:
-                    _link_the_first_paths(out)
-                await play_first_leg(request, prepared, out, on_progress, is_kept)
-        return out
-
-    def _screen(self, field: GatheredBots) -> GatheredBots:
-        field = playing(self._request.settings.game, field)
-        for entry in field.entries:
-            if entry.kind in WITHOUT_FILES:
-                command = "compare" if self._terms else "gauntlet"
-                raise InputError(
-                    f"{command} cannot use {entry.kind}, who would see each deal again. Name a bot's files."
-                )
-        candidates, others = self._parted(field)
-        if self._terms is None:
-            return self._checked(self._with_variants(field, candidates, others))
-        instances = {
-            entry.name: copy.deepcopy(field.instances[original.name])
-            for entry, original in zip(self._filled(candidates, others), others * self._seats, strict=False)
-            if original.name in field.instances
-        }
-        return self._checked(replace(field, instances={**field.instances, **instances}))
-
-    def _with_variants(
-        self, field: GatheredBots, candidates: list[Entry], others: list[Entry]
-    ) -> GatheredBots:
-        given = self._request.params
-        for entry in (entry for entry in others if "," in "".join(given.get(entry.name, {}).values())):
-            raise InputError(f"{entry.name} is in the field, and only a candidate can have a list of values.")
-        made = [(variant, e.name) for e in candidates for variant in variants(e, given.get(e.name, {}))]
-        names = distinct_names([*(e.name for e in others), *(variant.name for variant, _ in made)])[
-            len(others) :
-        ]
-        return replace(
-            field,
-            entries=[*(replace(e, name=name) for name, (e, _) in zip(names, made, strict=True)), *others],
-            origins={
-                **field.origins,
-                **{n: field.origins[own] for n, (_, own) in zip(names, made, strict=True)},
-            },
-        )
-
-    def _checked(self, field: GatheredBots) -> GatheredBots:
-        """A trial past the limits is refused before anything is built."""
-        self._plan(field, self._request)
-        return field
-
-    def _plan(self, field: GatheredBots, request: Request) -> LegPlan:
-        candidates, others = self._parted(field)
-        others = self._filled(candidates, others)
-        return plan_trial(
-            request.settings, self._secret, candidates, others, self._deals, request.no_clock, self._terms
-        )
-
-    def _parted(self, field: GatheredBots) -> tuple[list[Entry], list[Entry]]:
-        """The candidates and the rest. Only a folder of entries may lose some of its bots."""
-        specs = self._request.bots
-        for absent in field.left_out:
-            origin = field.origins[absent.name]
-            has_others = any(field.origins[entry.name] == origin for entry in field.entries)
-            if not (has_others and names_entries(str(specs[origin]))):
-                require_all(replace(field, left_out=[absent]))
-        candidates = [entry for entry in field.entries if field.origins[entry.name] < self._candidate_specs]
-        return candidates, field.entries[len(candidates) :]
-
-    def _filled(self, candidates: list[Entry], others: list[Entry]) -> list[Entry]:
-        return others and filled(others, self._seats, [entry.name for entry in candidates])
-
-    @property
-    def _seats(self) -> int:
-        return GAMES[self._request.settings.game].seats
+def _candidates_and_field(trial: _TrialRequest, bots: GatheredBots) -> tuple[list[Entry], list[Entry]]:
+    candidates = [entry for entry in bots.entries if bots.origins[entry.name] < trial.candidate_arguments]
+    field = bots.entries[len(candidates) :]
+    return candidates, field
 
 
-def _link_the_first_paths(folder: Path) -> None:
-    """Where the first release kept a comparison's files, and scripts still look for them."""
+def _full_field(trial: _TrialRequest, candidates: list[Entry], field: list[Entry]) -> list[Entry]:
+    """Return the field, with enough copies of its bots to fill a table."""
+    if not field:
+        return []
+    candidate_names = [entry.name for entry in candidates]
+    return filled(field, trial.seats, candidate_names)
+
+
+def _with_variants(trial: _TrialRequest, bots: GatheredBots) -> GatheredBots:
+    """Replace each candidate that has lists of parameter values with one candidate for each combination."""
+    params = trial.request.params
+    candidates, field = _candidates_and_field(trial, bots)
+    for entry in field:
+        values = params.get(entry.name, {}).values()
+        if any("," in value for value in values):
+            raise InputError(
+                f"{entry.name} is an opponent from --field, and only a candidate can have a list of values. "
+                "Give it one value."
+            )
+
+    new_candidates = []
+    arguments = []
+    for candidate in candidates:
+        for variant in variants(candidate, params.get(candidate.name, {})):
+            new_candidates.append(variant)
+            arguments.append(bots.origins[candidate.name])
+
+    names = unused_names([entry.name for entry in new_candidates], taken=[entry.name for entry in field])
+    renamed = [replace(entry, name=name) for entry, name in zip(new_candidates, names, strict=True)]
+    origins = dict(bots.origins)
+    origins.update(zip(names, arguments, strict=True))
+    return replace(bots, entries=[*renamed, *field], origins=origins)
+
+
+def _with_bot_object_for_each_seat(trial: _TrialRequest, bots: GatheredBots) -> GatheredBots:
+    """Copy each Bot object in the field once for each seat that it fills, so that no seats share one."""
+    candidates, field = _candidates_and_field(trial, bots)
+    instances = dict(bots.instances)
+    for entry, original in zip(_full_field(trial, candidates, field), cycle(field)):
+        if original.name in bots.instances:
+            instances[entry.name] = copy.deepcopy(bots.instances[original.name])
+    return replace(bots, instances=instances)
+
+
+def _check_trial_size(trial: _TrialRequest, bots: GatheredBots) -> None:
+    """Raise InputError if the trial would have too many bots or too many games."""
+    candidates, field = _candidates_and_field(trial, bots)
+    field_size = len(_full_field(trial, candidates, field))
+    bot_count = len(candidates) + field_size
+    if bot_count > MOST_ENTRANTS:
+        raise InputError(f"{bot_count:,} bots are past the limit of {MOST_ENTRANTS}. Try fewer at a time.")
+    if trial.deals is None:
+        return  # The default number of deals is far below the limit.
+    tables_per_candidate = math.ceil(field_size / (trial.seats - 1))
+    tables = len(candidates) * tables_per_candidate if field else 1
+    check_size(tables * trial.deals * trial.seats)
+
+
+def _plan(trial: _TrialRequest, settings: Settings, bots: GatheredBots) -> LegPlan:
+    candidates, field = _candidates_and_field(trial, bots)
+    field = _full_field(trial, candidates, field)
+    secret = new_secret(trial.request.seed)
+    return plan_trial(
+        settings, secret, candidates, field, trial.deals, trial.request.no_clock, trial.comparison
+    )
+
+
+def _link_old_paths(folder: Path) -> None:
+    """Link the paths at which the first release kept a comparison's files. Scripts still look there."""
     for part, name in ((layout.PUBLIC, layout.REPLAYS), (layout.PRIVATE, layout.LOGS)):
         (folder / part / name).mkdir(parents=True)
-        with suppress(PermissionError):  # a disk that has no links
+        with suppress(PermissionError):  # Some file systems have no links.
             (folder / name).symlink_to(Path(part, name))

@@ -212,7 +212,7 @@ run(Derived())
 """
 
 
-def carriers(folder):
+def bots_with_generated_code(folder):
     """Two bots, each with a pitspit/v1/ of its own as protoc writes it, with no __init__.py."""
     return [
         write_files(
@@ -227,5 +227,5 @@ def carriers(folder):
 def test_a_bot_may_carry_protocs_folder_and_derive_from_a_built_in_one(tmp_path, how):
     need_sandbox()
     options = {} if how == "sandbox" else {how: True}
-    game = pitspit.play("spit", carriers(tmp_path), settings=ONE_LAYOUT, **options)
+    game = pitspit.play("spit", bots_with_generated_code(tmp_path), settings=ONE_LAYOUT, **options)
     assert game.faults == (), game.logs

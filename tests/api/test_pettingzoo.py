@@ -32,6 +32,7 @@ def game(request):
 
 @pytest.fixture
 def new_env(game):
+    """Return a function that makes a new environment for a short game."""
     return partial(pitspit.env, game, settings=SHORT)
 
 

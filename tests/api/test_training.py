@@ -79,6 +79,7 @@ def test_an_action_outside_the_mask_changes_nothing(env):
 
 
 def rank_counts(cards):
+    """Yield each way to split this many cards into groups of one to four."""
     if cards == 0:
         yield ()
     for first in range(1, min(4, cards) + 1):

@@ -13,7 +13,8 @@ Path("mine.py").write_text(BOT)
 Path("helper.py").write_text("")
 
 
-def process():
+def process_state():
+    """Return everything about this process that pitspit must leave as it was."""
     threads = os.listdir("/proc/self/task")
     return {
         "folder": os.getcwd(),
@@ -26,7 +27,7 @@ def process():
     }
 
 
-before, modules = process(), dict(sys.modules)
+before, modules = process_state(), dict(sys.modules)
 game = pitspit.play("pits", [pitspit.bots.Greedy(), "mine.py"], settings={"rules.rounds": 1}, in_process=True)
 game.save("x.replay")
 assert all(move in turn.legal for turn, move in pitspit.read_replay("x.replay").decisions())
@@ -36,6 +37,6 @@ for options in ({}, {"in_process": True}):
         "spit", ["greedy", "mine.py"], deals=2, settings={"rules.max_layouts": 1}, **options
     )
     assert cup.games == 4 and not any(row.forfeits for row in cup.standings)
-assert process() == before, (before, process())
+assert process_state() == before, (before, process_state())
 assert "helper" not in sys.modules and all(sys.modules[name] is module for name, module in modules.items())
 print("as it was")

@@ -24,7 +24,8 @@ def environment_for(run):
     raise AssertionError("the command printed no address")
 
 
-def by_hand(bot, env):
+def start_by_hand(bot, env):
+    """Run the bot as a user would, with this environment."""
     return subprocess.run(
         [sys.executable, bot], env=env, input="", capture_output=True, text=True, timeout=120
     )
@@ -36,11 +37,11 @@ def test_only_the_right_token_works_and_only_once_and_no_clock_waits(tmp_path):
     arguments = ("play", "spit", "external", "greedy", "--out", tmp_path / "game.replay", "--json")
     with started(*arguments, *no_time, "--no-clock") as run:
         env = environment_for(run)
-        refused = [by_hand(bot, env | {"PITSPIT_TOKEN": "0" * 32})]
+        refused = [start_by_hand(bot, env | {"PITSPIT_TOKEN": "0" * 32})]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, bot], env=env, **pipes) as admitted:
             assert admitted.stdout.readline() == "stopped\n"
-            refused.append(by_hand(bot, env))
+            refused.append(start_by_hand(bot, env))
             admitted.communicate("go on\n", timeout=120)
         done = run.finish()
 
@@ -52,7 +53,7 @@ def test_one_start_behind_a_proxy_checks_both_games(tmp_path):
     with socket.socket() as closed, started("check", "external", *SHORT_PITS, "--json") as run:
         closed.bind(("127.0.0.1", 0))
         proxy = {"http_proxy": f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": ""}
-        assert by_hand(script(tmp_path, source()), environment_for(run) | proxy).returncode == 0
+        assert start_by_hand(script(tmp_path, source()), environment_for(run) | proxy).returncode == 0
         done = run.finish()
 
     (found,) = json.loads(done.stdout)["bots"]

@@ -15,6 +15,7 @@ CRASHES_IN_SPIT = source('assert hasattr(turn, "hand")')
 
 
 def gathered(tmp_path, spec):
+    """Gather the bot that `spec` names."""
     return gather([spec], tmp_path / "store", base=tmp_path)
 
 
@@ -79,6 +80,7 @@ def test_a_copy_in_an_inner_folder_does_not_play_for_the_script_at_the_top(tmp_p
 
 
 def warnings_about_params(tmp_path, defaults, *flags):
+    """Return the warnings about parameters for a bot whose bot.toml ends with `defaults`."""
     write_files(tmp_path / "mine", {"bot.py": source(), "bot.toml": f'run = "python bot.py"\n{defaults}'})
     done = pitspit("tournament", "spit", "mine", "greedy", *ONE_SHORT_DEAL, "--dry-run", *flags, cwd=tmp_path)
     return [line for line in done.stderr.splitlines() if "[params]" in line]
@@ -98,6 +100,7 @@ def test_a_bot_with_no_params_takes_any_key_without_a_warning(tmp_path):
 
 
 def failure_details(bot, *flags):
+    """Check a bot that fails, and return the details of its failed steps."""
     (found,) = pitspit_json("check", bot, *SHORT, "--no-clock", *flags, status=1)["bots"]
     return " ".join(step["detail"] for step in found["steps"] if step["status"] == "fail")
 

@@ -15,6 +15,7 @@ from tests.service.bots import event_file, files, script, source
 
 
 def sha256(path):
+    """Return the hash of a file."""
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
@@ -46,7 +47,9 @@ def test_what_is_checked_is_the_zip_and_a_failure_files_nothing(tmp_path, short)
     needs_table = files(source(before="open('table.txt')"), exclude=["*.txt"]) | {"table.txt": ""}
     bot = write_files(tmp_path / "bot", needs_table)
     printed = pitspit("submit", bot, "--to", tmp_path / "entries", *short, status=1).stdout
-    assert "FileNotFoundError" in printed and printed.endswith("Nothing was filed.\n")
+    assert "FileNotFoundError" in printed and printed.endswith(
+        "The bot was not submitted. Fix the problem above, then submit it again.\n"
+    )
     assert not (tmp_path / "entries").exists()
 
 

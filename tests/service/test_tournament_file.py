@@ -30,6 +30,7 @@ address = "tls://scheduler:8786"
 
 
 def read(folder, content, overrides=None):
+    """Write a tournament file with this content, and read it."""
     file = folder / "event.toml"
     file.write_bytes(content if isinstance(content, bytes) else content.encode())
     return read_tournament_file(file, overrides)

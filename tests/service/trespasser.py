@@ -28,6 +28,7 @@ def signal_the_rival():
 
 
 def find_or_leave(note):
+    """Return whether an earlier game left this file. If not, leave it."""
     if note.exists():
         return True
     note.parent.mkdir(parents=True, exist_ok=True)
@@ -46,6 +47,7 @@ ATTEMPTS = {
 
 
 def works(attempt):
+    """Return whether the attempt succeeds."""
     try:
         return bool(attempt())
     except OSError:

@@ -1,8 +1,8 @@
-"""`replay verify`."""
+"""The `pitspit replay verify` command."""
 
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -20,84 +20,155 @@ from referee.tournament.verify import proof
 from referee.tournament.verify.verification import Verification
 
 
+@dataclass(frozen=True)
+class _PublishedHashes:
+    """The values that the user copied from the organiser. Each is None if it was not given."""
+
+    commitment: str | None
+    digest: str | None
+    head: str | None
+
+
 def verify(
     path: Annotated[
-        Path, typer.Argument(metavar="FILE|DIR", help="A replay, or a results folder or its public/.")
+        Path,
+        typer.Argument(
+            metavar="FILE|DIR", help="A .replay file, a results folder, or the public/ part of such a folder."
+        ),
     ],
     commitment: Annotated[
-        str | None, typer.Option(metavar="HEX", help="The commitment that was published before play.")
+        str | None,
+        typer.Option(
+            metavar="HEX",
+            help="The code that the organiser published before the games. It proves that the deals, the "
+            "bots and the settings were fixed in advance.",
+        ),
     ] = None,
     digest: Annotated[
-        str | None, typer.Option(metavar="HEX", help="The digest that was published after it.")
+        str | None,
+        typer.Option(
+            metavar="HEX",
+            help="The code that the organiser published after the games. It proves that no game was changed.",
+        ),
     ] = None,
     head: Annotated[
         str | None,
-        typer.Option(metavar="HEX", help="The head that was published after the last leg or ruling."),
+        typer.Option(
+            metavar="HEX",
+            help="The newest code that the organiser published. It also covers games that were added later, "
+            "and the organiser's rulings.",
+        ),
     ] = None,
     manifest: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The event's manifest.txt, to show that FILE is official."),
+        typer.Option(
+            metavar="FILE",
+            help="The tournament's manifest.txt, which lists its games. Use it to check that one replay "
+            "belongs to the tournament.",
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Names the first move that disagrees. Exit status 0: all is in order; 1: it is not."""
-    commitment = proof.published_hash(commitment, "--commitment")
-    digest = proof.published_hash(digest, "--digest")
-    head = proof.published_hash(head, "--head")
-    if not path.is_dir():
-        if head is not None:
-            raise InputError("--head stands for a whole event: name its results folder.")
-        findings = proof.verify_file(path, manifest, commitment, digest)
-    elif manifest is None:
-        bar = partial(track, description="Verifying", console=Console(stderr=True), transient=True)
-        findings = proof.verify_folder(path, commitment, digest, head, bar if sys.stderr.isatty() else iter)
-    else:
-        raise InputError("--manifest goes with one replay. A results folder has its own: leave it out.")
-    if as_json:
-        say_json({"verified": not findings.problems, **asdict(findings)})
-    elif findings.problems:
-        for found in findings.problems:
-            say(f"{found.file}: {f'move {found.move}: ' if found.move else ''}{found.problem}.")
-        say("Not verified." + " There may be more problems than these." * findings.is_full)
-    else:
-        say("\n".join(_assurances(findings, path.is_dir(), commitment, digest, head)))
-    raise typer.Exit(1 if findings.problems else 0)
-
-
-def _assurances(
-    findings: Verification, is_folder: bool, commitment: str | None, digest: str | None, head: str | None
-) -> Iterator[str]:
-    yield (
-        f"Verified {counted(findings.games, 'game')}: every deal, ruling, stamp and score follows from "
-        "the key, the answers and the recorded times."
+    """It goes through every move with the rules, and names the first move that does not agree with them.
+    The exit status is 0 if everything is correct, and 1 if something is wrong.
+    """
+    published = _PublishedHashes(
+        commitment=proof.published_hash(commitment, "--commitment"),
+        digest=proof.published_hash(digest, "--digest"),
+        head=proof.published_hash(head, "--head"),
     )
-    if findings.digest is None:
+    is_folder = path.is_dir()
+    if is_folder:
+        result = _verify_folder(path, manifest, published)
+    else:
+        result = _verify_file(path, manifest, published)
+    if as_json:
+        say_json({"verified": not result.problems, **asdict(result)})
+    elif result.problems:
+        _show_problems(result)
+    else:
+        say("\n".join(_success_lines(result, is_folder, published)))
+    raise typer.Exit(1 if result.problems else 0)
+
+
+def _verify_file(path: Path, manifest: Path | None, published: _PublishedHashes) -> Verification:
+    if published.head is not None:
+        raise InputError("--head covers a whole tournament, not one replay. Name the results folder instead.")
+    return proof.verify_file(path, manifest, published.commitment, published.digest)
+
+
+def _verify_folder(folder: Path, manifest: Path | None, published: _PublishedHashes) -> Verification:
+    if manifest is not None:
+        raise InputError("--manifest is only for one replay. A results folder has its own, so leave it out.")
+    progress_bar = partial(track, description="Verifying", console=Console(stderr=True), transient=True)
+    return proof.verify_folder(
+        folder,
+        published.commitment,
+        published.digest,
+        published.head,
+        progress_bar if sys.stderr.isatty() else iter,
+    )
+
+
+def _show_problems(result: Verification) -> None:
+    for problem in result.problems:
+        if problem.move:
+            say(f"{problem.file}: move {problem.move}: {problem.problem}.")
+        else:
+            say(f"{problem.file}: {problem.problem}.")
+    if result.is_full:
+        say("Not verified. There may be more problems than these.")
+    else:
+        say("Not verified.")
+
+
+def _success_lines(result: Verification, is_folder: bool, published: _PublishedHashes) -> Iterator[str]:
+    """Say what has been proved, and what has not."""
+    yield (
+        f"Verified {counted(result.games, 'game')}: every deal, ruling, move time and score follows from "
+        "the key of the shuffle, the bots' answers and their thinking times."
+    )
+    if result.digest is None:
         if is_folder:
             yield "There is no event.json and manifest.txt here, so each replay was checked by itself."
         return
-    if not is_folder:
-        yield "It is the replay that the manifest lists."
+    if is_folder:
+        yield from _event_lines(result, published)
     else:
-        parts = f"{counted(findings.legs, 'leg')} and {counted(findings.rulings, 'ruling')}"
-        yield f"The games are those of the plans and manifests, and the standings follow from {parts}."
-        if findings.disqualified:
-            yield f"The standings leave out, by the organiser's ruling: {', '.join(findings.disqualified)}."
-        if findings.played_again:
-            yield f"By the organiser's record, {played_again_text(findings.played_again)}"
-        if commitment:
-            yield "The commitment matches: its leg's deals, settings, bots and tables were fixed beforehand."
-        else:
-            yield f"Compare with the commitment from before play, or pass --commitment: {findings.commitment}"
-    if digest:
+        yield "It is the replay that the manifest lists."
+    yield from _coverage_lines(result, published)
+    if is_folder and published.head != result.head:
+        yield f"Only the latest --head shows that nothing later was dropped. Here it is {result.head}"
+
+
+def _event_lines(result: Verification, published: _PublishedHashes) -> Iterator[str]:
+    """Say what has been proved about the event's schedule and standings."""
+    parts = f"{counted(result.legs, 'leg')} and {counted(result.rulings, 'ruling')}"
+    yield f"The games are the ones that were planned and recorded, and the standings follow from {parts}."
+    yield "A leg is a set of games that were planned together. A ruling is a decision by the organiser."
+    if result.disqualified:
+        yield f"The standings leave out, by the organiser's ruling: {', '.join(result.disqualified)}."
+    if result.played_again:
+        yield f"By the organiser's record, {played_again_text(result.played_again)}"
+    if published.commitment:
+        yield "The commitment matches: its leg's deals, settings, bots and tables were fixed beforehand."
+    else:
+        yield f"Compare with the commitment from before play, or pass --commitment: {result.commitment}"
+
+
+def _coverage_lines(result: Verification, published: _PublishedHashes) -> Iterator[str]:
+    """Say which parts of the event the published values cover."""
+    if published.digest:
         yield "The digest matches: no game of its leg was changed, added or dropped since it was published."
-    elif not head:
-        yield f"Compare with the published digest, or pass --digest: {findings.digest}"
-    if head:
+    elif not published.head:
+        yield f"Compare with the published digest, or pass --digest: {result.digest}"
+    if published.head:
         yield "The head matches: no leg, game or ruling up to it was changed, added or dropped."
-    if findings.uncovered and (commitment or digest or head):
+    if not result.uncovered:
+        return
+    if published.commitment or published.digest or published.head:
         yield "Not covered by the values that you gave:"
-        yield from (f"  {printable(part)}" for part in findings.uncovered)
-    elif findings.uncovered:
+        for part in result.uncovered:
+            yield f"  {printable(part)}"
+    else:
         yield "You gave no published value, so this shows only that the folder agrees with itself."
-    if is_folder and head != findings.head:
-        yield f"Only the latest --head shows that nothing later was dropped. Here it is {findings.head}"

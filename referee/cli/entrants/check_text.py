@@ -1,4 +1,4 @@
-"""How the findings of a check, and what was packed, are printed."""
+"""Formats the report of a check, the list of packed files and the receipt, as text and as JSON."""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,150 +7,195 @@ from itertools import groupby
 from typing import Any
 
 from referee.bots.packages.packing import Packed
-from referee.bots.packages.submission import Filed
-from referee.cli.terminal.output import columns, quoted
+from referee.cli.terminal.output import format_table, quoted
 from referee.common.text import counted, printable
 from referee.play.checking.report import GREETS, CheckReport, CheckStep, Thinking
 from referee.service.checking import Receipt
 
-_STATUS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached", "skipped": "skipped"}
-_FILES_SHOWN = 60
+_STATUS_LABELS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached", "skipped": "skipped"}
+_MAX_FILES_SHOWN = 60
 
 
-def findings_json(found: CheckReport) -> dict[str, Any]:
-    return {"passed": found.passed, **asdict(found)}
+def report_json(report: CheckReport) -> dict[str, Any]:
+    """Return the report of one bot's check as JSON."""
+    return {"passed": report.passed, **asdict(report)}
 
 
-def one_bot(found: CheckReport) -> str:
-    rows = [
-        [step.game.title() if step.game and first else "", step.step, _STATUS[step.status], _brief(step)]
-        for _, steps in groupby(found.steps, lambda step: step.game)
-        for index, step in enumerate(steps)
-        for first in [index == 0]
-    ]
-    parts = [columns(["Game", "Step", "Result", ""], rows, left=range(4))]
-    if found.thinking:
-        parts.append(_thinking(found.thinking))
-    parts += _failures(found)
-    return "\n\n".join([*parts, f"{found.bot} {'passes' if found.passed else 'fails'} the check."])
+def report_text(report: CheckReport) -> str:
+    """Return the report of one bot's check: its steps, its thinking times and its failures."""
+    parts = [_steps_table(report)]
+    if report.thinking:
+        parts.append(_thinking_text(report.thinking))
+    parts += _failure_texts(report)
+    verdict = "passes" if report.passed else "fails"
+    parts.append(f"{report.bot} {verdict} the check.")
+    return "\n\n".join(parts)
 
 
-def many_bots(all_found: Sequence[CheckReport]) -> str:
+def many_reports_text(reports: Sequence[CheckReport]) -> str:
+    """Return the failures of several bots, and then a table with a row for each bot."""
+    parts = []
+    for report in reports:
+        parts += _failure_texts(report)
     header = ["Bot", "Author", "SHA-256", "Games", "99% ms", "Result", "Failed step"]
-    rows = [
-        [
-            found.bot,
-            printable(found.author, 30),
-            found.sha256[:12],
-            " ".join(s.game for s in found.steps if s.game and (s.step, s.status) == (GREETS, "pass")),
-            f"{max(game.p99_ms for game in found.thinking):,.1f}" if found.thinking else "",
-            _STATUS["pass" if found.passed else "fail"],
-            _title(found.failures[0]) if found.failures else "",
-        ]
-        for found in all_found
+    rows = [_summary_row(report) for report in reports]
+    parts.append(format_table(header, rows, left=(0, 1, 2, 3, 5, 6)))
+    passed = sum(report.passed for report in reports)
+    parts.append(f"{passed} of {counted(len(reports), 'entry', 'entries')} passed the check.")
+    return "\n\n".join(parts)
+
+
+def _steps_table(report: CheckReport) -> str:
+    rows = []
+    previous_game = None
+    for step in report.steps:
+        game = step.game.title() if step.game and step.game != previous_game else ""
+        detail = "see below" if step.status == "fail" else step.detail
+        rows.append([game, step.step, _STATUS_LABELS[step.status], detail])
+        previous_game = step.game
+    return format_table(["Game", "Step", "Result", ""], rows, left=range(4))
+
+
+def _summary_row(report: CheckReport) -> list[str]:
+    games = [
+        step.game for step in report.steps if step.game and step.step == GREETS and step.status == "pass"
     ]
-    failures = [text for found in all_found for text in _failures(found)]
-    passed = sum(found.passed for found in all_found)
-    total = f"{passed} of {counted(len(all_found), 'entry', 'entries')} passed the check."
-    return "\n\n".join([*failures, columns(header, rows, left=(0, 1, 2, 3, 5, 6)), total])
+    thinking_time = ""
+    if report.thinking:
+        slowest_ms = max(thinking.p99_ms for thinking in report.thinking)
+        thinking_time = f"{slowest_ms:,.1f}"
+    return [
+        report.bot,
+        printable(report.author, 30),
+        report.sha256[:12],
+        " ".join(games),
+        thinking_time,
+        _STATUS_LABELS["pass" if report.passed else "fail"],
+        _step_title(report.failures[:1]) if report.failures else "",
+    ]
 
 
-def packing_list(packed: Packed) -> str:
-    """A long list keeps its largest files."""
-    largest = set(sorted(packed.files, key=packed.files.__getitem__, reverse=True)[:_FILES_SHOWN])
-    width = len(f"{max(packed.files.values(), default=0):,}")
-    lines = [f"Packed {counted(len(packed.files), 'file')}, {counted(sum(packed.files.values()), 'byte')}:"]
-    lines += [f"  {size:>{width},}  {path}" for path, size in packed.files.items() if path in largest]
-    lines += _more(len(packed.files))
-    if packed.left_out:
-        lines.append("Left out:")
-        lines += [f"  {path} ({reason})" for path, reason in [*packed.left_out.items()][:_FILES_SHOWN]]
-        lines += _more(len(packed.left_out))
-    return "\n".join(lines)
+def _step_title(steps: Sequence[CheckStep]) -> str:
+    """Return a title such as "starts (Pits and Spit)" for the same step in one or more games."""
+    name = steps[0].step
+    games = " and ".join(step.game.title() for step in steps if step.game)
+    return f"{name} ({games})" if games else name
 
 
-def _more(listed: int) -> list[str]:
-    return [f"  and {listed - _FILES_SHOWN:,} more, which --json lists"] if listed > _FILES_SHOWN else []
-
-
-def _brief(step: CheckStep) -> str:
-    return "see below" if step.status == "fail" else step.detail
-
-
-def _title(*alike: CheckStep) -> str:
-    games = " and ".join(step.game.title() for step in alike if step.game)
-    return f"{alike[0].step} ({games})" if games else alike[0].step
-
-
-def _thinking(games: Sequence[Thinking]) -> str:
+def _thinking_text(thinking_by_game: Sequence[Thinking]) -> str:
     header = ["Thinking, ms", "Answers", "50%", "90%", "99%", "Most", "Limit", "Bank"]
-    rows = [
-        [
-            game.game.title(),
-            f"{game.answers:,}",
-            *(f"{time:,.1f}" for time in (game.p50_ms, game.p90_ms, game.p99_ms, game.max_ms)),
-            f"{game.move_ms:,}",
-            f"{game.bank_ms:,}",
-        ]
-        for game in games
-    ]
-    lines = [columns(header, rows)]
-    for game in games:
-        if game.over_move_ms:
-            over = counted(game.over_move_ms, "answer")
-            lines.append(f"{game.game.title()}: {over} took more than the limit, and so drew on the bank.")
-        if game.over_free_ms is not None:
-            within = f"{game.answers - game.over_free_ms:,} of {game.answers:,} answers"
+    rows = [_thinking_row(thinking) for thinking in thinking_by_game]
+    lines = [format_table(header, rows)]
+    for thinking in thinking_by_game:
+        game = thinking.game.title()
+        if thinking.over_move_ms:
+            slow_answers = counted(thinking.over_move_ms, "answer")
             lines.append(
-                f"{game.game.title()}: {within} came within the free {game.free_ms:,} ms. "
-                "Time beyond that delays the move."
+                f"{game}: {slow_answers} took more than the limit. The extra time came from the bank, "
+                "which is the bot's spare time for a game."
+            )
+        if thinking.over_free_ms is not None:
+            quick_answers = thinking.answers - thinking.over_free_ms
+            lines.append(
+                f"{game}: {quick_answers:,} of {thinking.answers:,} answers came within the free "
+                f"{thinking.free_ms:,} ms. A slower answer delays the move."
             )
     return "\n".join(lines)
 
 
-def _failures(found: CheckReport) -> list[str]:
-    """One that is the same in both games, such as a crash at the start, is told once."""
-    groups = groupby(found.failures, lambda step: replace(step, game=None))
-    return [_failure(found.bot, list(alike)) for _, alike in groups]
+def _thinking_row(thinking: Thinking) -> list[str]:
+    return [
+        thinking.game.title(),
+        f"{thinking.answers:,}",
+        f"{thinking.p50_ms:,.1f}",
+        f"{thinking.p90_ms:,.1f}",
+        f"{thinking.p99_ms:,.1f}",
+        f"{thinking.max_ms:,.1f}",
+        f"{thinking.move_ms:,}",
+        f"{thinking.bank_ms:,}",
+    ]
 
 
-def _failure(bot: str, alike: Sequence[CheckStep]) -> str:
-    step = alike[0]
-    lines = [f"{bot} failed: {_title(*alike)}", f"  {step.detail}"]
+def _failure_texts(report: CheckReport) -> list[str]:
+    """Describe each failure. One that is the same in both games, such as a crash at the start, comes once."""
+    groups = groupby(report.failures, lambda step: replace(step, game=None))
+    return [_failure_text(report.bot, list(same_steps)) for _, same_steps in groups]
+
+
+def _failure_text(bot: str, same_steps: Sequence[CheckStep]) -> str:
+    step = same_steps[0]
+    lines = [f"{bot} failed: {_step_title(same_steps)}", f"  {step.detail}"]
     if step.question is not None:
-        lines += ["The question:", textwrap.indent(step.question, "  ")]
+        lines.append("The question:")
+        lines.append(textwrap.indent(step.question, "  "))
         lines.append(f"The answer: {step.answer or 'none came'}")
     if step.ruling is not None:
         lines.append(f"The ruling: {step.ruling}")
     if step.log and step.log.strip():
-        lines += ["The end of its log:" if step.game else "The end of the build's output:", quoted(step.log)]
+        lines.append("The end of its log:" if step.game else "The end of the build's output:")
+        lines.append(quoted(step.log))
     elif step.game and step.log is not None:
         lines.append("Its log is empty.")
     return "\n".join(lines)
 
 
-def receipt_text(filed: Filed, found: CheckReport) -> str:
+def packing_list(packed: Packed) -> str:
+    """List the files that were packed, and those that were left out. A long list keeps its largest files."""
+    sizes = packed.files
+    largest_first = sorted(sizes, key=lambda path: sizes[path], reverse=True)
+    paths_to_show = set(largest_first[:_MAX_FILES_SHOWN])
+    largest_size = max(sizes.values(), default=0)
+    size_width = len(f"{largest_size:,}")
+
+    lines = [f"Packed {counted(len(sizes), 'file')}, {counted(sum(sizes.values()), 'byte')}:"]
+    for path, size in sizes.items():
+        if path in paths_to_show:
+            lines.append(f"  {size:>{size_width},}  {path}")
+    lines += _files_not_shown(len(sizes))
+    if packed.left_out:
+        lines.append("Left out:")
+        for path, reason in list(packed.left_out.items())[:_MAX_FILES_SHOWN]:
+            lines.append(f"  {path} ({reason})")
+        lines += _files_not_shown(len(packed.left_out))
+    return "\n".join(lines)
+
+
+def _files_not_shown(file_count: int) -> list[str]:
+    """Return a line that counts the files that a list has no room for, if there are any."""
+    if file_count <= _MAX_FILES_SHOWN:
+        return []
+    return [f"  and {file_count - _MAX_FILES_SHOWN:,} more, which --json lists"]
+
+
+def receipt_text(receipt: Receipt) -> str:
+    """Say whether the bot was put in the folder of entries, and what it replaced."""
+    filed = receipt.filed
+    if filed is None:
+        return "The bot was not submitted. Fix the problem above, then submit it again."
     if filed.unchanged:
-        what = f"{filed.path} is already this very zip. Nothing was changed."
+        outcome = f"{filed.path} is already exactly this zip. Nothing was changed."
     elif filed.kept:
-        old = f"the entry by {filed.old_author}" if filed.old_author else "an entry with no author"
-        what = f"Filed as {filed.path}. It replaces {old}, which is kept as {filed.kept}."
+        old_entry = f"the entry by {filed.old_author}" if filed.old_author else "an entry with no author"
+        outcome = f"Filed as {filed.path}. It replaces {old_entry}, which is kept as {filed.kept}."
     else:
-        what = f"Filed as {filed.path}."
-    return f"{what}\nSHA-256: {found.sha256}"
+        outcome = f"Filed as {filed.path}."
+    return f"{outcome}\nSHA-256: {receipt.report.sha256}"
 
 
 def receipt_json(receipt: Receipt) -> dict[str, Any]:
-    found, packed, filed = receipt.report, receipt.packed, receipt.filed
+    """Return the result of `submit` as JSON."""
+    report = receipt.report
+    packed = receipt.packed
+    filed = receipt.filed
     return {
-        "passed": found.passed,
-        "bot": filed.path.stem if filed else found.bot,
-        "author": found.author,
-        "sha256": found.sha256,
-        "entry": filed and str(filed.path),
-        "unchanged": bool(filed and filed.unchanged),
+        "passed": report.passed,
+        "bot": filed.path.stem if filed else report.bot,
+        "author": report.author,
+        "sha256": report.sha256,
+        "entry": str(filed.path) if filed else None,
+        "unchanged": filed.unchanged if filed else False,
         "replaced": str(filed.kept) if filed and filed.kept else None,
         "files": packed.files if packed else {},
         "left_out": packed.left_out if packed else {},
-        "check": findings_json(found),
+        "check": report_json(report),
     }

@@ -1,4 +1,4 @@
-"""`check` and `submit`."""
+"""The commands that check a bot and hand it in: `check` and `submit`."""
 
 import os
 import shlex
@@ -12,23 +12,24 @@ from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.packing import Packed
 from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.check_text import findings_json, many_bots, one_bot, packing_list, receipt_json, receipt_text
-from referee.cli.service_call import call, run_until_stopped
+from referee.cli.entrants import check_text
+from referee.cli.service_call import call_service, run_until_stopped
 from referee.cli.terminal.output import say, say_json, warn
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
-from referee.service.checking import Receipt, check_bots, checks_for, submit_bot
-from referee.service.contest_client import Sent, is_address, send_bot
+from referee.service.checking import Receipt, check_bots, plan_checks, submit_bot
+from referee.service.contest_client import UploadResult, is_contest_address, send_bot
 from referee.service.progress import Progress
 
-_WITH_FILES = "A .py file, a folder with a bot.toml, or a zip of one."
+_BOT_FILES_HELP = "Your bot: a .py file, a folder with a bot.toml, or a zip of such a folder."
 
 EventFiles = Annotated[
     list[Path] | None,
     typer.Option(
         "--event",
         metavar="FILE.toml",
-        help="A tournament file: check for its game, under its settings. Repeatable.",
+        help="Check the bot with the game and the settings in this tournament file. "
+        "You can use this flag more than once.",
     ),
 ]
 
@@ -38,102 +39,133 @@ def check(
         str,
         typer.Argument(
             metavar="BOT|DIR",
-            help=f"{_WITH_FILES} Or a folder of zips, or external (a bot that you start by hand).",
+            help=f"{_BOT_FILES_HELP} To check many bots, name a folder of zips. "
+            "Write external for a bot that you start by hand.",
             show_default=False,
         ),
     ],
-    events: EventFiles = None,
+    event_files: EventFiles = None,
     overrides: options.Set = None,
     params: options.Param = None,
     no_sandbox: options.NoSandbox = False,
     no_clock: options.NoClock = False,
     as_json: options.Json = False,
 ) -> None:
-    """The exit status is 0 if every step passes and 1 if not. Example: pitspit check ./mybot"""
-    checks = checks_for(bot, events or [], overrides, parse_params(params), no_sandbox, no_clock, Reporter())
-    reports = call(check_bots, checks)
+    """The exit status is 0 if every step of the check passes, and 1 if a step fails.
+
+    Example: pitspit check ./mybot
+    """
+    checks = plan_checks(
+        bot,
+        event_files or [],
+        overrides,
+        Reporter(),
+        params=parse_params(params),
+        no_sandbox=no_sandbox,
+        no_clock=no_clock,
+    )
+    reports = call_service(check_bots, checks)
     passed = all(report.passed for report in reports)
     if as_json:
-        say_json({"passed": passed, "bots": [findings_json(report) for report in reports]})
+        say_json({"passed": passed, "bots": [check_text.report_json(report) for report in reports]})
+    elif names_entries(bot):
+        say(check_text.many_reports_text(reports))
     else:
-        say(many_bots(reports) if names_entries(bot) else one_bot(reports[0]))
+        say(check_text.report_text(reports[0]))
     raise typer.Exit(0 if passed else 1)
 
 
 def submit(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help=_WITH_FILES, show_default=False)],
+    bot: Annotated[str, typer.Argument(metavar="BOT", help=_BOT_FILES_HELP, show_default=False)],
     to: Annotated[
         str,
         typer.Option(
-            metavar="DIR|URL", help="The folder of entries, or a contest's address.", show_default=False
+            metavar="DIR|URL",
+            help="Where to send the bot: a contest's web address, or a folder of entries.",
+            show_default=False,
         ),
     ],
     token: Annotated[
         str | None,
         typer.Option(
-            "--token", metavar="TOKEN", help="Yours, for a contest. [default: PITSPIT_CONTEST_TOKEN]"
+            "--token",
+            metavar="TOKEN",
+            help="Your token for the contest. The organiser gives it to you. "
+            "[default: the environment variable PITSPIT_CONTEST_TOKEN]",
         ),
     ] = None,
     name: Annotated[
         str | None,
         typer.Option(
-            "--as", metavar="NAME", help="File it under this name, even in place of another author's entry."
+            "--as",
+            metavar="NAME",
+            help="Put the bot in the folder under this name, even if that replaces another author's entry.",
         ),
     ] = None,
-    events: EventFiles = None,
+    event_files: EventFiles = None,
     overrides: options.Set = None,
     no_sandbox: options.NoSandbox = False,
     as_json: options.Json = False,
 ) -> None:
-    """A version that it replaces is kept. Example: pitspit submit ./mybot --to entries"""
+    """The bot is packed as a zip. If it replaces an older version, a copy of that version is kept.
+
+    Example: pitspit submit ./mybot --to entries
+    """
     reporter = Reporter()
 
     def on_progress(progress: Progress) -> None:
         if isinstance(progress, Packed) and not as_json:
-            say(packing_list(progress) + "\n")
+            say(check_text.packing_list(progress) + "\n")
         reporter(progress)
 
-    if is_address(to):
-        if name is not None or events or overrides or no_sandbox:
+    if is_contest_address(to):
+        if name is not None or event_files or overrides or no_sandbox:
             raise InputError(
-                "A contest checks under its own settings, and gives the entry your name. Give only --token."
+                "A contest checks your bot with its own settings, and gives the entry your name. "
+                "Leave out --as, --event, --set and --no-sandbox."
             )
-        raise typer.Exit(
-            _show_sent(
-                send_bot(bot, to, token or os.environ.get("PITSPIT_CONTEST_TOKEN"), on_progress), as_json
-            )
-        )
+        token = token or os.environ.get("PITSPIT_CONTEST_TOKEN")
+        upload = send_bot(bot, to, token, on_progress)
+        _show_upload(upload, as_json)
+        raise typer.Exit(0 if upload.report.passed else 1)
+
     if token is not None:
-        raise InputError("--token is for a contest, whose address in --to begins with http:// or https://.")
-    receipt = run_until_stopped(
-        submit_bot,
-        checks_for(bot, events or [], overrides, {}, no_sandbox, False, on_progress),
-        to,
-        name,
-        on_progress,
-    )
-    found, filed = receipt.report, receipt.filed
-    if as_json:
-        say_json(receipt_json(receipt))
-    else:
-        say(f"{one_bot(found)}\n\n{receipt_text(filed, found) if filed else 'Nothing was filed.'}")
-    if filed and not found.author:
-        warn(
-            "The entry names no author, so any bot of this name with none replaces it. "
-            f'Set author = "..." in a {MANIFEST}, and submit again with --as {shlex.quote(filed.path.stem)}.'
+        raise InputError(
+            "--token is only for a contest. Leave it out, or give --to the contest's address, "
+            "which begins with http:// or https://."
         )
-    raise typer.Exit(0 if found.passed else 1)
+    checks = plan_checks(bot, event_files or [], overrides, on_progress, params={}, no_sandbox=no_sandbox)
+    receipt = run_until_stopped(submit_bot, checks, to, name, on_progress)
+    _show_receipt(receipt, as_json)
+    raise typer.Exit(0 if receipt.report.passed else 1)
 
 
-def _show_sent(sent: Sent, as_json: bool) -> int:
-    """Gives the exit status."""
-    found = sent.report
+def _show_receipt(receipt: Receipt, as_json: bool) -> None:
+    """Print the result of submitting a bot to a folder."""
     if as_json:
-        entered = {"entry": sent.page if found.passed else None, "unchanged": sent.unchanged}
-        say_json(receipt_json(Receipt(found, sent.packed, None)) | entered)
-    elif found.passed:
-        what = "It was your entry already" if sent.unchanged else "It is now your entry"
-        say(f"{one_bot(found)}\n\n{what}: {sent.page}\nSHA-256: {found.sha256}")
+        say_json(check_text.receipt_json(receipt))
     else:
-        say(f"{one_bot(found)}\n\nIt will not play. Any earlier upload that passed plays on.")
-    return 0 if found.passed else 1
+        say(f"{check_text.report_text(receipt.report)}\n\n{check_text.receipt_text(receipt)}")
+    if receipt.filed and not receipt.report.author:
+        name = shlex.quote(receipt.filed.path.stem)
+        warn(
+            "The entry has no author, so another bot with the same name and no author can replace it. "
+            f'Set author = "..." in a {MANIFEST}, and submit again with --as {name}.'
+        )
+
+
+def _show_upload(upload: UploadResult, as_json: bool) -> None:
+    """Print the result of sending a bot to a contest."""
+    report = upload.report
+    if as_json:
+        document = check_text.receipt_json(Receipt(report, upload.packed, filed=None))
+        document["entry"] = upload.page_url if report.passed else None
+        document["unchanged"] = upload.unchanged
+        say_json(document)
+        return
+    say(check_text.report_text(report) + "\n")
+    if report.passed:
+        outcome = "It was your entry already" if upload.unchanged else "It is now your entry"
+        say(f"{outcome}: {upload.page_url}\nSHA-256: {report.sha256}")
+    else:
+        say("It will not play. If an earlier upload of yours passed the check, that one keeps playing.")

@@ -1,112 +1,118 @@
-"""`compare` and `gauntlet`."""
+"""The commands that play games straight away: `demo` and `play`."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from referee.bots.packages.params import parse_params
+from pitspit_sdk.games.catalog import GAMES
 from referee.cli import options
-from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
-from referee.cli.comparison_text import show_comparison
-from referee.cli.service_call import call
-from referee.cli.standings_text import show_results
+from referee.cli.flag_groups import BotFlags, with_flag_groups
+from referee.cli.service_call import call_service
+from referee.cli.terminal.output import format_table, say, say_json
 from referee.cli.terminal.progress import Reporter
-from referee.common.errors import InputError
+from referee.common.files import quoted_path
+from referee.games.catalog import GUIDES
 from referee.games.settings.resolving import resolve
-from referee.play.workers.cluster.access import ClusterAccess
-from referee.service.request import Request, settings_from
-from referee.service.tournament_file import conditions_of
-from referee.service.trials import MOST_DEALS_TO_COMPARE, compare_bots, run_gauntlet
+from referee.service.output_paths import check_new_file, new_results_folder, usual_file
+from referee.service.request import Request, resolve_settings
+from referee.service.single_game import SingleGame, play_single_game
+from referee.tournament.storage.folder import check_unused
 
-_FIELD = "A bot, or a folder of entries. Repeatable."
-EventFile = Annotated[
-    list[Path] | None,
-    typer.Option("--event", metavar="FILE.toml", help="Play under this tournament file's settings."),
-]
+_DEMO_BOTS = ("lookahead", "greedy", "random")
 
 
-@with_cluster_flags
-def compare(
-    game: options.Game,
-    new: Annotated[str, typer.Argument(metavar="NEW", help=f"The changed bot: {options.BOT_HELP}")],
-    old: Annotated[str, typer.Argument(metavar="OLD", help="The bot to compare it with.")],
-    field: Annotated[
-        list[str] | None,
-        typer.Option(metavar="BOT", help=f"In Pits, the other seats. {_FIELD} [default: greedy]"),
-    ] = None,
-    margin: Annotated[
-        float | None,
-        typer.Option(metavar="X", help="A share this near to 0.5 is no difference. [default: 0.03]"),
-    ] = None,
-    max_deals: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=1, max=MOST_DEALS_TO_COMPARE, help="Then say undecided. [default: 4000]"
-        ),
-    ] = None,
-    jobs: options.Jobs = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the games, notes and logs in this new folder.")
-    ] = None,
-    seed: options.Seed = None,
-    events: EventFile = None,
-    overrides: options.Set = None,
-    params: options.Param = None,
-    no_sandbox: options.NoSandbox = False,
-    in_process: options.InProcess = False,
-    cluster: ClusterAccess = NO_CLUSTER,
-    as_json: options.Json = False,
-) -> None:
-    """Example: pitspit compare spit mybot.py mybot_old.py"""
-    access = cluster.over(NO_CLUSTER)
-    request = _conditions(game, events, overrides, no_sandbox).with_flags(
-        bots=[new, old],
-        seed=seed,
-        in_process=in_process,
-        jobs=jobs,
-        cluster=access,
-        params=parse_params(params),
-    )
-    show_comparison(call(compare_bots, request, field or [], margin, max_deals, out), out, as_json)
-
-
-@with_cluster_flags
-def gauntlet(
-    game: options.Game,
-    bots: Annotated[list[str], typer.Argument(metavar="BOT", help=f"The candidates: {options.BOT_HELP}")],
-    field: Annotated[list[str], typer.Option(metavar="BOT", help=f"Whom they play. {_FIELD}")],
-    deals: options.Deals = None,
-    jobs: options.Jobs = None,
+def demo(
     out: options.Out = None,
     seed: options.Seed = None,
-    events: EventFile = None,
     overrides: options.Set = None,
-    params: options.Param = None,
-    no_sandbox: options.NoSandbox = False,
-    in_process: options.InProcess = False,
-    cluster: ClusterAccess = NO_CLUSTER,
+    jobs: options.Jobs = None,
+) -> None:
+    """The built-in bots play each other, so you do not need a bot of your own."""
+    from referee.cli.standings_text import show_results
+    from referee.service.tournaments import run_tournament
+
+    # The requests are made first, so that bad input leaves no folder behind.
+    requests = [Request(resolve(game, overrides), _DEMO_BOTS, seed=seed, jobs=jobs) for game in GAMES]
+    if out is None:
+        out = new_results_folder("demo")
+    check_unused(out)
+    for request in requests:
+        game = request.settings.game
+        call_service(run_tournament, request, GUIDES[game].demo_deals, out / game)
+        say()
+        show_results(out / game, as_json=False, with_footer=False)
+        say()
+    say(f"The standings, a report and a replay of every game are in {out}")
+    say(f"Next, watch the games in a browser:\n  pitspit serve {quoted_path(out / 'spit')}")
+    say("Or learn Pits by playing it:\n  pitspit play pits human")
+
+
+@with_flag_groups
+def play(
+    game: options.Game,
+    bots: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="BOT",
+            help=f"The bots, in the order of their seats. {options.BOT_HELP} "
+            "Write human to play yourself, or external for a bot that you start by hand.",
+        ),
+    ],
+    *,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the replay to this new file. [default: under results/]"),
+    ] = None,
+    seed: options.Seed = None,
+    bot_flags: BotFlags,
+    no_clock: options.NoClock = False,
     as_json: options.Json = False,
 ) -> None:
-    """Each plays the same deals in the same seats. Values separated by commas make a candidate each.
+    """Pits needs five players. If you name fewer, built-in bots ("house bots") take the empty seats.
 
-    Example: pitspit gauntlet pits mybot --param mybot.wild=0.2,0.5,0.8 --field greedy
+    Example: pitspit play spit mybot.py greedy
     """
-    access = cluster.over(NO_CLUSTER)
-    request = _conditions(game, events, overrides, no_sandbox).with_flags(
-        bots=bots, seed=seed, in_process=in_process, jobs=jobs, cluster=access, params=parse_params(params)
-    )
-    show_results(call(run_gauntlet, request, field, deals, out), as_json)
+    settings = resolve_settings(game, bot_flags.overrides, Reporter())
+    if out is not None:
+        check_new_file(out)
+    request = bot_flags.applied_to(Request(settings, bots, seed=seed, no_clock=no_clock))
+    single_game = call_service(play_single_game, request)
+    replay_path = single_game.save(out or usual_file(settings.game, ".replay"), Reporter())
+    if as_json:
+        say_json(_game_json(settings.game, single_game, replay_path))
+    else:
+        say(_game_table(single_game))
+        say(f"\nRead the game:  pitspit replay show {quoted_path(replay_path)}")
+        say(f"Watch it:       pitspit replay view {quoted_path(replay_path)}")
 
 
-def _conditions(
-    game: str, events: list[Path] | None, overrides: list[str] | None, no_sandbox: bool
-) -> Request:
-    if not events:
-        return Request(settings_from(game, overrides, Reporter()), (), no_sandbox=no_sandbox)
-    if len(events) > 1:
-        raise InputError("Games are played under one tournament file. Give --event once.")
-    for request in (by_game := conditions_of(events[0], overrides, no_sandbox, Reporter())):
-        if request.settings.game == resolve(game).game:
-            return request.with_flags(no_sandbox=no_sandbox)
-    raise InputError(f"{events[0]} is for {by_game[0].settings.game}, and you named {game}.")
+def _game_json(game: str, single_game: SingleGame, replay_path: Path) -> dict[str, Any]:
+    summary = single_game.played.summary
+    seats = [
+        {
+            "seat": number,
+            "bot": seat.bot,
+            "house": single_game.entries[number].house,
+            "score": seat.score,
+            "place": seat.place,
+            "strikes": seat.strikes,
+            "forfeited": seat.forfeited,
+        }
+        for number, seat in enumerate(summary.seats)
+    ]
+    faults = [asdict(fault) for fault in summary.faults]
+    return {"game": game, "replay": str(replay_path), "seats": seats, "faults": faults}
+
+
+def _game_table(single_game: SingleGame) -> str:
+    """Return the result of a game as a table, with the winner first."""
+    seats = single_game.played.summary.seats
+    rows = []
+    for number in sorted(range(len(seats)), key=lambda number: seats[number].place):
+        seat = seats[number]
+        name = f"{seat.bot} (house)" if single_game.entries[number].house else seat.bot
+        remark = "forfeited" if seat.forfeited else ""
+        rows.append([seat.place, name, number, f"{seat.score:g}", seat.strikes, remark])
+    return format_table(["Place", "Bot", "Seat", "Score", "Strikes", ""], rows, left=(1, 5))

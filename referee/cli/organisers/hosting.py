@@ -1,4 +1,4 @@
-"""`host`."""
+"""The commands for a hosted contest: `host` and `invite`."""
 
 import re
 import socket
@@ -10,47 +10,50 @@ from typing import Annotated
 import typer
 
 from referee.cli import options
-from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
-from referee.cli.service_call import call
-from referee.cli.terminal.output import say, say_json, warn
-from referee.cli.terminal.progress import Reporter
+from referee.cli.flag_groups import MachineFlags, with_flag_groups
+from referee.cli.terminal.output import format_table, note, say, say_json, warn, wrapped
 from referee.common.errors import InputError
 from referee.common.files import quoted_path
-from referee.common.text import printable
-from referee.hosting.deadline import release_final
-from referee.hosting.notices import Notices
-from referee.hosting.people import USUAL_ADDRESS
-from referee.hosting.routes.contest_app import contest_application
-from referee.hosting.startup import opened_contest, read_contest_file, with_standing_opponents
-from referee.hosting.supervisor import supervise
-from referee.play.workers.cluster.access import ClusterAccess
-from referee.reports.server import application
+from referee.common.text import listed, printable
+from referee.hosting import people
+from referee.hosting.database import ContestDatabase
+from referee.hosting.roster import read_roster
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+_ALL_INTERFACES = ("0.0.0.0", "::")
+_HOST_AND_PORT = re.compile(r"(?:(?:\[(?P<ipv6>.+)\]|(?P<host>[^:]+)):)?(?P<port>[0-9]{1,5})")
+_MAX_PORT = 65535
 
 
-@with_cluster_flags
+@with_flag_groups
 def host(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE.toml", help="The contest's file.", show_default=False)
+        Path,
+        typer.Argument(metavar="FILE.toml", help="The file that describes the contest.", show_default=False),
     ],
+    *,
     folder: Annotated[
         Path,
-        typer.Option("--dir", metavar="DIR", help="The folder that holds all of it.", show_default=False),
+        typer.Option(
+            "--dir", metavar="DIR", help="Keep all of the contest's data in this folder.", show_default=False
+        ),
     ],
     listen: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="Where to listen.")
-    ] = USUAL_ADDRESS.removeprefix("http://"),
+        str, typer.Option(metavar="HOST:PORT", help="The address on which the server listens.")
+    ] = people.USUAL_ADDRESS.removeprefix("http://"),
     start_final: Annotated[
-        bool, typer.Option("--start-final", help="Start a final that is held because the server was down.")
+        bool,
+        typer.Option("--start-final", help="Start a final that is waiting because the server was down."),
     ] = False,
-    jobs: options.Jobs = None,
     overrides: options.Set = None,
     seed: Annotated[str | None, typer.Option(hidden=True)] = None,
-    cluster: ClusterAccess = NO_CLUSTER,
+    machine_flags: MachineFlags,
     as_json: options.Json = False,
 ) -> None:
-    """After any stop, the same command carries on. The least that a file holds:
+    """Entrants upload their bots, see them ranked on a ladder, and can appeal against a game. The final is
+    played after the deadline. If the server stops, run the same command again to continue.
+
+    The file needs at least these lines:
 
     \b
       game = "spit"
@@ -58,35 +61,140 @@ def host(
       [contest]
       deadline = 2027-03-01T17:00:00+01:00
     """
+    from referee.cli.service_call import call_service
+    from referee.cli.terminal.progress import Reporter
+    from referee.hosting.deadline import release_final
+    from referee.hosting.notices import Notices
+    from referee.hosting.routes.contest_app import contest_application
+    from referee.hosting.startup import opened_contest, read_contest_file, with_standing_opponents
+    from referee.hosting.supervisor import supervise
+    from referee.reports.server import application
+
     if seed is not None:
-        raise InputError("A hosted contest takes no seed, since whoever learnt it would know every card.")
-    name, port = _place(listen)
+        raise InputError(
+            "A hosted contest takes no seed, because anyone who learned it would know every card. "
+            "Leave out --seed."
+        )
+    host_name, port = _parse_listen_address(listen, default_host=application.HOST)
     on_progress = Reporter()
     contest_file = read_contest_file(file, overrides, on_progress)
-    with suppress(KeyboardInterrupt), application.listen(port, name, "--listen") as listener:
-        shown = socket.gethostname() if name in ("0.0.0.0", "::") else f"[{name}]" if ":" in name else name
-        address = f"http://{shown}:{listener.getsockname()[1]}"
-        with opened_contest(contest_file.by_game, folder, address, jobs, cluster) as bare:
+    with suppress(KeyboardInterrupt), application.listen(port, host_name, "--listen") as listener:
+        address = _web_address(host_name, listener)
+        with opened_contest(
+            contest_file.by_game, folder, address, machine_flags.jobs, machine_flags.cluster
+        ) as contest_without_opponents:
             if start_final:
-                release_final(bare.database)
-            contest = call(with_standing_opponents, bare, contest_file.by_game[0])
-            if name not in _LOOPBACK and not (contest.terms.url or "").startswith("https:"):
-                warn(
-                    "Tokens and bots cross the network unencrypted. To add TLS, see docs/guides/deploying.md."
-                )
-            if as_json:
-                say_json({"address": f"{address}/", "folder": str(folder)})
-                sys.stdout.flush()
-            else:
-                say(f"Hosting {contest.name} at {address}/ until Ctrl-C.")
-                say(f"For sign-in links, run: pitspit invite {quoted_path(folder)} NAME... --organiser")
+                release_final(contest_without_opponents.database)
+            contest = call_service(
+                with_standing_opponents, contest_without_opponents, contest_file.by_game[0]
+            )
+            _warn_if_unencrypted(host_name, contest.terms.url)
+            _announce(contest.name, address, folder, as_json)
             notices = Notices(on_progress)
             with supervise(contest, notices, on_progress):
-                application.serve(contest_application(contest, contest_file, notices, on_progress), listener)
+                web_app = contest_application(contest, contest_file, notices, on_progress)
+                application.serve(web_app, listener)
 
 
-def _place(typed: str) -> tuple[str, int]:
-    found = re.fullmatch(r"(?:(?:\[(.+)\]|([^:]+)):)?([0-9]{1,5})", typed.strip())
-    if found is None or int(found[3]) > 65535:
-        raise InputError(f'--listen takes HOST:PORT, such as 0.0.0.0:8000, not "{printable(typed, 80)}".')
-    return found[1] or found[2] or application.HOST, int(found[3])
+def _parse_listen_address(text: str, default_host: str) -> tuple[str, int]:
+    """Return the host and the port in the value of `--listen`."""
+    match = _HOST_AND_PORT.fullmatch(text.strip())
+    if match is None or int(match["port"]) > _MAX_PORT:
+        raise InputError(f'--listen takes HOST:PORT, such as 0.0.0.0:8000, not "{printable(text, 80)}".')
+    host_name = match["ipv6"] or match["host"] or default_host
+    return host_name, int(match["port"])
+
+
+def _web_address(host_name: str, listener: socket.socket) -> str:
+    """Return the address at which a browser reaches this listener."""
+    port = listener.getsockname()[1]
+    if host_name in _ALL_INTERFACES:
+        return f"http://{socket.gethostname()}:{port}"
+    if ":" in host_name:
+        return f"http://[{host_name}]:{port}"
+    return f"http://{host_name}:{port}"
+
+
+def _warn_if_unencrypted(host_name: str, public_url: str | None) -> None:
+    has_tls = public_url is not None and public_url.startswith("https:")
+    if host_name not in _LOOPBACK_HOSTS and not has_tls:
+        warn("Tokens and bots cross the network unencrypted. To add TLS, see docs/guides/deploying.md.")
+
+
+def _announce(contest_name: str, address: str, folder: Path, as_json: bool) -> None:
+    if as_json:
+        say_json({"address": f"{address}/", "folder": str(folder)})
+        sys.stdout.flush()
+    else:
+        say(f"Hosting {contest_name} at {address}/ until Ctrl-C.")
+        say(f"For sign-in links, run: pitspit invite {quoted_path(folder)} NAME... --organiser")
+
+
+def invite(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The contest's folder.", show_default=False)],
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME]", help="The entrants' names. Someone who already has a token gets a new one."
+        ),
+    ] = None,
+    class_list: Annotated[
+        Path | None,
+        typer.Option(
+            "--roster",
+            metavar="FILE.csv",
+            help='Invite everyone in the column "name" of this file who has no token yet.',
+        ),
+    ] = None,
+    organiser: Annotated[
+        bool, typer.Option("--organiser", help="Create a new token for the organiser's page.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """A token works like a password, and it is shown only once. When someone gets a new token, their old one
+    stops working. You can run this command while `host` is running.
+    """
+    has_both = bool(names and class_list)
+    has_nothing = not (names or class_list or organiser)
+    if has_both or has_nothing:
+        raise InputError(
+            "Either name the entrants, or give a --roster. For your own token, give --organiser."
+        )
+    if class_list:
+        names = read_roster(class_list)
+    database = ContestDatabase(folder)
+    known_entrants = people.entrants(database)
+    tokens = people.invite(database, names or [], replacing=class_list is None)
+
+    invited = []
+    kept = []
+    replaced = []
+    for name, token in tokens.items():
+        if token is None:
+            kept.append(name)
+            continue
+        invited.append({"name": name, **_token_and_link(database, token)})
+        if name in known_entrants:
+            replaced.append(name)
+    organiser_access = None
+    if organiser:
+        organiser_access = _token_and_link(database, people.invite_organiser(database))
+
+    if database.fact("address") is None:
+        note(f"Nothing has been hosted in {folder} yet, so the links use the address {people.USUAL_ADDRESS}.")
+    if as_json:
+        say_json({"entrants": invited, "kept": kept, "replaced": replaced, "organiser": organiser_access})
+        return
+    if invited:
+        rows = [[entrant["name"], entrant["token"], entrant["link"]] for entrant in invited]
+        say(format_table(["Name", "Token", "Sign-in link"], rows, left=range(3)))
+    if replaced:
+        say(wrapped(f"The old tokens of these entrants no longer work: {listed(replaced)}."))
+    if kept:
+        say(wrapped(f"These entrants keep the tokens that they have: {listed(kept)}."))
+    if organiser_access:
+        say(f"The organiser's link, for you alone: {organiser_access['link']}")
+
+
+def _token_and_link(database: ContestDatabase, token: str) -> dict[str, str]:
+    return {"token": token, "link": people.sign_in_link(database, token)}

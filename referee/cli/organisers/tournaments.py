@@ -1,159 +1,172 @@
-"""`tournament`, `run`, `resume` and `demo`."""
+"""The commands that play a tournament: `tournament`, `run` and `resume`."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from pitspit_sdk.games.catalog import GAMES
-from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.cluster_flags import NO_CLUSTER, with_cluster_flags
-from referee.cli.forecast_text import show_forecast
-from referee.cli.service_call import call
+from referee.cli.flag_groups import BotFlags, MachineFlags, RunFlags, with_flag_groups
+from referee.cli.service_call import call_service
 from referee.cli.standings_text import show_results
-from referee.cli.terminal.output import say
+from referee.cli.terminal.output import say, say_json
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
-from referee.common.files import quoted_path
-from referee.games.catalog import GUIDES
-from referee.games.settings.resolving import resolve
-from referee.play.workers.cluster.access import ClusterAccess
-from referee.service.forecast import forecast
-from referee.service.output_paths import new_results_folder
-from referee.service.request import Request, RunOptions, settings_from, warn_of_unused
+from referee.common.text import counted
+from referee.service.forecast import Forecast, forecast_tournament
+from referee.service.request import Request, resolve_settings, warn_of_unused
 from referee.service.tournament_file import read_tournament_file
 from referee.service.tournaments import resume_tournament, run_tournament
-from referee.tournament.record.plan import new_secret
-from referee.tournament.storage.folder import check_unused
-
-Name = Annotated[str | None, typer.Option(metavar="TEXT", help="The event's name, for its pages.")]
-DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="Print the schedule's size and balance, and play nothing.")
-]
-
-_DEMO_BOTS = ("lookahead", "greedy", "random")
+from referee.tournament.record.schedule import fixture
 
 
-@with_cluster_flags
+@dataclass(frozen=True, kw_only=True)
+class TournamentFlags(BotFlags):
+    """The flags that describe a new tournament."""
+
+    no_clock: options.NoClock = False
+    deals: options.Deals = None
+    out: options.Out = None
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The tournament's name, which its pages show.")
+    ] = None
+    dry_run: Annotated[
+        bool,
+        typer.Option(
+            "--dry-run", help="Play nothing. Print how many games there would be, and how long they take."
+        ),
+    ] = False
+
+
+@with_flag_groups
 def tournament(
     game: options.Game,
     bots: Annotated[
-        list[str], typer.Argument(metavar="BOT", help=f"{options.BOT_HELP} Or a folder of zips.")
+        list[str],
+        typer.Argument(
+            metavar="BOT", help=f"The bots that play. {options.BOT_HELP} You can also name a folder of zips."
+        ),
     ],
-    deals: options.Deals = None,
-    jobs: options.Jobs = None,
-    out: options.Out = None,
-    name: Name = None,
-    seed: options.Seed = None,
-    overrides: options.Set = None,
-    params: options.Param = None,
-    dry_run: DryRun = False,
-    no_sandbox: options.NoSandbox = False,
-    no_clock: options.NoClock = False,
-    in_process: options.InProcess = False,
-    cluster: ClusterAccess = NO_CLUSTER,
+    *,
+    flags: TournamentFlags,
+    run_flags: RunFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Every pair meets in Spit, and tables of five in Pits.
+    """In Spit, every bot plays every other bot. In Pits, the bots play at tables of five.
 
     Example: pitspit tournament spit mybot.py greedy random
     """
-    settings = settings_from(game, overrides, Reporter())
-    access = cluster.over(NO_CLUSTER)
-    request = Request(
-        settings,
-        bots,
-        seed=seed,
-        no_sandbox=no_sandbox,
-        in_process=in_process,
-        no_clock=no_clock,
-        jobs=jobs,
-        cluster=access,
-        name=name,
-        params=parse_params(params),
-    )
-    _play_or_forecast(request, deals, out, dry_run, as_json)
+    settings = resolve_settings(game, flags.overrides, Reporter())
+    _play_or_forecast(Request(settings, bots), flags, run_flags, as_json)
 
 
-@with_cluster_flags
+@with_flag_groups
 def run(
-    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="A tournament file.", show_default=False)],
-    deals: options.Deals = None,
-    jobs: options.Jobs = None,
-    out: options.Out = None,
-    name: Name = None,
-    seed: options.Seed = None,
-    overrides: options.Set = None,
-    params: options.Param = None,
-    dry_run: DryRun = False,
-    no_sandbox: options.NoSandbox = False,
-    no_clock: options.NoClock = False,
-    in_process: options.InProcess = False,
-    cluster: ClusterAccess = NO_CLUSTER,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE.toml", help="The tournament file.", show_default=False)
+    ],
+    *,
+    flags: TournamentFlags,
+    run_flags: RunFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Flags override the file, and `--cluster none` plays here. The least that a file holds:
+    """A flag overrides what the file says. If the file names a cluster, `--cluster none` plays on this
+    computer instead. The file needs at least these lines:
 
     \b
       game = "spit"
       bots = ["mybot.py", "greedy"]
     """
-    event = read_tournament_file(file, overrides)
-    if not event.bots:
+    request = read_tournament_file(file, flags.overrides)
+    if not request.bots:
         raise InputError(f'{file} names no bots. Above its first table, add: bots = ["entries", "greedy"]')
-    warn_of_unused(event.unused_keys, event.settings.game, Reporter())
-    access = cluster.over(event.cluster)
-    request = event.with_flags(
-        seed=seed,
-        no_sandbox=no_sandbox,
-        in_process=in_process,
-        no_clock=no_clock,
-        jobs=jobs,
-        cluster=access,
-        name=name,
-        params=parse_params(params, event.params),
-    )
-    _play_or_forecast(request, deals or event.deals, out or event.out, dry_run, as_json)
+    warn_of_unused(request.unused_keys, request.settings.game, Reporter())
+    flags = replace(flags, deals=flags.deals or request.deals, out=flags.out or request.out)
+    _play_or_forecast(request, flags, run_flags, as_json)
 
 
-@with_cluster_flags
-def resume(
-    folder: options.Folder,
-    jobs: options.Jobs = None,
-    cluster: ClusterAccess = NO_CLUSTER,
-    as_json: options.Json = False,
-) -> None:
-    """It plays the missing games, with the same bots."""
-    access = cluster.over(NO_CLUSTER)
-    call(resume_tournament, folder, RunOptions(jobs=jobs, cluster=access))
+@with_flag_groups
+def resume(folder: options.Folder, *, machine_flags: MachineFlags, as_json: options.Json = False) -> None:
+    """It plays the games that are missing, with the same bots and the same settings."""
+    call_service(resume_tournament, folder, machine_flags.run_options())
     show_results(folder, as_json)
 
 
-def demo(
-    out: options.Out = None,
-    seed: options.Seed = None,
-    overrides: options.Set = None,
-    jobs: options.Jobs = None,
-) -> None:
-    """The built-in bots take part."""
-    requests = [Request(resolve(game, overrides), _DEMO_BOTS, seed=seed, jobs=jobs) for game in GAMES]
-    new_secret(seed)  # bad input leaves no folder behind
-    check_unused(out := out or new_results_folder("demo"))
-    for request in requests:
-        game = request.settings.game
-        call(run_tournament, request, GUIDES[game].demo_deals, out / game)
-        say()
-        show_results(out / game, as_json=False, with_places=False)
-        say()
-    say(f"The standings, a report and a replay of every game are in {out}")
-    say(f"Next, watch the games in a browser:\n  pitspit serve {quoted_path(out / 'spit')}")
-    say("Or learn Pits by playing it:\n  pitspit play pits human")
+def _play_or_forecast(request: Request, flags: TournamentFlags, run_flags: RunFlags, as_json: bool) -> None:
+    """Apply the flags to the request. Then play the tournament or, for a dry run, print its forecast."""
+    request = flags.applied_to(request)
+    request = run_flags.applied_to(request)
+    request = request.with_flags(no_clock=flags.no_clock, name=flags.name)
+    if not flags.dry_run:
+        folder = call_service(run_tournament, request, flags.deals, flags.out)
+        show_results(folder, as_json)
+        return
+    forecast = forecast_tournament(request, flags.deals, Reporter())
+    if as_json:
+        say_json(_forecast_json(forecast))
+    else:
+        _show_schedule_size(forecast)
+        _show_costs(forecast)
 
 
-def _play_or_forecast(
-    request: Request, deals: int | None, out: Path | None, dry_run: bool, as_json: bool
-) -> None:
-    if dry_run:
-        return show_forecast(forecast(request, deals, Reporter()), as_json)
-    show_results(call(run_tournament, request, deals, out), as_json)
+def _forecast_json(forecast: Forecast) -> dict[str, Any]:
+    plan = forecast.plan
+    schedule = [
+        {"game": number, "deal": number // plan.seats, "seats": fixture(plan, number).seats}
+        for number in range(plan.games)
+    ]
+    return {
+        "game": plan.settings.game,
+        "games": plan.games,
+        "tables": len(plan.tables),
+        "deals": plan.deals,
+        "balance": vars(forecast.balance),
+        "estimated_seconds": forecast.seconds,
+        "longest_seconds": forecast.longest_seconds,
+        "estimated_bytes": forecast.disk_bytes,
+        "schedule": schedule,
+    }
+
+
+def _show_schedule_size(forecast: Forecast) -> None:
+    plan = forecast.plan
+    balance = forecast.balance
+    games_per_table = plan.deals * plan.seats
+    fewest_games = balance.fewest_tables * games_per_table
+    most_games = balance.most_tables * games_per_table
+    games_per_bot = _range_text(f"{fewest_games:,}", f"{most_games:,}")
+    meetings = _range_text(str(balance.fewest_meetings), str(balance.most_meetings))
+    bots = counted(len(plan.entries), "bot")
+    tables = counted(len(plan.tables), "table")
+    deals = counted(plan.deals, "deal")
+    say(f"{plan.settings.game.title()}: {bots} at {tables}.")
+    say(f"Games:   {plan.games:,}. Each table plays {deals}, and plays each deal {plan.seats} times.")
+    say(f"Balance: each bot plays {games_per_bot} games, equally often in each seat.")
+    say(f"         Tables that each pair shares: {meetings}.")
+
+
+def _show_costs(forecast: Forecast) -> None:
+    usual_time = _rough_duration(forecast.seconds)
+    tables = counted(forecast.tables_at_once, "table")
+    say(f"Time:    about {usual_time} with {tables} at once, plus the time that the bots think.")
+    if forecast.longest_seconds is None or forecast.one_slow_bot_seconds is None:
+        say("Longest: there is no limit, since the clock is off.")
+    else:
+        longest_time = _rough_duration(forecast.longest_seconds)
+        say(f"Longest: about {longest_time}, if every bot takes all the time allowed.")
+        say(f"         One such bot adds about {_rough_duration(forecast.one_slow_bot_seconds)}.")
+    megabytes = max(1, round(forecast.disk_bytes / 1e6))
+    say(f"Disk:    about {megabytes:,} MB, plus the bots' files and logs.")
+
+
+def _range_text(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
+def _rough_duration(seconds: int) -> str:
+    if seconds < 100:
+        return counted(max(1, seconds), "second")
+    if seconds < 6000:
+        return counted(round(seconds / 60), "minute")
+    return f"{seconds / 3600:,.1f} hours"

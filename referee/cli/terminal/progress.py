@@ -1,4 +1,4 @@
-"""The service's progress, on standard error."""
+"""Shows the service's progress on standard error."""
 
 import sys
 from collections import Counter
@@ -20,127 +20,178 @@ from referee.tournament.standings.remarks import leg_text, share_so_far
 
 _FAULTS_SHOWN_PER_BOT = 3
 _LINES_WITHOUT_TERMINAL = 4
-_FIRST_PLAIN_LINE = 10
+_DEALS_BEFORE_FIRST_LINE = 10
+_REFRESHES_PER_SECOND = 4
+
+ShowCount = Callable[[int], None]
+"""Shows how many things are done so far."""
 
 
 class Reporter(ExitStack):
-    """A `on_progress` for the service. Use it in a `with` block, whose end takes down any progress bar."""
+    """An `on_progress` callback that prints. Use it in a `with` block, whose end removes any progress bar."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._faults: Counter[tuple[str, str]] = Counter()
-        self._logs_shown: set[str] = set()
+        self._fault_counts: Counter[tuple[str, str]] = Counter()
+        """By bot and ruling."""
+        self._bots_with_log_shown: set[str] = set()
         self._comparison: ComparisonTest | None = None
-        self._show_count: Callable[[int], None] = lambda done: None
-        self._after_a_game: Callable[[], None] | None = None
-        """None for a single game, all of whose faults are told."""
+        self._show_count: ShowCount = lambda done: None
+        self._on_game_played: Callable[[], None] | None = None
+        """Updates the display of a leg. It is None for a single game, which belongs to no leg."""
 
     def __call__(self, progress: Progress) -> None:
+        """Show one report of progress."""
         match progress:
-            case Note(text, is_warning):
-                (warn if is_warning else note)(text)
+            case Note(text, is_warning=True):
+                warn(text)
+            case Note(text):
+                note(text)
             case LeftOut(name, reason, output):
-                note(f"Left out: {name}. {reason}" + (f"\n{quoted(output)}" if output.strip() else ""))
+                note(f"Left out: {name}. {reason}")
+                if output.strip():
+                    note(quoted(output))
             case AwaitingBot(name, address, token):
-                note(f"Waiting for {name}. Start your bot with these in its environment:")
+                note(f"Waiting for {name}. Start your bot with these environment variables:")
                 note(f"  PITSPIT_ADDRESS={address} PITSPIT_TOKEN={token}")
             case LegBegins(leg, played, comparison):
                 self.close()
                 self._comparison = comparison
                 if comparison is None:
-                    self._follow_leg(leg, played)
+                    self._start_leg(leg, played)
                 else:
-                    self._follow_comparison(comparison)
+                    self._start_comparison(comparison)
             case Counting(done=0):
                 self.close()
-                self._show_count = self._counter(progress)
+                self._show_count = self._start_counter(progress)
             case Counting(done=done):
                 self._show_count(done)
             case Played():
-                self._tell_faults(progress)
-                if self._after_a_game is not None:
-                    self._after_a_game()
-            case Interrupted(played, command):
+                self._show_faults(progress)
+                if self._on_game_played is not None:
+                    self._on_game_played()
+            case Interrupted():
                 self.close()
-                how = f"after {counted(played, 'game')}."
-                if self._comparison is not None:
-                    how = f"with no verdict. {share_so_far(self._comparison.test)}"
-                note(f"\nStopped {how}" + f" To go on: {command}" * bool(command))
+                self._show_interruption(progress)
 
-    def _tell_faults(self, played: Played) -> None:
-        most = self._after_a_game and _FAULTS_SHOWN_PER_BOT
-        where = f"game {played.summary.game}, " if most else ""
+    def _show_interruption(self, interruption: Interrupted) -> None:
+        if self._comparison is None:
+            message = f"Stopped after {counted(interruption.played, 'game')}."
+        else:
+            message = f"Stopped with no verdict. {share_so_far(self._comparison.test)}"
+        if interruption.resume_command:
+            message += f" To go on: {interruption.resume_command}"
+        note(f"\n{message}")
+
+    def _show_faults(self, played: Played) -> None:
+        """Show a game's faults. In an event, only the first few strikes and forfeits of each bot are shown."""
+        is_in_event = self._on_game_played is not None
+        game = f"game {played.summary.game}, " if is_in_event else ""
         for fault in played.summary.faults:
-            self._faults[fault.bot, fault.ruling] += 1
-            if most and self._faults[fault.bot, fault.ruling] > most:
+            self._fault_counts[fault.bot, fault.ruling] += 1
+            fault_count = self._fault_counts[fault.bot, fault.ruling]
+            if is_in_event and fault_count > _FAULTS_SHOWN_PER_BOT:
                 continue
-            last = self._faults[fault.bot, fault.ruling] == most
-            further = f" (its further {fault.ruling}s are not shown)" if last else ""
-            heading = f"{fault.ruling.title()} for {fault.bot} at {where}move {fault.move}"
-            note(f"{heading}: {fault.explanation}{further}")
-            tail = played.log_tails.get(fault.bot, "")
-            if fault.ruling == "forfeit" and tail.strip() and fault.bot not in self._logs_shown:
-                self._logs_shown.add(fault.bot)
-                note(f"The end of its log:\n{quoted(tail)}")
+            message = (
+                f"{fault.ruling.title()} for {fault.bot} at {game}move {fault.move}: {fault.explanation}"
+            )
+            if is_in_event and fault_count == _FAULTS_SHOWN_PER_BOT:
+                message += f" (its further {fault.ruling}s are not shown)"
+            note(message)
+            if fault.ruling == "forfeit":
+                self._show_log_once(fault.bot, played.log_tails.get(fault.bot, ""))
 
-    def _follow_leg(self, leg: Leg, done: int) -> None:
-        event, total, tables = leg.plan, leg.plan.games, counted(len(leg.plan.tables), "table")
-        what = f"{counted(len(event.entries), 'bot')}, {tables}, {counted(event.deals, 'deal')} a table"
-        if event.number > 1:
-            what = f"leg {event.number}, {leg_text(leg)}: {tables}"
-        size = "up to " * bool(event.playoff) + counted(total, "game")
-        note(
-            f"{event.settings.game.title()}: {what}, {size}"
-            + (f", of which {done:,} are played." if done else ".")
-        )
-        note(f"Commitment: {event.commitment}")
-        show = self._counter(
-            Counting("Played", done, total, "games"), not any(e.is_guest for e in event.entries)
-        )
-        games = count(done + 1)
-        self._after_a_game = lambda: show(next(games))
+    def _show_log_once(self, bot: str, log_tail: str) -> None:
+        if log_tail.strip() and bot not in self._bots_with_log_shown:
+            self._bots_with_log_shown.add(bot)
+            note(f"The end of its log:\n{quoted(log_tail)}")
 
-    def _counter(self, start: Counting, may_draw: bool = True) -> Callable[[int], None]:
-        """Gives a function of how many are done. It moves a bar or, with no terminal, prints a few lines."""
-        total, last = start.total, start.done
+    def _start_leg(self, leg: Leg, already_played: int) -> None:
+        """Announce a leg, and start to count its games."""
+        plan = leg.plan
+        note(_describe_leg(leg, already_played))
+        note(f"Commitment: {plan.commitment}")
+        note("  If you publish this code now, anyone can check later that the deals were fixed in advance.")
+        has_guests = any(entry.is_guest for entry in plan.entries)
+        start = Counting("Played", already_played, plan.games, "games")
+        show_count = self._start_counter(start, allow_bar=not has_guests)
+        games_played = count(already_played + 1)
+        self._on_game_played = lambda: show_count(next(games_played))
 
-        def print_if_due(done: int) -> None:
-            nonlocal last
-            due = done * _LINES_WITHOUT_TERMINAL // total > last * _LINES_WITHOUT_TERMINAL // total
-            if due and total >= _LINES_WITHOUT_TERMINAL:
-                note(f"{start.verb} {done:,} of {total:,} {start.noun}.")
-            last = done
-
-        if not (sys.stderr.isatty() and may_draw):
-            return print_if_due
-        parts = (
+    def _start_counter(self, start: Counting, allow_bar: bool = True) -> ShowCount:
+        """Return a function that moves a progress bar or, without a terminal, prints a few lines."""
+        if not (allow_bar and sys.stderr.isatty()):
+            return _line_counter(start)
+        bar = rich.progress.Progress(
             rich.progress.BarColumn(),
             rich.progress.MofNCompleteColumn(),
             start.noun,
             rich.progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            refresh_per_second=_REFRESHES_PER_SECOND,
         )
-        bar = rich.progress.Progress(
-            *parts, console=Console(stderr=True), transient=True, refresh_per_second=4
-        )
-        task = self.enter_context(bar).add_task("", total=total, completed=start.done)
+        self.enter_context(bar)
+        task = bar.add_task("", total=start.total, completed=start.done)
         return lambda done: bar.update(task, completed=done)
 
-    def _follow_comparison(self, comparison: ComparisonTest) -> None:
-        """With no terminal it prints a line each time the deals double."""
+    def _start_comparison(self, comparison: ComparisonTest) -> None:
+        """Announce a comparison, and start to show the new bot's share of the wins."""
         note(f"Comparing {comparison.new} (new) with {comparison.old} (old) ...")
-        test, games, due = comparison.test, count(1), _FIRST_PLAIN_LINE
+        if not sys.stderr.isatty():
+            self._on_game_played = _comparison_line_printer(comparison)
+            return
+        status = Console(stderr=True).status("Starting the bots", refresh_per_second=_REFRESHES_PER_SECOND)
+        self.enter_context(status)
+        games_played = count(1)
 
-        def print_if_due() -> None:
-            nonlocal due
-            if test.deals >= due and test.verdict is None:
-                note(share_so_far(test))
-                due = 2 * test.deals
+        def update_status() -> None:
+            games = counted(next(games_played), "game")
+            status.update(f"Played {games}. {share_so_far(comparison.test)}")
 
-        self._after_a_game = print_if_due
-        if sys.stderr.isatty():
-            status = self.enter_context(
-                Console(stderr=True).status("Starting the bots", refresh_per_second=4)
-            )
-            self._after_a_game = lambda: status.update(
-                f"Played {counted(next(games), 'game')}. {share_so_far(test)}"
-            )
+        self._on_game_played = update_status
+
+
+def _describe_leg(leg: Leg, already_played: int) -> str:
+    plan = leg.plan
+    tables = counted(len(plan.tables), "table")
+    if plan.number == 1:
+        schedule = f"{counted(len(plan.entries), 'bot')}, {tables}, {counted(plan.deals, 'deal')} a table"
+    else:
+        schedule = f"leg {plan.number}, {leg_text(leg)}: {tables}"
+    games = counted(plan.games, "game")
+    if plan.playoff:
+        games = f"up to {games}"
+    if already_played:
+        games += f", of which {already_played:,} are played"
+    return f"{plan.settings.game.title()}: {schedule}, {games}."
+
+
+def _line_counter(start: Counting) -> ShowCount:
+    """Return a function that prints a line each time another quarter of the work is done."""
+    previous = start.done
+
+    def lines_due(done: int) -> int:
+        return done * _LINES_WITHOUT_TERMINAL // start.total
+
+    def print_if_due(done: int) -> None:
+        nonlocal previous
+        if start.total >= _LINES_WITHOUT_TERMINAL and lines_due(done) > lines_due(previous):
+            note(f"{start.verb} {done:,} of {start.total:,} {start.noun}.")
+        previous = done
+
+    return print_if_due
+
+
+def _comparison_line_printer(comparison: ComparisonTest) -> Callable[[], None]:
+    """Return a function that prints a line each time the number of deals has doubled."""
+    test = comparison.test
+    deals_at_next_line = _DEALS_BEFORE_FIRST_LINE
+
+    def print_if_due() -> None:
+        nonlocal deals_at_next_line
+        if test.deals >= deals_at_next_line and test.verdict is None:
+            note(share_so_far(test))
+            deals_at_next_line = 2 * test.deals
+
+    return print_if_due

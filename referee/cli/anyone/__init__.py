@@ -1,0 +1,1 @@
+"""The commands with which anyone can check a game or a result."""

@@ -1,0 +1,1 @@
+"""The commands with which an entrant writes, tests and submits a bot."""
