@@ -45,7 +45,8 @@ class ContestConnection:
         if parts.scheme == "http" and host not in _LOOPBACK_HOSTS:
             report_warning(
                 on_progress,
-                f"{shown(self.origin)} has no TLS (encryption), so others on the network can read your token.",
+                f"{shown(self.origin)} has no TLS (encryption), "
+                "so others on the network can read your token.",
             )
         self._proxy_variable = f"{parts.scheme}_proxy"
         proxy = _proxy_for(parts.scheme, host, port)

@@ -213,7 +213,7 @@ def _is_arrival(entry: Entry, request: Request, record: EventRecord, on_progress
         if namesake is not None or appearance(known.name) == appearance(entry.name):
             raise InputError(
                 f"{entry.name} could be taken for {known.name}, which is in the event. For a new version, "
-                "write NAME=BOT with the name that the standings give. For a late entry, give it another name."
+                "write NAME=BOT with the name that the standings give. For a late entry, use another name."
             )
     return True
 
@@ -269,7 +269,7 @@ def _report_left_out(
 async def run_playoff(
     folder: Path, top: int, max_deals: int | None, run_options: RunOptions, on_progress: ProgressCallback
 ) -> None:
-    """Play the `top` best bots against each other, until their order is clear or they have had `max_deals`."""
+    """Play the `top` best bots against each other, until their order is clear or `max_deals` is met."""
     async with running(folder, run_options, on_progress) as run:
         require_not_trial(run.results)
         game = run.results.event.settings.game

@@ -133,7 +133,7 @@ def _zip_comment(reading: Reading) -> bytes:
 
 
 def _choose_zip_paths(out: Path, bots: Sequence[str], comment: bytes) -> dict[str, Path]:
-    """Create the folder, and return each bot's path in it. Raises InputError if another file would be lost."""
+    """Create the folder, and return each bot's path in it. Raises InputError if a file would be lost."""
     check_not_public(out, "the entrants' notes and logs")
     if obstacle := obstacle_to(out):
         raise InputError(f"Cannot write the zips: {obstacle} is not a folder that you can write to.")

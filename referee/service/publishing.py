@@ -35,7 +35,7 @@ def publish(results: ResultsFolder) -> bool:
 
 
 def _files_of_finished_legs(results: ResultsFolder, record: EventRecord) -> dict[str, bytes]:
-    """Return the commitment, the plan and the manifest of each leg that is over, by their names in public/."""
+    """Return the commitment, the plan and the manifest of each finished leg, by their names in public/."""
     files = {}
     for leg in record.legs:
         if not leg.digest:

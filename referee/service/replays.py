@@ -73,7 +73,7 @@ async def rerun_bot(
 
 
 def _rerun_settings(replay: GameRecord, overrides: list[str] | None) -> Settings:
-    """Return the replay's settings with the `--set` values. Raises InputError if one would change the game."""
+    """Return the replay's settings with the `--set` values. Raises InputError if one changes the game."""
     settings = resolve(replay.game, overrides, base=heading.settings(replay))
     for key in parse_overrides(overrides):
         table = key.partition(".")[0]

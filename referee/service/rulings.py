@@ -226,7 +226,7 @@ def _parse_cause(text: str) -> Cause:
 
 
 def tidy_reason(reason: str) -> str:
-    """Return the reason for a ruling as it will be published. Raises InputError if it is empty or too long."""
+    """Return the reason for a ruling as it is published. Raises InputError if it is empty or too long."""
     reason = reason.strip()
     if not 1 <= len(reason) <= MAX_REASON_LENGTH:
         raise InputError(f"Give a reason of 1 to {MAX_REASON_LENGTH} characters: it will be published.")

@@ -205,7 +205,8 @@ def _check_nothing_is_in_the_way(out: Path, events: Mapping[str, Reading], liste
     for name in new_names:
         if os.path.lexists(out / name):
             raise InputError(
-                f"{out / name} is in the way, and is not part of a site that pitspit wrote. Name another --out."
+                f"{out / name} is in the way, and is not part of a site that pitspit wrote. "
+                "Name another --out."
             )
     top_level_paths = [out / name for name in listed_before if "/" not in name]
     sources = [reading.public.resolve() for reading in events.values()]
@@ -260,7 +261,7 @@ def _remove_stale_files(new_site: Site, out: Path, listed_before: set[str]) -> N
 async def _add_games(
     new_site: Site, reading: Reading, folder: Path, max_jobs: int, on_progress: ProgressCallback
 ) -> None:
-    """Copy each game's replay, and have worker processes write the scripts that are missing or out of date."""
+    """Copy each game's replay, and have workers write the scripts that are missing or out of date."""
     viewer_hash = sha256_of(shared_viewer(reading.standings.game).encode()).encode()
     scripts = []
     for summary in reading.standings.summaries:

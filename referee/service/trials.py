@@ -177,7 +177,7 @@ def _comparison_terms(margin: float | None) -> ComparisonTerms:
 def _comparison_field(
     game: str, field: Sequence[str | Bot], on_progress: ProgressCallback
 ) -> list[str | Bot]:
-    """Return the field of a comparison. Its built-in bots are renamed, so that no candidate has their name."""
+    """Return the field of a comparison. Built-in bots are renamed, to differ from the candidates."""
     if GAMES[game].seats == 2:
         if field:
             report_warning(on_progress, f"--field has no effect in {game}: the two bots play each other.")

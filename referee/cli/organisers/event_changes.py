@@ -80,7 +80,7 @@ def playoff(
             metavar="N",
             min=1,
             max=MAX_GAMES,
-            help="The most deals that a table plays in the whole playoff. [default: 200 in Pits, 400 in Spit]",
+            help="The most deals that a table plays in the playoff. [default: 200 in Pits, 400 in Spit]",
         ),
     ] = None,
     run_flags: RunFlags,

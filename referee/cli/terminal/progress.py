@@ -84,7 +84,7 @@ class Reporter(ExitStack):
         note(f"\n{message}")
 
     def _show_faults(self, played: Played) -> None:
-        """Show a game's faults. In an event, only the first few strikes and forfeits of each bot are shown."""
+        """Show a game's faults. In an event, only each bot's first few strikes and forfeits are shown."""
         is_in_event = self._on_game_played is not None
         game = f"game {played.summary.game}, " if is_in_event else ""
         for fault in played.summary.faults:
