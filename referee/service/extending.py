@@ -276,14 +276,14 @@ async def run_playoff(
         check_top(game, run.results.event.seats, top)
         deal_limit = max_deals or usual_playoff_deals(game)
 
-        def schedule_playoff(latest: EventRecord) -> LegSchedule | None:
+        def next_playoff_leg(latest: EventRecord) -> LegSchedule | None:
             standings = tally(latest, run.results.database.summaries())
             return playoff_draw(standings, top, deal_limit)
 
         await run.finish_open_leg()
         await run.play_replacement_games()
         _explain_playoff_size(run.results.standings(), top, on_progress)
-        await run.play_next_leg(schedule_playoff)
+        await run.play_next_leg(next_playoff_leg)
         await run.finish_and_publish()
     if not run.legs_played:
         on_progress(

@@ -28,7 +28,13 @@ from referee.service.request import Request, cannot_play_error, choose_config, o
 from referee.service.tournaments import play_and_publish, with_results_folder
 from referee.tournament.formats.trials import filled, plan_trial, variants
 from referee.tournament.record import layout
-from referee.tournament.record.plan import MOST_ENTRANTS, ComparisonTerms, LegPlan, check_size, new_secret
+from referee.tournament.record.plan import (
+    MOST_ENTRANTS,
+    ComparisonTerms,
+    LegPlan,
+    check_game_count,
+    new_secret,
+)
 from referee.tournament.standings.comparison import ComparisonTest, Setback
 from referee.tournament.standings.remarks import new_less_old, verdict_text
 from referee.tournament.standings.standings import Standings
@@ -281,7 +287,7 @@ def _check_trial_size(trial: _TrialRequest, bots: GatheredBots) -> None:
         return  # The default number of deals is far below the limit.
     tables_per_candidate = math.ceil(field_size / (trial.seats - 1))
     tables = len(candidates) * tables_per_candidate if field else 1
-    check_size(tables * trial.deals * trial.seats)
+    check_game_count(tables * trial.deals * trial.seats)
 
 
 def _plan(trial: _TrialRequest, settings: Settings, bots: GatheredBots) -> LegPlan:
