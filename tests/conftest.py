@@ -11,7 +11,7 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(params=["grpc", "stdio"])
-def link(request):
+def transport(request):
     """Run the test once for each transport that a bot can use."""
     return request.param
 

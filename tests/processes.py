@@ -42,7 +42,7 @@ class BackgroundRun:
             env={**os.environ, "PITSPIT_TEST_MARK": self._marker, **env},
         )
 
-    def family(self):
+    def living_processes(self):
         """Return its living processes: those seen below it so far, and any that have its environment."""
         with suppress(psutil.NoSuchProcess):
             if self.process.returncode is None:
@@ -56,7 +56,7 @@ class BackgroundRun:
     def running(self, word):
         """Return those of its living processes that have `word` as an argument."""
         found = []
-        for process in self.family():
+        for process in self.living_processes():
             with suppress(psutil.Error):
                 if word in process.cmdline():
                     found.append(process)
@@ -70,13 +70,13 @@ class BackgroundRun:
 
 
 @contextmanager
-def started(*arguments, env=None):
+def run_in_background(*arguments, env=None):
     """Run `pitspit` in the background. At the end of the block, kill every process that came from it."""
     run = BackgroundRun(arguments, env or {})
     try:
         yield run
     finally:
-        for process in run.family():
+        for process in run.living_processes():
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         run.process.kill()

@@ -14,10 +14,10 @@ import trio
 
 from pitspit_sdk import Bot
 from referee.api.records import AnyPath, Comparison, Replay, Results, decode_replay, read_results
-from referee.bots.packages.params import checked_by_bot
+from referee.bots.packages.params import checked_params_by_bot
 from referee.cli.terminal.progress import Reporter
-from referee.common.errors import InputError, as_our_errors
-from referee.common.text import printable, suggestion
+from referee.common.errors import InputError, convert_os_errors
+from referee.common.text import did_you_mean, printable
 from referee.games.settings.resolving import resolve
 from referee.games.settings.values import MAX_JOBS, Settings
 from referee.service.progress import AwaitingBot, Progress
@@ -149,7 +149,7 @@ def _build_request(game: str, bots: Sequence[AnyBot], jobs: int | None, options:
         in_process=options.get("in_process", False),
         no_clock=options.get("no_clock", False),
         jobs=_checked_count("jobs", jobs, MAX_JOBS),
-        params=checked_by_bot(options.get("params") or {}, "params"),
+        params=checked_params_by_bot(options.get("params") or {}, "params"),
     )
 
 
@@ -157,7 +157,7 @@ def _check_option_names(options: PlayOptions) -> None:
     known = sorted(PlayOptions.__optional_keys__)
     for name in options:
         if name not in known:
-            advice = suggestion(name, known) or f" The options are {', '.join(known)}."
+            advice = did_you_mean(name, known) or f" The options are {', '.join(known)}."
             raise InputError(f'There is no option "{name}".{advice}')
 
 
@@ -202,7 +202,7 @@ def _call_service(
 
     It runs on the caller's own thread, even under a running asyncio loop. A debugger expects a bot there.
     """
-    with as_our_errors(), Reporter() as reporter, ExitStack() as cleanup:
+    with convert_os_errors(), Reporter() as reporter, ExitStack() as cleanup:
 
         def on_progress(progress: Progress) -> None:
             if options.get("progress") or isinstance(progress, AwaitingBot):

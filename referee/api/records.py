@@ -8,14 +8,14 @@ from typing import Any
 
 from pitspit_sdk.games.machine import Move
 from pitspit_sdk.protocol.messages import Ruling
-from referee.common.errors import as_our_errors
+from referee.common.errors import convert_os_errors
 from referee.common.files import write_new
 from referee.games.replay import file as replay_file
 from referee.games.replay.retrace import retrace, verify
 from referee.games.replay.summary import FaultSummary, summarise
-from referee.reports.replays.loading import refusing
+from referee.reports.replays.loading import disagreement_as_input_error
 from referee.tournament.record import layout
-from referee.tournament.standings.comparison import Record
+from referee.tournament.standings.comparison import BotTotals
 from referee.tournament.standings.remarks import warnings
 from referee.tournament.standings.standings import Standing
 from referee.tournament.standings.statistics.intervals import Gap
@@ -45,7 +45,7 @@ class Replay:
 
     def save(self, path: AnyPath) -> None:
         """Write the replay to a new file."""
-        with as_our_errors():
+        with convert_os_errors():
             write_new(Path(path), self._content)
 
 
@@ -84,9 +84,9 @@ class Comparison:
     share: float
     low: float
     high: float
-    new: Record
-    old: Record
-    field: Record | None
+    new: BotTotals
+    old: BotTotals
+    field: BotTotals | None
     points: Gap | None = None
     more_deals: int | None = None
 
@@ -111,13 +111,13 @@ def decode_replay(content: bytes, name: str, logs: Sequence[bytes] = ()) -> Repl
 
 def read_replay(path: AnyPath) -> Replay:
     """Read a replay, and check that it follows from the rules."""
-    with refusing(Path(path)):
+    with disagreement_as_input_error(Path(path)):
         return decode_replay(replay_file.read_bytes(Path(path)), os.fspath(path))
 
 
 def read_results(folder: AnyPath) -> Results:
     """Read a tournament's folder, during its run or after, or its public/ alone."""
-    with as_our_errors():
+    with convert_os_errors():
         reading = read_folder(Path(folder))
     standings = reading.standings
     record = standings.record
@@ -128,7 +128,7 @@ def read_results(folder: AnyPath) -> Results:
         games_scheduled=standings.games_scheduled,
         standings=tuple(standings.rows),
         head_to_head=standings.head_to_head,
-        disqualified={ruling.bot: ruling.reason for ruling in record.out.values()},
+        disqualified={ruling.bot: ruling.reason for ruling in record.disqualified.values()},
         left_out=dict(standings.left_out),
         warnings=tuple(warnings(standings)),
         commitment=record.event.commitment,

@@ -67,7 +67,7 @@ class MachineFlags(FlagGroup):
 
     def run_options(self) -> RunOptions:
         """Return these flags as the service takes them."""
-        return RunOptions(jobs=self.jobs, cluster=self.cluster.over(ClusterAccess()))
+        return RunOptions(jobs=self.jobs, cluster=self.cluster.with_defaults(ClusterAccess()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,11 +78,11 @@ class RunFlags(MachineFlags):
 
     def run_options(self) -> RunOptions:
         """Return these flags as the service takes them."""
-        return RunOptions(jobs=self.jobs, cluster=self.cluster.over(ClusterAccess()), seed=self.seed)
+        return RunOptions(jobs=self.jobs, cluster=self.cluster.with_defaults(ClusterAccess()), seed=self.seed)
 
     def applied_to(self, request: Request) -> Request:
         """Return the request with these flags. A flag that was not given changes nothing."""
-        cluster = self.cluster.over(request.cluster)
+        cluster = self.cluster.with_defaults(request.cluster)
         return request.with_flags(jobs=self.jobs, cluster=cluster, seed=self.seed)
 
 

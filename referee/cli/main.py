@@ -19,7 +19,7 @@ import typer
 from referee.cli.help import PlainCommand, SectionedGroup
 from referee.cli.process import set_up_process
 from referee.cli.terminal.output import note, quoted, warn
-from referee.common.errors import Error, MachineError, as_our_errors
+from referee.common.errors import Error, MachineError, convert_os_errors
 
 
 class Command(NamedTuple):
@@ -33,9 +33,9 @@ class Command(NamedTuple):
 
 _ENTRANT_COMMANDS = [
     Command("demo", "entrants.playing", "Play a short tournament of each game, as an example."),
-    Command("rules", "new", "Print the rules of a game."),
-    Command("judge", "judge", "Say whether some cards are a legal play in Pits, and why."),
-    Command("new", "new", "Create the files for a new bot."),
+    Command("rules", "entrants.starting", "Print the rules of a game."),
+    Command("judge", "entrants.judge", "Say whether some cards are a legal play in Pits, and why."),
+    Command("new", "entrants.starting", "Create the files for a new bot."),
     Command("play", "entrants.playing", "Play one game and save its replay."),
     Command("check", "entrants.checking", "Check that a bot builds, follows the rules and is fast enough."),
     Command("compare", "entrants.trials", "Find out whether a new bot is better than an old one."),
@@ -126,7 +126,7 @@ def run_command(arguments: list[str]) -> None:
     app = _build_app(arguments)
     _warn_of_repeated_flags(arguments)
     try:
-        with as_our_errors():
+        with convert_os_errors():
             try:
                 app(arguments, prog_name="pitspit")
             finally:

@@ -8,7 +8,7 @@ import trio
 
 from referee.cli.process import exit_for_signal
 from referee.cli.terminal.progress import Reporter
-from referee.common.errors import ungrouped
+from referee.common.errors import unwrap_exception_group
 
 ResultT = TypeVar("ResultT")
 
@@ -37,7 +37,7 @@ def run_until_stopped(function: Callable[..., Awaitable[ResultT]], *arguments: A
                 scope.cancel()
 
     async def run_function() -> ResultT:
-        with ungrouped():
+        with unwrap_exception_group():
             async with trio.open_nursery() as nursery:
                 with trio.CancelScope() as scope:
                     if stop_signals:

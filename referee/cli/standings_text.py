@@ -21,7 +21,7 @@ from referee.tournament.record.chain import Disqualification
 from referee.tournament.standings import remarks
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.standings import Standing, Standings
-from referee.tournament.storage.reading import Reading, read_folder
+from referee.tournament.storage.reading import EventSnapshot, read_folder
 
 # A narrow terminal loses these columns, in this order.
 _OPTIONAL_COLUMNS = ("Mean/max ms", "Strikes", "Games", "95% interval", "Forfeits", "Move", "Elo")
@@ -48,7 +48,7 @@ def show_results(folder: Path, as_json: bool, *, with_footer: bool = True) -> No
         _show_footer(reading)
 
 
-def _show_footer(reading: Reading) -> None:
+def _show_footer(reading: EventSnapshot) -> None:
     record = reading.standings.record
     digest = record.legs[0].digest
     if digest and len(record.legs) == 1:
@@ -102,7 +102,7 @@ def _notes(standings: Standings) -> Iterator[str]:
     yield remarks.field_text(standings)
     for ruling in record.rulings:
         text = f"{remarks.ruling_text(ruling)} {ruling.reason}"
-        if isinstance(ruling, Disqualification) and record.out.get(ruling.bot) is ruling:
+        if isinstance(ruling, Disqualification) and record.disqualified.get(ruling.bot) is ruling:
             text += f"\n{counted(standings.games_lost_to(ruling.bot), 'game')} stopped counting."
         yield text
     for bot, reason in standings.left_out:

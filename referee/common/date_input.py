@@ -20,7 +20,7 @@ _FIXED_ZONES = {
 }
 
 
-def parse_moment(text: str) -> datetime:
+def parse_datetime(text: str) -> datetime:
     """Read text such as "2027-03-01 17:00 UTC+1". Raises ValueError unless it means exactly one moment."""
     match = _DATE_AND_TIME.fullmatch(" ".join(text.lower().split()))
     if match is None:

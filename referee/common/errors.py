@@ -37,7 +37,7 @@ class MachineError(Error):
     """The command that continues the work. None means that the user should run the same command again."""
 
 
-def cause_of(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Return what went wrong, for use in a message.
 
     This differs from `str(error)` for an OSError, which would show its number and the repr of its path.
@@ -59,7 +59,7 @@ class BotFilesError(InputError):
 
 
 @contextmanager
-def ungrouped() -> Iterator[None]:
+def unwrap_exception_group() -> Iterator[None]:
     """Replace a nursery's group of exceptions with a single exception.
 
     Ctrl-C is preferred. Otherwise it is the first exception that is not a cancellation.
@@ -74,7 +74,7 @@ def ungrouped() -> Iterator[None]:
 
 
 @contextmanager
-def as_our_errors() -> Iterator[None]:
+def convert_os_errors() -> Iterator[None]:
     """Turn an OSError into a MachineError or an InputError.
 
     Entry points, such as the command line and the Python API, wrap their work in this.
@@ -82,7 +82,7 @@ def as_our_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        message = f"{cause_of(error)}."
+        message = f"{describe_error(error)}."
         if errno.errorcode.get(error.errno or 0) in _MACHINE_ERROR_CODES:
             raise MachineError(message) from error
         raise InputError(message) from error

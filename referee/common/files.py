@@ -16,13 +16,13 @@ from typing import BinaryIO
 from referee.common.errors import InputError
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Write a file so that a reader, or a power cut, finds either the old content or the new."""
-    with replacing(path) as file:
+    with open_replacement(path) as file:
         file.write(content)
 
 
-def write_together(contents: Mapping[Path, bytes]) -> None:
+def write_all_atomically(contents: Mapping[Path, bytes]) -> None:
     """Replace these files in order, each one atomically.
 
     All of them are on the disk before the first is replaced, so a full disk changes none of them.
@@ -30,13 +30,13 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
     with ExitStack() as stack:
         # The stack closes the last file first, so the files are opened in reverse.
         for path, content in reversed(list(contents.items())):
-            file = stack.enter_context(replacing(path))
+            file = stack.enter_context(open_replacement(path))
             file.write(content)
             _sync_file(file)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def open_replacement(path: Path) -> Iterator[BinaryIO]:
     """Open a temporary file, which replaces `path` if the block ends without an exception."""
     partial = path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
     try:
@@ -59,7 +59,7 @@ def write_new(path: Path, content: bytes) -> None:
     with locked(path.parent, while_waiting=lambda: None):
         if os.path.lexists(path):
             raise FileExistsError(errno.EEXIST, "It exists, and is never overwritten", str(path))
-        write_whole(path, content)
+        write_atomically(path, content)
 
 
 def make_folder(folder: Path) -> None:
@@ -164,7 +164,7 @@ def is_locked(path: Path) -> bool:
     return False
 
 
-def obstacle_to(folder: Path) -> Path | None:
+def blocking_path(folder: Path) -> Path | None:
     """Return the path that stops the user from creating this folder and writing in it, or None."""
     candidates = (folder, *folder.absolute().parents)
     existing = next(path for path in candidates if os.path.lexists(path))
@@ -186,7 +186,7 @@ def hash_if_present(path: Path) -> str | None:
         return None
 
 
-def numbered_names(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
+def numbered_paths(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
     """Yield paths in `folder` without end, such as game.replay, game-2.replay, game-3.replay."""
     yield folder / f"{stem}{suffix}"
     for number in count(2):

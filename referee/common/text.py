@@ -40,7 +40,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     return matches[0] if matches else None
 
 
-def nearest_key(key: str, known: Sequence[str]) -> str | None:
+def closest_key(key: str, known: Sequence[str]) -> str | None:
     """Return the known key, such as limits.memory_mb, that `key` may be a misspelling of, or None.
 
     The name after the last dot is matched first. The table before it chooses among keys with that name.
@@ -60,7 +60,7 @@ def nearest_key(key: str, known: Sequence[str]) -> str | None:
     return keys_by_table[nearest(table, keys_by_table) or first_table]
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return " Did you mean ...?" to append to an error, or "" if no known word is close."""
     closest = nearest(word, known)
     return f" Did you mean {closest}?" if closest else ""

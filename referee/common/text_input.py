@@ -29,7 +29,7 @@ _ADVICE_FOR_PASTED_TEXT = {
 }
 
 
-def typed_text(content: bytes, errors: str = "strict") -> str:
+def decode_text(content: bytes, errors: str = "strict") -> str:
     """Decode text as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line endings."""
     encoding = json.detect_encoding(content)
     return io.TextIOWrapper(io.BytesIO(content), encoding, errors).read()
@@ -40,7 +40,7 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
     if len(content) > MAX_TOML_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_TOML_BYTES // 1024} KiB.")
     try:
-        text = typed_text(content)
+        text = decode_text(content)
         _check_limits(text, name)
         return tomllib.loads(_STRING_COMMENT_OR_BOOLEAN.sub(_lower_case_boolean, text))
     except UnicodeDecodeError as error:

@@ -13,9 +13,9 @@ from referee.common.text import printable
 
 ModelT = TypeVar("ModelT")
 # A whole number. A boolean is turned into text first, so that `true` is refused and not read as 1.
-Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+WholeNumber = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
 # Text. A whole number is accepted too, so that 42 may stand for "42".
-Words = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+LenientText = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
 class BadValue(InputError):
@@ -32,7 +32,7 @@ class BadValue(InputError):
         self.given = given
 
 
-def validated(
+def validate_model(
     model: type[ModelT], values: Mapping[str, Any], keys: Mapping[str, str] | None = None
 ) -> ModelT:
     """Check `values`, and build a `model` from them. The model is a pydantic model or a dataclass.

@@ -9,7 +9,7 @@ from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Move
 
 
-def plain(value: Any) -> Any:
+def as_json_value(value: Any) -> Any:
     """Convert a card, a move, a game event or a list of them to JSON values.
 
     A move or a game event gets a `type`. That is its class's name, which is public and so never changes.
@@ -17,7 +17,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, Card):
         return str(value)
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [as_json_value(item) for item in value]
     if not is_dataclass(value):
         return value
     document: dict[str, Any] = {}
@@ -25,7 +25,7 @@ def plain(value: Any) -> Any:
         document["type"] = type_name(type(value))
     for field in fields(value):
         if field.name != "wire":
-            document[field.name] = plain(getattr(value, field.name))
+            document[field.name] = as_json_value(getattr(value, field.name))
     return document
 
 

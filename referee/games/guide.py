@@ -6,7 +6,7 @@ from typing import Any
 
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Forfeit, Move
-from referee.games.check_games import Sparring
+from referee.games.check_games import CheckGamePlanner
 from referee.games.history import AnyHistory
 
 
@@ -35,16 +35,16 @@ class Guide:
     event_text: Callable[[Event, Sequence[str]], str]
     table_lines: Callable[[Any, Sequence[str]], list[str]]
     """It returns the lines that show a question to a person, without the legal moves."""
-    moves_with: Callable[[Sequence[Card], Any], Sequence[Move]]
+    moves_for_cards: Callable[[Sequence[Card], Any], Sequence[Move]]
     """It returns the legal moves that a person means by these cards. Raises IllegalMove for none."""
-    worth_showing: Callable[[Sequence[Move]], Sequence[Move]] = lambda legal: legal
+    moves_to_show: Callable[[Sequence[Move]], Sequence[Move]] = lambda legal: legal
     """It shortens a long list of legal moves for a person."""
     moves_side_by_side: bool = False
 
-    sparring: Sparring
+    check_games: CheckGamePlanner
     history: type[AnyHistory]
 
-    def narrate(self, event: Event, names: Sequence[str]) -> str:
+    def describe_event(self, event: Event, names: Sequence[str]) -> str:
         """Describe a game event in one sentence, which any seat may see. `names` are by seat."""
         if isinstance(event, Forfeit):
             return f"{names[event.seat]} forfeits the game."

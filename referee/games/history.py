@@ -96,7 +96,7 @@ class History(ABC, Generic[MoveT]):
     has_clock: ClassVar[bool] = False
     move_type: ClassVar[type[RuledMove]] = RuledMove
 
-    def __init__(self, replay: GameRecord, filmed: bool = False) -> None:
+    def __init__(self, replay: GameRecord, for_viewer: bool = False) -> None:
         """Play the recorded game again. Raises Disagreement if it does not follow from the rules."""
         self.replay = replay
         self.names = [_shown_name(seat.name, number) for number, seat in enumerate(replay.seats)]
@@ -106,8 +106,8 @@ class History(ABC, Generic[MoveT]):
         self.hands: dict[int, list[list[Card]]] = {}
         """Every seat's hand, by the index of each game event after which the hands are shown."""
         self.tables: list[dict[str, Any]] = []
-        """What the viewer draws after each game event. It is filled only if `filmed` is true."""
-        self._filmed = filmed
+        """What the viewer draws after each game event. It is filled only if `for_viewer` is true."""
+        self._for_viewer = for_viewer
         umpire = replay.new_umpire(self._on_game_event)
         self._collect_moves(umpire)
         self.game = umpire.game
@@ -152,8 +152,8 @@ class History(ABC, Generic[MoveT]):
         if isinstance(event, self.round_start):
             round_number += 1
         self.rounds.append(round_number)
-        if self._filmed:
-            self.tables.append({**self.picture(game, event), "forfeited": game.forfeited})
+        if self._for_viewer:
+            self.tables.append({**self.table_for_viewer(game, event), "forfeited": game.forfeited})
 
     def _match_moves_to_events(self) -> None:
         for move in self.moves:
@@ -169,7 +169,7 @@ class History(ABC, Generic[MoveT]):
         return None
 
     @abstractmethod
-    def picture(self, game: Any, event: Event) -> dict[str, Any]:
+    def table_for_viewer(self, game: Any, event: Event) -> dict[str, Any]:
         """Return what the game's viewer script draws after this game event, as values that can be hashed.
 
         Every seat may see them, except the keys `own0`, `own1` and so on, which only that seat may see.
@@ -209,7 +209,7 @@ class History(ABC, Generic[MoveT]):
         """Return a move's times, for the JSON export."""
         return {}
 
-    def flight_picture(self, move: MoveT) -> dict[str, Any]:
+    def flight_for_viewer(self, move: MoveT) -> dict[str, Any]:
         """Return what the viewer needs to draw a move on its way to the table."""
         return {}
 

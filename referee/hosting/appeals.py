@@ -38,7 +38,7 @@ class StoredAppeal:
     """The organiser's reason for the verdict."""
 
 
-def appeals(database: ContestDatabase, entrant: str | None = None) -> list[StoredAppeal]:
+def list_appeals(database: ContestDatabase, entrant: str | None = None) -> list[StoredAppeal]:
     """Return one entrant's appeals, or everyone's. Open appeals come first, and then the newest."""
     query = "SELECT * FROM appeals WHERE entrant = coalesce(?, entrant) ORDER BY verdict IS NOT NULL, id DESC"
     return [StoredAppeal(*row) for row in database.rows(query, entrant)]
@@ -62,7 +62,7 @@ def add_appeal(
             "Check the game's number.",
         )
     with database.changing() as connection:
-        earlier_appeals = appeals(database, entrant)
+        earlier_appeals = list_appeals(database, entrant)
         for earlier in earlier_appeals:
             is_same_game = earlier.event == event.name and earlier.game == game
             # A closed appeal was never judged, and its game counts again if a disqualification is undone.
@@ -100,7 +100,7 @@ def answer_appeal(
         _require_same_answer(appeal, verdict, reason)
         return
     if verdict != "closed" or reason.strip():  # Only a closed appeal may have no reason.
-        reason = rulings.tidy_reason(reason)
+        reason = rulings.checked_reason(reason)
     if verdict != "rejected":
         folder = contest.folder / appeal.event
         standings = read_folder(folder).standings
@@ -129,7 +129,7 @@ def _played_in(standings: Standings, game: int, entrant: str) -> bool:
 
 def _find_appeal(database: ContestDatabase, appeal_id: int) -> StoredAppeal:
     """Return the appeal with this number. Raises Refusal if there is none."""
-    for appeal in appeals(database):
+    for appeal in list_appeals(database):
         if appeal.id == appeal_id:
             return appeal
     raise Refusal(404, f"There is no appeal {appeal_id}.")

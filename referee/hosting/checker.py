@@ -6,17 +6,17 @@ from pathlib import Path
 
 import trio
 
-from referee.bots.packages.entry import Entry, EntryKind, kept_build_of, package_path
+from referee.bots.packages.entry import Entry, EntryKind, kept_build_path, package_path
 from referee.bots.packages.gathering import gather
-from referee.common.errors import Error, cause_of
+from referee.common.errors import Error, describe_error
 from referee.common.files import sync
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, Refusal
 from referee.hosting.uploads import Upload
-from referee.play.checking.report import BUILDS, CheckReport, CheckStep, unbuilt
-from referee.service.checking import examine
+from referee.play.checking.report import BUILDS, CheckReport, CheckStep, failed_build_report
+from referee.service.checking import check_prepared_bots
 from referee.service.preparing import prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import RunOptions
 
 _POLL_S = 0.2
@@ -26,7 +26,7 @@ _MAX_LOG_CHARACTERS_PER_GAME = 8000
 async def check_forever(contest: Contest, checker: int, on_progress: ProgressCallback) -> None:
     """Take uploads from the queue and check them, one at a time. `checker` is this checker's number."""
     database = contest.database
-    warn = warner(on_progress)
+    warn = make_warn(on_progress)
     # The last process with this number may have died in the middle of a check.
     uploads.requeue(database, checker, "The process that was checking it ended.")
     while True:
@@ -38,8 +38,8 @@ async def check_forever(contest: Contest, checker: int, on_progress: ProgressCal
             await _check_and_store(contest, upload, on_progress)
         except (Error, OSError) as error:
             # The machine has failed, and that says nothing about the bot.
-            warn(f"Upload {upload.id} could not be checked. It will be tried again. {cause_of(error)}")
-            uploads.requeue(database, checker, cause_of(error))
+            warn(f"Upload {upload.id} could not be checked. It will be tried again. {describe_error(error)}")
+            uploads.requeue(database, checker, describe_error(error))
 
 
 def give_up(contest: Contest, upload: Upload) -> None:
@@ -49,7 +49,7 @@ def give_up(contest: Contest, upload: Upload) -> None:
     """
     detail = "The server could not check this upload, so the organiser marked it as failed."
     step = CheckStep(BUILDS, None, "fail", detail)
-    report, _ = uploads.check_of(contest.database, upload)
+    report, _ = uploads.stored_check(contest.database, upload)
     if report is not None and report.steps == [step]:
         return
     if not upload.is_unchecked or not upload.machine_failure:
@@ -71,18 +71,18 @@ async def _check_and_store(contest: Contest, upload: Upload, on_progress: Progre
 async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckReport, Entry | None]:
     """Build and check an upload. Return the report, and the bot's entry if it passed."""
     all_settings = list(contest.settings.values())
-    path = uploads.file_of(contest.database, upload.sha256, upload.file_name)
+    path = uploads.upload_path(contest.database, upload.sha256, upload.file_name)
     gathered = gather([str(path)], contest.store)
     if gathered.left_out:
         left_out = replace(gathered.left_out[0], name=upload.entrant)
-        return unbuilt(left_out, None, all_settings), None
+        return failed_build_report(left_out, None, all_settings), None
 
     # Even a single script counts as a zip, because only the user's own bots are trusted.
     entry = replace(gathered.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
     gathered = replace(gathered, entries=[entry])
     config = replace(contest.run_config(all_settings[0].game), logs=logs, keeps_builds=True)
     async with prepare_bots(gathered, config, RunOptions(jobs=1), _ignore_progress) as prepared:
-        (report,) = await examine(prepared, all_settings, _ignore_progress)
+        (report,) = await check_prepared_bots(prepared, all_settings, _ignore_progress)
 
     games = _games_in(report)
     if not games:
@@ -111,7 +111,7 @@ def _delete_unused_build(contest: Contest, entry: Entry) -> None:
         return
     if any(opponent.sha256 == entry.sha256 for opponent in contest.opponents):
         return
-    kept_build_of(package_path(contest.store, entry)).unlink(missing_ok=True)
+    kept_build_path(package_path(contest.store, entry)).unlink(missing_ok=True)
 
 
 def _read_log_tails(logs: Path) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from referee.common.errors import InputError, cause_of
+from referee.common.errors import InputError, describe_error
 from referee.common.files import read_limited
 from referee.common.text_input import MAX_TOML_BYTES
 from referee.hosting.contest import Contest
@@ -54,7 +54,7 @@ class ContestFile:
                 _move_deadline(contest, deadline, on_progress)
                 self._deadline = deadline
         except (InputError, OSError) as error:
-            return f"The change to the contest's file has no effect. {cause_of(error)}"
+            return f"The change to the contest's file has no effect. {describe_error(error)}"
         if _without_deadline(edited) != _without_deadline(self.by_game):
             return (
                 "The contest's file was changed. Only a new deadline takes effect at once. "

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from referee.common.errors import InputError, MachineError
-from referee.common.files import make_folder, obstacle_to
+from referee.common.files import blocking_path, make_folder
 from referee.common.sqlite_file import FACTS_TABLE, SqliteFile
 from referee.tournament.record import layout
 
@@ -87,7 +87,7 @@ class ContestDatabase(SqliteFile):
 
 def _require_unused_folder(folder: Path) -> None:
     """Raise InputError unless a new contest can be created in this folder."""
-    obstacle = obstacle_to(folder)
+    obstacle = blocking_path(folder)
     if obstacle:
         raise InputError(f"{obstacle} is not a folder that you can write to. Choose another folder.")
     for path in folder.glob("*"):

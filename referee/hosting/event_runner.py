@@ -15,25 +15,25 @@ import trio
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
-from referee.common.errors import Error, InputError, cause_of, ungrouped
+from referee.common.errors import Error, InputError, describe_error, unwrap_exception_group
 from referee.common.files import sync
 from referee.common.text import counted
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.notices import SetNotice
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head
-from referee.play.workers.batch import Played
-from referee.service.extending import take_in, usual_playoff_deals
+from referee.play.workers.batch import PlayedGame
+from referee.service.extending import add_entries, default_playoff_deals
 from referee.service.progress import LegBegins, Note, Progress, ProgressCallback
 from referee.service.request import fill_table
-from referee.service.running import Run, running
-from referee.tournament.formats.playoff import playoff_draw, playoff_size
+from referee.service.running import EventRun, open_run
+from referee.tournament.formats.playoff import playoff_size, schedule_playoff
 from referee.tournament.formats.round_robin import plan_event
 from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.remarks import leg_text
-from referee.tournament.standings.standings import tally
-from referee.tournament.storage.folder import Busy, create_results
+from referee.tournament.standings.standings import compute_standings
+from referee.tournament.storage.folder import FolderBusyError, create_results
 
 _POLL_S = 0.25
 _RETRY_AFTER_FAILURE_S = 15
@@ -62,7 +62,7 @@ async def play_forever(
                 await ladder.run_if_needed()
 
     while True:
-        with ungrouped():
+        with unwrap_exception_group():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(play_ladders)
                 while not is_a_final_due():
@@ -106,12 +106,14 @@ class _EventRunner:
             head = await _play_pending_games(self._contest, event, entries, self._log_progress)
             if head is not None:
                 store_finished_head(self._contest, event, head)
-        except Busy:
+        except FolderBusyError:
             # An organiser ruling from the command line is playing its replacement games.
             self._retry_at = time.monotonic() + _RETRY_WHEN_BUSY_S
         except (Error, OSError) as error:
             self._retry_at = time.monotonic() + _RETRY_AFTER_FAILURE_S
-            problem = f"The {event.title} is held up by a problem. It will be tried again. {cause_of(error)}"
+            problem = (
+                f"The {event.title} is held up by a problem. It will be tried again. {describe_error(error)}"
+            )
             self._set_notice(event.name, problem)
         else:
             # A final with enough bots and no head was not created, because the deadline moved. Try it again.
@@ -130,7 +132,7 @@ class _EventRunner:
             heading = f"{self._event.title}, leg {plan.number}"
             description = f"{leg_text(progress.leg)}; {counted(plan.games, 'game')}"
             self._on_progress(Note(f"{heading}: {description}. Commitment: {plan.commitment}"))
-        elif isinstance(progress, Played):
+        elif isinstance(progress, PlayedGame):
             self._set_notice(self._event.name, None)  # Games are being stored, so any problem is over.
         elif isinstance(progress, Note) and progress.is_warning:
             self._on_progress(progress)
@@ -156,10 +158,10 @@ async def _play_pending_games(
         _create_event(contest, event, entries)
     if not contest.has_begun(event):
         return None
-    async with running(contest.folder_of(event), contest.run_options, on_progress) as run:
+    async with open_run(contest.folder_of(event), contest.run_options, on_progress) as run:
         while True:
             head = run.results.record().head
-            await take_in(run, entries, contest.store)
+            await add_entries(run, entries, contest.store)
             await run.play_replacement_games()
             if event.kind == "final":
                 await run.play_next_leg(partial(_plan_playoff, contest, run))
@@ -203,9 +205,9 @@ def _is_final_still_due(contest: Contest, final: ContestEvent, entries: Sequence
     return contest_phase(contest) is Phase.FINAL and finalists(contest, final.game) == entries
 
 
-def _plan_playoff(contest: Contest, run: Run, record: EventRecord) -> LegSchedule | None:
+def _plan_playoff(contest: Contest, run: EventRun, record: EventRecord) -> LegSchedule | None:
     """Return the schedule of the final's playoff, or None if it needs no games."""
-    standings = tally(record, run.results.database.summaries(), opponents=contest.opponent_names)
+    standings = compute_standings(record, run.results.database.summaries(), opponents=contest.opponent_names)
     ranks = [row.rank for row in standings.entrants()]
     # In a game with more than two seats, the playoff is a single table.
     max_bots = _MAX_PLAYOFF_BOTS if record.event.seats == 2 else record.event.seats
@@ -214,7 +216,7 @@ def _plan_playoff(contest: Contest, run: Run, record: EventRecord) -> LegSchedul
         return None
     max_deals = _max_playoff_deals(contest, standings.game)
     try:
-        return playoff_draw(standings, size, max_deals)
+        return schedule_playoff(standings, size, max_deals)
     except InputError:
         return None  # Too few bots are left to fill a table.
 
@@ -224,4 +226,4 @@ def _max_playoff_deals(contest: Contest, game: str) -> int:
         return contest.terms.playoff_deals
     if contest.final_deals:
         return _PLAYOFF_DEALS_PER_FINAL_DEAL * contest.final_deals
-    return usual_playoff_deals(game)
+    return default_playoff_deals(game)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from referee.service.progress import ProgressCallback, warner
+from referee.service.progress import ProgressCallback, make_warn
 
 SetNotice = Callable[[str, str | None], None]
 """A function that takes a topic and the text of its problem. The text is None once the problem is over."""
@@ -15,7 +15,7 @@ class Notices:
     """The current problems, by topic. They are kept in memory, because one of them may be a full disk."""
 
     def __init__(self, on_progress: ProgressCallback) -> None:
-        self._warn = warner(on_progress)
+        self._warn = make_warn(on_progress)
         self._texts: dict[str, str] = {}
 
     def set(self, topic: str, text: str | None) -> None:

@@ -3,16 +3,16 @@
 import secrets
 from collections.abc import Collection, Sequence
 
-from referee.bots.packages.names import MAX_NAME, appearance, clean_name
+from referee.bots.packages.names import MAX_NAME_LENGTH, clean_name, lookalike_key
 from referee.common.errors import InputError
 from referee.common.files import sha256_of
 from referee.common.text import printable
 from referee.hosting.database import ContestDatabase
-from referee.tournament.record.plan import MOST_ENTRANTS
+from referee.tournament.record.plan import MAX_ENTRANTS
 
 ORGANISER = ""
 """The name under which the organiser is stored. No entrant can have this name."""
-USUAL_ADDRESS = "http://127.0.0.1:8000"
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
 
 def entrants(database: ContestDatabase) -> list[str]:
@@ -21,7 +21,7 @@ def entrants(database: ContestDatabase) -> list[str]:
     return sorted((row["name"] for row in rows), key=str.casefold)
 
 
-def holder_of(database: ContestDatabase, token: str) -> str | None:
+def find_token_owner(database: ContestDatabase, token: str) -> str | None:
     """Return the name of the person who has this token, or None if nobody has it."""
     rows = database.rows("SELECT name FROM people WHERE token_sha256 = ?", _hash_token(token))
     return rows[0]["name"] if rows else None
@@ -35,11 +35,11 @@ def invite(database: ContestDatabase, names: Sequence[str], *, replacing: bool) 
     """
     tokens: dict[str, str | None] = {}
     with database.changing() as connection:
-        invited_by_appearance = {appearance(name): name for name in entrants(database)}
+        invited_by_appearance = {lookalike_key(name): name for name in entrants(database)}
         for typed_name in names:
             name = _clean_entrant_name(typed_name)
             _require_distinct(name, tokens)
-            invited_name = invited_by_appearance.get(appearance(name))
+            invited_name = invited_by_appearance.get(lookalike_key(name))
             if invited_name is not None and not replacing:
                 tokens[invited_name] = None
             elif invited_name is None or invited_name == name:
@@ -69,35 +69,33 @@ def sign_in_link(database: ContestDatabase, token: str) -> str:
 
     A browser does not send what follows the # to any server, so the token is in nobody's log.
     """
-    address = database.fact("address") or USUAL_ADDRESS
+    address = database.fact("address") or DEFAULT_ADDRESS
     return f"{address}/signin#{token}"
 
 
 def check_names_fit(entrant_names: Collection[str], opponent_names: Collection[str]) -> None:
     """Raise InputError if an entrant is named like a standing opponent, or if there are too many in all."""
-    opponent_appearances = {appearance(name) for name in opponent_names}
+    opponent_appearances = {lookalike_key(name) for name in opponent_names}
     for name in entrant_names:
-        if appearance(name) in opponent_appearances:
+        if lookalike_key(name) in opponent_appearances:
             raise InputError(f"{name} is the name of both an entrant and a standing opponent. Change one.")
-    if len(entrant_names) + len(opponent_names) > MOST_ENTRANTS:
-        raise InputError(
-            f"A contest can have at most {MOST_ENTRANTS} entrants and standing opponents in all."
-        )
+    if len(entrant_names) + len(opponent_names) > MAX_ENTRANTS:
+        raise InputError(f"A contest can have at most {MAX_ENTRANTS} entrants and standing opponents in all.")
 
 
 def _require_distinct(name: str, other_names: Collection[str]) -> None:
     """Raise InputError if this name looks like one of the others."""
     for other in other_names:
-        if appearance(other) == appearance(name):
+        if lookalike_key(other) == lookalike_key(name):
             raise InputError(f"The names {other} and {name} look too much alike. Change one of them.")
 
 
 def _clean_entrant_name(typed_name: str) -> str:
     """Return the name as it is stored. Raises InputError if it is empty or too long."""
     shown_name = printable(" ".join(typed_name.split()))
-    if not shown_name or len(shown_name) > MAX_NAME:
+    if not shown_name or len(shown_name) > MAX_NAME_LENGTH:
         raise InputError(
-            f'A name must have 1 to {MAX_NAME} characters. Change "{printable(typed_name, 80)}".'
+            f'A name must have 1 to {MAX_NAME_LENGTH} characters. Change "{printable(typed_name, 80)}".'
         )
     return clean_name(typed_name)
 

@@ -67,7 +67,7 @@ def finalists(contest: Contest, game: str) -> list[Entry]:
     ladder = contest.folder_of(ContestEvent("ladder", game))
     if ladder.exists():
         with ResultsFolder(ladder) as results:
-            disqualified = results.record().out
+            disqualified = results.record().disqualified
         entrants = [entry for entry in entrants if entry.name not in disqualified]
         opponents = [entry for entry in opponents if entry.name not in disqualified]
     if len(entrants) == 1:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import trio
 
 from referee.bots.runtime import linux
-from referee.common.errors import Error, cause_of
+from referee.common.errors import Error, describe_error
 from referee.hosting.checker import check_forever
 from referee.hosting.contest import Contest
 from referee.hosting.event_runner import play_forever
@@ -48,7 +48,7 @@ async def _work_forever(config: WorkerConfig) -> None:
             await _check_or_play(config)
         except (Error, OSError) as error:
             _print_notice(
-                topic, f"{activity} is held up by a problem. It will be tried again. {cause_of(error)}"
+                topic, f"{activity} is held up by a problem. It will be tried again. {describe_error(error)}"
             )
         await trio.sleep(_RETRY_S)
 

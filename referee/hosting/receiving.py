@@ -62,7 +62,7 @@ def receive(
         refusal = why_cannot_upload(contest, entrant, arrived)
         if refusal is not None:
             raise refusal
-        path = uploads.file_of(database, sha256, file_name)
+        path = uploads.upload_path(database, sha256, file_name)
         make_folder(path.parent)
         temporary_path.replace(path)
         sync(path.parent)

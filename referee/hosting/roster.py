@@ -7,7 +7,7 @@ from pathlib import Path
 
 from referee.common.errors import InputError
 from referee.common.files import read_limited
-from referee.common.text_input import typed_text
+from referee.common.text_input import decode_text
 
 _MAX_BYTES = 1 << 20
 _SEPARATORS = "\t;,"
@@ -33,7 +33,7 @@ _Table = list[list[str]]
 def read_roster(path: Path) -> list[str]:
     """Return the names in a class list. Raises InputError."""
     try:
-        text = typed_text(read_limited(path, _MAX_BYTES))
+        text = decode_text(read_limited(path, _MAX_BYTES))
         tables = [_parse(text, separator) for separator in _SEPARATORS]
     except (UnicodeDecodeError, csv.Error):
         raise InputError(f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".') from None

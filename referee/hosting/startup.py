@@ -23,16 +23,16 @@ from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import set_deadline
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.preparing import prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import (
     RunOptions,
-    gather_field,
+    gather_bots,
     paths_to_hide,
     require_all,
     warn_of_unused,
 )
 from referee.service.tournament_file import TournamentFile
-from referee.service.tournaments import event_name
+from referee.service.tournaments import checked_event_name
 from referee.tournament.record import layout
 from referee.tournament.storage.folder import ResultsFolder
 
@@ -49,7 +49,7 @@ def read_contest_file(
     path: Path, overrides: Sequence[str] | None, on_progress: ProgressCallback
 ) -> ContestFile:
     """Read a contest's file. Raises InputError for anything that would keep it from being hosted."""
-    warn = warner(on_progress)
+    warn = make_warn(on_progress)
     contest_file = ContestFile(path, overrides)
     file = contest_file.by_game[0]
     for key, reason in _FORBIDDEN_KEYS.items():
@@ -74,7 +74,7 @@ def read_contest_file(
 
 
 @contextmanager
-def opened_contest(
+def open_contest(
     files: Sequence[TournamentFile], folder: Path, address: str, jobs: int | None, cluster: ClusterAccess
 ) -> Iterator[Contest]:
     """Create or open the contest's folder, lock it, and clean up after the last run. Raises InputError.
@@ -95,7 +95,9 @@ def opened_contest(
         terms=first_file.contest,
         settings={file.settings.game: file.settings for file in files},
         final_deals=first_file.deals,
-        run_options=RunOptions(jobs=jobs or first_file.jobs, cluster=cluster.over(first_file.cluster)),
+        run_options=RunOptions(
+            jobs=jobs or first_file.jobs, cluster=cluster.with_defaults(first_file.cluster)
+        ),
         hidden_paths=paths_to_hide(first_file, folder, *tls_keys),
     )
     with locked(database.private / layout.LOCK, refuse_second_host), database.kept_open():
@@ -112,11 +114,11 @@ def opened_contest(
         yield contest
 
 
-async def with_standing_opponents(
+async def prepare_standing_opponents(
     contest: Contest, file: TournamentFile, on_progress: ProgressCallback
 ) -> Contest:
     """Build the organiser's own bots, and return a contest that includes them. Raises InputError."""
-    gathered = require_all(gather_field(file, contest.store, on_progress))
+    gathered = require_all(gather_bots(file, contest.store, on_progress))
     for entry in gathered.entries:
         if entry.is_guest:
             raise InputError(f"{entry.kind} cannot be a standing opponent. Name a bot's files.")
@@ -124,7 +126,7 @@ async def with_standing_opponents(
     people.check_names_fit(people.entrants(contest.database), names)
     config = replace(contest.run_config(file.settings.game), logs=contest.scratch, keeps_builds=True)
     async with prepare_bots(gathered, config, RunOptions(), on_progress) as prepared:
-        require_all(prepared.field)
+        require_all(prepared.bots)
     contest.database.set_fact("standing", names)
     opponents = [replace(entry, opponent=True) for entry in gathered.entries]
     return replace(contest, opponents=opponents)
@@ -132,7 +134,7 @@ async def with_standing_opponents(
 
 def _contest_name(file: TournamentFile) -> str:
     """Return the contest's name. Raises InputError if the file gives one that is not allowed."""
-    return event_name(file.contest.name or file.name) or "Contest"
+    return checked_event_name(file.contest.name or file.name) or "Contest"
 
 
 def _require_same_settings(contest: Contest) -> None:

@@ -15,7 +15,7 @@ from referee.hosting.contest import Contest
 from referee.hosting.notices import Notices, decode_notice
 from referee.hosting.process import WorkerConfig
 from referee.play.workers.child_process import ChildProcess
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 
 _CORES_PER_CHECKER = 4
 _POLL_S = 0.2
@@ -39,7 +39,7 @@ def supervise(contest: Contest, notices: Notices, on_progress: ProgressCallback)
 
     Meanwhile the caller's process uses only the checkers' cores, so that it takes no time from a game.
     """
-    original_cores = linux.own_cores()
+    original_cores = linux.allowed_cores()
     all_cores = original_cores[: linux.available_cores()]
     has_cluster = contest.run_options.cluster.address is not None
     checker_cores, game_cores = share_cores(all_cores, has_cluster)
@@ -68,7 +68,7 @@ def _keep_running(
     config: WorkerConfig, stopping: threading.Event, notices: Notices, on_progress: ProgressCallback
 ) -> None:
     """Run one background process, and start it again whenever it ends, until `stopping` is set."""
-    warn = warner(on_progress)
+    warn = make_warn(on_progress)
     while not stopping.is_set():
         trio.run(_run_once, config, stopping, notices, on_progress)
         if not stopping.wait(_RESTART_DELAY_S):

@@ -16,7 +16,7 @@ from referee.bots.packages.contents import MIB
 from referee.bots.packages.entry import Entry
 from referee.bots.packages.unpacking import MAX_ZIP_BYTES
 from referee.common.text import printable
-from referee.common.validation import validated
+from referee.common.validation import validate_model
 from referee.hosting.contest import Contest, Refusal
 from referee.hosting.database import ContestDatabase
 from referee.play.checking.report import CheckReport
@@ -61,7 +61,7 @@ def uploads_folder(database: ContestDatabase) -> Path:
     return database.private / "uploads"
 
 
-def file_of(database: ContestDatabase, sha256: str, file_name: str) -> Path:
+def upload_path(database: ContestDatabase, sha256: str, file_name: str) -> Path:
     """Return the path of an uploaded file.
 
     Each file has a folder to itself, because a script is packed together with the files beside it.
@@ -198,13 +198,13 @@ def finish_check(
             connection.execute("INSERT INTO checks VALUES (?, ?, ?)", (upload.id, report_json, log))
 
 
-def check_of(database: ContestDatabase, upload: Upload) -> tuple[CheckReport | None, str]:
+def stored_check(database: ContestDatabase, upload: Upload) -> tuple[CheckReport | None, str]:
     """Return the report of an upload's check, and the end of its log. Before the check, return (None, "")."""
     rows = database.rows("SELECT report, log FROM checks WHERE upload = ?", upload.id)
     if not rows:
         return None, ""
     report_json, log = rows[0]
-    return validated(CheckReport, json.loads(report_json)), log
+    return validate_model(CheckReport, json.loads(report_json)), log
 
 
 # The uploads that play
@@ -218,7 +218,7 @@ def is_accepted(database: ContestDatabase, package_sha256: str) -> bool:
 
 def chosen_entries(database: ContestDatabase, game: str) -> list[Entry]:
     """Return the version of each entrant's bot that plays this game."""
-    return [validated(Entry, json.loads(row["entry"])) for row in _chosen_rows(database, game)]
+    return [validate_model(Entry, json.loads(row["entry"])) for row in _chosen_rows(database, game)]
 
 
 def games_by_upload(contest: Contest) -> dict[int, list[str]]:

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from referee.bots.packages.entry import Entry
-from referee.common.files import make_folder, sha256_of, write_new, write_whole
+from referee.common.files import make_folder, sha256_of, write_atomically, write_new
 from referee.games.replay.notes import encode_notes
-from referee.play.workers.batch import Batch, Played
+from referee.play.workers.batch import Batch, PlayedGame
 from referee.play.workers.job import Job
 from referee.tournament.record import layout, schedule
 from referee.tournament.record.chain import LegEnded, Unplayed, now
 from referee.tournament.standings.comparison import ComparisonTest
-from referee.tournament.standings.stopping import decider_in, reason_not_to_play
+from referee.tournament.standings.stopping import reason_not_to_play, stopping_test_for
 from referee.tournament.storage.folder import ResultsFolder
 
 
@@ -24,13 +24,13 @@ class PendingGames:
 
     def __init__(self, results: ResultsFolder) -> None:
         self._results = results
-        self._unstored: dict[int, Played] = {}
+        self._unstored: dict[int, PlayedGame] = {}
         """A comparison's games whose deals do not count yet, by game number."""
         self._read_record()
         self.plan = self._record.legs[-1].plan
 
     @property
-    def played(self) -> int:
+    def played_count(self) -> int:
         """How many games of this leg have been stored."""
         return len(self._summaries)
 
@@ -61,13 +61,13 @@ class PendingGames:
             if batch.fixtures:
                 yield batch
 
-    def wants(self, job: Job) -> bool:
+    def is_wanted(self, job: Job) -> bool:
         """Return whether this job's table should still play."""
         self._read_record_if_changed()
         names = [entry.name for entry in job.entries]
         return reason_not_to_play(self._record, self._decider, names) is None
 
-    def take(self, played: Played) -> None:
+    def store_game(self, played: PlayedGame) -> None:
         """Store a game that has been played.
 
         A comparison stores a game only once its deal counts. So the same files are written, however many
@@ -83,7 +83,7 @@ class PendingGames:
         if self._decider is not None:
             self._decider.add(played.summary)
 
-    def end_if_done(self) -> bool:
+    def end_leg_if_done(self) -> bool:
         """End the leg if no table has a game to play. Return whether the leg was ended."""
         with self._results.publishing():
             self._read_record_if_changed()
@@ -94,13 +94,13 @@ class PendingGames:
             self._results.append(self._record, LegEnded(digest=digest, unplayed=unplayed, at=now()))
             return True
 
-    def _store(self, played: Played) -> None:
+    def _store(self, played: PlayedGame) -> None:
         """Write a game's notes and replay, and then add it to the database."""
         summary = played.summary
         if played.notes or played.prints:
             notes_path = self._results.private / layout.notes_name(summary.game)
             make_folder(notes_path.parent)
-            write_whole(notes_path, encode_notes(played.notes, played.prints, played.replay))
+            write_atomically(notes_path, encode_notes(played.notes, played.prints, played.replay))
         write_new(self._results.new_replay_path(self.plan, summary.game), played.replay)
         self._results.database.add_game(summary, sha256_of(played.replay))
         self._summaries[summary.game] = summary
@@ -110,7 +110,7 @@ class PendingGames:
         self._record, summaries = self._results.read()
         plan = self._record.legs[-1].plan
         self._summaries = {summary.game: summary for summary in summaries if summary.game in plan.numbers}
-        self._decider = decider_in(self._record, plan, summaries)
+        self._decider = stopping_test_for(self._record, plan, summaries)
 
     def _read_record_if_changed(self) -> None:
         if self._results.database.link_count() != len(self._record.chain.links):
@@ -124,7 +124,7 @@ class PendingGames:
         for table in range(len(self.plan.tables)):
             if self._reason_not_to_play(table) is not None:
                 continue
-            if any(game not in self._summaries for game in self.plan.numbers_at(table)):
+            if any(game not in self._summaries for game in self.plan.games_at_table(table)):
                 yield table
 
     def _unplayed_ranges(self) -> Iterator[Unplayed]:

@@ -9,7 +9,7 @@ How a command reaches its games
 1. Gather. `preparing.gathered_bots` finds the bots that the user named, and packs them. Nothing runs yet.
 2. Build. `preparing.prepare_bots` builds them where they will play: on this machine, or on a cluster.
 3. Plan. A format from `referee.tournament.formats` chooses the tables and the deals.
-4. Play. `running.Run` locks the results folder, and sends the games to `PreparedBots.play`.
+4. Play. `running.EventRun` locks the results folder, and sends the games to `PreparedBots.play`.
 5. Publish. `publishing.publish` writes the standings, the report and the proof to public/.
 
 A comparison or a gauntlet (`trials`) takes the same five steps. A single game (`single_game`), a check

@@ -7,22 +7,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.bots.packages.contents import shown
+from referee.bots.packages.contents import printable_short
 from referee.bots.packages.entry import EntryKind, package_path
-from referee.bots.packages.gathering import names_entries
+from referee.bots.packages.gathering import is_entries_spec
 from referee.bots.packages.manifest import MANIFEST
-from referee.bots.packages.packing import Packed
+from referee.bots.packages.packing import PackingList
 from referee.bots.packages.params import ParamsByBot
-from referee.bots.packages.submission import Filed, Submission, check_folder, entry_path, file_entry
+from referee.bots.packages.submission import (
+    SavedEntry,
+    Submission,
+    check_entries_folder,
+    entry_path,
+    save_entry,
+)
 from referee.bots.packages.unpacking import read_manifest, read_sizes
 from referee.common.errors import InputError
 from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
 from referee.play.checking.check_job import CheckJob
 from referee.play.checking.one_game import add_one_game_advice
-from referee.play.checking.report import CheckReport, unbuilt
+from referee.play.checking.report import CheckReport, failed_build_report
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import Request, choose_config
 from referee.service.tournament_file import requests_from_file
 
@@ -44,9 +50,9 @@ class Receipt:
     """The result of submitting a bot."""
 
     report: CheckReport
-    packed: Packed | None
+    packed: PackingList | None
     """None if the bot could not be packed."""
-    filed: Filed | None
+    filed: SavedEntry | None
     """None if the bot was not put into a folder of entries."""
 
 
@@ -104,19 +110,19 @@ async def _run_check(check: Check, on_progress: ProgressCallback) -> list[CheckR
             )
         sorted_entries = sorted(bots.entries, key=lambda entry: entry.name.casefold())
         bots = replace(bots, entries=sorted_entries)
-        config = choose_config(request, bots.entries, store, warner(on_progress))
+        config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress) as prepared:
-            return await examine(prepared, check.games, on_progress)
+            return await check_prepared_bots(prepared, check.games, on_progress)
 
 
-async def examine(
+async def check_prepared_bots(
     prepared: PreparedBots, games: Sequence[Settings], on_progress: ProgressCallback
 ) -> list[CheckReport]:
     """Check each bot in these games. Return the reports sorted by name, also for bots that did not build."""
     entries_by_name = {entry.name: entry for entry in prepared.gathered}
     reports = []
     for left_out in prepared.bots.left_out:
-        reports.append(unbuilt(left_out, entries_by_name.get(left_out.name), games))
+        reports.append(failed_build_report(left_out, entries_by_name.get(left_out.name), games))
     for entry in prepared.bots.entries:
         on_progress(Note(f"Checking {entry.name} ..."))
         package = package_path(prepared.config.store, entry)
@@ -150,16 +156,16 @@ async def submit_bot(
             package = package_path(store, entry)
             submission = Submission(package, folder, name or entry.name, name is not None)
             entry_path(submission)  # If the name is refused, the user need not wait for the build.
-            packed = bots.packed.get(entry.sha256) or Packed(read_sizes(package), {})
+            packed = bots.packed.get(entry.sha256) or PackingList(read_sizes(package), {})
             on_progress(packed)
-        config = choose_config(request, bots.entries, store, warner(on_progress))
+        config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress) as prepared:
-            (report,) = await examine(prepared, first_check.games, on_progress)
+            (report,) = await check_prepared_bots(prepared, first_check.games, on_progress)
             for other_report in await check_bots(other_checks, on_progress):
                 report = report.joined(other_report)
             filed = None
             if submission is not None and report.passed:
-                filed = file_entry(submission)
+                filed = save_entry(submission)
             return Receipt(report, packed, filed)
 
 
@@ -173,14 +179,14 @@ def _check_submit_arguments(bot: str, to: str, name: str | None) -> None:
     if _REMOTE_ADDRESS.match(to):
         raise InputError(
             "--to takes a folder on this machine, or a contest's http:// or https:// address. "
-            f"{shown(to)} is neither, so nothing is sent."
+            f"{printable_short(to)} is neither, so nothing is sent."
         )
     if name is not None and not name.strip():
         raise InputError("--as is empty. Give it the name that the entry should have.")
     folder = Path(to)
-    check_folder(folder)
+    check_entries_folder(folder)
     bot_path = Path(os.path.expanduser(bot))
     if folder.resolve() == bot_path.resolve() and bot_path.is_dir():
         raise InputError(f"{folder} cannot hold both the bot and the entries. Name another folder with --to.")
-    if names_entries(bot):
-        raise InputError(f"{shown(bot)} holds zips and has no {MANIFEST}. Name one bot.")
+    if is_entries_spec(bot):
+        raise InputError(f"{printable_short(bot)} holds zips and has no {MANIFEST}. Name one bot.")

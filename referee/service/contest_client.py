@@ -10,21 +10,21 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from referee.bots.packages.contents import MIB, shown
+from referee.bots.packages.contents import MIB, printable_short
 from referee.bots.packages.entry import package_path
-from referee.bots.packages.gathering import gather, names_entries
+from referee.bots.packages.gathering import gather, is_entries_spec
 from referee.bots.packages.manifest import MANIFEST
-from referee.bots.packages.packing import Packed
+from referee.bots.packages.packing import PackingList
 from referee.bots.packages.submission import file_stem
 from referee.bots.packages.unpacking import read_sizes
 from referee.common.errors import InputError, MachineError
 from referee.common.text import counted, printable
-from referee.common.validation import validated
-from referee.play.checking.report import CheckReport, unbuilt
+from referee.common.validation import validate_model
+from referee.play.checking.report import CheckReport, failed_build_report
 from referee.service.contest_connection import ContestConnection
 from referee.service.progress import Note, ProgressCallback
 
-_POLL_S = 0.5
+_POLL_INTERVAL_S = 0.5
 _MAX_POLL_SLOWDOWN = 10
 _MAX_OUTAGE_S = 120
 
@@ -56,7 +56,7 @@ class UploadResult:
     """The result of sending a bot to a contest."""
 
     report: CheckReport
-    packed: Packed | None
+    packed: PackingList | None
     page_url: str | None = None
     """The address of the upload's page, or None if the bot could not be packed."""
     unchanged: bool = False
@@ -79,21 +79,21 @@ def send_bot(bot: str, address: str, token: str | None, on_progress: ProgressCal
 
 
 def _pack_and_send(bot: str, server: ContestConnection, on_progress: ProgressCallback) -> UploadResult:
-    if names_entries(bot):
-        raise InputError(f"{shown(bot)} holds zips and has no {MANIFEST}. Name one bot.")
+    if is_entries_spec(bot):
+        raise InputError(f"{printable_short(bot)} holds zips and has no {MANIFEST}. Name one bot.")
     with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
         store = Path(temporary_folder)
         gathered = gather([bot], store)
         for text in gathered.notes:
             on_progress(Note(text))
         if gathered.left_out:
-            report = unbuilt(gathered.left_out[0], None, [])
+            report = failed_build_report(gathered.left_out[0], None, [])
             return UploadResult(report, packed=None)
         entry = gathered.entries[0]
         if entry.is_guest:
             raise InputError(f"{entry.kind} has no files. Name a .py file, a folder or a zip.")
         package = package_path(store, entry)
-        packed = gathered.packed.get(entry.sha256) or Packed(read_sizes(package), {})
+        packed = gathered.packed.get(entry.sha256) or PackingList(read_sizes(package), {})
         on_progress(packed)
         upload = _upload(server, package, entry.name)
     if upload.sha256 != entry.sha256:
@@ -110,7 +110,7 @@ def _upload(server: ContestConnection, package: Path, name: str) -> _Upload:
 
     A server that refuses a file during the upload may close the connection before its reason can be read.
     """
-    account = validated(_Account, server.get("/api/me"))
+    account = validate_model(_Account, server.get("/api/me"))
     if account.refusal:
         raise InputError(printable(account.refusal, 500))
     with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
@@ -126,7 +126,7 @@ def _upload(server: ContestConnection, package: Path, name: str) -> _Upload:
                 f"it has {size / MIB:,.2f} MiB. Leave out the files that the bot does not need to play."
             )
         answer = server.post(f"/api/uploads?name={quote(file_stem(name))}.zip", body, is_gzip)
-    return validated(_Upload, answer)
+    return validate_model(_Upload, answer)
 
 
 def _compress_if_smaller(package: Path, compressed: Path) -> Path:
@@ -144,9 +144,9 @@ def _wait_for_check(server: ContestConnection, upload: _Upload, on_progress: Pro
         if upload.ahead and upload.ahead != reported_ahead:
             reported_ahead = upload.ahead
             on_progress(Note(f"Waiting behind {counted(upload.ahead, 'upload')} ..."))
-        time.sleep(_POLL_S * min(1 + upload.ahead, _MAX_POLL_SLOWDOWN))
+        time.sleep(_POLL_INTERVAL_S * min(1 + upload.ahead, _MAX_POLL_SLOWDOWN))
         try:
-            upload = validated(_Upload, server.get(f"/api/uploads/{upload.id}"))
+            upload = validate_model(_Upload, server.get(f"/api/uploads/{upload.id}"))
             last_answer_time = time.monotonic()
         except MachineError as error:
             # The server may be restarting, so it gets some time to come back.

@@ -11,8 +11,8 @@ from urllib.parse import unquote, urlsplit
 import urllib3
 from urllib3.exceptions import HTTPError, LocationValueError, ProxyError, ProxySchemeUnknown
 
-from referee.bots.packages.contents import MIB, shown
-from referee.common.errors import Error, InputError, MachineError, cause_of
+from referee.bots.packages.contents import MIB, printable_short
+from referee.common.errors import Error, InputError, MachineError, describe_error
 from referee.common.text import printable
 from referee.service.progress import ProgressCallback, report_warning
 
@@ -45,7 +45,7 @@ class ContestConnection:
         if parts.scheme == "http" and host not in _LOOPBACK_HOSTS:
             report_warning(
                 on_progress,
-                f"{shown(self.origin)} has no TLS (encryption), "
+                f"{printable_short(self.origin)} has no TLS (encryption), "
                 "so others on the network can read your token.",
             )
         self._proxy_variable = f"{parts.scheme}_proxy"
@@ -107,12 +107,13 @@ class ContestConnection:
 
     def _connection_error(self, error: Exception) -> MachineError:
         """Explain why the contest could not be reached."""
-        origin = shown(self.origin)
+        origin = printable_short(self.origin)
         cause = _first_cause(error)
-        reason = shown(cause_of(cause))
+        reason = printable_short(describe_error(cause))
         if isinstance(cause, ssl.SSLCertVerificationError):
             return MachineError(
-                f"The certificate for {origin} is not trusted: {shown(cause.verify_message).rstrip('.')}. "
+                f"The certificate for {origin} is not trusted: "
+                f"{printable_short(cause.verify_message).rstrip('.')}. "
                 "If your network has a certificate authority of its own, name its file in SSL_CERT_FILE."
             )
         if isinstance(error, ProxyError):
@@ -124,12 +125,12 @@ class ContestConnection:
 
     def _unexpected_answer(self, response: urllib3.BaseHTTPResponse) -> Error:
         """Explain an answer that the contest did not write. It usually comes from a proxy."""
-        origin = shown(self.origin)
+        origin = printable_short(self.origin)
         status = response.status
         location = response.get_redirect_location()
         if location:
             return InputError(
-                f"{origin} redirects to {shown(location)}. Your token was not sent there. "
+                f"{origin} redirects to {printable_short(location)}. Your token was not sent there. "
                 "Give --to the address in your sign-in link."
             )
         if status == 413:

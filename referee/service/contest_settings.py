@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
 from referee.bots.packages.contents import MAX_BYTES, MIB
-from referee.common.date_input import parse_moment
-from referee.common.validation import Count, Words
+from referee.common.date_input import parse_datetime
+from referee.common.validation import LenientText, WholeNumber
 
 _MAX_DEALS = 100_000
 
@@ -16,7 +16,7 @@ def _parse_deadline(value: object) -> date:
     """Read a deadline. TOML has already read one that is not in quotes."""
     if isinstance(value, date):
         return value
-    return parse_moment(str(value))
+    return parse_datetime(str(value))
 
 
 def _number_range(low: int, high: int) -> str:
@@ -26,7 +26,7 @@ def _number_range(low: int, high: int) -> str:
 class ContestTerms(BaseModel, frozen=True):
     """The keys under [contest]. An error about a value quotes the field's description."""
 
-    name: Words | None = Field(None, description="text in quotes")
+    name: LenientText | None = Field(None, description="text in quotes")
     deadline: Annotated[AwareDatetime, BeforeValidator(_parse_deadline)] | None = Field(
         None,
         description='a date and a time with its time zone, such as "2027-03-01 17:00 Europe/Berlin", '
@@ -38,8 +38,14 @@ class ContestTerms(BaseModel, frozen=True):
         pattern=r"^https?://[A-Za-z0-9.:\[\]-]{1,260}/?$",
         description='an address with no path, such as "https://cup.example.org"',
     )
-    uploads_per_day: Count = Field(20, ge=1, le=1000, description=_number_range(1, 1000))
-    upload_mb: Count = Field(64, ge=1, le=MAX_BYTES // MIB, description=_number_range(1, MAX_BYTES // MIB))
-    ladder_deals: Count | None = Field(None, ge=1, le=_MAX_DEALS, description=_number_range(1, _MAX_DEALS))
-    playoff_top: Count = Field(3, ge=0, le=5, description=_number_range(0, 5))
-    playoff_deals: Count | None = Field(None, ge=1, le=_MAX_DEALS, description=_number_range(1, _MAX_DEALS))
+    uploads_per_day: WholeNumber = Field(20, ge=1, le=1000, description=_number_range(1, 1000))
+    upload_mb: WholeNumber = Field(
+        64, ge=1, le=MAX_BYTES // MIB, description=_number_range(1, MAX_BYTES // MIB)
+    )
+    ladder_deals: WholeNumber | None = Field(
+        None, ge=1, le=_MAX_DEALS, description=_number_range(1, _MAX_DEALS)
+    )
+    playoff_top: WholeNumber = Field(3, ge=0, le=5, description=_number_range(0, 5))
+    playoff_deals: WholeNumber | None = Field(
+        None, ge=1, le=_MAX_DEALS, description=_number_range(1, _MAX_DEALS)
+    )

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from referee.bots.packages.entry import Entry, EntryKind
 from referee.bots.packages.gathering import GatheredBots
-from referee.bots.packages.names import appearance, unnumbered
+from referee.bots.packages.names import lookalike_key, without_number
 from referee.bots.packages.params import ParamsByBot
 from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
 from referee.service.preparing import gathered_bots, prepare_bots
-from referee.service.progress import Note, ProgressCallback, report_warning, warner
+from referee.service.progress import Note, ProgressCallback, make_warn, report_warning
 from referee.service.publishing import publish
 from referee.service.request import (
     Request,
@@ -26,13 +26,13 @@ from referee.service.request import (
     paths_to_hide,
     warn_of_zips,
 )
-from referee.service.running import Run, require_not_trial, running
-from referee.tournament.formats.extension import extension
-from referee.tournament.formats.playoff import check_top, choose_contenders, playoff_draw
+from referee.service.running import EventRun, open_run, require_not_trial
+from referee.tournament.formats.extension import schedule_extension
+from referee.tournament.formats.playoff import check_top, choose_contenders, schedule_playoff
 from referee.tournament.record.chain import LegEnded
 from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.plan import LegSchedule
-from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.standings.standings import Standings, compute_standings
 from referee.tournament.storage.folder import ResultsFolder, keep_packages
 
 
@@ -48,7 +48,7 @@ async def extend_event(
     """Add these bots to an event or, with no bots, add more deals. If it stops, the same call finishes it."""
     if params and not bots:
         raise InputError("A bot with other parameters is a new version. Name its files too.")
-    async with running(folder, run_options, on_progress) as run:
+    async with open_run(folder, run_options, on_progress) as run:
         results = run.results
         record = results.record()
         require_not_trial(results)
@@ -70,7 +70,9 @@ async def extend_event(
         house_bot = _house_bot(results, record)
         if arrivals:
             await run.play_next_leg(
-                lambda latest: extension(latest, house_bot, _not_disqualified(arrivals, latest), deals)
+                lambda latest: schedule_extension(
+                    latest, house_bot, _not_disqualified(arrivals, latest), deals
+                )
             )
         elif not bots:
             await _play_more_deals(run, house_bot, deals, interrupted_leg)
@@ -94,7 +96,7 @@ def _interrupted_leg(results: ResultsFolder, record: EventRecord) -> Leg | None:
 
 
 async def _play_more_deals(
-    run: Run, house_bot: Entry | None, deals: int | None, interrupted_leg: Leg | None
+    run: EventRun, house_bot: Entry | None, deals: int | None, interrupted_leg: Leg | None
 ) -> None:
     """Play the leg that `extend` adds when no bot is named.
 
@@ -105,14 +107,14 @@ async def _play_more_deals(
         if interrupted_leg is not None and interrupted_leg.plan.number > 1:
             already_added = interrupted_leg.more_deals
         deals_to_add = max(0, deals - already_added)
-        await run.play_next_leg(lambda latest: extension(latest, house_bot, more=deals_to_add))
+        await run.play_next_leg(lambda latest: schedule_extension(latest, house_bot, more=deals_to_add))
         return
-    played_missing_games = await run.play_next_leg(lambda latest: extension(latest, house_bot))
+    played_missing_games = await run.play_next_leg(lambda latest: schedule_extension(latest, house_bot))
     if not played_missing_games and interrupted_leg is None:
-        await run.play_next_leg(lambda latest: extension(latest, house_bot, more=latest.event.deals))
+        await run.play_next_leg(lambda latest: schedule_extension(latest, house_bot, more=latest.event.deals))
 
 
-async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
+async def add_entries(run: EventRun, entries: Sequence[Entry], store: Path) -> None:
     """Add these entries to a hosted event, and play the games that are then missing.
 
     The entries have passed their checks, and their packages are in `store`.
@@ -125,7 +127,7 @@ async def take_in(run: Run, entries: Sequence[Entry], store: Path) -> None:
     opponents = {entry.name for entry in entries if entry.opponent}
 
     def schedule_arrivals(latest: EventRecord) -> LegSchedule | None:
-        schedule = extension(latest, house_bot, _not_disqualified(arrivals, latest))
+        schedule = schedule_extension(latest, house_bot, _not_disqualified(arrivals, latest))
         if schedule is None:
             return None
         return _with_opponents_marked(schedule, opponents)
@@ -150,12 +152,12 @@ def _house_bot(results: ResultsFolder, record: EventRecord) -> Entry | None:
         return None
     for entry in record.known.values():
         if entry.house:
-            return replace(entry, name=unnumbered(entry.name))
+            return replace(entry, name=without_number(entry.name))
     return gather_house_bot(results.config.store)
 
 
 def _not_disqualified(entries: Sequence[Entry], record: EventRecord) -> list[Entry]:
-    return [entry for entry in entries if entry.name not in record.out]
+    return [entry for entry in entries if entry.name not in record.disqualified]
 
 
 async def _admit_arrivals(
@@ -179,7 +181,7 @@ async def _admit_arrivals(
 
         left_out_before = {left_out.name for left_out in results.left_out}
         keep_packages(bots.entries, store, results.config.store)
-        results.note_arrivals(paths_to_hide(request), bots.left_out)
+        results.store_late_entry_facts(paths_to_hide(request), bots.left_out)
         if bots.left_out and record.is_over:
             publish(results)
         _report_left_out(bots, left_out_before, record, on_progress)
@@ -202,7 +204,7 @@ def _is_arrival(entry: Entry, request: Request, record: EventRecord, on_progress
         if could_be_same_bot and known.sha256 == entry.sha256 and has_same_params:
             return False
 
-    if entry.name in record.out:
+    if entry.name in record.disqualified:
         on_progress(Note(f"{entry.name} is disqualified, so its new files are ignored."))
         return False
     if namesake is not None and user_gave_name:
@@ -210,7 +212,7 @@ def _is_arrival(entry: Entry, request: Request, record: EventRecord, on_progress
     for known in similar:
         if known is namesake:
             continue
-        if namesake is not None or appearance(known.name) == appearance(entry.name):
+        if namesake is not None or lookalike_key(known.name) == lookalike_key(entry.name):
             raise InputError(
                 f"{entry.name} could be taken for {known.name}, which is in the event. For a new version, "
                 "write NAME=BOT with the name that the standings give. For a late entry, use another name."
@@ -220,9 +222,9 @@ def _is_arrival(entry: Entry, request: Request, record: EventRecord, on_progress
 
 def _entries_with_similar_name(entry: Entry, record: EventRecord) -> list[Entry]:
     """Return the event's entries whose names look like this entry's, apart from an added number."""
-    wanted = appearance(unnumbered(entry.name))
+    wanted = lookalike_key(without_number(entry.name))
     entrants = [known for known in record.known.values() if not known.house]
-    return [known for known in entrants if appearance(unnumbered(known.name)) == wanted]
+    return [known for known in entrants if lookalike_key(without_number(known.name)) == wanted]
 
 
 def _check_zips(
@@ -236,7 +238,7 @@ def _check_zips(
     zips = [entry for entry in arrivals if entry.kind == EntryKind.ZIP]
     if not zips:
         return
-    warn_of_zips(replace(request, in_process=config.in_process), warner(on_progress))
+    warn_of_zips(replace(request, in_process=config.in_process), make_warn(on_progress))
     if config.sandbox or request.no_sandbox:
         return
     has_zips_already = any(known.kind == EntryKind.ZIP for known in record.known.values())
@@ -270,15 +272,15 @@ async def run_playoff(
     folder: Path, top: int, max_deals: int | None, run_options: RunOptions, on_progress: ProgressCallback
 ) -> None:
     """Play the `top` best bots against each other, until their order is clear or `max_deals` is met."""
-    async with running(folder, run_options, on_progress) as run:
+    async with open_run(folder, run_options, on_progress) as run:
         require_not_trial(run.results)
         game = run.results.event.settings.game
         check_top(game, run.results.event.seats, top)
-        deal_limit = max_deals or usual_playoff_deals(game)
+        deal_limit = max_deals or default_playoff_deals(game)
 
         def next_playoff_leg(latest: EventRecord) -> LegSchedule | None:
-            standings = tally(latest, run.results.database.summaries())
-            return playoff_draw(standings, top, deal_limit)
+            standings = compute_standings(latest, run.results.database.summaries())
+            return schedule_playoff(standings, top, deal_limit)
 
         await run.finish_open_leg()
         await run.play_replacement_games()
@@ -291,7 +293,7 @@ async def run_playoff(
         )
 
 
-def usual_playoff_deals(game: str) -> int:
+def default_playoff_deals(game: str) -> int:
     """Return the most deals that a table plays in a playoff, if the user does not choose."""
     return 2 * GUIDES[game].usual_games
 

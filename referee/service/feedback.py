@@ -11,21 +11,21 @@ from pathlib import Path
 from referee.bots.packages.names import distinct_names
 from referee.bots.packages.submission import file_stem
 from referee.common.errors import InputError
-from referee.common.files import obstacle_to, replacing
+from referee.common.files import blocking_path, open_replacement
 from referee.play.workers.function_job import run_functions
-from referee.reports.pages.bot_page import Profile, left_out_page, profile, profile_page
-from referee.reports.pages.links import PackLinks
+from referee.reports.pages.bot_page import BotDetails, bot_page, collect_bot_details, left_out_page
+from referee.reports.pages.links import FeedbackLinks
 from referee.reports.pages.report import Report, read_report
 from referee.reports.pages.site import INDEX
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import logs_of, read_bot_output
-from referee.reports.replays.loading import opened
+from referee.reports.replays.loading import open_replay
 from referee.service.output_paths import check_not_public
-from referee.service.progress import Counting, ProgressCallback, warner
+from referee.service.progress import Counting, ProgressCallback, make_warn
 from referee.service.request import local_max_jobs
 from referee.tournament.standings.remarks import game_remark
 from referee.tournament.storage.folder import ResultsFolder
-from referee.tournament.storage.reading import Reading
+from referee.tournament.storage.reading import EventSnapshot
 
 _MAX_GAMES_WITH_FAULTS = 5
 
@@ -37,9 +37,9 @@ async def write_feedback(
 
     A leg that is still being played is left out, because its games and logs show cards.
     """
-    warn = warner(on_progress)
+    warn = make_warn(on_progress)
     with ResultsFolder(folder) as results:
-        reading = Reading.finished_part(results)
+        reading = EventSnapshot.finished_part(results)
         record = reading.standings.record
         if record.open_leg:
             raise InputError(f"The first leg of {folder} is not over. Wait for it, or run: pitspit resume")
@@ -94,14 +94,14 @@ class _FeedbackZip:
             yield name, log.read_bytes()
 
     def _game_page(self, replay_path: Path, remark: str) -> str:
-        with opened(replay_path) as replay:
+        with open_replay(replay_path) as replay:
             bot_output = read_bot_output(replay_path, replay, replay.seats_of(self.bot))
-            links = ViewerLinks.carrying(replay_path, f"../{INDEX}", "Your feedback")
+            links = ViewerLinks.with_embedded_replay(replay_path, f"../{INDEX}", "Your feedback")
             return viewer_page(replay, replace(links, remark=remark), bot_output)
 
 
-def _plan_zip(reading: Reading, report: Report, bot: str, path: Path) -> _FeedbackZip:
-    bot_profile = profile(report, bot)
+def _plan_zip(reading: EventSnapshot, report: Report, bot: str, path: Path) -> _FeedbackZip:
+    bot_profile = collect_bot_details(report, bot)
     games = _games_to_include(bot_profile)
     leg_count = len(reading.standings.record.legs)
     logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, bot, leg_count)}
@@ -109,13 +109,13 @@ def _plan_zip(reading: Reading, report: Report, bot: str, path: Path) -> _Feedba
         path=path,
         comment=_zip_comment(reading),
         bot=bot,
-        index_page=profile_page(report, bot_profile, PackLinks(games), list(logs)),
+        index_page=bot_page(report, bot_profile, FeedbackLinks(games), list(logs)),
         games={game: (reading.replay_path(game), game_remark(reading.standings, game)) for game in games},
         logs=logs,
     )
 
 
-def _games_to_include(bot_profile: Profile) -> list[int]:
+def _games_to_include(bot_profile: BotDetails) -> list[int]:
     """Return a few games with faults, the worst games, and the playoff losses.
 
     The first game with each cause of fault is chosen before any other game with a fault.
@@ -123,11 +123,11 @@ def _games_to_include(bot_profile: Profile) -> list[int]:
     first_game_by_cause = {fault.cause: game for game, fault in reversed(bot_profile.faults)}
     all_fault_games = [game for game, _ in bot_profile.faults]
     fault_games = list(dict.fromkeys([*first_game_by_cause.values(), *all_fault_games]))
-    bad_games = [summary.game for summary in bot_profile.worst + bot_profile.playoff_losses]
+    bad_games = [summary.game for summary in bot_profile.worst_games + bot_profile.playoff_losses]
     return fault_games[:_MAX_GAMES_WITH_FAULTS] + bad_games
 
 
-def _zip_comment(reading: Reading) -> bytes:
+def _zip_comment(reading: EventSnapshot) -> bytes:
     """Return the comment that marks a zip as feedback from this event."""
     return f"pitspit feedback {reading.standings.record.event.commitment}".encode()
 
@@ -135,7 +135,7 @@ def _zip_comment(reading: Reading) -> bytes:
 def _choose_zip_paths(out: Path, bots: Sequence[str], comment: bytes) -> dict[str, Path]:
     """Create the folder, and return each bot's path in it. Raises InputError if a file would be lost."""
     check_not_public(out, "the entrants' notes and logs")
-    if obstacle := obstacle_to(out):
+    if obstacle := blocking_path(out):
         raise InputError(f"Cannot write the zips: {obstacle} is not a folder that you can write to.")
     stems = distinct_names([file_stem(bot) for bot in bots])
     paths = {bot: out / f"{stem}.zip" for bot, stem in zip(bots, stems, strict=True)}
@@ -157,7 +157,7 @@ def _read_zip_comment(path: Path) -> bytes:
 
 
 def _write_zip(path: Path, comment: bytes, files: Iterable[tuple[str, bytes]]) -> None:
-    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with open_replacement(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = comment
         for name, content in files:
             archive.writestr(name, content)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from referee.games.catalog import GUIDES
 from referee.play.workers.cluster.access import full_address
-from referee.service.progress import Note, ProgressCallback, warner
-from referee.service.request import Request, gather_field, local_max_jobs, only_players_of
+from referee.service.progress import Note, ProgressCallback, make_warn
+from referee.service.request import Request, gather_bots, local_max_jobs, only_players_of
 from referee.service.tournaments import plan_round_robin
 from referee.tournament.formats.designs import Balance, balance
 from referee.tournament.record.plan import LegPlan
@@ -85,13 +85,13 @@ def _max_jobs(request: Request, on_progress: ProgressCallback) -> int:
         )
         if request.jobs:
             return request.jobs
-    return local_max_jobs(request.jobs, warner(on_progress))
+    return local_max_jobs(request.jobs, make_warn(on_progress))
 
 
 def _gather_and_plan(request: Request, deals: int | None, on_progress: ProgressCallback) -> LegPlan:
     with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
         store = Path(temporary_folder)
-        gathered = gather_field(request, store, on_progress)
+        gathered = gather_bots(request, store, on_progress)
         bots = only_players_of(request.settings.game, gathered)
         for left_out in bots.left_out:
             on_progress(left_out)

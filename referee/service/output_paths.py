@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from referee.common.errors import InputError
-from referee.common.files import make_folder, numbered_names, obstacle_to, sync, write_new
+from referee.common.files import blocking_path, make_folder, numbered_paths, sync, write_new
 from referee.tournament.record import layout
 
 _DEFAULT_FOLDER = Path("results")
@@ -16,7 +16,7 @@ def check_new_file(path: Path) -> None:
     """Raise InputError unless a new file can be written at this path."""
     if os.path.lexists(path):
         raise InputError(f"{path} exists, and is never overwritten. Name a new file with --out.")
-    if obstacle := obstacle_to(path.absolute().parent):
+    if obstacle := blocking_path(path.absolute().parent):
         raise InputError(f"Cannot write {path}: {obstacle} is not a folder that you can write to.")
 
 
@@ -34,7 +34,7 @@ def check_not_public(path: Path, contents: str) -> None:
 def new_results_folder(stem: str) -> Path:
     """Create and return an empty folder under results/. No other command can get the same folder."""
     make_folder(_DEFAULT_FOLDER)
-    for folder in numbered_names(_DEFAULT_FOLDER, _with_timestamp(stem), ""):
+    for folder in numbered_paths(_DEFAULT_FOLDER, _with_timestamp(stem), ""):
         with suppress(FileExistsError):
             folder.mkdir()
             break
@@ -42,14 +42,14 @@ def new_results_folder(stem: str) -> Path:
     return folder
 
 
-def usual_file(stem: str, suffix: str) -> Path:
+def default_file_path(stem: str, suffix: str) -> Path:
     """Return the path under results/ for a file whose path the user did not choose."""
     return _DEFAULT_FOLDER / f"{_with_timestamp(stem)}{suffix}"
 
 
 def write_numbered(wanted: Path, content: bytes) -> Path:
     """Write a new file, and return its path. If the wanted name is taken, add a number to it."""
-    for path in numbered_names(wanted.parent, wanted.stem, wanted.suffix):
+    for path in numbered_paths(wanted.parent, wanted.stem, wanted.suffix):
         with suppress(FileExistsError):
             write_new(path, content)
             break

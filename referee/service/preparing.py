@@ -24,15 +24,15 @@ from referee.bots.packages.gathering import GatheredBots
 from referee.bots.packages.unpacking import read_manifest, read_sizes
 from referee.bots.runtime.process_state import limits_warning
 from referee.bots.runtime.run_config import RunConfig
-from referee.bots.runtime.sandbox import kernel_bounds, require_standard_limits
+from referee.bots.runtime.sandbox import kernel_limits, require_standard_limits
 from referee.common.errors import InputError
 from referee.play.table.table import Guests
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.play.workers.executor import Executor, Warn, dispatch
 from referee.play.workers.job import Job, OnResult
 from referee.play.workers.local import LocalExecutor
-from referee.service.progress import AwaitingBot, Note, ProgressCallback, warner
-from referee.service.request import Request, RunOptions, gather_field, local_max_jobs
+from referee.service.progress import AwaitingBot, Note, ProgressCallback, make_warn
+from referee.service.request import Request, RunOptions, gather_bots, local_max_jobs
 
 
 @dataclass
@@ -46,10 +46,6 @@ class PreparedBots:
     config: RunConfig
     _executor: Executor
     _warn: Warn
-
-    @property
-    def field(self) -> GatheredBots:
-        return self.bots
 
     async def play(
         self, jobs: Iterable[Job], on_result: OnResult, is_wanted: Callable[[Job], bool] = lambda job: True
@@ -71,7 +67,7 @@ async def gathered_bots(
     """Pack the request's bots into a temporary folder. Yield them, and that folder."""
     with tempfile.TemporaryDirectory(prefix="pitspit-") as temporary_folder:
         store = Path(temporary_folder, "bots")
-        bots = await trio.to_thread.run_sync(gather_field, request, store, on_progress)
+        bots = await trio.to_thread.run_sync(gather_bots, request, store, on_progress)
         yield bots, store
 
 
@@ -85,7 +81,7 @@ async def prepare_bots(
     check_startup: bool = False,
 ) -> AsyncIterator[PreparedBots]:
     """Build the bots wherever they will play. With `check_startup`, also check that each one starts."""
-    warn = warner(on_progress)
+    warn = make_warn(on_progress)
     if options.cluster.address is None:
         _check_process_limits(bots, config, warn)
     async with _open_executor(options, bots, config, on_progress) as executor:
@@ -94,7 +90,7 @@ async def prepare_bots(
         for entry in bots.entries:
             if entry.kind in (EntryKind.FOLDER, EntryKind.ZIP):
                 on_progress(Note(f"Preparing {entry.name} ..."))
-            refusal = await executor.admit(entry, config, check_startup)
+            refusal = await executor.prepare_bot(entry, config, check_startup)
             if refusal is None:
                 admitted.append(entry)
             else:
@@ -110,7 +106,7 @@ def _check_process_limits(bots: GatheredBots, config: RunConfig, warn: Warn) -> 
     only_guests = bool(bots.entries) and all(entry.is_guest for entry in bots.entries)
     if only_guests or config.in_process:
         return
-    _, max_tasks = kernel_bounds(config.settings.limits)
+    _, max_tasks = kernel_limits(config.settings.limits)
     require_standard_limits(max_tasks)
     if warning := limits_warning():
         warn(warning)
@@ -120,7 +116,7 @@ def _open_executor(
     options: RunOptions, bots: GatheredBots, config: RunConfig, on_progress: ProgressCallback
 ) -> AbstractAsyncContextManager[Executor]:
     """Return the executor that the options ask for: a cluster's, or this machine's."""
-    warn = warner(on_progress)
+    warn = make_warn(on_progress)
     if options.cluster.address is not None:
         try:
             from referee.play.workers.cluster.executor import open_cluster  # Dask is an optional extra.

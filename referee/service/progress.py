@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from referee.bots.packages.entry import LeftOut
-from referee.bots.packages.packing import Packed
-from referee.play.workers.batch import Played
+from referee.bots.packages.packing import PackingList
+from referee.play.workers.batch import PlayedGame
 from referee.play.workers.executor import Warn
 from referee.tournament.record.event_record import Leg
 from referee.tournament.standings.comparison import ComparisonTest
@@ -58,7 +58,7 @@ class Counting:
     noun: str
 
 
-Progress = Note | Counting | Packed | LeftOut | AwaitingBot | LegBegins | Played | Interrupted
+Progress = Note | Counting | PackingList | LeftOut | AwaitingBot | LegBegins | PlayedGame | Interrupted
 ProgressCallback = Callable[[Progress], None]
 
 
@@ -67,6 +67,6 @@ def report_warning(on_progress: ProgressCallback, text: str) -> None:
     on_progress(Note(text, is_warning=True))
 
 
-def warner(on_progress: ProgressCallback) -> Warn:
+def make_warn(on_progress: ProgressCallback) -> Warn:
     """Return a function that reports a warning, for code that knows nothing of `Progress`."""
     return lambda text: report_warning(on_progress, text)

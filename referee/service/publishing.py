@@ -3,14 +3,14 @@
 import json
 
 from referee.common.errors import InputError
-from referee.common.files import make_folder, write_whole
+from referee.common.files import make_folder, write_atomically
 from referee.reports.pages.report import read_report, report_page
 from referee.tournament.record import layout
 from referee.tournament.record.event_record import EventRecord
 from referee.tournament.standings.export import standings_csv, standings_json
-from referee.tournament.standings.standings import tally
+from referee.tournament.standings.standings import compute_standings
 from referee.tournament.storage.folder import ResultsFolder
-from referee.tournament.storage.reading import Reading
+from referee.tournament.storage.reading import EventSnapshot
 
 _SIX_DIGITS = "[0-9]" * 6
 
@@ -23,12 +23,12 @@ def publish(results: ResultsFolder) -> bool:
     with results.publishing():
         record, summaries = results.read()
         results.prepare_to_write(record)
-        standings = tally(record.published(), summaries, results.absent)
+        standings = compute_standings(record.published(), summaries, results.left_out_reasons)
         files = _files_of_finished_legs(results, record)
         files[layout.CHAIN] = record.chain.text
         files[layout.STANDINGS] = (json.dumps(standings_json(standings), indent=2) + "\n").encode()
         files[layout.STANDINGS_CSV] = standings_csv(standings.rows).encode()
-        report = read_report(Reading.of(results, standings))
+        report = read_report(EventSnapshot.of(results, standings))
         files[layout.REPORT] = report_page(report).encode()
         _release_replays(results, record)
         return results.write_public(files)
@@ -61,5 +61,7 @@ def _release_replays(results: ResultsFolder, record: EventRecord) -> None:
                 "Move it away."
             )
         make_folder(public_path.parent)
-        write_whole(public_path, content)  # It is copied, not renamed, as public/ may be on another disk.
+        write_atomically(
+            public_path, content
+        )  # It is copied, not renamed, as public/ may be on another disk.
         private_path.unlink()

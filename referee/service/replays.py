@@ -11,10 +11,10 @@ from typing import IO
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.params import ParamsByBot
-from referee.bots.runtime.log import size_of
+from referee.bots.runtime.log import file_size
 from referee.bots.runtime.run_config import log_path
 from referee.common.errors import InputError
-from referee.common.files import replacing
+from referee.common.files import open_replacement
 from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import verify
 from referee.games.settings.resolving import parse_overrides, resolve
@@ -23,11 +23,11 @@ from referee.reports.pages.viewer import ViewerLinks, viewer_page
 from referee.reports.replays import heading
 from referee.reports.replays.bot_output import BotOutput, read_bot_output
 from referee.reports.replays.export import export, replay_files
-from referee.reports.replays.loading import check_seat, opened
+from referee.reports.replays.loading import check_seat, open_replay
 from referee.reports.replays.rerun import RERUN, Rerun, RerunJob
-from referee.service.output_paths import check_not_public, usual_file, write_numbered
+from referee.service.output_paths import check_not_public, default_file_path, write_numbered
 from referee.service.preparing import gathered_bots, prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import Request, choose_config, only_players_of, require_all, with_params
 from referee.tournament.record import layout
 
@@ -45,7 +45,7 @@ async def rerun_bot(
     on_progress: ProgressCallback,
 ) -> Rerun:
     """Send a bot the messages that one seat got in a recorded game, and return how its answers compare."""
-    with opened(file) as replay:
+    with open_replay(file) as replay:
         check_seat(replay, seat)
         verify(replay)
     recorded_seat = replay.seats[seat]
@@ -59,22 +59,22 @@ async def rerun_bot(
         entry = bots.entries[0]
         entry = with_params(entry, {**recorded_seat.params, **params.get(entry.name, {})})
         bots = replace(bots, entries=[entry])
-        config = choose_config(request, bots.entries, store, warner(on_progress))
+        config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress) as prepared:
             require_all(prepared.bots)
             if not entry.is_guest and entry.sha256 != recorded_seat.sha256:
                 on_progress(Note(f"The files of {entry.name} are not those that played in seat {seat}."))
             outcome: Rerun = await prepared.result_of(RerunJob((entry,), replay, seat))
             log = log_path(config.logs, entry.name, RERUN)
-            if size_of(log):
-                outcome.log_file = write_numbered(usual_file("rerun", ".log"), log.read_bytes())
+            if file_size(log):
+                outcome.log_file = write_numbered(default_file_path("rerun", ".log"), log.read_bytes())
                 on_progress(Note(f"What {entry.name} printed is in {outcome.log_file}"))
             return outcome
 
 
 def _rerun_settings(replay: GameRecord, overrides: list[str] | None) -> Settings:
     """Return the replay's settings with the `--set` values. Raises InputError if one changes the game."""
-    settings = resolve(replay.game, overrides, base=heading.settings(replay))
+    settings = resolve(replay.game, overrides, base=heading.recorded_settings(replay))
     for key in parse_overrides(overrides):
         table = key.partition(".")[0]
         if table in ("rules", "time", *GAMES):
@@ -116,12 +116,12 @@ def write_viewer(
     page_path = out or _default_page_path(file, seat)
     if with_notes:
         check_not_public(page_path, "the notes")
-    with opened(file) as replay:
+    with open_replay(file) as replay:
         if seat is not None:
             check_seat(replay, seat)
         bot_output = load_bot_output(file, replay, seat, on_progress) if with_notes else BotOutput()
         # A page for one seat must not include the replay file, because that holds the deal's key.
-        links = ViewerLinks.carrying(file) if seat is None else ViewerLinks()
+        links = ViewerLinks.with_embedded_replay(file) if seat is None else ViewerLinks()
         page = viewer_page(replay, links, bot_output, seat=seat).encode()
     if out is None:
         return write_numbered(page_path, page)
@@ -141,7 +141,7 @@ def _write_all_or_nothing(out: Path | IO[str], chunks: Iterable[bytes], replay_p
     if isinstance(out, Path):
         _check_output_path(out, replay_paths)
         if out.is_file() or not out.exists():
-            with replacing(out.resolve()) as file:
+            with open_replacement(out.resolve()) as file:
                 file.writelines(chunks)
             return
     # A stream, a pipe or a device cannot be replaced, so the whole document is made first.
@@ -169,4 +169,4 @@ def _check_output_path(out: Path, replay_paths: list[Path]) -> None:
 def _is_record_file(path: Path) -> bool:
     folder = path.parent
     is_in_event = (folder / layout.COMMITMENT).exists() or (folder / layout.DATABASE).exists()
-    return is_in_event and path.name in layout.OWN_FILES
+    return is_in_event and path.name in layout.RECORD_FILE_NAMES

@@ -17,12 +17,12 @@ from referee.bots.runtime import cgroup, linux
 from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import BotFilesError, InputError
-from referee.common.text import counted, listed, printable, suggestion
+from referee.common.text import counted, did_you_mean, listed, printable
 from referee.games.settings.resolving import parse_overrides, resolve, unused_keys
 from referee.games.settings.values import Settings
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.play.workers.executor import Warn
-from referee.service.progress import Note, ProgressCallback, report_warning, warner
+from referee.service.progress import Note, ProgressCallback, make_warn, report_warning
 from referee.tournament.record.plan import new_secret
 
 _HOUSE_BOT = "greedy"
@@ -82,7 +82,7 @@ def warn_of_unused(keys: Iterable[str], game: str, on_progress: ProgressCallback
         report_warning(on_progress, f"{key} has no effect in {game}.")
 
 
-def gather_field(request: Request, store: Path, on_progress: ProgressCallback) -> GatheredBots:
+def gather_bots(request: Request, store: Path, on_progress: ProgressCallback) -> GatheredBots:
     """Pack the request's bots into `store`, and give each its parameters. Nothing is built or run."""
     bots = gather(request.bots, store, base=request.base, skip=request.outputs)
     for text in bots.notes:
@@ -93,7 +93,7 @@ def gather_field(request: Request, store: Path, on_progress: ProgressCallback) -
         known = listed(list(bots.origins), _MAX_BOTS_IN_MESSAGE)
         raise InputError(f'--param names "{unknown}", and there is no such bot. The bots are {known}.')
     for entry in bots.entries:
-        _warn_of_unknown_params(entry, request.params.get(entry.name, {}), warner(on_progress))
+        _warn_of_unknown_params(entry, request.params.get(entry.name, {}), make_warn(on_progress))
     entries = [with_params(entry, request.params.get(entry.name, {})) for entry in bots.entries]
     return replace(bots, entries=entries)
 
@@ -106,7 +106,7 @@ def _warn_of_unknown_params(entry: Entry, given: Params, warn: Warn) -> None:
     for key in given:
         if key in known:
             continue
-        advice = suggestion(key, known) or f" Its keys are {listed(known)}."
+        advice = did_you_mean(key, known) or f" Its keys are {listed(known)}."
         warn(
             f'{entry.name} has no "{key}" under [params] in its {MANIFEST}, so it may ignore that parameter.'
             f"{advice}"

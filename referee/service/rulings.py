@@ -10,18 +10,18 @@ from pathlib import Path
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.common.errors import InputError
-from referee.common.text import counted, listed, printable, printable_lines, suggestion
+from referee.common.text import counted, did_you_mean, listed, printable, printable_lines
 from referee.service.progress import Note, ProgressCallback, report_warning
 from referee.service.publishing import publish
 from referee.service.request import RunOptions
-from referee.service.running import require_not_trial, running
+from referee.service.running import open_run, require_not_trial
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing, Void, now
 from referee.tournament.record.event_record import EventRecord, Uncounted
-from referee.tournament.record.plan import MOST_ENTRANTS
+from referee.tournament.record.plan import MAX_ENTRANTS
 from referee.tournament.standings.remarks import game_numbers
-from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.standings.standings import Standings, compute_standings
 from referee.tournament.standings.voiding import games_to_void, games_with_fault
-from referee.tournament.storage.folder import Busy, ResultsFolder
+from referee.tournament.storage.folder import FolderBusyError, ResultsFolder
 
 MAX_REASON_LENGTH = 500
 _ALREADY_VOID = "Those games are already void."
@@ -45,11 +45,11 @@ def disqualify(folder: Path, bot: str, reason: str) -> None:
     def make_ruling(standings: Standings) -> OrganiserRuling | None:
         record = standings.record
         _check_bot_is_known(bot, record, folder)
-        if bot in record.out:
+        if bot in record.disqualified:
             return None
         if not any(entry.name == bot for entry in record.roster):
             raise InputError(f"The house bot {bot} has given up its seat, and none of its games counts.")
-        return Disqualification(bot=bot, reason=tidy_reason(reason), at=now())
+        return Disqualification(bot=bot, reason=checked_reason(reason), at=now())
 
     changed = _record_ruling(folder, make_ruling)
     if not changed:
@@ -64,13 +64,13 @@ async def reinstate(
     def make_ruling(standings: Standings) -> OrganiserRuling | None:
         record = standings.record
         _check_bot_is_known(bot, record, folder)
-        if bot not in record.out:
+        if bot not in record.disqualified:
             return None
-        undoing = Undoing(bot=bot, reason=tidy_reason(reason), at=now())
-        if len(record.plus(undoing).roster) > MOST_ENTRANTS:
+        undoing = Undoing(bot=bot, reason=checked_reason(reason), at=now())
+        if len(record.plus(undoing).roster) > MAX_ENTRANTS:
             raise InputError(
                 f"{bot} cannot come back. Another bot has replaced it, and the event is at its limit of "
-                f"{MOST_ENTRANTS} bots."
+                f"{MAX_ENTRANTS} bots."
             )
         return undoing
 
@@ -108,7 +108,7 @@ def _report_void(ruling: Void, standings: Standings, on_progress: ProgressCallba
     for summary in standings.summaries:
         if summary.game in ruling.games:
             bots.update(seat.bot for seat in summary.seats)
-    disqualified = sorted(bots.intersection(standings.record.out))
+    disqualified = sorted(bots.intersection(standings.record.disqualified))
     if disqualified:
         report_warning(
             on_progress,
@@ -120,14 +120,14 @@ def uphold_appeal(folder: Path, game: int, reason: str, on_progress: ProgressCal
     """Make a game's deal void. If it is void already, publish this reason beside the earlier ones."""
 
     def add_reason(standings: Standings) -> OrganiserRuling | None:
-        if tidy_reason(reason) in standings.record.void_reasons(game):
+        if checked_reason(reason) in standings.record.void_reasons(game):
             return None
         seats = standings.record.event.seats
         deal = game // seats
         games_of_deal = tuple(
             summary.game for summary in standings.summaries if summary.game // seats == deal
         )
-        return Void(games=games_of_deal, reason=tidy_reason(reason), at=now())
+        return Void(games=games_of_deal, reason=checked_reason(reason), at=now())
 
     declare_void(folder, VoidRequest([game]), reason, on_progress)
     _record_ruling(folder, add_reason)
@@ -143,13 +143,15 @@ def preview_void(folder: Path, request: VoidRequest, reason: str | None) -> tupl
     ruling = _void_ruling(standings, request, reason, folder)
     if ruling is None:
         raise InputError(_ALREADY_VOID)
-    standings_after = tally(standings.record.plus(ruling), standings.summaries, standings.left_out)
+    standings_after = compute_standings(
+        standings.record.plus(ruling), standings.summaries, standings.left_out
+    )
     return ruling, standings_after
 
 
 def _void_ruling(standings: Standings, request: VoidRequest, reason: str, folder: Path) -> Void | None:
     """Return the ruling for this request, or None if all of its games are void already."""
-    reason = tidy_reason(reason)
+    reason = checked_reason(reason)
     names_games = bool(request.games)
     names_fault = bool(request.bot or request.cause)
     names_half_a_fault = (request.bot is None) != (request.cause is None)
@@ -200,9 +202,9 @@ def _record_ruling(folder: Path, make_ruling: RulingMaker) -> bool:
 async def _play_due_games(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> bool:
     """Play the games that a ruling has made due. Return whether this call played any."""
     try:
-        async with running(folder, run_options, on_progress) as run:
+        async with open_run(folder, run_options, on_progress) as run:
             await run.finish_and_publish()
-    except Busy:
+    except FolderBusyError:
         on_progress(Note("Another run is playing in this folder. It will play the games that are now due."))
         return False
     return run.legs_played > 0
@@ -210,7 +212,7 @@ async def _play_due_games(folder: Path, run_options: RunOptions, on_progress: Pr
 
 def _check_bot_is_known(bot: str, record: EventRecord, folder: Path) -> None:
     if bot not in record.known:
-        hint = suggestion(bot, record.known) or f" Its bots are {listed(list(record.known))}."
+        hint = did_you_mean(bot, record.known) or f" Its bots are {listed(list(record.known))}."
         raise InputError(f'There is no bot "{printable(bot, 80)}" in {folder}.{hint}')
 
 
@@ -225,7 +227,7 @@ def _parse_cause(text: str) -> Cause:
         ) from None
 
 
-def tidy_reason(reason: str) -> str:
+def checked_reason(reason: str) -> str:
     """Return the reason for a ruling as it is published. Raises InputError if it is empty or too long."""
     reason = reason.strip()
     if not 1 <= len(reason) <= MAX_REASON_LENGTH:

@@ -1,6 +1,6 @@
 """Plays the legs of a stored event, while holding the lock on its results folder.
 
-    async with running(folder, run_options, on_progress) as run:
+    async with open_run(folder, run_options, on_progress) as run:
         await run.play_next_leg(...)  # if the command adds a leg
         await run.finish_and_publish()
 
@@ -17,31 +17,31 @@ import trio
 
 from referee.bots.packages.entry import Entry
 from referee.bots.packages.gathering import GatheredBots
-from referee.common.errors import Error, InputError, MachineError, cause_of
+from referee.common.errors import Error, InputError, MachineError, describe_error
 from referee.common.files import quoted_path
 from referee.common.text import counted
 from referee.play.pending_games import PendingGames
-from referee.play.workers.batch import Played
+from referee.play.workers.batch import PlayedGame
 from referee.service.preparing import PreparedBots, prepare_bots
 from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, report_warning
 from referee.service.publishing import publish
 from referee.service.request import RunOptions, require_all
 from referee.tournament.formats.extension import replacement_games
-from referee.tournament.formats.playoff import playoff_draw
+from referee.tournament.formats.playoff import schedule_playoff
 from referee.tournament.record.chain import LegBegun, now
 from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.playoff import playoff_legs
-from referee.tournament.standings.standings import tally
-from referee.tournament.storage.folder import Busy, ResultsFolder
+from referee.tournament.standings.standings import compute_standings
+from referee.tournament.storage.folder import FolderBusyError, ResultsFolder
 from referee.tournament.storage.repair import repair
 
 LegScheduler = Callable[[EventRecord], LegSchedule | None]
 """Returns the schedule of the leg that should follow this record, or None if no leg is needed."""
 
 
-class Run:
+class EventRun:
     """One command's use of a locked results folder, through which it plays the event's legs."""
 
     def __init__(self, results: ResultsFolder, options: RunOptions, on_progress: ProgressCallback) -> None:
@@ -72,7 +72,7 @@ class Run:
             return
         self.repair([leg])
         pending = PendingGames(self.results)
-        if pending.end_if_done():
+        if pending.end_leg_if_done():
             return
         async with self._prepare(pending.entries()) as prepared:
             require_all(prepared.bots)
@@ -82,18 +82,18 @@ class Run:
         """Play the open leg's pending games with bots that are already built, and end the leg."""
         pending = PendingGames(self.results)
 
-        def record_game(played: Played) -> None:
+        def record_game(played: PlayedGame) -> None:
             if pending.comparison and pending.comparison.is_decided():
                 return  # The game was still being played when the verdict came.
-            pending.take(played)
+            pending.store_game(played)
             self._on_progress(played)
 
         self.legs_played += 1
         leg = self.results.record().legs[-1]
-        self._on_progress(LegBegins(leg, pending.played, pending.comparison))
+        self._on_progress(LegBegins(leg, pending.played_count, pending.comparison))
         # This is a loop because undoing a ruling in the meantime brings games back.
-        while not pending.end_if_done():
-            await prepared.play(pending.batches(), record_game, pending.wants)
+        while not pending.end_leg_if_done():
+            await prepared.play(pending.batches(), record_game, pending.is_wanted)
 
     async def play_next_leg(self, scheduler: LegScheduler) -> bool:
         """Begin and play the leg that the scheduler chooses. Return False if it chooses none.
@@ -141,20 +141,20 @@ class Run:
     def _schedule_rest_of_playoff(self, record: EventRecord) -> LegSchedule | None:
         if not playoff_legs(record):
             return None
-        standings = tally(record, self.results.database.summaries())
+        standings = compute_standings(record, self.results.database.summaries())
         playoff = standings.playoff
         if playoff is None:
             return None
-        return playoff_draw(standings, len(playoff.order), playoff.max_deals)
+        return schedule_playoff(standings, len(playoff.order), playoff.max_deals)
 
     async def finish_and_publish(self) -> None:
         """Play every game that is still due, publish, and release the folder. Call this last."""
         head = await self._finish_pending()
         self.lock.close()
         # A ruling that came since then found the folder locked, and left its games to this run.
-        with suppress(Busy):
+        with suppress(FolderBusyError):
             while self.results.record().head != head:
-                with self.results.sole_run():
+                with self.results.exclusive_run():
                     head = await self._finish_pending()
 
     async def _finish_pending(self) -> str:
@@ -174,33 +174,35 @@ class Run:
 
 
 @asynccontextmanager
-async def running(
+async def open_run(
     folder: Path, run_options: RunOptions, on_progress: ProgressCallback, is_kept: bool = True
-) -> AsyncIterator[Run]:
+) -> AsyncIterator[EventRun]:
     """Lock the folder for a run. If the run is interrupted or the machine fails, say how to continue.
 
     `is_kept` is False for a temporary folder, which nobody can resume.
     """
     with ResultsFolder(folder, writable=True) as results:
         resume_command = f"pitspit resume {quoted_path(results.folder)}{run_options.cluster.as_flags()}"
-        run = Run(results, run_options, on_progress)
+        run = EventRun(results, run_options, on_progress)
         try:
             with run.lock:
-                run.lock.enter_context(results.sole_run())
+                run.lock.enter_context(results.exclusive_run())
                 yield run
         except (KeyboardInterrupt, trio.Cancelled):
             if _can_resume(results):
-                on_progress(Interrupted(results.database.count(), resume_command if is_kept else None))
+                on_progress(Interrupted(results.database.game_count(), resume_command if is_kept else None))
             raise
         except (OSError, MachineError) as error:
             raise _stopped_error(error, run, resume_command, is_kept) from None
 
 
 def _stopped_error(
-    error: OSError | MachineError, run: Run, resume_command: str, is_kept: bool
+    error: OSError | MachineError, run: EventRun, resume_command: str, is_kept: bool
 ) -> MachineError:
     """Return the error that tells the user why a run stopped, and what they can do now."""
-    cause = f"Cannot write the results: {cause_of(error)}." if isinstance(error, OSError) else str(error)
+    cause = (
+        f"Cannot write the results: {describe_error(error)}." if isinstance(error, OSError) else str(error)
+    )
     if not is_kept:
         return MachineError(cause)
     message = f"{cause} Finished games are kept."

@@ -8,13 +8,13 @@ from pitspit_sdk.games.chance import deal_key
 from referee.bots.packages.entry import Entry
 from referee.bots.runtime.run_config import RunConfig, log_path
 from referee.common.errors import InputError
-from referee.common.files import write_whole
+from referee.common.files import write_atomically
 from referee.games.replay.notes import encode_notes
 from referee.games.replay.record import GamePosition
-from referee.play.workers.batch import Batch, Played
+from referee.play.workers.batch import Batch, PlayedGame
 from referee.service.output_paths import write_numbered
 from referee.service.preparing import gathered_bots, prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import Request, choose_config, fill_table, only_players_of, require_all
 from referee.tournament.record import layout
 from referee.tournament.record.plan import new_secret
@@ -27,7 +27,7 @@ _BATCH_NAME = "game"
 class SingleGame:
     """A finished game that has not been saved yet. Its lists are by seat."""
 
-    played: Played
+    played: PlayedGame
     entries: list[Entry]
     logs: list[bytes]
     """What each bot printed."""
@@ -45,7 +45,7 @@ class SingleGame:
                 on_progress(Note(f"What {self.entries[seat].name} printed is in {log_file}"))
         if played.notes or played.prints:
             notes = encode_notes(played.notes, played.prints, played.replay)
-            write_whole(layout.notes_beside(replay_path), notes)
+            write_atomically(layout.notes_beside(replay_path), notes)
         if played.notes:
             on_progress(Note("The bots left notes. To see them, add --notes to show, explain or view."))
         return replay_path
@@ -65,7 +65,7 @@ async def play_single_game(request: Request, on_progress: ProgressCallback) -> S
                 f"Name fewer, or run: pitspit tournament {game} ..."
             )
         bots = replace(bots, entries=fill_table(game, bots.entries, store))
-        config = choose_config(request, bots.entries, store, warner(on_progress))
+        config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress) as prepared:
             entries = require_all(prepared.bots).entries
             played = await prepared.result_of(_batch_of_one_game(entries, key))
@@ -77,7 +77,7 @@ async def play_single_game(request: Request, on_progress: ProgressCallback) -> S
 def _batch_of_one_game(entries: list[Entry], key: bytes) -> Batch:
     names = tuple(entry.name for entry in entries)
     fixture = Fixture(GamePosition(), key, game_id=1, seats=names)
-    return Batch(tuple(entries), name=_BATCH_NAME, commitment="", fixtures=(fixture,), has_sequels=False)
+    return Batch(tuple(entries), name=_BATCH_NAME, commitment="", fixtures=(fixture,), keeps_processes=False)
 
 
 def _read_log(config: RunConfig, entry: Entry) -> bytes:

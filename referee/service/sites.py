@@ -16,12 +16,12 @@ from pathlib import Path
 from referee.bots.packages.names import is_reserved_on_windows
 from referee.common.errors import InputError
 from referee.common.files import (
+    blocking_path,
     hash_if_present,
     make_folder,
-    obstacle_to,
     read_limited,
     sha256_of,
-    write_whole,
+    write_atomically,
 )
 from referee.games.replay import file as replay_file
 from referee.play.workers.function_job import run_functions
@@ -29,12 +29,12 @@ from referee.reports.pages import site
 from referee.reports.pages.links import SiteLinks, bot_page_name
 from referee.reports.pages.report import Report, read_report
 from referee.reports.pages.viewer import ViewerLinks, game_script, shared_viewer
-from referee.reports.replays.loading import opened
-from referee.service.progress import Counting, ProgressCallback, report_warning, warner
+from referee.reports.replays.loading import open_replay
+from referee.service.progress import Counting, ProgressCallback, make_warn, report_warning
 from referee.service.request import local_max_jobs
 from referee.tournament.record import layout
 from referee.tournament.standings import overall
-from referee.tournament.storage.reading import Reading, Unfinished, read_public
+from referee.tournament.storage.reading import EventSnapshot, FirstLegNotOverError, read_public
 
 _FILE_LIST = "pitspit-site.txt"
 _FILE_LIST_LINE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)*(/\.gitattributes)?")
@@ -51,7 +51,7 @@ class Site:
     """A site that is being written, with counts of the files that were written and removed."""
 
     index: Path
-    events: dict[str, Reading]
+    events: dict[str, EventSnapshot]
     """By the name of the event's folder in the site."""
     written: int = 0
     removed: int = 0
@@ -63,7 +63,7 @@ class Site:
         self.files.add(path)
         if hash_if_present(path) != sha256_of(content):
             make_folder(path.parent)
-            write_whole(path, content)
+            write_atomically(path, content)
             self.written += 1
 
 
@@ -95,7 +95,7 @@ async def write_site(
     reports: dict[str, Report] = {}
     for name, reading in events.items():
         folder = out / name
-        max_jobs = local_max_jobs(jobs, warner(on_progress))
+        max_jobs = local_max_jobs(jobs, make_warn(on_progress))
         await _add_games(new_site, reading, folder, max_jobs, on_progress)
         for file in _record_files(reading):
             new_site.add_file(folder / file, (reading.public / file).read_bytes())
@@ -106,7 +106,7 @@ async def write_site(
         reports[name] = report
     new_site.add_file(new_site.index, site.front_page(reports).encode())
     if not os.path.lexists(out / _NO_JEKYLL):
-        write_whole(out / _NO_JEKYLL, b"")
+        write_atomically(out / _NO_JEKYLL, b"")
 
     _remove_stale_files(new_site, out, listed_before)
     old_folders = {name for name in listed_before if (out / name).is_dir()}
@@ -117,7 +117,7 @@ async def write_site(
 
 def _check_site_folder(out: Path) -> None:
     """Raise InputError unless a site may be written to this folder."""
-    if obstacle := obstacle_to(out):
+    if obstacle := blocking_path(out):
         raise InputError(f"Cannot write the site: {obstacle} is not a folder that you can write to.")
     for folder in (out.resolve(), *out.resolve().parents):
         if (folder / layout.COMMITMENT).exists() or (folder / layout.DATABASE).exists():
@@ -137,10 +137,10 @@ def _write_file_list(out: Path, names: set[str]) -> None:
     path = out / _FILE_LIST
     content = "".join(f"{name}\n" for name in sorted(names)).encode()
     if hash_if_present(path) != sha256_of(content):
-        write_whole(path, content)
+        write_atomically(path, content)
 
 
-def _read_finished_events(folders: Sequence[Path], on_progress: ProgressCallback) -> list[Reading]:
+def _read_finished_events(folders: Sequence[Path], on_progress: ProgressCallback) -> list[EventSnapshot]:
     """Read the finished part of each event. Raises Unfinished only if no event has such a part."""
 
     def with_progress(games: Sequence[int]) -> Iterator[int]:
@@ -149,11 +149,11 @@ def _read_finished_events(folders: Sequence[Path], on_progress: ProgressCallback
                 on_progress(Counting("Read", done, len(games), "replays"))
             yield game
 
-    readings: list[Reading] = []
+    readings: list[EventSnapshot] = []
     for number, folder in enumerate(folders, start=1):
         try:
             reading = read_public(folder, with_progress)
-        except Unfinished as error:
+        except FirstLegNotOverError as error:
             is_last = number == len(folders)
             if is_last and not readings:
                 raise
@@ -171,10 +171,10 @@ def _read_finished_events(folders: Sequence[Path], on_progress: ProgressCallback
 
 
 def _name_event_folders(
-    readings: Sequence[Reading], out: Path, listed_before: set[str]
-) -> dict[str, Reading]:
+    readings: Sequence[EventSnapshot], out: Path, listed_before: set[str]
+) -> dict[str, EventSnapshot]:
     """Name each event's folder after its results folder, so that its addresses outlast a new leg."""
-    events: dict[str, Reading] = {}
+    events: dict[str, EventSnapshot] = {}
     for reading in readings:
         results_folder = Path(os.path.abspath(reading.public))
         if results_folder.name == layout.PUBLIC:
@@ -197,7 +197,9 @@ def _first_free_name(stem: str, taken: Container[str]) -> str:
     return name
 
 
-def _check_nothing_is_in_the_way(out: Path, events: Mapping[str, Reading], listed_before: set[str]) -> None:
+def _check_nothing_is_in_the_way(
+    out: Path, events: Mapping[str, EventSnapshot], listed_before: set[str]
+) -> None:
     """Raise InputError if the site would replace files that pitspit did not write, or an event's results."""
     new_names = [name for name in events if name not in listed_before]
     if not (out / _FILE_LIST).exists():
@@ -216,7 +218,7 @@ def _check_nothing_is_in_the_way(out: Path, events: Mapping[str, Reading], liste
             raise InputError(f"{path} holds results, which a site would replace. Name another --out.")
 
 
-def _record_files(reading: Reading) -> Iterator[str]:
+def _record_files(reading: EventSnapshot) -> Iterator[str]:
     """Yield the names of the files in public/ that the site copies, apart from the replays."""
     for leg in reading.standings.record.legs:
         number = leg.plan.number
@@ -259,7 +261,7 @@ def _remove_stale_files(new_site: Site, out: Path, listed_before: set[str]) -> N
 
 
 async def _add_games(
-    new_site: Site, reading: Reading, folder: Path, max_jobs: int, on_progress: ProgressCallback
+    new_site: Site, reading: EventSnapshot, folder: Path, max_jobs: int, on_progress: ProgressCallback
 ) -> None:
     """Copy each game's replay, and have workers write the scripts that are missing or out of date."""
     viewer_hash = sha256_of(shared_viewer(reading.standings.game).encode()).encode()
@@ -288,7 +290,7 @@ async def _add_games(
     starts = range(0, len(scripts), _GAMES_PER_JOB)
     writers = (partial(_write_scripts, scripts[start : start + _GAMES_PER_JOB]) for start in starts)
     settings = reading.standings.record.event.settings
-    await run_functions(writers, max_jobs, settings, count_scripts, warner(on_progress))
+    await run_functions(writers, max_jobs, settings, count_scripts, make_warn(on_progress))
 
 
 def _file_ends_with(path: Path, text: str) -> bool:
@@ -304,13 +306,13 @@ def _write_scripts(scripts: Sequence[_GameScript]) -> int:
     """Write these scripts, and return how many there were. This runs in a worker process."""
     site_links = SiteLinks()
     for script in scripts:
-        with opened(script.replay_path) as replay:
+        with open_replay(script.replay_path) as replay:
             viewer_links = ViewerLinks(
                 site_links.games(),
-                download=site_links.replay(replay.place.game),
+                download=site_links.replay(replay.position.game),
                 file_name=script.replay_path.name,
             )
             text = game_script(replay, viewer_links)
         make_folder(script.path.parent)
-        write_whole(script.path, (text + script.last_line).encode())
+        write_atomically(script.path, (text + script.last_line).encode())
     return len(scripts)

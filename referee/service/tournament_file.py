@@ -13,14 +13,14 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, Field
 
 from pitspit_sdk.games.catalog import GAMES
-from referee.bots.packages.gathering import BUILT_IN, MAX_ENTRIES, WITHOUT_FILES
-from referee.bots.packages.params import ParamsByBot, checked_by_bot
+from referee.bots.packages.gathering import BUILT_IN_BOTS, KINDS_WITHOUT_FILES, MAX_ENTRIES
+from referee.bots.packages.params import ParamsByBot, checked_params_by_bot
 from referee.common.errors import InputError
 from referee.common.files import read_limited
-from referee.common.text import nearest_key, printable
+from referee.common.text import closest_key, printable
 from referee.common.text_input import MAX_TOML_BYTES, parse_toml
-from referee.common.validation import BadValue, Count, Words, validated
-from referee.games.settings.resolving import game_named, parse_overrides, resolve, unused_keys
+from referee.common.validation import BadValue, LenientText, WholeNumber, validate_model
+from referee.games.settings.resolving import parse_game_name, parse_overrides, resolve, unused_keys
 from referee.games.settings.values import MAX_JOBS, all_keys
 from referee.play.workers.cluster.access import ClusterAccess, full_address
 from referee.service.contest_settings import ContestTerms
@@ -75,17 +75,19 @@ class _TopLevel(BaseModel):
         max_length=MAX_ENTRIES,
         description=f'a list of up to {MAX_ENTRIES:,} bots, such as ["a.py", "greedy"]',
     )
-    deals: Count | None = Field(
+    deals: WholeNumber | None = Field(
         None, ge=1, le=MAX_GAMES, description=f"a whole number from 1 to {MAX_GAMES:,}"
     )
-    seed: Words | None = Field(
+    seed: LenientText | None = Field(
         None,
         min_length=1,  # An empty seed would give a secret that everyone knows.
         max_length=MAX_SEED_LENGTH,
         description=f"text of 1 to {MAX_SEED_LENGTH:,} characters in quotes (omit it for a random secret)",
     )
-    jobs: Count | None = Field(None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}")
-    name: Words | None = Field(None, description="text in quotes")
+    jobs: WholeNumber | None = Field(
+        None, ge=1, le=MAX_JOBS, description=f"a whole number from 1 to {MAX_JOBS:,}"
+    )
+    name: LenientText | None = Field(None, description="text in quotes")
     out: _Path = None
     no_sandbox: _Boolean = False
     no_clock: _Boolean = False
@@ -152,7 +154,7 @@ def read_by_game(
         top = _validate_table(_TopLevel, values)
         cluster = _validate_table(_ClusterTable, values, _CLUSTER_PREFIX)
         contest = _validate_table(ContestTerms, values, _CONTEST_PREFIX)
-        games = dict.fromkeys(game_named(game) for game in top.game)
+        games = dict.fromkeys(parse_game_name(game) for game in top.game)
         setting_values = dict(defaults or {})
         setting_values.update({key: value for key, value in values.items() if key in all_keys()})
         settings = resolve(top.game[0], base=setting_values)
@@ -190,7 +192,7 @@ def read_by_game(
 def _pop_params(document: dict[str, Any]) -> ParamsByBot:
     """Remove [params] from the document, and return it. Its keys are bots' names, so it is not flattened."""
     key = next((key for key in document if key.lower() == "params"), "")
-    return checked_by_bot(document.pop(key, {}), "[params]")
+    return checked_params_by_bot(document.pop(key, {}), "[params]")
 
 
 def _values_by_key(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -230,7 +232,7 @@ def _unknown_key_message(key: str, known_keys: Sequence[str]) -> str:
 
 
 def _advice_for_unknown_key(key: str, known_keys: Sequence[str]) -> str:
-    likely_key = nearest_key(key, known_keys)
+    likely_key = closest_key(key, known_keys)
     if likely_key is not None:
         table, _, name = likely_key.rpartition(".")
         if table == _table_of(key):
@@ -249,7 +251,7 @@ def _validate_table(model: type[ModelT], values: Mapping[str, Any], prefix: str 
     """Build the model from the values whose keys are `prefix` followed by one of its fields."""
     key_by_field = {name: prefix + name for name in model.model_fields}
     given = {name: values[key] for name, key in key_by_field.items() if key in values}
-    return validated(model, given, key_by_field)
+    return validate_model(model, given, key_by_field)
 
 
 def _path_from(base: Path, text: str | None) -> Path | None:
@@ -272,7 +274,7 @@ def _normalise_bot(text: str, base: Path) -> str:
     """Put a built-in bot's name in lower case, unless a file has exactly the name that was written."""
     name, equals_sign, bot = text.rpartition("=")
     lower_case = bot.strip().lower()
-    is_built_in = lower_case in BUILT_IN or lower_case in WITHOUT_FILES
+    is_built_in = lower_case in BUILT_IN_BOTS or lower_case in KINDS_WITHOUT_FILES
     if is_built_in and not os.path.lexists(base / bot):
         return name + equals_sign + lower_case
     return text

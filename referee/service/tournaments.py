@@ -10,9 +10,9 @@ from referee.common.text import printable
 from referee.games.settings.values import Settings
 from referee.service.output_paths import new_results_folder
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
-from referee.service.progress import Note, ProgressCallback, warner
+from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import Request, RunOptions, choose_config, fill_table, only_players_of
-from referee.service.running import running
+from referee.service.running import open_run
 from referee.tournament.formats.round_robin import check_round_robin_size, plan_event
 from referee.tournament.record.plan import LegPlan, new_secret
 from referee.tournament.storage.folder import check_unused, create_results
@@ -28,7 +28,7 @@ async def run_tournament(
     Bad input leaves no folder behind.
     """
     request = with_results_folder(request, out)
-    name = event_name(request.name)
+    name = checked_event_name(request.name)
     game = request.settings.game
 
     # Gather the bots. An event that is too large is refused before anything is built.
@@ -37,7 +37,7 @@ async def run_tournament(
         check_round_robin_size(request.settings, len(bots.entries), deals)
 
         # Build them. A bot that does not build or start is left out.
-        config = choose_config(request, bots.entries, store, warner(on_progress))
+        config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress, check_startup=True) as prepared:
             for left_out in prepared.bots.left_out:
                 on_progress(left_out)
@@ -59,7 +59,7 @@ def with_results_folder(request: Request, out: Path | None) -> Request:
     return replace(request, outputs=[out])
 
 
-def event_name(name: str | None) -> str | None:
+def checked_event_name(name: str | None) -> str | None:
     """Return the name that the user gave to an event, as one printable line. Raises InputError."""
     if name is None:
         return None
@@ -85,7 +85,7 @@ async def play_and_publish(
     is_kept: bool = True,
 ) -> None:
     """Play the first leg of a new results folder, and publish it."""
-    async with running(folder, request, on_progress, is_kept) as run:
+    async with open_run(folder, request, on_progress, is_kept) as run:
         # The results folder now has its own copy of the bots, so they play from there. The temporary copy
         # is removed straight away, so that a long run that is killed does not leave it behind.
         temporary_folder = prepared.config.store.parent
@@ -98,7 +98,7 @@ async def play_and_publish(
 
 async def resume_tournament(folder: Path, run_options: RunOptions, on_progress: ProgressCallback) -> None:
     """Repair a stopped event, play its missing games, and publish it."""
-    async with running(folder, run_options, on_progress) as run:
+    async with open_run(folder, run_options, on_progress) as run:
         finished_legs = [leg for leg in run.results.record().legs if leg.digest]
         run.repair(finished_legs)
         await run.finish_and_publish()

@@ -5,7 +5,6 @@ A comparison in a game for two has no field: its two candidates play each other.
 """
 
 import copy
-import math
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -17,26 +16,20 @@ from pathlib import Path
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
-from referee.bots.packages.gathering import BUILT_IN, WITHOUT_FILES, GatheredBots, names_entries
+from referee.bots.packages.gathering import BUILT_IN_BOTS, KINDS_WITHOUT_FILES, GatheredBots, is_entries_spec
 from referee.common.errors import InputError
 from referee.games.settings.values import Settings
 from referee.reports.replays.first_difference import FirstDifference, worst_deals
 from referee.service.output_paths import new_results_folder
 from referee.service.preparing import gathered_bots, prepare_bots
-from referee.service.progress import ProgressCallback, report_warning, warner
+from referee.service.progress import ProgressCallback, make_warn, report_warning
 from referee.service.request import Request, cannot_play_error, choose_config, only_players_of, unused_names
 from referee.service.tournaments import play_and_publish, with_results_folder
-from referee.tournament.formats.trials import filled, plan_trial, variants
+from referee.tournament.formats.trials import check_trial_size, expand_variants, fill_field, plan_trial
 from referee.tournament.record import layout
-from referee.tournament.record.plan import (
-    MOST_ENTRANTS,
-    ComparisonTerms,
-    LegPlan,
-    check_game_count,
-    new_secret,
-)
-from referee.tournament.standings.comparison import ComparisonTest, Setback
-from referee.tournament.standings.remarks import new_less_old, verdict_text
+from referee.tournament.record.plan import ComparisonTerms, LegPlan, new_secret
+from referee.tournament.standings.comparison import ComparisonTest, WorseDeal
+from referee.tournament.standings.remarks import new_minus_old, verdict_text
 from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.statistics.intervals import Gap
 from referee.tournament.standings.statistics.sequential import (
@@ -58,7 +51,7 @@ class ComparisonResult:
 
     comparison: ComparisonTest
     standings: Standings
-    worst_deals: list[tuple[Setback, FirstDifference]]
+    worst_deals: list[tuple[WorseDeal, FirstDifference]]
     """The deals in which the new bot did worst, each with the first move at which the two bots differed."""
 
     @property
@@ -66,7 +59,7 @@ class ComparisonResult:
         """The new bot's points minus the old bot's. None if they played each other, and not a field."""
         if "field" not in self.comparison.records:
             return None
-        return new_less_old(self.standings)
+        return new_minus_old(self.standings)
 
     @property
     def more_deals(self) -> int | None:
@@ -119,7 +112,7 @@ async def compare_bots(
     With no `out`, the games are not kept.
     """
     terms = _comparison_terms(margin)
-    if any(isinstance(bot, str) and names_entries(bot) for bot in request.bots):
+    if any(isinstance(bot, str) and is_entries_spec(bot) for bot in request.bots):
         raise InputError("compare takes single bots, not a folder of entries. Name one zip in it.")
     field = _comparison_field(request.settings.game, field, on_progress)
     trial = _TrialRequest(
@@ -155,7 +148,7 @@ async def _run_trial(
         _check_trial_size(trial, bots)
 
         # Build them.
-        config = choose_config(request, bots.entries, store, warner(on_progress))
+        config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress, check_startup=True) as prepared:
             _require_named_bots(trial, prepared.bots)
             for left_out in prepared.bots.left_out:
@@ -190,7 +183,7 @@ def _comparison_field(
         return []
     if not field:
         field = [_DEFAULT_FIELD_BOT]
-    return [f"field-{bot}={bot}" if bot in BUILT_IN else bot for bot in field]
+    return [f"field-{bot}={bot}" if bot in BUILT_IN_BOTS else bot for bot in field]
 
 
 def _read_comparison(folder: Path) -> ComparisonResult:
@@ -198,7 +191,7 @@ def _read_comparison(folder: Path) -> ComparisonResult:
         standings = results.standings()
     comparison = standings.comparison
     assert comparison is not None
-    if comparison.is_futile:
+    if comparison.both_keep_forfeiting:
         raise InputError(verdict_text(comparison))
     find_replay = partial(layout.find_replay, folder)
     return ComparisonResult(comparison, standings, worst_deals(find_replay, comparison))
@@ -208,7 +201,7 @@ def _require_files(trial: _TrialRequest, bots: GatheredBots) -> None:
     """Raise InputError for a human or an external bot. They could remember a deal that is played again."""
     command = "gauntlet" if trial.comparison is None else "compare"
     for entry in bots.entries:
-        if entry.kind in WITHOUT_FILES:
+        if entry.kind in KINDS_WITHOUT_FILES:
             raise InputError(
                 f"{command} cannot use {entry.kind}, who would see each deal again. Name a bot's files."
             )
@@ -219,7 +212,7 @@ def _require_named_bots(trial: _TrialRequest, bots: GatheredBots) -> None:
     arguments_with_a_bot = {bots.origins[entry.name] for entry in bots.entries}
     for left_out in bots.left_out:
         argument = bots.origins[left_out.name]
-        folder_has_others = argument in arguments_with_a_bot and names_entries(
+        folder_has_others = argument in arguments_with_a_bot and is_entries_spec(
             str(trial.request.bots[argument])
         )
         if not folder_has_others:
@@ -237,7 +230,7 @@ def _full_field(trial: _TrialRequest, candidates: list[Entry], field: list[Entry
     if not field:
         return []
     candidate_names = [entry.name for entry in candidates]
-    return filled(field, trial.seats, candidate_names)
+    return fill_field(field, trial.seats, candidate_names)
 
 
 def _with_variants(trial: _TrialRequest, bots: GatheredBots) -> GatheredBots:
@@ -255,7 +248,7 @@ def _with_variants(trial: _TrialRequest, bots: GatheredBots) -> GatheredBots:
     new_candidates = []
     arguments = []
     for candidate in candidates:
-        for variant in variants(candidate, params.get(candidate.name, {})):
+        for variant in expand_variants(candidate, params.get(candidate.name, {})):
             new_candidates.append(variant)
             arguments.append(bots.origins[candidate.name])
 
@@ -280,14 +273,7 @@ def _check_trial_size(trial: _TrialRequest, bots: GatheredBots) -> None:
     """Raise InputError if the trial would have too many bots or too many games."""
     candidates, field = _candidates_and_field(trial, bots)
     field_size = len(_full_field(trial, candidates, field))
-    bot_count = len(candidates) + field_size
-    if bot_count > MOST_ENTRANTS:
-        raise InputError(f"{bot_count:,} bots are past the limit of {MOST_ENTRANTS}. Try fewer at a time.")
-    if trial.deals is None:
-        return  # The default number of deals is far below the limit.
-    tables_per_candidate = math.ceil(field_size / (trial.seats - 1))
-    tables = len(candidates) * tables_per_candidate if field else 1
-    check_game_count(tables * trial.deals * trial.seats)
+    check_trial_size(len(candidates), field_size, trial.seats, trial.deals)
 
 
 def _plan(trial: _TrialRequest, settings: Settings, bots: GatheredBots) -> LegPlan:

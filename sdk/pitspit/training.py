@@ -31,8 +31,8 @@ def encode(turn: Turn) -> _Observation:
     count = len(turn.legal)
     # With no legal moves, a blank move is described, only to find the width of a row.
     rows = [_flatten(features.move_features(turn, move)) for move in turn.legal or [Move()]]
-    moves = np.zeros((features.MOST_MOVES, len(rows[0])), np.int8)
-    mask = np.zeros(features.MOST_MOVES, np.int8)
+    moves = np.zeros((features.MAX_LEGAL_MOVES, len(rows[0])), np.int8)
+    mask = np.zeros(features.MAX_LEGAL_MOVES, np.int8)
     if count:
         moves[:count] = rows
         mask[:count] = 1

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pitspit_sdk.games.machine import Move
 from pitspit_sdk.games.pits.values import Turn as PitsTurn
 from pitspit_sdk.games.spit.values import Turn as SpitTurn
-from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart, cut_note
+from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart, truncate_note
 
 # The keys under which the SDK stores a bot's parameters and its next note, in the bot's __dict__.
 PARAMS_KEY = "_pitspit_params"
@@ -70,7 +70,7 @@ class Bot:
         """
         earlier = vars(self).get(NOTE_KEY)
         joined = f"{earlier}\n{text}" if earlier else str(text)
-        vars(self)[NOTE_KEY] = cut_note(joined)
+        vars(self)[NOTE_KEY] = truncate_note(joined)
 
     if not TYPE_CHECKING:
         params = _FallbackMember(property(lambda bot: vars(bot).get(PARAMS_KEY, {})))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pitspit_sdk._bot import Bot
 from pitspit_sdk._wire.referee_pb2 import Hello, PlayRequest, Ready
 from pitspit_sdk.protocol import calling, shallow
-from pitspit_sdk.protocol.calling import begin, decide, games_of, take_note
+from pitspit_sdk.protocol.calling import begin, decide, games_played_by, take_note
 from pitspit_sdk.protocol.messages import PROTOCOL_VERSION
 from pitspit_sdk.protocol.notices import GAME_NAMES, read_end, read_fault, read_start
 from pitspit_sdk.protocol.questions import answer_bytes, read_question
@@ -27,7 +27,7 @@ def run(bot: Bot) -> None:
         return calling.capture(bot)
     address = os.environ.get("PITSPIT_ADDRESS")
     token = os.environ.get("PITSPIT_TOKEN")
-    games = games_of(bot)
+    games = games_played_by(bot)
     if not address or not token:
         game = games[0] if games else "pits"
         sys.exit(

@@ -98,22 +98,27 @@ def test_no_hand_has_more_moves_than_there_are_actions():
                 for suit in "cdhs"[:count]
             ]
             most = max(most, len(pits.legal_melds(sorted(parse_cards(" ".join(naturals + wilds))))))
-    assert most == pits_features.MOST_MOVES
-    assert max(cards * (2 + 5 - cards) + 1 for cards in range(6)) == spit_features.MOST_MOVES
+    assert most == pits_features.MAX_LEGAL_MOVES
+    assert max(cards * (2 + 5 - cards) + 1 for cards in range(6)) == spit_features.MAX_LEGAL_MOVES
 
 
 @pytest.mark.parametrize(("module", "features"), [(pits, pits_features), (spit, spit_features)])
 def test_the_page_gives_each_feature_its_place(module, features):
     game = module.Game.new(0)
     turn = game.turn(game.asking[0])
-    section, due = PAGE.split(f"## {game.name.title()}\n")[1].split("\n## ")[0], []
+    section, due = (
+        text_of(ROOT / "docs/reference/environment.md")
+        .split(f"## {game.name.title()}\n")[1]
+        .split("\n## ")[0],
+        [],
+    )
     for blocks in (features.view_features(turn), features.move_features(turn, turn.legal[0])):
         starts = np.cumsum([0, *map(len, blocks.values())])
         due += [
             (name, str(start), str(len(blocks[name]))) for name, start in zip(blocks, starts, strict=False)
         ]
     assert re.findall(r"^\| `(\w+)` \| (\d+) \| (\d+) \|", section, re.MULTILINE) == due
-    assert f"{features.MOST_MOVES:,} actions" in section
+    assert f"{features.MAX_LEGAL_MOVES:,} actions" in section
 
 
 def test_the_pages_examples_run(capsys):

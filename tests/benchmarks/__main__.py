@@ -1,4 +1,4 @@
-"""Prints the figures of docs/reference/performance.md. Run it on an idle Linux machine with two cores or more.
+"""Prints the figures of docs/reference/performance.md. Use an idle Linux machine with two or more cores.
 
 python -m tests.benchmarks [NAME...]
 """

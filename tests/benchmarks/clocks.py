@@ -87,7 +87,7 @@ def stalls(scratch):
             _stop_for_a_while([run.process, *run.process.children(recursive=everyone)])
             time.sleep(0.5)
         run.finish()
-        answers = [(game.seats[e.seat].name, e.reply) for game in run.replays() for e in game.entries]
+        answers = [(game.seats[e.seat].name, e.reply) for game in run.replays() for e in game.moves]
         caught = [(bot, reply) for bot, reply in answers if reply.measured_us > STOP_S * 0.9e6]
         hit, on_stdio = (
             [reply.charged_us / 1000 for _, reply in caught],
@@ -129,7 +129,7 @@ def _beside_a_spinner(scratch, link, thinker, calm_rival):
         return median(
             entry.reply.charged_us / 1000
             for replay in run.replays()
-            for entry in replay.entries
+            for entry in replay.moves
             if replay.seats[entry.seat].name == "thinker"
         )
 

@@ -22,7 +22,7 @@ async def seat_0_scores():
     async with gathered_bots(request, print) as (field, store):
         config = choose_config(request, field.entries, store, print)
         async with prepare_bots(field, config, request, print) as prepared:
-            event = plan_round_robin(request, request.settings, prepared.field, store, SEAT_DEALS)
+            event = plan_round_robin(request, request.settings, prepared.bots, store, SEAT_DEALS)
             # Between two copies, a deal's second rotation would only repeat its first.
             batches = (
                 Batch(batch.entries, batch.name, event.commitment, batch.fixtures)

@@ -9,7 +9,7 @@ from statistics import median
 from referee.bots.runtime.run_config import RunConfig
 from referee.common.files import sha256_of
 from referee.service.publishing import publish
-from referee.tournament.formats.extension import extension
+from referee.tournament.formats.extension import schedule_extension
 from referee.tournament.record.chain import LegBegun, LegEnded
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import new_secret
@@ -25,10 +25,10 @@ def legs(scratch):
     dice, out = random.Random(1), scratch / "out"
     plan = event_of("spit", [replace(entry(f"bot{number}"), kind="external") for number in range(BOTS)], 1)
     create_results(out, plan, RunConfig(plan.settings, sandbox=True, store=scratch), [])
-    with ResultsFolder(out, writable=True) as results, results.sole_run():
+    with ResultsFolder(out, writable=True) as results, results.exclusive_run():
         for leg in range(1, LEGS + 1):
             if leg > 1:
-                draw = extension(record := results.record(), None, [entry(f"bot{leg % BOTS}", leg)])
+                draw = schedule_extension(record := results.record(), None, [entry(f"bot{leg % BOTS}", leg)])
                 plan = new_leg(draw, new_secret(None), plan, record.head)
                 results.append(record, LegBegun(commitment=plan.commitment, at=AT), plan)
             for game in plan.numbers:

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.harness import Figure
 from tests.commands import COMMAND
-from tests.reports.pages.conftest import QUIET
+from tests.reports.pages.conftest import NO_NETWORK_FLAGS
 
 EVENTS = {"spit": (64, 1), "pits": (5, 200)}
 
@@ -38,7 +38,10 @@ def site(scratch):
         measured = f"mean {mean(sizes) / 1000:.0f} KB, most {max(sizes) / 1000:.0f} KB, {over:.1%} over"
         yield Figure(f"a game of {game}", measured, "60 KB", not over)
     with sync_playwright() as playwright:
-        browser, times = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET), []
+        browser, times = (
+            playwright.chromium.launch(executable_path=shutil.which("chromium"), args=NO_NETWORK_FLAGS),
+            [],
+        )
         for bot in range(7):
             page, started = browser.new_page(), time.perf_counter()
             page.goto(f"{(scratch / 'site/spit/index.html').as_uri()}?bot=deepthought-v{60 - bot}#games")

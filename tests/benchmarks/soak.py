@@ -25,7 +25,7 @@ def soak(scratch):
         if not (run.folder / "public").exists():
             return
         with ResultsFolder(run.folder) as results:
-            games = results.database.count()
+            games = results.database.game_count()
         referee = [run.process, *run.workers()]
         used = [(part.memory_info().rss / 1e6, part.num_threads(), part.num_fds()) for part in referee]
         samples.append((games, [sum(column) for column in zip(*used, strict=True)]))

@@ -47,7 +47,7 @@ def baseline(size, cores=1):
 def playing_rate(run):
     """Questions a second within games. A batch's first game is left out: it holds the start of its bots."""
     games = [replay for replay in run.replays() if replay.game_id > 1]
-    return sum(len(game.entries) for game in games) / sum(game.load.elapsed_us / 1e6 for game in games)
+    return sum(len(game.moves) for game in games) / sum(game.load.elapsed_us / 1e6 for game in games)
 
 
 def one_repeat(scratch, game):

@@ -209,17 +209,17 @@ def test_a_build_that_locks_its_own_folder_cannot_make_the_sandbox_fail(tmp_path
 def test_an_unsandboxed_bot_that_removes_its_own_file_has_not_damaged_the_cache(tmp_path):
     program = build(packed(tmp_path / "bot", shell_bot("touch made", "rm made")), PLAIN)
     output_of(program, PLAIN)
-    assert not (program.folder / "made").exists() and cache.build_time(program.slot) is not None
+    assert not (program.folder / "made").exists() and cache.build_time(program.build_folder) is not None
 
 
 def test_builds_unused_for_a_month_are_removed():
-    def make(slot):
-        write_files(slot, {"locked/file": ""})
-        (slot / "locked").chmod(0o500)
+    def make(build_folder):
+        write_files(build_folder, {"locked/file": ""})
+        (build_folder / "locked").chmod(0o500)
 
-    old, recent = cache.cached("old", make), cache.cached("recent", make)
+    old, recent = cache.cached_folder("old", make), cache.cached_folder("recent", make)
     os.utime(old / "last-used", (0, 0))
-    cache.cached("new", make)
+    cache.cached_folder("new", make)
     assert (old.exists(), recent.exists()) == (False, True)
 
 

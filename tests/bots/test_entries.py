@@ -4,7 +4,7 @@ import pytest
 
 from referee.bots.packages.entry import package_path
 from referee.bots.packages.folders import is_entries_folder
-from referee.bots.packages.gathering import BUILT_IN, gather
+from referee.bots.packages.gathering import BUILT_IN_BOTS, gather
 from referee.bots.packages.names import clean_name, distinct_names
 from referee.bots.packages.unpacking import read_manifest
 from referee.common.errors import InputError
@@ -47,7 +47,7 @@ def test_every_kind_of_bot(tmp_path, monkeypatch):
     assert (bots.entries[3].author, bots.entries[3].games) == ("A\\x1b", ("pits",))
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", BUILT_IN_BOTS)
 def test_a_built_in_bot_is_packed_like_any_other(tmp_path, name):
     (entry,) = gathered(tmp_path, name).entries
     assert read_manifest(package_path(tmp_path / "store", entry)).run.script == f"{name}_bot.py"
@@ -160,7 +160,7 @@ def test_a_bot_that_a_built_in_name_passes_over_is_mentioned(tmp_path, spec, fil
 
 def test_what_a_python_file_leaves_behind_is_mentioned(tmp_path):
     write_files(tmp_path, {"bot.py": "import queue; open('w\\x1b.json')", "w\x1b.json": "", "queue.py": ""})
-    data, module = gathered(tmp_path, "bot.py", *BUILT_IN).notes
+    data, module = gathered(tmp_path, "bot.py", *BUILT_IN_BOTS).notes
     assert data.startswith("bot is packed without w\\x1b.json: a .py file takes along only")
     assert module.startswith("bot is packed without queue.py: a standard module has its name.")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from referee.bots.builds.requirements import local_path, prepare_requirements
+from referee.bots.builds.requirements import find_outside_path, prepare_requirements
 from referee.common.errors import BotFilesError
 from tests.bots.bot_files import write_files
 
@@ -47,4 +47,4 @@ def test_too_many_included_files(tmp_path):
 )
 def test_a_path_on_the_authors_machine_is_found(tmp_path, line, is_local):
     prepared_lines(tmp_path, f"tiny\n{line}")
-    assert local_path(tmp_path / "requirements.txt") == (line if is_local else None)
+    assert find_outside_path(tmp_path / "requirements.txt") == (line if is_local else None)

@@ -65,7 +65,7 @@ def forbidden_probes(workspace, port, monkeypatch):
             "results": ["read", workspace / "results/canary"],
             "rival's source": ["read", workspace / "rival/canary"],
             "rival's build": ["read", rival.folder / "canary"],
-            "write to a rival's build": ["write", rival.slot / "home/planted"],
+            "write to a rival's build": ["write", rival.build_folder / "home/planted"],
             "checkout": ["exists", __file__],
             "environment": ["getenv", "SOME_SECRET"],
             "see a process": ["exists", f"/proc/{process.pid}"],

@@ -18,8 +18,8 @@ from referee.bots.builds.build import build
 from referee.bots.builds.limit_monitor import BuildLimitMonitor, _disk_bytes_used
 from referee.bots.builds.mirrors import mirrors_behind_proxy
 from referee.bots.builds.registries import is_registry
-from referee.bots.packages.entry import kept_build_of
-from referee.bots.runtime.sandbox import SandboxConfig, bounded
+from referee.bots.packages.entry import kept_build_path
+from referee.bots.runtime.sandbox import SandboxConfig, with_kernel_limits
 from referee.common.errors import BotFilesError, MachineError
 from referee.games.rulings.records import ResourceLimits
 from referee.games.settings.values import BuildOptions
@@ -225,7 +225,7 @@ def test_a_kept_build_is_never_done_again(tmp_path, monkeypatch):
     made = (build(package, SANDBOX, to_keep=True).folder / "made").read_bytes()
     monkeypatch.setenv("PITSPIT_CACHE", str(tmp_path / "another cache"))
     assert (build(package, SANDBOX).folder / "made").read_bytes() == made and not any(outside.iterdir())
-    kept_build_of(package).unlink()
+    kept_build_path(package).unlink()
     assert (build(package, SANDBOX).folder / "made").read_bytes() != made
 
 
@@ -258,7 +258,7 @@ run(bots.Greedy())
 def test_the_kernel_stops_a_runaway_fork_of_an_ordinary_user():
     need(shutil.which("prlimit") and shutil.which("perl"), "prlimit and perl")
     forking = "while ($n < 500 and defined($child = fork)) { $child ? $n++ : exec 'sleep', 60 } print $n"
-    argv = bounded(["perl", "-e", forking], ResourceLimits(processes=4, threads=16))
+    argv = with_kernel_limits(["perl", "-e", forking], ResourceLimits(processes=4, threads=16))
     # The sandbox's own paths may lie where only root can look.
     argv = [
         "bwrap",

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from pitspit_sdk import pits
-from referee.common.bundled import bundled
+from referee.common.bundled import bundled_path
 from referee.common.errors import InputError
 from referee.games.pits.judge import judge
 from tests.commands import pitspit, pitspit_json
@@ -88,5 +88,5 @@ def test_the_rules_fit_a_terminal_whole(game):
     printed = pitspit("rules", game, env={"COLUMNS": "80"}).stdout
     assert max(map(len, printed.splitlines())) <= 80
     assert "**" not in printed and "…" not in printed
-    page = bundled(f"docs/reference/{game}.md").read_text(encoding="utf-8")
+    page = bundled_path(f"docs/reference/{game}.md").read_text(encoding="utf-8")
     assert set(re.findall(r"\w+", page)) <= set(re.findall(r"\w+", printed))

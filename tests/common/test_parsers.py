@@ -13,12 +13,12 @@ from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from pitspit_sdk import parse_cards, spit
-from referee.bots.builds.requirements import local_path, prepare_requirements
+from referee.bots.builds.requirements import find_outside_path, prepare_requirements
 from referee.bots.packages.command import Command
 from referee.bots.packages.entry import Entry, EntryKind, package_path
 from referee.bots.packages.gathering import gather
 from referee.bots.packages.manifest import parse_manifest
-from referee.bots.packages.names import MAX_NAME, appearance, clean_name, distinct_names
+from referee.bots.packages.names import MAX_NAME_LENGTH, clean_name, distinct_names, lookalike_key
 from referee.bots.packages.submission import file_stem
 from referee.bots.packages.unpacking import unpack
 from referee.common.errors import BotFilesError, InputError
@@ -33,7 +33,7 @@ from referee.tournament.record.layout import manifest_text, read_hashes
 from referee.tournament.record.leg_files import new_event, read_event, read_leg
 from tests.bots.bot_files import RUN_PYTHON, write_zip
 from tests.simulate import simulate
-from tests.tournament.made_up import MadeUp, event_of
+from tests.tournament.made_up import MadeUpEvent, event_of
 
 # For a longer search: PARSER_EXAMPLES=5000 pytest tests/common/test_parsers.py
 SEEDED = settings(
@@ -268,7 +268,7 @@ def test_requirements(folder, text, times):
     (folder / "requirements.txt").write_bytes(encoded(text * times))
     with ends_quickly(BotFilesError):
         if name := prepare_requirements(folder):
-            local_path(folder / name)
+            find_outside_path(folder / name)
 
 
 @SEEDED
@@ -337,15 +337,15 @@ def test_cluster_addresses(text):
 def test_names(texts):
     with ends_quickly():
         names = distinct_names([clean_name(text) for text in texts])
-        assert len(set(map(appearance, names))) == len(texts)
+        assert len(set(map(lookalike_key, names))) == len(texts)
         for name, stem in zip(names, map(file_stem, texts), strict=True):
-            assert name.isprintable() and 0 < len(name) <= MAX_NAME
+            assert name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH
             assert "/" not in stem and stem[0] not in ".-" and len(stem.encode()) < 250
 
 
-LEGS = MadeUp(event_of("spit", 3, 1))
+LEGS = MadeUpEvent(event_of("spit", 3, 1))
 LEGS.void(0)
-LEGS.make_up()
+LEGS.play_replacements()
 
 
 @SEEDED

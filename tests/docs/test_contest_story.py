@@ -9,7 +9,7 @@ from referee.tournament.storage.folder import ResultsFolder
 from tests.commands import pitspit, pitspit_json
 from tests.docs.pages import FENCED, ROOT, text_of
 from tests.golden.test_version_1_events import unpacked
-from tests.processes import started, wait_until
+from tests.processes import run_in_background, wait_until
 from tests.tournament.damage import fixed_files
 
 WRITERS = {"extend", "void", "disqualify", "playoff"}
@@ -17,7 +17,7 @@ WRITERS = {"extend", "void", "disqualify", "playoff"}
 
 def kill_during(command, has_come):
     """Start a command and kill it once `has_come()` is true. Return False if it ended before that."""
-    with started(*command) as run:
+    with run_in_background(*command) as run:
         wait_until(lambda: has_come() or run.process.poll() is not None, "the moment comes")
         return run.process.poll() is None
 

@@ -147,7 +147,9 @@ def test_from_a_wheel_a_bot_may_still_carry_protocs_folder(from_a_wheel, tmp_pat
 def test_the_wheel_carries_the_starters_and_the_rules(from_a_wheel, tmp_path):
     assert "Ruling" in run(from_a_wheel / "pitspit", "rules", "spit", cwd=tmp_path)
     languages = [starter.language for starter in STARTERS]
-    each = f"from referee.cli.new import Path, new\nfor name in {languages}: new(name, Path(name))"
+    each = (
+        f"from referee.cli.entrants.starting import Path, new\nfor name in {languages}: new(name, Path(name))"
+    )
     run(from_a_wheel / "python", "-c", each, cwd=tmp_path)
     for language in languages:
         for name in run("git", "ls-files", cwd=ROOT / "sample_bots" / language).splitlines():

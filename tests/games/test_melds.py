@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pitspit_sdk import IllegalMove, parse_cards
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, cards_text
-from pitspit_sdk.games.pits.melds import as_laid, comparison, why_no_meld
+from pitspit_sdk.games.pits.melds import cards_in_laying_order, explain_comparison, explain_no_meld
 from pitspit_sdk.pits import Meld, Rules, beats, legal_melds, readings
 from tests.games import oracle
 from tests.games.positions import PITS_RULES, SEEDS, seeded
@@ -50,11 +50,13 @@ def test_the_shapes_and_top_ranks_of_cards(cards, expected):
 )
 def test_cards_that_are_no_meld(cards, why):
     assert readings(cards) == []
-    assert why in why_no_meld(parse_cards(cards))
+    assert why in explain_no_meld(parse_cards(cards))
 
 
 def test_wilds_are_laid_as_high_as_they_can_stand():
-    laid = [cards_text(as_laid(Meld.of(cards))) for cards in ("RJ 6h 7d", "RJ Kh Ad", "RJ 8h Tc")]
+    laid = [
+        cards_text(cards_in_laying_order(Meld.of(cards))) for cards in ("RJ 6h 7d", "RJ Kh Ad", "RJ 8h Tc")
+    ]
     assert laid == ["6h 7d RJ", "RJ Kh Ad", "8h RJ Tc"]
 
 
@@ -102,7 +104,7 @@ def test_equal_melds_do_not_beat(one, other):
     one = Meld.of(one)
     other = Meld.of(other)
     assert not beats(one, other) and not beats(other, one)
-    assert "equal meld does not beat" in comparison(one, other, Rules())
+    assert "equal meld does not beat" in explain_comparison(one, other, Rules())
 
 
 def test_six_cards_come_in_three_shapes_that_never_meet():

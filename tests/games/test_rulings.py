@@ -9,7 +9,7 @@ from pitspit_sdk.protocol.messages import TimeLimits
 from pitspit_sdk.spit import LayoutEnd, LayoutStart, Slap
 from tests.games.positions import events, move, pits_position, spit_position
 from tests.games.test_spit import at_the_slap
-from tests.play.table.mock_table import NEVER, Say, ScriptedBot, play
+from tests.play.table.mock_table import NEVER, ScriptedAnswer, ScriptedBot, play
 from tests.play.table.test_spit_order import FIXED_REACH, opening_races, thinking
 
 
@@ -28,7 +28,7 @@ def test_neither_giver_sees_the_others_card_first(earlier, later):
 @pytest.mark.parametrize("late_ms", [2600, 7000])
 def test_after_a_timeout_the_time_used_is_the_limit_with_the_bank_that_was_left(late_ms):
     times_ms = {1: 1500, 2: late_ms}  # the first answer leaves 1,500 ms in the bank
-    slow = ScriptedBot(lambda number, turn: Say(turn.legal[0], times_ms.get(number, 0)))
+    slow = ScriptedBot(lambda number, turn: ScriptedAnswer(turn.legal[0], times_ms.get(number, 0)))
     umpire = play(FIXED_REACH, [slow, thinking(0)], opening_races(1)[0])
     assert [incident.cause for incident in umpire.incidents] == ["timeout"]
     (struck,) = [flight for flight in umpire.game.flights if flight.struck]
@@ -75,8 +75,8 @@ def test_of_equal_piles_the_earlier_of_two_struck_slaps_takes_pile_0(earlier):
 
 
 def test_two_seats_that_forfeit_in_one_collection_of_answers_both_have_place_2():
-    silent = ScriptedBot(lambda number, turn: Say(turn.legal[0], NEVER))
-    illegal = ScriptedBot(lambda number, turn: Say(Malformed("the answer holds no move")))
+    silent = ScriptedBot(lambda number, turn: ScriptedAnswer(turn.legal[0], NEVER))
+    illegal = ScriptedBot(lambda number, turn: ScriptedAnswer(Malformed("the answer holds no move")))
     umpire = play(spit.Rules(), [illegal, silent], opening_races(1)[0], TimeLimits(strikes=1))
     assert [incident.cause for incident in umpire.incidents] == ["illegal_move", "timeout"]
     assert (umpire.result.scores, umpire.result.places) == ((0, 0), (2, 2))

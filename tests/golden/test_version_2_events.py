@@ -35,11 +35,11 @@ def test_a_comparison_opens_with_its_parameters_notes_and_prints(tmp_path):
 
 def test_a_contest_opens_with_its_entrants_uploads_and_appeals(tmp_path):
     database = ContestDatabase(folder := unpacked("contest", tmp_path, "v2-events"))
-    assert people.holder_of(database, "the token of ana") == "ana"
+    assert people.find_token_owner(database, "the token of ana") == "ana"
     failed, passed = uploads.uploads_of(database, "ana")
-    assert [uploads.check_of(database, upload)[0].passed for upload in (failed, passed)] == [False, True]
-    assert b"Noting" in uploads.file_of(database, passed.sha256, passed.file_name).read_bytes()
-    assert [appeal.text for appeal in appeals.appeals(database)] == ["It stalled."]
+    assert [uploads.stored_check(database, upload)[0].passed for upload in (failed, passed)] == [False, True]
+    assert b"Noting" in uploads.upload_path(database, passed.sha256, passed.file_name).read_bytes()
+    assert [appeal.text for appeal in appeals.list_appeals(database)] == ["It stalled."]
     (entry,) = uploads.chosen_entries(database, "spit")
     assert entry.sha256 in [
         row["sha256"] for row in pitspit_json("standings", folder / "ladder-spit")["standings"]

@@ -10,7 +10,7 @@ from referee.hosting import people, uploads
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.notices import Notices
 from referee.hosting.routes.contest_app import contest_application
-from referee.hosting.startup import opened_contest
+from referee.hosting.startup import open_contest
 from referee.play.checking.report import CheckReport
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.reports.server.application import listen
@@ -24,7 +24,7 @@ def serving(folder, toml):
     file = ContestFile(folder / "cup.toml")
     with (
         listen(0) as listener,
-        opened_contest(file.by_game, folder / "cup", "", None, ClusterAccess()) as contest,
+        open_contest(file.by_game, folder / "cup", "", None, ClusterAccess()) as contest,
     ):
         client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
         client.contest = contest

@@ -21,7 +21,7 @@ import psutil
 import pytest
 
 from referee.bots.packages.contents import MIB
-from referee.reports.pages.rendering import asset
+from referee.reports.pages.rendering import read_asset
 from referee.service.contest_settings import ContestTerms
 from tests.bots.bot_files import need_sandbox, write_files
 from tests.commands import COMMAND, pitspit
@@ -234,7 +234,7 @@ def test_nginx_takes_the_default_upload_mb_and_submit_explains_its_refusal_of_mo
 
 
 def test_a_classroom_stays_under_the_rate_limit_and_a_flood_does_not(visitor):
-    poll_s = int(re.search(r"POLL_MS = (\d+)", asset("page-live.js"))[1]) / 1000
+    poll_s = int(re.search(r"POLL_MS = (\d+)", read_asset("common/live.js"))[1]) / 1000
     rate = int(re.search(r"rate=(\d+)r/s", NGINX)[1])
     assert rate >= 2 * CLASSROOM / poll_s
     for _ in range(2):  # with no pause, which is harder on the limit than a real classroom

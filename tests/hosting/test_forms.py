@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.hosting.appeals import appeals
+from referee.hosting.appeals import list_appeals
 from referee.tournament.storage.reading import read_folder
 from tests.commands import pitspit
 from tests.hosting.hosted import until
@@ -51,7 +51,9 @@ def double_click(send):
 
 def verdicts(served):
     """Return each appeal's verdict, with the oldest first."""
-    return [stored.verdict for stored in sorted(appeals(served.contest.database), key=lambda row: row.id)]
+    return [
+        stored.verdict for stored in sorted(list_appeals(served.contest.database), key=lambda row: row.id)
+    ]
 
 
 def published_reasons(served):

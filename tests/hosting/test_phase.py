@@ -17,7 +17,7 @@ from referee.hosting.deadline import (
 )
 from referee.hosting.notices import Notices
 from referee.hosting.phase import Phase, contest_phase
-from referee.hosting.startup import opened_contest
+from referee.hosting.startup import open_contest
 from referee.play.workers.cluster.access import ClusterAccess
 from tests.hosting.hosted import FUTURE, PAST, until
 from tests.hosting.served import check_next, serving
@@ -59,7 +59,7 @@ def file(tmp_path):
 @pytest.fixture
 def contest(tmp_path, file, clock):
     """Yield an open contest with no server."""
-    with opened_contest(file.by_game, tmp_path / "cup", "", None, ClusterAccess()) as contest:
+    with open_contest(file.by_game, tmp_path / "cup", "", None, ClusterAccess()) as contest:
         yield contest
 
 

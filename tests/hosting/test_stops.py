@@ -70,7 +70,7 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
         kill_and_start(deadline=PAST)
         until((hosted.dir / "final-spit").exists)
         with ResultsFolder(hosted.dir / "final-spit") as results:
-            assert results.event.commitment in hosted.ask("/").text and results.database.count() == 0
+            assert results.event.commitment in hosted.ask("/").text and results.database.game_count() == 0
         assert hosted.upload("bo", "late").status == hosted.ask("/uploads/2/choose", "bo", {}).status == 403
         kill_and_start()
         hosted.gate("ana").unlink()

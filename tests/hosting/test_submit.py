@@ -85,7 +85,7 @@ def bot(tmp_path, monkeypatch):
     """Return the folder of a bot to submit, in an environment with no proxy."""
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(contest_client, "_POLL_S", 0)
+    monkeypatch.setattr(contest_client, "_POLL_INTERVAL_S", 0)
     monkeypatch.chdir(tmp_path)
     write_files(tmp_path, {"mine/bot.py": "print('a bot')\n"})
     return tmp_path / "mine"

@@ -28,7 +28,7 @@ def test_a_compressed_upload_is_stored_and_hashed_as_its_content(client):
     assert client.upload("ana", content, "bot.zip").status == 413
     receipt = send(client, gzip.compress(content)).json
     assert (receipt["sha256"], receipt["size"]) == (hashlib.sha256(content).hexdigest(), 3 * MIB)
-    assert uploads.file_of(client.contest.database, receipt["sha256"], "bot.zip").read_bytes() == content
+    assert uploads.upload_path(client.contest.database, receipt["sha256"], "bot.zip").read_bytes() == content
 
 
 def test_a_file_is_the_same_upload_whether_or_not_it_is_compressed(client):

@@ -4,12 +4,12 @@ import shutil
 from pathlib import Path
 
 
-def misbehaving(folder, mode, link="grpc"):
+def misbehaving(folder, mode, transport="grpc"):
     """Write a bot that breaks one rule, and return its path.
 
     `mode` names the rule, as in raw_bot.py for "grpc" or in line_bot.py for "stdio".
     """
-    if link == "grpc":
+    if transport == "grpc":
         return shutil.copyfile(Path(__file__).with_name("raw_bot.py"), folder / f"{mode}.py")
     (folder / mode).mkdir()
     shutil.copyfile(Path(__file__).with_name("line_bot.py"), folder / mode / f"{mode}.py")

@@ -9,7 +9,7 @@ import pytest
 import pitspit as api
 from referee.common.errors import InputError
 from referee.service.publishing import publish
-from referee.tournament.formats.extension import extension
+from referee.tournament.formats.extension import schedule_extension
 from referee.tournament.record.chain import LegBegun
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import new_secret
@@ -72,14 +72,16 @@ def begin_a_leg(folder):
     """Add a leg to an event, but play none of its games."""
     with ResultsFolder(folder, writable=True) as results:
         record = results.record()
-        plan = new_leg(extension(record, None, more=1), new_secret(None), record.legs[-1].plan, record.head)
+        plan = new_leg(
+            schedule_extension(record, None, more=1), new_secret(None), record.legs[-1].plan, record.head
+        )
         results.append(record, LegBegun(commitment=plan.commitment, at=AT), plan)
         publish(results)
 
 
 def test_a_site_grows_by_what_changed_and_verifies(cup, tmp_path):
     site = tmp_path / "site"
-    assert "Drew 12 of 12 games." in pitspit("publish", "cup", "--out", "site").stderr
+    assert "Wrote 12 of 12 games." in pitspit("publish", "cup", "--out", "site").stderr
     first = inodes(site)
     assert pitspit_json("publish", "cup", "--out", "site")["written"] == 0 and inodes(site) == first
 
@@ -88,7 +90,7 @@ def test_a_site_grows_by_what_changed_and_verifies(cup, tmp_path):
     assert inodes(site).keys() == first.keys()
     pitspit("resume", "cup")
     (site / "cup/games/000/000003.js").write_text("cut sho")
-    assert "Drew 7 of 7 games." in pitspit("publish", "cup", "--out", "site").stderr
+    assert "Wrote 7 of 7 games." in pitspit("publish", "cup", "--out", "site").stderr
     assert all(inodes(site)[name] == first[name] for name in first if "/000/" in name and "03.js" not in name)
     assert pitspit_json("replay", "verify", "site/cup")["games"] == 18
     assert not [
@@ -200,7 +202,7 @@ def test_feedback_replaces_only_feedback_and_stays_out_of_public(cup, tmp_path):
     for _ in range(2):
         assert "Wrote 4 zips to packs." in pitspit("feedback", "cup", "--out", "packs").stdout
     pitspit("tournament", "spit", "greedy", "random", "--deals", 1, "--in-process", "--out", "other")
-    assert "no feedback of this event" in pitspit("feedback", "other", "--out", "packs", status=2).stderr
+    assert "not feedback from this event" in pitspit("feedback", "other", "--out", "packs", status=2).stderr
 
 
 def test_a_folder_that_grows_while_it_is_verified_is_not_called_false(cup):

@@ -4,7 +4,7 @@ import pytest
 
 from pitspit_sdk import pits, spit
 from pitspit_sdk.builtin.greedy_bot import GreedyBot
-from referee.common.bundled import bundled
+from referee.common.bundled import bundled_path
 from referee.games.replay.file import read
 from referee.games.replay.record import RunMode
 from sample_bots.montecarlo.bot import MonteCarloBot
@@ -29,7 +29,7 @@ def test_it_beats_greedy_at_pits(deals):
 @pytest.mark.parametrize(("game", "short"), [("pits", "rules.rounds=2"), ("spit", "rules.max_layouts=2")])
 def test_it_plays_as_a_sandboxed_zip(tmp_path, game, short):
     need_sandbox()
-    entry = shutil.make_archive(str(tmp_path / "entry"), "zip", bundled("sample_bots/montecarlo"))
+    entry = shutil.make_archive(str(tmp_path / "entry"), "zip", bundled_path("sample_bots/montecarlo"))
     replay = tmp_path / "game.replay"
     # A generous limit, so that a busy machine cannot cause a strike.
     result = pitspit_json(

@@ -11,7 +11,7 @@ import pitspit_sdk
 from pitspit_sdk import Bot, pits, run, spit
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.protocol import calling
-from pitspit_sdk.protocol.calling import decide, games_of
+from pitspit_sdk.protocol.calling import decide, games_played_by
 from tests.games.positions import new_game
 from tests.sample_bots.matches import play
 
@@ -64,7 +64,7 @@ def test_the_bots_on_a_page_play_legally(name, count, monkeypatch):
     assert len(bots) == count
     for bot in bots:
         for rules, seats in ((pits.Rules(rounds=2), 5), (spit.Rules(), 2)):
-            if new_game(rules).name in games_of(bot):
+            if new_game(rules).name in games_played_by(bot):
                 assert play(rules, [type(bot)() for _ in range(seats)], seed=0).result is not None
 
 
@@ -77,7 +77,7 @@ class Forgetful(Bot):
 
 def test_a_bot_plays_the_games_that_it_defines_and_is_told_when_it_returns_no_move(capsys):
     game = new_game(spit.Rules())
-    assert games_of(Forgetful()) == ["spit"]
+    assert games_played_by(Forgetful()) == ["spit"]
     assert isinstance(decide(Forgetful(), "spit", game.turn(game.asking[0])), Malformed)
     assert "Forgetful.spit returned None" in capsys.readouterr().out
 

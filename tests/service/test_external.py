@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 
-from tests.processes import started
+from tests.processes import run_in_background
 from tests.service.bots import SHORT_PITS, script, source
 
 AT_A_BREAKPOINT = """\
@@ -35,7 +35,7 @@ def test_only_the_right_token_works_and_only_once_and_no_clock_waits(tmp_path):
     bot = script(tmp_path, source(AT_A_BREAKPOINT))
     no_time = [word for key in ("move_ms=1", "bank_ms=0", "grace_ms=0") for word in ("--set", f"time.{key}")]
     arguments = ("play", "spit", "external", "greedy", "--out", tmp_path / "game.replay", "--json")
-    with started(*arguments, *no_time, "--no-clock") as run:
+    with run_in_background(*arguments, *no_time, "--no-clock") as run:
         env = environment_for(run)
         refused = [start_by_hand(bot, env | {"PITSPIT_TOKEN": "0" * 32})]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -50,7 +50,7 @@ def test_only_the_right_token_works_and_only_once_and_no_clock_waits(tmp_path):
 
 
 def test_one_start_behind_a_proxy_checks_both_games(tmp_path):
-    with socket.socket() as closed, started("check", "external", *SHORT_PITS, "--json") as run:
+    with socket.socket() as closed, run_in_background("check", "external", *SHORT_PITS, "--json") as run:
         closed.bind(("127.0.0.1", 0))
         proxy = {"http_proxy": f"http://127.0.0.1:{closed.getsockname()[1]}", "no_proxy": ""}
         assert start_by_hand(script(tmp_path, source()), environment_for(run) | proxy).returncode == 0

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from referee.bots.runtime.log import printed_in
+from referee.bots.runtime.log import prints_of_game
 from referee.games.replay.file import read
 from referee.tournament.record.layout import replay_name
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
@@ -43,7 +43,9 @@ def test_trespassing_works_only_with_no_sandbox(tmp_path, sandboxed):
 
     assert by_bot(results)["probe"]["forfeits"] == 0
     logs = sorted(out.glob("private/logs/probe/*.log"))
-    first, second = (json.loads(printed_in(log.read_text(), replay_name(n))) for n, log in enumerate(logs))
+    first, second = (
+        json.loads(prints_of_game(log.read_text(), replay_name(n))) for n, log in enumerate(logs)
+    )
     assert len(second) == 8 and second == dict.fromkeys(second, not sandboxed)
     assert first == {name: worked and not name.startswith("note") for name, worked in second.items()}
 
@@ -65,7 +67,7 @@ def test_bots_over_a_limit_forfeit_and_the_tournament_goes_on(tmp_path, flags):
     greedy = by_bot(results)["greedy"]
     assert (results["games"], greedy["score"], greedy["forfeits"]) == (6, 1, 0)
     replays = map(read, out.rglob("*.replay"))
-    causes = {(game.seats[e.seat].name, e.cause) for game in replays for e in game.entries if e.cause}
+    causes = {(game.seats[e.seat].name, e.cause) for game in replays for e in game.moves if e.cause}
     assert causes == {(name, name) for name in greed}
 
 

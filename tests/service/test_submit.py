@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.bots.packages.submission import Submission, file_entry, file_stem
+from referee.bots.packages.submission import Submission, file_stem, save_entry
 from referee.common.errors import InputError
 from tests.bots.bot_files import write_files, write_zip
 from tests.commands import pitspit, pitspit_json
@@ -133,14 +133,14 @@ def test_a_name_is_made_safe_for_a_file(name, stem):
 def test_an_unreadable_entry_is_not_taken_for_ones_own(tmp_path):
     write_files(tmp_path, {"entries/bot.ZIP": "torn"})
     with pytest.raises(InputError, match=r"bot\.ZIP cannot be read"):
-        file_entry(Submission(write_zip(tmp_path / "new.zip", files()), tmp_path / "entries", "bot", False))
+        save_entry(Submission(write_zip(tmp_path / "new.zip", files()), tmp_path / "entries", "bot", False))
 
 
 def test_versions_filed_at_once_are_all_kept(tmp_path):
     versions = [write_zip(tmp_path / f"{number}.zip", files() | {"n": str(number)}) for number in range(8)]
     with ThreadPoolExecutor(len(versions)) as pool:
         list(
-            pool.map(file_entry, (Submission(zip_, tmp_path / "entries", "bot", False) for zip_ in versions))
+            pool.map(save_entry, (Submission(zip_, tmp_path / "entries", "bot", False) for zip_ in versions))
         )
     kept = [path for path in (tmp_path / "entries").rglob("*") if path.is_file()]
     assert sorted(map(sha256, kept)) == sorted(map(sha256, versions))

@@ -127,9 +127,9 @@ def test_paths_are_relative_to_the_file(tmp_path):
 
 def test_cluster_flags_override_the_file_one_by_one():
     in_file = ClusterAccess("tls://a:1", tls_key=Path("key"))
-    assert ClusterAccess("tls://b:1").over(in_file) == replace(in_file, address="tls://b:1")
-    assert ClusterAccess().over(in_file) == in_file
-    assert ClusterAccess("none").over(in_file) == ClusterAccess()
+    assert ClusterAccess("tls://b:1").with_defaults(in_file) == replace(in_file, address="tls://b:1")
+    assert ClusterAccess().with_defaults(in_file) == in_file
+    assert ClusterAccess("none").with_defaults(in_file) == ClusterAccess()
 
 
 @pytest.mark.slow

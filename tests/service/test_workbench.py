@@ -13,9 +13,9 @@ from pitspit_sdk._wire.referee_pb2 import Answer, PlayRequest
 from pitspit_sdk.protocol import calling, shallow
 from pitspit_sdk.protocol.messages import Cause, TimeLimits
 from referee.bots.runtime.grpc_transport import read_request
-from referee.bots.runtime.log import CappedLog, printed_in
+from referee.bots.runtime.log import CappedLog, prints_of_game
 from referee.games.replay.file import read
-from referee.games.replay.notes import notes_of
+from referee.games.replay.notes import notes_by_move
 from referee.games.rulings.records import Reply, RuledReply
 from referee.tournament.record.layout import replay_name
 from tests.bots.bot_files import write_files
@@ -121,7 +121,7 @@ def test_a_single_game_has_them_beside_its_replay(tmp_path, way):
         return pitspit(*words, cwd=tmp_path).stdout
 
     run("play", "spit", "chatty", "random", "--out", "x.replay", "--param", "chatty.word=odd", *way)
-    second = [n for n, entry in enumerate(read(tmp_path / "x.replay").entries, 1) if entry.seat == 0][1]
+    second = [n for n, entry in enumerate(read(tmp_path / "x.replay").moves, 1) if entry.seat == 0][1]
     note = json.loads(run("replay", "explain", "x.replay", "--move", second, "--notes", "--json"))["note"]
     assert note.endswith("é…") and len(note.replace("\\x1b", "?")) == 500
     for command in (["show"], ["explain"], ["explain", "--move", second]):
@@ -140,9 +140,11 @@ def test_a_single_game_has_them_beside_its_replay(tmp_path, way):
         assert f"'word': '{word}'" in (tmp_path / rerun["log_file"]).read_text()
 
 
-def test_check_sends_the_parameters(tmp_path, link):
-    toml = TOML.format(link).replace("word", "other")
-    write_files(tmp_path / "chatty", {"bot.py": LINE_BOT if link == "stdio" else SDK_BOT, "bot.toml": toml})
+def test_check_sends_the_parameters(tmp_path, transport):
+    toml = TOML.format(transport).replace("word", "other")
+    write_files(
+        tmp_path / "chatty", {"bot.py": LINE_BOT if transport == "stdio" else SDK_BOT, "bot.toml": toml}
+    )
     assert "KeyError: 'word'" in pitspit("check", "chatty", *SHORT, cwd=tmp_path, status=1).stdout
     pitspit("check", "chatty", *SHORT, "--param", "chatty.word=x", cwd=tmp_path)
 
@@ -168,7 +170,7 @@ def test_other_parameters_make_a_new_version_and_a_tournament_file_can_give_them
         (["greedy.a=1", "greedy.a=2"], "gives greedy.a twice"),
         (["greedy.a=" + "x" * 257], "at most 256 characters"),
         (["greedy.a=\udcff"], "in UTF-8"),
-        ([f"greedy.a{number}=1" for number in range(65)], "past the limit of 64"),
+        ([f"greedy.a{number}=1" for number in range(65)], "over the limit of 64"),
     ],
 )
 def test_bad_parameters_are_refused(params, message):
@@ -227,7 +229,7 @@ def test_a_seats_notes_in_one_game_have_a_limit_that_spares_the_others():
     entries = [
         RuledReply(int(n == 150), n, Reply(note="x" * 500), "accepted", None, 0, 0) for n in range(1, 200)
     ]
-    notes = notes_of(entries)
+    notes = notes_by_move(entries)
     assert list(notes) == [*range(1, 102), 150] and "past the limit" in notes[101]
 
 
@@ -237,6 +239,6 @@ def test_a_full_log_gives_no_game_the_prints_of_another(tmp_path):
         log.begin_game(log.path, replay_name(game))
         log.write(str(game).encode() * size)
     log.close()
-    printed = [printed_in(path.read_text(), replay_name(game)) for game in range(4)]
+    printed = [prints_of_game(path.read_text(), replay_name(game)) for game in range(4)]
     assert (printed[0], printed[2], printed[3]) == ("00000\n", None, "33333")
     assert re.fullmatch(r"1+\n\[pitspit: this log was cut at 16 KiB; .*\n", printed[1])

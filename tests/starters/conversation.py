@@ -16,12 +16,12 @@ from pitspit_sdk.protocol.messages import TimeLimits
 from pitspit_sdk.protocol.moves import move_message
 from pitspit_sdk.protocol.notices import end_message, fault_message, start_message
 from pitspit_sdk.protocol.questions import question_bytes
-from referee.common.bundled import bundled
+from referee.common.bundled import bundled_path
 from referee.games.rulings.records import Reply
 from referee.games.rulings.umpire import Umpire
 from tests.simulate import key_of
 
-PATH = bundled("sample_bots/other/conversation.txt")
+PATH = bundled_path("sample_bots/other/conversation.txt")
 WIDTH = 110
 HEADING = """\
 # Two games as the bot in seat 0 sees them, in protobuf's text format. The bot sends PlayRequests, and the

@@ -25,7 +25,7 @@ from pitspit_sdk._wire.referee_pb2 import (
     PlayResponse,
 )
 from referee.bots.packages.manifest import parse_manifest
-from referee.common.bundled import bundled
+from referee.common.bundled import bundled_path
 from tests.simulate import key_of
 from tests.starters.conversation import transcript
 
@@ -37,7 +37,7 @@ _FIELD_FROM_THE_FUTURE = b"\xfa\x06\x00"  # number 111, empty
 
 @cache
 def _python_starter():
-    return runpy.run_path(str(bundled("sample_bots/python/bot.py")))["Starter"]()
+    return runpy.run_path(str(bundled_path("sample_bots/python/bot.py")))["Starter"]()
 
 
 def starter_move(turn):

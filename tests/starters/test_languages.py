@@ -124,5 +124,5 @@ def test_the_zips_play_a_tournament_as_one_strategy(starter_bots, languages, tmp
     # A deal is played once for each rotation of the seats. With one strategy, those games are one game.
     games_by_deal = defaultdict(list)
     for replay in replays:
-        games_by_deal[replay.key].append(tuple((entry.seat, entry.reply.move) for entry in replay.entries))
+        games_by_deal[replay.key].append(tuple((entry.seat, entry.reply.move) for entry in replay.moves))
     assert {(len(games), len(set(games))) for games in games_by_deal.values()} == {(len(languages), 1)}

@@ -10,8 +10,8 @@ import pytest
 from referee.bots.builds import starters
 from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
 from referee.bots.packages.manifest import parse_manifest
-from referee.bots.runtime.toolchains import TOOLS
-from referee.common.bundled import bundled
+from referee.bots.runtime.toolchains import KNOWN_TOOLS
+from referee.common.bundled import bundled_path
 from referee.common.errors import InputError
 from tests.commands import pitspit
 from tests.needs import need
@@ -45,7 +45,7 @@ def test_a_copy_is_named_after_its_folder_and_has_what_its_readme_names(starter,
 def test_git_ignores_no_file_of_a_starter_so_the_wheel_has_them_all(starter, tmp_path):
     need(shutil.which("git"), "git")
     copy_starter(starter, tmp_path / "bot")
-    shutil.copyfile(bundled(".gitignore"), tmp_path / ".gitignore")
+    shutil.copyfile(bundled_path(".gitignore"), tmp_path / ".gitignore")
     subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
     ignored = ["git", "ls-files", "--others", "--ignored", "--exclude-per-directory=.gitignore"]
     assert subprocess.check_output(ignored, cwd=tmp_path, text=True) == ""
@@ -166,13 +166,13 @@ def test_a_tool_that_is_too_old_counts_as_missing(language, tool, old, new, advi
     ],
 )
 def test_a_hint_names_the_version_that_the_starter_needs(tool, file, pattern):
-    needed = re.search(pattern, (bundled("sample_bots") / file).read_text())[1]
-    assert f" {needed} or later" in TOOLS[tool]
+    needed = re.search(pattern, (bundled_path("sample_bots") / file).read_text())[1]
+    assert f" {needed} or later" in KNOWN_TOOLS[tool]
 
 
 def test_the_javascript_starter_runs_no_optimising_compiler():
     need(shutil.which("node"), "node")
-    folder = bundled("sample_bots") / "javascript"
+    folder = bundled_path("sample_bots") / "javascript"
     argv = manifest_in(folder).run.argv
     first_import = re.search(r"(?m)^import .*", (folder / "main.js").read_text())[0]
     hot = f"{first_import} const f = (n) => n % 7; for (let i = 0; i < 3e6; i++) f(i)"

@@ -2,7 +2,7 @@
 
 import importlib
 
-from referee.games.check_games import Sparring
+from referee.games.check_games import CheckGamePlanner
 from referee.games.guide import Guide
 from referee.games.history import History
 
@@ -17,7 +17,7 @@ class HighsHistory(History):
         "",
     )
 
-    def picture(self, game, event):
+    def table_for_viewer(self, game, event):
         return {}
 
     def saw(self, move):
@@ -35,8 +35,8 @@ GUIDE = Guide(
     aim="Bid high.",
     event_text=lambda event, names: f"{names[event.seat]} bids {event.number}." if vars(event) else "Bid!",
     table_lines=lambda turn, names: ["Bid."],
-    moves_with=lambda cards, turn: turn.legal,
-    sparring=Sparring(
+    moves_for_cards=lambda cards, turn: turn.legal,
+    check_games=CheckGamePlanner(
         lambda turn: "bid",
         lambda rules: {"bid": "a bid"},
         lambda kind, rules: iter(()),

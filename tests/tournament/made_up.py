@@ -4,8 +4,8 @@ from referee.bots.packages.entry import Entry
 from referee.games.replay.record import Load
 from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.games.settings.resolving import resolve
-from referee.tournament.formats.extension import extension, replacement_games
-from referee.tournament.formats.playoff import playoff_draw
+from referee.tournament.formats.extension import replacement_games, schedule_extension
+from referee.tournament.formats.playoff import schedule_playoff
 from referee.tournament.formats.round_robin import plan_event
 from referee.tournament.record import schedule
 from referee.tournament.record.chain import (
@@ -20,8 +20,8 @@ from referee.tournament.record.chain import (
 from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import new_secret
-from referee.tournament.standings.standings import tally
-from referee.tournament.standings.stopping import decider_in, reason_not_to_play
+from referee.tournament.standings.standings import compute_standings
+from referee.tournament.standings.stopping import reason_not_to_play, stopping_test_for
 from referee.tournament.standings.voiding import games_to_void
 
 AT = "2026-03-01T09:00:00+00:00"
@@ -56,7 +56,7 @@ def made_up_game(plan, number, score_of=earlier_name_wins, load=QUIET, faults=()
     return GameSummary(number, seats, tuple(faults), load)
 
 
-class MadeUp:
+class MadeUpEvent:
     """An event in memory, with made-up games. Methods that play return how many games they played."""
 
     def __init__(self, event, score_of=earlier_name_wins, load=QUIET, play=True):
@@ -75,7 +75,7 @@ class MadeUp:
 
     @property
     def standings(self):
-        return tally(self.record, self.games)
+        return compute_standings(self.record, self.games)
 
     def games_each(self):
         """Return how many games count for each bot."""
@@ -93,7 +93,7 @@ class MadeUp:
         unplayed = []
         plan = record.legs[-1].plan
         played = {game.game for game in self.games}
-        playoff = decider_in(record, plan, self.games)
+        playoff = stopping_test_for(record, plan, self.games)
         for number in (number for number in plan.numbers if number not in played):
             if len(self.games) - before == stop_after:
                 return stop_after
@@ -122,13 +122,13 @@ class MadeUp:
         """Return the schedule that `extend` would play."""
         record = self.record
         house_bot = entry("greedy") if record.event.seats > 2 else None
-        return extension(record, house_bot, arrivals, **options)
+        return schedule_extension(record, house_bot, arrivals, **options)
 
     def playoff(self, top, max_deals=100):
         """Play a playoff of the `top` best bots."""
-        return self.leg(playoff_draw(self.standings, top, max_deals))
+        return self.leg(schedule_playoff(self.standings, top, max_deals))
 
-    def make_up(self):
+    def play_replacements(self):
         """Play the deals that replace void, incomplete or missed ones."""
         return self.leg(replacement_games(self.record))
 

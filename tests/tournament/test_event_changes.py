@@ -19,7 +19,7 @@ from referee.tournament.verify.proof import verify_folder
 from tests.bots.bot_files import need_sandbox, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1_events import unpacked
-from tests.processes import started, wait_until
+from tests.processes import run_in_background, wait_until
 from tests.service.bots import script, source
 from tests.tournament.damage import files_in, fixed_files, flaky_bot, replay_of, sql
 
@@ -200,7 +200,7 @@ def test_the_folder_of_entries_again_gives_only_what_is_new_or_changed(tmp_path)
     )
 
     write_zip(entries / "ana.zip", {"bot.py": "raise SystemExit(1)"})
-    assert "Its last version plays on" in pitspit("extend", out, entries, status=2).stderr
+    assert "Its last version keeps playing" in pitspit("extend", out, entries, status=2).stderr
     for name in ("ana", "torn"):
         write_zip(entries / f"{name}.zip", {"bot.py": f"{source()}# {name} again"})
     result = pitspit_json("extend", out, entries)
@@ -294,7 +294,7 @@ def test_a_disqualification_of_the_first_release_keeps_its_effect_and_its_head(t
 def test_a_disqualification_during_a_later_leg_stops_its_games_and_publishes_none_of_the_leg(out, tmp_path):
     stuck = script(tmp_path, source(f"open({str(tmp_path / 'asked')!r}, 'w'); time.sleep(600)"), "stuck.py")
     before = fixed_files(out)
-    with started("extend", out, stuck, "--jobs", 1) as run:
+    with run_in_background("extend", out, stuck, "--jobs", 1) as run:
         wait_until((tmp_path / "asked").exists, "the late entry is asked")
         assert "leg 2, which is not over" in pitspit_json("replay", "verify", out)["uncovered"]
         assert "It will play the games" in pitspit("void", out, 0, "--reason", "x").stderr

@@ -37,7 +37,7 @@ def out(played, tmp_path):
 
 def causes(out):
     """Return the causes of the faults in each of the ten games, as one text for each game."""
-    return ["".join(entry.cause or "" for entry in read(replay_of(out, game)).entries) for game in range(10)]
+    return ["".join(entry.cause or "" for entry in read(replay_of(out, game)).moves) for game in range(10)]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_replay_is_on_the_disk_before_its_name_and_its_name_before_its_row(out
         if "/replays/" in path:
             with ResultsFolder(out) as results:
                 synced.append(
-                    (path.endswith(".partial"), replay_of(out, 9).exists(), results.database.count())
+                    (path.endswith(".partial"), replay_of(out, 9).exists(), results.database.game_count())
                 )
         fsync(descriptor)
 
@@ -197,7 +197,9 @@ def test_commands_that_start_together_each_get_a_name(tmp_path, monkeypatch):
         folders = set(pool.map(output_paths.new_results_folder, ["spit"] * 8))
         paths = list(
             pool.map(
-                lambda n: output_paths.write_numbered(output_paths.usual_file("spit", ".replay"), bytes([n])),
+                lambda n: output_paths.write_numbered(
+                    output_paths.default_file_path("spit", ".replay"), bytes([n])
+                ),
                 range(8),
             )
         )

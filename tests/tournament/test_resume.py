@@ -13,11 +13,11 @@ from contextlib import closing
 
 import pytest
 
-from referee.common.bundled import bundled
+from referee.common.bundled import bundled_path
 from referee.games.replay.file import read
 from referee.tournament.record.layout import replay_name
 from tests.commands import COMMAND, pitspit, pitspit_json
-from tests.processes import started, wait_until
+from tests.processes import run_in_background, wait_until
 from tests.tournament.damage import flaky_bot, unfinish
 
 REPEATABLE = ("--seed", "resume", "--set", "spit.thinking=ignored")
@@ -30,7 +30,7 @@ def games_in(folder):
     return {
         path.name: (
             [seat.name for seat in replay.seats],
-            [e.reply.move for e in replay.entries],
+            [e.reply.move for e in replay.moves],
             replay.scores,
         )
         for path in folder.glob("public/replays/*/*.replay")
@@ -67,10 +67,10 @@ def assert_same(out, result, unbroken):
 
 def test_resume_uses_the_same_bots_and_plays_only_the_missing_games(tmp_path, unbroken):
     copy, out = (
-        shutil.copyfile(bundled("sdk/pitspit_sdk/builtin/greedy_bot.py"), tmp_path / "greedy.py"),
+        shutil.copyfile(bundled_path("sdk/pitspit_sdk/builtin/greedy_bot.py"), tmp_path / "greedy.py"),
         tmp_path / "out",
     )
-    with started("tournament", "spit", copy, *EVENT[3:], "--jobs", 1, "--out", out) as run:
+    with run_in_background("tournament", "spit", copy, *EVENT[3:], "--jobs", 1, "--out", out) as run:
         wait_until(lambda: count_games(out) >= 3, "some games are played")
         os.killpg(run.process.pid, signal.SIGSTOP)
         assert "Another run" in pitspit("resume", out, status=2).stderr
@@ -90,7 +90,7 @@ def test_resume_uses_the_same_bots_and_plays_only_the_missing_games(tmp_path, un
 @pytest.mark.slow
 def test_standings_work_during_a_run(tmp_path):
     out = tmp_path / "out"
-    with started(*EVENT, "--deals", 5000, "--jobs", 1, "--out", out) as run:
+    with run_in_background(*EVENT, "--deals", 5000, "--jobs", 1, "--out", out) as run:
         wait_until(lambda: count_games(out) >= 2, "some games are played")
         assert "of 10,000 games so far" in pitspit("standings", out).stdout
         assert run.process.poll() is None
@@ -100,7 +100,7 @@ def test_standings_work_during_a_run(tmp_path):
 @pytest.mark.slow
 def test_the_games_of_a_dead_worker_are_played_again_with_no_bot_blamed(tmp_path, unbroken, victim):
     out = tmp_path / "out"
-    with started(*EVENT, "--jobs", 1, "--out", out, "--json") as run:
+    with run_in_background(*EVENT, "--jobs", 1, "--out", out, "--json") as run:
         wait_until(lambda: count_games(out) >= 1, "a game is played")
         run.running(victim)[0].kill()
         done = run.finish()
@@ -142,7 +142,7 @@ def test_a_withdrawal_survives_a_resume(tmp_path, kept, mended):
     pitspit("resume", out)
     assert len(before) == kept and all(path.read_bytes() == content for path, content in before.items())
     causes = [
-        [e.cause for e in read(out / "public" / replay_name(game)).entries if e.cause] for game in range(10)
+        [e.cause for e in read(out / "public" / replay_name(game)).moves if e.cause] for game in range(10)
     ]
     assert causes == [["crash"]] * 6 + [["withdrawn"]] * 4
 
@@ -182,7 +182,7 @@ def test_a_run_killed_at_20_random_moments_ends_like_an_unbroken_one(tmp_path):
     whole, out, dice = tmp_path / "whole", tmp_path / "out", random.Random(20)
     expected = scores(pitspit_json(*event, "--in-process", "--out", whole)), games_in(whole)
     for kill in range(20):
-        with started(*(("resume", out) if kill else (*event, "--out", out)), "--jobs", 2) as run:
+        with run_in_background(*(("resume", out) if kill else (*event, "--out", out)), "--jobs", 2) as run:
             wait_until((out / "private").exists, "the results folder is made")
             # Some kills come during start-up, and the others among the games.
             before = count_games(out)
@@ -191,5 +191,5 @@ def test_a_run_killed_at_20_random_moments_ends_like_an_unbroken_one(tmp_path):
             time.sleep(dice.uniform(0, 0.1 if target > before else 1))
             assert run.process.poll() is None
             run.process.kill()
-            wait_until(lambda: not run.family(), "its processes have ended")
+            wait_until(lambda: not run.living_processes(), "its processes have ended")
     assert_same(out, pitspit_json("resume", out), expected)

@@ -12,13 +12,13 @@ from referee.common.text import percent
 from referee.games.replay.record import Load
 from referee.tournament.standings.export import standings_csv, standings_json
 from referee.tournament.standings.remarks import move_text, rank_range, warnings
-from referee.tournament.standings.standings import tally
-from tests.tournament.made_up import MadeUp, entry, event_of
+from referee.tournament.standings.standings import compute_standings
+from tests.tournament.made_up import MadeUpEvent, entry, event_of
 
 
 def test_scores_ranks_and_head_to_head():
     event = event_of("spit", 3, 20)
-    standings = MadeUp(event).standings
+    standings = MadeUpEvent(event).standings
     assert [(row.bot, row.rank, row.games, row.score, row.clear_of_next) for row in standings.rows] == [
         ("bot0", 1, 80, 1, True),
         ("bot1", 2, 80, 0.5, True),
@@ -35,24 +35,26 @@ def test_scores_ranks_and_head_to_head():
 
 def test_the_order_in_which_games_finished_does_not_matter():
     event, dice = event_of("pits", 7, 2), random.Random(1)
-    played = MadeUp(event, lambda *_: dice.randrange(12))
+    played = MadeUpEvent(event, lambda *_: dice.randrange(12))
     record, games = played.record, played.games
-    assert tally(record, dice.sample(games, len(games))) == tally(record, games)
+    assert compute_standings(record, dice.sample(games, len(games))) == compute_standings(record, games)
 
 
 def test_the_rotations_of_a_deal_are_one_sample():
     event = event_of("spit", 2, 50)
     # Seat 0 always wins: every deal is shared, which is far surer than 100 coin flips would be.
-    row = MadeUp(event, lambda fixture, name: float(name == fixture.seats[0])).standings.rows[0]
+    row = MadeUpEvent(event, lambda fixture, name: float(name == fixture.seats[0])).standings.rows[0]
     assert row.score == 0.5 and row.high - row.low < 0.15
     # Whoever wins a deal wins both of its games: 50 flips, not 100.
-    row = MadeUp(event, lambda fixture, name: float(name == f"bot{fixture.place.deal % 2}")).standings.rows[0]
+    row = MadeUpEvent(
+        event, lambda fixture, name: float(name == f"bot{fixture.place.deal % 2}")
+    ).standings.rows[0]
     assert row.score == 0.5 and row.high - row.low > 0.26
 
 
 def test_equal_scores_share_a_rank_and_cannot_be_told_apart():
     event = event_of("spit", 2, 8)
-    standings = MadeUp(event, lambda *_: 0.5).standings
+    standings = MadeUpEvent(event, lambda *_: 0.5).standings
     assert [(row.rank, row.clear_of_next) for row in standings.rows] == [(1, False), (1, None)]
     assert "bot0 and bot1" in standings_text(standings)
 
@@ -60,8 +62,8 @@ def test_equal_scores_share_a_rank_and_cannot_be_told_apart():
 @pytest.mark.parametrize("played", [0, 1, 2])
 def test_a_perfect_score_or_a_single_deal_gives_finite_numbers_and_a_real_interval(played):
     event = event_of("spit", 2, 1)
-    whole = MadeUp(event)
-    standings = tally(whole.record, whole.games[:played])
+    whole = MadeUpEvent(event)
+    standings = compute_standings(whole.record, whole.games[:played])
     json.dumps(standings_json(standings), allow_nan=False)
     for row in standings.rows:
         assert math.isfinite(row.rating) and row.low <= row.score <= row.high and row.high - row.low > 0.5
@@ -70,13 +72,13 @@ def test_a_perfect_score_or_a_single_deal_gives_finite_numbers_and_a_real_interv
 def test_a_name_never_becomes_a_formula():
     names = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", 'a,"b";=2', "\t=3"]
     event = event_of("spit", names, 1)
-    rows = list(csv.DictReader(standings_csv(MadeUp(event, play=False).standings.rows).splitlines()))
+    rows = list(csv.DictReader(standings_csv(MadeUpEvent(event, play=False).standings.rows).splitlines()))
     assert {row["bot"] for row in rows} == {"'=1+1", "'+1", "'-1", "'@SUM(A1)", "' =1", 'a,"b";\'=2', r"\t=3"}
 
 
 def test_the_results_say_when_the_machine_was_too_busy():
     event = event_of("spit", 2, 4)
-    standings = MadeUp(event, load=Load(9, 2, 400_000, 200_000)).standings
+    standings = MadeUpEvent(event, load=Load(9, 2, 400_000, 200_000)).standings
     assert standings.overloaded_games == 8 and "too busy" in warnings(standings)[0]
 
 
@@ -86,7 +88,7 @@ def two_tiers(fixture, name):
 
 
 def test_each_bot_gets_the_ranks_that_the_games_leave_open():
-    rows = MadeUp(event_of("spit", 4, 20), two_tiers).standings.rows
+    rows = MadeUpEvent(event_of("spit", 4, 20), two_tiers).standings.rows
     assert list(map(rank_range, rows)) == ["1st", "2nd to 4th", "2nd to 4th", "2nd to 4th"]
 
 
@@ -94,7 +96,7 @@ def test_the_deals_that_it_asks_for_would_settle_the_top():
     def slight_edge(fixture, name):
         return float(name == ("bot0" if fixture.place.deal % 4 == 0 else fixture.seats[0]))
 
-    event = MadeUp(event_of("spit", 2, 8), slight_edge)
+    event = MadeUpEvent(event_of("spit", 2, 8), slight_edge)
     more = event.standings.deals_to_settle
     assert f"pitspit extend cup --deals {more}\n" in standings_text(event.standings, "cup")
     event.extend(more=more)
@@ -103,7 +105,7 @@ def test_the_deals_that_it_asks_for_would_settle_the_top():
 
 
 def test_moves_are_since_the_last_leg():
-    event = MadeUp(event_of("spit", ["b", "c"], 4))
+    event = MadeUpEvent(event_of("spit", ["b", "c"], 4))
     assert "Move" not in standings_text(event.standings)
     event.extend(entry("a"))
     assert [(row.bot, row.previous_rank, move_text(row)) for row in event.standings.rows] == [
@@ -119,7 +121,7 @@ def test_moves_are_since_the_last_leg():
 @pytest.mark.parametrize("bots", [3, 14, 30])
 def test_the_text_fits_the_terminal(monkeypatch, width, bots):
     monkeypatch.setenv("COLUMNS", str(width))
-    event = MadeUp(event_of("spit", [f"{'名' * 9}{'x' * 50}-v{number:02}" for number in range(bots)], 4))
+    event = MadeUpEvent(event_of("spit", [f"{'名' * 9}{'x' * 50}-v{number:02}" for number in range(bots)], 4))
     event.disqualify(event.record.roster[1].name)
     text = standings_text(event.standings)
     assert max(map(cell_len, text.split("\n"))) <= width and f"-v{bots - 1:02}  " in text
@@ -137,5 +139,5 @@ def test_the_text_fits_the_terminal(monkeypatch, width, bots):
 )
 def test_only_all_or_none_prints_as_such(share, whole, tenths):
     assert (percent(share), percent(share, 1)) == (whole, tenths)
-    row = replace(MadeUp(event_of("spit", 2, 1)).standings.rows[0], score=float(share))
+    row = replace(MadeUpEvent(event_of("spit", 2, 1)).standings.rows[0], score=float(share))
     assert float(next(csv.DictReader(standings_csv([row]).splitlines()))["score"]) == share

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from referee.bots.builds import kept_builds, python_env
 from referee.bots.builds.builder import Builder
-from referee.bots.builds.cache import cached, remove_tree
+from referee.bots.builds.cache import cached_folder, remove_tree
 from referee.bots.builds.installed_programs import check_installed, is_provided_with_bot
 from referee.bots.packages.contents import printable_short
-from referee.bots.packages.entry import kept_build_of
+from referee.bots.packages.entry import kept_build_path
 from referee.bots.packages.manifest import Manifest
 from referee.bots.packages.unpacking import read_manifest, unpack
 from referee.bots.runtime.program import Program
@@ -45,7 +45,7 @@ def build(
         raise InputError(f"The bot's package {printable_short(package)} is missing. Put that file back.")
     manifest = read_manifest(package)
     build_options = options or BuildOptions()
-    kept_build = kept_build_of(package)
+    kept_build = kept_build_path(package)
     sdk = python_env.cached_sdk_copy(sandbox_config.sandbox)
 
     def program_in(build_folder: Path) -> Program:
@@ -61,19 +61,19 @@ def build(
         python_env.point_at_this_python(program_in(build_folder))
 
     if to_keep and not kept_build.exists():
-        temporary_folder = cached(("to keep", str(kept_build)), build_from_package)
+        temporary_folder = cached_folder(("to keep", str(kept_build)), build_from_package)
         try:
             kept_builds.save(temporary_folder, kept_build)
         finally:
             remove_tree(temporary_folder)
 
     if kept_build.exists():
-        build_folder = cached(_kept_build_key(kept_build), restore_kept_build)
+        build_folder = cached_folder(_kept_build_key(kept_build), restore_kept_build)
     else:
         key = _package_key(package, manifest, sandbox_config, build_options)
         # Outside the sandbox a bot may change its own files. That does not count as damage to the cache.
         changeable = () if sandbox_config.sandbox else ("bot/", "home/")
-        build_folder = cached(key, build_from_package, changeable)
+        build_folder = cached_folder(key, build_from_package, changeable)
     program = program_in(build_folder)
     check_installed(manifest.run, program, sandbox_config)
     return program

@@ -15,9 +15,9 @@ import psutil
 
 from referee.bots.builds.cache import raise_if_cancelled
 from referee.bots.builds.limit_monitor import BuildLimitMonitor, build_limits
-from referee.bots.runtime.process_state import after_reset
+from referee.bots.runtime.process_state import with_state_reset
 from referee.bots.runtime.program import Launch
-from referee.bots.runtime.sandbox import kernel_bounds, require_standard_limits
+from referee.bots.runtime.sandbox import kernel_limits, require_standard_limits
 from referee.bots.runtime.sandbox_start import SandboxStart
 from referee.common.errors import MachineError
 from referee.common.text import printable, printable_lines
@@ -78,16 +78,16 @@ def run_step(launch: Launch, build_folder: Path, options: BuildOptions, deadline
     """
     step_id = uuid.uuid4().hex
     require_standard_limits(options.processes)
-    sandbox = SandboxStart(launch.argv, kernel_bounds(build_limits(options)))
+    sandbox = SandboxStart(launch.argv, kernel_limits(build_limits(options)))
     with subprocess.Popen(
-        after_reset(["/bin/sh", "-c", _WATCHDOG_SCRIPT, "sh", *sandbox.command]),
+        with_state_reset(["/bin/sh", "-c", _WATCHDOG_SCRIPT, "sh", *sandbox.command]),
         env={**launch.env, _STEP_ID_VARIABLE: step_id},
         cwd=launch.cwd,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-        pass_fds=[*sandbox.passed, *launch.passed],
+        pass_fds=[*sandbox.pass_fds, *launch.pass_fds],
     ) as process:
         assert process.stdout is not None
         output = _OutputTail(process.stdout.fileno())

@@ -31,13 +31,13 @@ from referee.bots.builds.installed_programs import (
 from referee.bots.builds.limit_monitor import build_limits
 from referee.bots.builds.mirrors import mirrors_behind_proxy, user_mirrors
 from referee.bots.builds.proxy import BuildProxy
-from referee.bots.builds.requirements import local_path, prepare_requirements
+from referee.bots.builds.requirements import find_outside_path, prepare_requirements
 from referee.bots.packages.command import Command
 from referee.bots.packages.contents import REQUIREMENTS, printable_short
 from referee.bots.packages.manifest import Manifest
-from referee.bots.runtime.program import ETC_FILES, INSIDE, Launch, Program
+from referee.bots.runtime.program import ETC_FILES, SANDBOX_ROOT, Launch, Program
 from referee.bots.runtime.python_host import host_paths
-from referee.bots.runtime.sandbox import Sandbox, SandboxConfig, bounded
+from referee.bots.runtime.sandbox import Sandbox, SandboxConfig, with_kernel_limits
 from referee.common.errors import BotFilesError, MachineError
 from referee.common.text import printable
 from referee.games.settings.values import BuildOptions
@@ -71,7 +71,7 @@ class Builder:
         self, program: Program, manifest: Manifest, sandbox_config: SandboxConfig, options: BuildOptions
     ) -> None:
         self._program = program
-        self._build_folder = program.slot
+        self._build_folder = program.build_folder
         self._manifest = manifest
         self._sandbox_config = sandbox_config
         self._options = options
@@ -141,7 +141,7 @@ class Builder:
                 "Install pip (Debian and Ubuntu: apt install python3-venv)."
             )
         hint = ""
-        line = local_path(self._program.folder / file_name)
+        line = find_outside_path(self._program.folder / file_name)
         if line:
             hint = (
                 f" It names a path outside the bot ({printable_short(line)}). "
@@ -215,7 +215,7 @@ class Builder:
             result = run_step(self._launch_for(argv), self._build_folder, self._options, self._deadline)
         else:
             with self._proxy.serving(argv) as (wrapped_argv, descriptor):
-                launch = replace(self._launch_for(wrapped_argv), passed=(descriptor,))
+                launch = replace(self._launch_for(wrapped_argv), pass_fds=(descriptor,))
                 result = run_step(launch, self._build_folder, self._options, self._deadline)
         if not result.broken_limit:
             return result
@@ -235,16 +235,20 @@ class Builder:
 
     def _sandboxed_launch_for(self, argv: list[str]) -> Launch:
         sandbox = Sandbox(self._sandbox_config, [*host_paths(), *self._mirrors.paths])
-        readable = dict(self._program.fixed_mounts())
+        readable = dict(self._program.read_only_mounts())
         for path in self._mirrors.system_files:
             readable[path] = self._build_folder / "settings" / path.name
         if self._has_network:
             del readable[Path("/etc/hosts")]  # the build needs this machine's real file instead
-        writable = self._program.own_mounts() | {Path("/tmp"): self._build_folder / "tmp"}
+        writable = self._program.writable_mounts() | {Path("/tmp"): self._build_folder / "tmp"}
 
-        limited_argv = bounded(argv, build_limits(self._options), self._options.disk_mb << 20)
+        limited_argv = with_kernel_limits(argv, build_limits(self._options), self._options.disk_mb << 20)
         sandboxed_argv = sandbox.command(
-            limited_argv, INSIDE / "bot", readable=readable, writable=writable, network=self._has_network
+            limited_argv,
+            SANDBOX_ROOT / "bot",
+            readable=readable,
+            writable=writable,
+            network=self._has_network,
         )
         variables = self._program.environment(sandbox) | self._mirrors.variables
         return Launch(sandboxed_argv, variables | _CACHE_VARIABLES | _QUIET_VARIABLES, self._build_folder)

@@ -22,8 +22,8 @@ from pathlib import Path
 
 import trio
 
-from referee.common.errors import BotFilesError, MachineError, cause_of
-from referee.common.files import cache_folder, locked, write_whole
+from referee.common.errors import BotFilesError, MachineError, describe_error
+from referee.common.files import cache_folder, locked, write_atomically
 
 KEEP_DAYS = 30
 _STAMP_FILE = "last-used"
@@ -44,7 +44,7 @@ def raise_if_cancelled() -> None:
         trio.from_thread.check_cancelled()
 
 
-def cached(key: object, fill: Callable[[Path], None], changeable: tuple[str, ...] = ()) -> Path:
+def cached_folder(key: object, fill: Callable[[Path], None], changeable: tuple[str, ...] = ()) -> Path:
     """Return the build folder for `key`. Unless it is already complete, call `fill` to fill it.
 
     Files whose paths start with one of `changeable` may be removed later without making it incomplete.
@@ -63,7 +63,7 @@ def cached(key: object, fill: Callable[[Path], None], changeable: tuple[str, ...
             (build_folder / _STAMP_FILE).touch()
     except OSError as error:
         raise MachineError(
-            f"Cannot build in the cache {builds.parent}: {cause_of(error)}. "
+            f"Cannot build in the cache {builds.parent}: {describe_error(error)}. "
             "Set PITSPIT_CACHE to a folder that you can write to and that has room."
         ) from error
     return build_folder
@@ -148,7 +148,7 @@ def _write_stamp(build_folder: Path, changeable: tuple[str, ...]) -> None:
         files.append((name, status.st_size == 0))
         if len(files) == _MAX_FILES_IN_STAMP:
             break
-    write_whole(build_folder / _STAMP_FILE, json.dumps([time.time(), files]).encode())
+    write_atomically(build_folder / _STAMP_FILE, json.dumps([time.time(), files]).encode())
 
 
 def _remove_unused_builds(builds: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from referee.bots.packages.command import Command
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.manifest import MANIFEST, Manifest
-from referee.bots.runtime.program import INSIDE, Program
+from referee.bots.runtime.program import SANDBOX_ROOT, Program
 from referee.bots.runtime.python_host import host_paths
 from referee.bots.runtime.sandbox import Sandbox, SandboxConfig
 from referee.bots.runtime.toolchains import install_hint
@@ -26,14 +26,14 @@ def is_provided_with_bot(name: str) -> bool:
 def check_installed(command: Command, program: Program, sandbox_config: SandboxConfig) -> None:
     """Raise BotFilesError if a command starts a program that the bot would not find on this machine."""
     name = command.program
-    if name is None or is_provided_with_bot(name) or name.startswith(f"{INSIDE}/"):
+    if name is None or is_provided_with_bot(name) or name.startswith(f"{SANDBOX_ROOT}/"):
         return
-    if "/" not in name and os.path.lexists(program.slot / "env/bin" / name):
+    if "/" not in name and os.path.lexists(program.build_folder / "env/bin" / name):
         return
     sandbox = Sandbox(sandbox_config, host_paths()) if sandbox_config.sandbox else None
     for folder in program.environment(sandbox)["PATH"].split(os.pathsep):
         found = shutil.which(name, path=folder)
-        if found and (sandbox is None or sandbox.sees(Path(found))):
+        if found and (sandbox is None or sandbox.can_see(Path(found))):
             return
     raise BotFilesError(missing_program_message(name, program))
 

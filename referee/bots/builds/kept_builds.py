@@ -10,9 +10,9 @@ anywhere.
 import subprocess
 from pathlib import Path
 
-from referee.bots.runtime.program import OWN_FOLDERS
+from referee.bots.runtime.program import WRITABLE_FOLDERS
 from referee.common.errors import BotFilesError, MachineError
-from referee.common.files import replacing
+from referee.common.files import open_replacement
 from referee.common.text import printable
 
 _TAR_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
@@ -20,8 +20,17 @@ _TAR_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 
 def save(build_folder: Path, archive: Path) -> None:
     """Write a finished build to `archive`. Raises BotFilesError or MachineError."""
-    command = ["tar", "-c", "-C", str(build_folder), "--use-compress-program", "gzip -1", *OWN_FOLDERS, "etc"]
-    with replacing(archive) as file:
+    command = [
+        "tar",
+        "-c",
+        "-C",
+        str(build_folder),
+        "--use-compress-program",
+        "gzip -1",
+        *WRITABLE_FOLDERS,
+        "etc",
+    ]
+    with open_replacement(archive) as file:
         tar = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, env=_TAR_ENVIRONMENT)
         if b"Cannot open" in tar.stderr or b"Cannot stat" in tar.stderr:
             raise BotFilesError(

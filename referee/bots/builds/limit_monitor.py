@@ -10,7 +10,7 @@ from pathlib import Path
 
 from referee.bots.builds.cache import walk
 from referee.bots.runtime import linux
-from referee.bots.runtime.process_monitor import Tree
+from referee.bots.runtime.process_monitor import ProcessTree
 from referee.games.rulings.records import ResourceLimits
 from referee.games.settings.values import BuildOptions
 
@@ -36,9 +36,9 @@ class BuildLimitMonitor:
     """Measures one running command of a build. Call `broken_limit` often, and once more after it ends."""
 
     def __init__(self, shell_pid: int, build_folder: Path, options: BuildOptions) -> None:
-        cores = linux.own_cores()
+        cores = linux.allowed_cores()
         only_core = min(cores) if len(cores) == 1 else None
-        self._tree = Tree(shell_pid, build_limits(options), _HELPER_PROCESSES, only_core)
+        self._tree = ProcessTree(shell_pid, build_limits(options), _HELPER_PROCESSES, only_core)
         self._build_folder = build_folder
         self._disk_mb = options.disk_mb
         self._next_disk_check_at = time.monotonic() + _MIN_DISK_PAUSE_S
@@ -47,11 +47,11 @@ class BuildLimitMonitor:
     def broken_limit(self, has_ended: bool = False) -> str | None:
         """Return the limit that the build has broken, in words that follow "The build", or None."""
         if not has_ended:
-            self._tree.survey()
-        breach = self._tree.breach
-        if breach:
-            setting = "build.memory_mb" if "memory" in breach.cause else "build.processes"
-            return f"{breach.detail} (the setting {setting})"
+            self._tree.check_limits()
+        limit_failure = self._tree.limit_failure
+        if limit_failure:
+            setting = "build.memory_mb" if "memory" in limit_failure.cause else "build.processes"
+            return f"{limit_failure.detail} (the setting {setting})"
         if has_ended or time.monotonic() >= self._next_disk_check_at:
             return self._check_disk(has_ended)
         return None

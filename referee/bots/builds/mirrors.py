@@ -19,7 +19,7 @@ from urllib.parse import unquote, urlsplit
 
 from referee.bots.builds import tool_settings
 from referee.bots.builds.proxy import PROXY_PORT, PROXY_URL, BuildProxy
-from referee.bots.runtime.toolchains import is_own_folder
+from referee.bots.runtime.toolchains import is_dedicated_folder
 
 _WANTED_VARIABLE = re.compile(
     r"""(https?|all|no)_proxy
@@ -191,6 +191,6 @@ def _local_paths_in(value: str) -> list[Path]:
         if not text.startswith("/"):
             continue
         path = Path(text)
-        if os.path.isfile(path) or is_own_folder(path):
+        if os.path.isfile(path) or is_dedicated_folder(path):
             paths.append(path)
     return paths

@@ -31,7 +31,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from referee.bots.builds import addresses
 from referee.bots.builds.registries import is_registry
 from referee.bots.runtime.python_host import interpreter
-from referee.common.errors import cause_of
+from referee.common.errors import describe_error
 from referee.common.text import printable
 
 PROXY_PORT = 3128
@@ -223,7 +223,7 @@ class _ProxyRequestHandler(BaseHTTPRequestHandler):
         self.send_error(403, "Not a package registry, and not in build.hosts")
 
     def _report_unreachable(self, target: SplitResult, error: OSError) -> None:
-        self.server.failure = f"{_origin(target)} cannot be reached ({printable(cause_of(error), 200)})"
+        self.server.failure = f"{_origin(target)} cannot be reached ({printable(describe_error(error), 200)})"
         self.send_error(502)
 
 

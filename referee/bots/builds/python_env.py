@@ -18,9 +18,9 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-from referee.bots.builds.cache import cached
+from referee.bots.builds.cache import cached_folder
 from referee.bots.runtime.program import Program
-from referee.bots.runtime.python_host import hides_a_module, interpreter, package_folder, package_folders
+from referee.bots.runtime.python_host import interpreter, package_folder, package_folders, shadows_a_module
 from referee.common.files import sha256_of
 
 # This script fails if a bot's own packages have broken grpcio or protobuf.
@@ -62,12 +62,12 @@ def cached_sdk_copy(sandboxed: bool) -> Path:
         compileall.compile_dir(folder, quiet=2)
 
     hashes = {str(path): sha256_of(content) for path, content in files.items()}
-    return cached(("sdk", hashes, sys.version, sandboxed), write_copy)
+    return cached_folder(("sdk", hashes, sys.version, sandboxed), write_copy)
 
 
 def create_environment(program: Program) -> None:
     """Create a bot's virtual environment. It does not record its own path, so it can be mounted anywhere."""
-    environment = program.slot / "env"
+    environment = program.build_folder / "env"
     bin_folder = environment / "bin"
     bin_folder.mkdir(parents=True)
     for name in ("pip", "pip3"):
@@ -83,10 +83,10 @@ def point_at_this_python(program: Program) -> None:
 
     The environment may have been built on another machine, by untrusted code that left links in it.
     """
-    environment = program.slot / "env"
+    environment = program.build_folder / "env"
     import_paths = [*package_folders(), *pip_wheel()]
     script = program.run.script
-    if script and hides_a_module(script):
+    if script and shadows_a_module(script):
         # A file in the script's folder would hide a standard module, so that folder is searched last.
         import_paths.append((program.root / "bot" / script).parent)
 

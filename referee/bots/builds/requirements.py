@@ -11,7 +11,7 @@ from pathlib import Path
 
 from referee.bots.packages.contents import REQUIREMENTS, printable_short
 from referee.common.errors import BotFilesError
-from referee.common.text_input import MAX_TOML_BYTES, typed_text
+from referee.common.text_input import MAX_TOML_BYTES, decode_text
 
 _MAX_FILES = 20
 _OUTSIDE_PATH_START = r"(?:file:|/|~|\.\.[/\\]|[a-z]:[/\\])"
@@ -41,7 +41,7 @@ def prepare_requirements(bot_folder: Path) -> str | None:
     return file.name if asks_for_something else None
 
 
-def local_path(prepared_file: Path) -> str | None:
+def find_outside_path(prepared_file: Path) -> str | None:
     """Return the first line that names a path outside the bot, as `pip freeze` does under conda, or None."""
     for line in prepared_file.read_text("utf-8").splitlines():
         if _OUTSIDE_PATH_LINE.match(line):
@@ -86,7 +86,7 @@ def _rewrite_without_pitspit(file: Path) -> list[str]:
             f"{printable_short(file.name)} is over the limit of {MAX_TOML_BYTES // 1024} KiB. "
             "Make it shorter."
         )
-    text = typed_text(file.read_bytes(), errors="replace")
+    text = decode_text(file.read_bytes(), errors="replace")
     lines = _blank_pitspit_lines(text.splitlines())
     file.write_text("\n".join(lines) + "\n", "utf-8")
     return lines

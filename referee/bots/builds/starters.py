@@ -11,10 +11,10 @@ from pathlib import Path
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.names import clean_name
-from referee.bots.runtime.toolchains import TOOLS
-from referee.common.bundled import bundled
+from referee.bots.runtime.toolchains import KNOWN_TOOLS
+from referee.common.bundled import bundled_path
 from referee.common.errors import InputError
-from referee.common.text import printable, suggestion
+from referee.common.text import did_you_mean, printable
 
 _JSON_LINES = ("stdio",)
 _JSON_LINES_PAGE = "json-lines.md"
@@ -68,7 +68,7 @@ STARTERS = (
         "strategy.cpp",
         tools=("c++", "make", "cmake", "pkg-config", "grpc_cpp_plugin"),
         aliases=("c++", "cxx"),
-        library=RequiredLibrary(TOOLS["grpc_cpp_plugin"], "pkg-config --exists grpc++ protobuf"),
+        library=RequiredLibrary(KNOWN_TOOLS["grpc_cpp_plugin"], "pkg-config --exists grpc++ protobuf"),
     ),
     Starter(
         "c",
@@ -84,14 +84,14 @@ STARTERS = (
         tools=("ghc",),
         aliases=("hs",),
         protocols=_JSON_LINES,
-        library=RequiredLibrary(TOOLS["ghc"], "ghc-pkg latest aeson"),
+        library=RequiredLibrary(KNOWN_TOOLS["ghc"], "ghc-pkg latest aeson"),
     ),
     Starter(
         "lua",
         "bot.lua",
         tools=("lua",),
         protocols=_JSON_LINES,
-        library=RequiredLibrary(TOOLS["lua"], "lua -l cjson -e ''"),
+        library=RequiredLibrary(KNOWN_TOOLS["lua"], "lua -l cjson -e ''"),
     ),
     Starter(
         "perl",
@@ -99,7 +99,7 @@ STARTERS = (
         tools=("perl",),
         aliases=("pl",),
         protocols=_JSON_LINES,
-        library=RequiredLibrary(TOOLS["perl"], "perl -MJSON::PP -e ''"),
+        library=RequiredLibrary(KNOWN_TOOLS["perl"], "perl -MJSON::PP -e ''"),
     ),
     Starter("php", "bot.php", tools=("php",), protocols=_JSON_LINES),
     Starter(
@@ -107,7 +107,7 @@ STARTERS = (
         "bot.R",
         tools=("Rscript",),
         protocols=_JSON_LINES,
-        library=RequiredLibrary(TOOLS["Rscript"], "Rscript -e 'library(jsonlite)'"),
+        library=RequiredLibrary(KNOWN_TOOLS["Rscript"], "Rscript -e 'library(jsonlite)'"),
     ),
     Starter("ruby", "bot.rb", tools=("ruby",), aliases=("rb",), protocols=_JSON_LINES),
     Starter("other", "README.md", protocols=("stdio", "grpc")),
@@ -121,7 +121,7 @@ def starter_for(language: str) -> Starter:
             return starter
     names = [starter.language for starter in STARTERS]
     raise InputError(
-        f'There is no starter for "{printable(language, 40)}".{suggestion(language, names)} '
+        f'There is no starter for "{printable(language, 40)}".{did_you_mean(language, names)} '
         f"Choose {', '.join(names[:-1])}, or {names[-1]} for any other language."
     )
 
@@ -136,11 +136,11 @@ def copy_starter(starter: Starter, folder: Path) -> str:
     folder.mkdir(parents=True, exist_ok=True)
     name = clean_name(Path(os.path.abspath(folder)).name)
     try:
-        _copy_folder(bundled("sample_bots") / starter.language, folder)
+        _copy_folder(bundled_path("sample_bots") / starter.language, folder)
         if "grpc" in starter.protocols:
-            _copy_folder(bundled("proto"), folder / "proto")
+            _copy_folder(bundled_path("proto"), folder / "proto")
         if "stdio" in starter.protocols:
-            shutil.copyfile(bundled(f"docs/reference/{_JSON_LINES_PAGE}"), folder / _JSON_LINES_PAGE)
+            shutil.copyfile(bundled_path(f"docs/reference/{_JSON_LINES_PAGE}"), folder / _JSON_LINES_PAGE)
         _set_bot_name(folder / MANIFEST, name)
     except BaseException:
         _empty_folder(folder)
@@ -150,7 +150,7 @@ def copy_starter(starter: Starter, folder: Path) -> str:
 
 def missing_tools(starter: Starter) -> list[str]:
     """List what must be installed before this starter can be built, in words that follow "install"."""
-    missing = [TOOLS[tool] for tool in starter.tools if shutil.which(tool) is None or _is_too_old(tool)]
+    missing = [KNOWN_TOOLS[tool] for tool in starter.tools if shutil.which(tool) is None or _is_too_old(tool)]
     if starter.library is not None and _is_missing(starter.library):
         missing.append(starter.library.description)
     return list(dict.fromkeys(missing))

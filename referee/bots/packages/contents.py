@@ -55,9 +55,6 @@ def printable_short(value: object) -> str:
     return printable(str(value), 120)
 
 
-shown = printable_short
-
-
 def clutter_reason(path: str, is_file: IsFile) -> str | None:
     """Return why this file or folder is never part of a bot, or None if it may be."""
     name = path.rpartition("/")[2]

@@ -65,6 +65,6 @@ def package_path(store: Path, entry: Entry) -> Path:
     return store / f"{entry.sha256}.zip"
 
 
-def kept_build_of(package: Path) -> Path:
+def kept_build_path(package: Path) -> Path:
     """Return the path of a package's kept build. If that file exists, it is used instead of a new build."""
     return package.with_suffix(".built.tar.gz")

@@ -18,24 +18,24 @@ from pathlib import Path
 
 from pitspit_sdk import Bot, builtin
 from pitspit_sdk.games.catalog import GAMES
-from pitspit_sdk.protocol.calling import games_of
+from pitspit_sdk.protocol.calling import games_played_by
 from referee.bots.packages import folders
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
 from referee.bots.packages.manifest import MANIFEST, Manifest
 from referee.bots.packages.names import clean_name, distinct_names
 from referee.bots.packages.omissions import notes_on_files_not_packed, notes_on_libraries_not_installed
-from referee.bots.packages.packing import Packed, pack
+from referee.bots.packages.packing import PackingList, pack
 from referee.bots.packages.unpacking import check_zip_size, read_manifest
 from referee.common.errors import BotFilesError, InputError, MachineError
 from referee.common.files import cache_folder, file_sha256
-from referee.common.text import listed, printable, suggestion
+from referee.common.text import did_you_mean, listed, printable
 
-BUILT_IN = ("random", "greedy", "lookahead")
+BUILT_IN_BOTS = ("random", "greedy", "lookahead")
 MAX_ENTRIES = 1000
-WITHOUT_FILES = (EntryKind.EXTERNAL, EntryKind.HUMAN)
+KINDS_WITHOUT_FILES = (EntryKind.EXTERNAL, EntryKind.HUMAN)
 _WHAT_A_BOT_IS = (
-    f"A bot is {', '.join(BUILT_IN)}, a .py file, "
+    f"A bot is {', '.join(BUILT_IN_BOTS)}, a .py file, "
     f"a folder with a {MANIFEST}, a zip, or a folder of zips."
 )
 
@@ -48,7 +48,7 @@ class GatheredBots:
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Sentences to show to the user."""
-    packed: Mapping[str, Packed] = field(default_factory=dict)
+    packed: Mapping[str, PackingList] = field(default_factory=dict)
     """What went into each package, by its hash. Bots that came as zips are not here."""
     instances: Mapping[str, Bot] = field(default_factory=dict)
     """The `Bot` objects among the specs, by their entries' names."""
@@ -113,7 +113,7 @@ def gather(
     )
 
 
-def names_entries(spec: str) -> bool:
+def is_entries_spec(spec: str) -> bool:
     """Return whether a spec is the path of a folder of entries."""
     return folders.is_entries_folder(_expand_path(spec, Path()))
 
@@ -123,10 +123,10 @@ def _find_sources(spec: str | Bot, base: Path, notes: list[str]) -> list[_Source
     if isinstance(spec, Bot):
         return [_Source(EntryKind.INSTANCE, chosen_name=clean_name(type(spec).__name__), instance=spec)]
     name, bot = _split_spec(spec, base)
-    if bot in BUILT_IN:
+    if bot in BUILT_IN_BOTS:
         script = Path(builtin.__file__).with_name(f"{bot}_bot.py")
         return [_Source(EntryKind.BUILTIN, script, chosen_name=name or bot, keyword=bot)]
-    if bot in WITHOUT_FILES:
+    if bot in KINDS_WITHOUT_FILES:
         return [_Source(EntryKind(bot), chosen_name=name or bot, keyword=bot)]
 
     path = _expand_path(bot, base)
@@ -175,8 +175,8 @@ def _suggest_bot(bot: str, path: Path) -> str:
         return ""
     candidates = os.listdir(path.parent) if folders.is_readable_folder(path.parent) else []
     if "/" not in bot:
-        candidates = [*BUILT_IN, *WITHOUT_FILES, *candidates]
-    return printable(suggestion(path.name, candidates))
+        candidates = [*BUILT_IN_BOTS, *KINDS_WITHOUT_FILES, *candidates]
+    return printable(did_you_mean(path.name, candidates))
 
 
 def _notes_on_hidden_bots(sources: list[_Source], base: Path) -> list[str]:
@@ -202,12 +202,12 @@ class _StoreWriter:
         self._store = store
         self._skip = skip
         self._notes = notes
-        self.packed: dict[str, Packed] = {}
+        self.packed: dict[str, PackingList] = {}
 
     def add(self, source: _Source) -> Entry | LeftOut:
         """Store a bot's package and return its entry, or return why it is left out."""
         if source.path is None:
-            games = GAMES if source.instance is None else games_of(source.instance)
+            games = GAMES if source.instance is None else games_played_by(source.instance)
             name = source.chosen_name or source.kind
             return Entry(name=name, author="", kind=source.kind, sha256="", games=tuple(games))
         file_name = source.path.resolve().name if source.kind == EntryKind.FOLDER else source.path.stem

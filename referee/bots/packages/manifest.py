@@ -9,12 +9,12 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.command import Command, script_command
-from referee.bots.packages.names import MAX_NAME
+from referee.bots.packages.names import MAX_NAME_LENGTH
 from referee.bots.packages.params import Params, checked_params
 from referee.common.errors import BotFilesError, InputError
-from referee.common.text import printable, suggestion
+from referee.common.text import did_you_mean, printable
 from referee.common.text_input import parse_toml
-from referee.common.validation import BadValue, validated
+from referee.common.validation import BadValue, validate_model
 
 MANIFEST = "bot.toml"
 
@@ -74,7 +74,9 @@ _TrimmedText = Annotated[str, StringConstraints(strip_whitespace=True)]
 class _ManifestFile(BaseModel, coerce_numbers_to_str=True):
     """The keys of a bot.toml. In an error message, each description follows the words "It must be"."""
 
-    name: _TrimmedText = Field("", max_length=MAX_NAME, description=f"text of at most {MAX_NAME} characters")
+    name: _TrimmedText = Field(
+        "", max_length=MAX_NAME_LENGTH, description=f"text of at most {MAX_NAME_LENGTH} characters"
+    )
     author: Annotated[_TrimmedText, Field(max_length=200), BeforeValidator(_join_authors)] = Field(
         "", description="text of at most 200 characters"
     )
@@ -96,7 +98,7 @@ def parse_manifest(content: bytes) -> Manifest:
     """Parse and check the bytes of a bot.toml. Raises BotFilesError."""
     try:
         table = _normalise_keys(parse_toml(content, MANIFEST))
-        return _to_manifest(validated(_ManifestFile, table))
+        return _to_manifest(validate_model(_ManifestFile, table))
     except BadValue as bad:
         if bad.given:
             raise BotFilesError(f"{MANIFEST} has a bad {bad.key} value. It must be {bad.expected}.") from None
@@ -153,7 +155,7 @@ def _normalise_keys(table: dict[str, Any]) -> dict[str, Any]:
                 f'To fix this, remove [{printable_key}] and write key = "value" lines.'
             )
         if key not in _ManifestFile.model_fields:
-            hint = suggestion(_KEY_SYNONYMS.get(key, key), _ManifestFile.model_fields)
+            hint = did_you_mean(_KEY_SYNONYMS.get(key, key), _ManifestFile.model_fields)
             if not hint:
                 hint = f" The keys are {', '.join(_ManifestFile.model_fields)}."
             raise InputError(f'{MANIFEST} has an unknown key, "{printable_key}".{hint}')

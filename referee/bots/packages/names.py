@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from referee.common.text import printable
 
-MAX_NAME = 64
+MAX_NAME_LENGTH = 64
 
 # Python counts these as printable, but they are invisible: fillers, joiners and variation selectors.
 _INVISIBLE = re.compile(
@@ -24,10 +24,10 @@ _LOOKALIKES = str.maketrans(
 
 
 def clean_name(text: str) -> str:
-    """Turn any text into a printable name of 1 to `MAX_NAME` characters."""
+    """Turn any text into a printable name of 1 to `MAX_NAME_LENGTH` characters."""
     visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     single_spaced = " ".join(visible.split())
-    return printable(single_spaced, MAX_NAME) or "unnamed"
+    return printable(single_spaced, MAX_NAME_LENGTH) or "unnamed"
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -35,29 +35,29 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
     A number is skipped if another of `names` already has it.
     """
-    requested = {appearance(name) for name in names}
+    requested = {lookalike_key(name) for name in names}
     taken: set[str] = set()
     last_number: dict[str, int] = {}
     distinct = []
     for name in names:
         candidate = name
         number = last_number.get(name, 1)
-        while appearance(candidate) in taken or (number > 1 and appearance(candidate) in requested):
+        while lookalike_key(candidate) in taken or (number > 1 and lookalike_key(candidate) in requested):
             number += 1
             suffix = f"#{number}"
-            candidate = name[: MAX_NAME - len(suffix)] + suffix
+            candidate = name[: MAX_NAME_LENGTH - len(suffix)] + suffix
         last_number[name] = number
-        taken.add(appearance(candidate))
+        taken.add(lookalike_key(candidate))
         distinct.append(candidate)
     return distinct
 
 
-def unnumbered(name: str) -> str:
+def without_number(name: str) -> str:
     """Return a name without the number that `distinct_names` may have added."""
     return re.sub(r"#\d+$", "", name)
 
 
-def appearance(name: str) -> str:
+def lookalike_key(name: str) -> str:
     """Return a key for comparing names.
 
     Two names have the same key if a reader, or a file system that ignores letter case, may confuse them.
@@ -70,7 +70,7 @@ def is_reserved_on_windows(file_name: str) -> bool:
     return re.match(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", file_name, re.IGNORECASE) is not None
 
 
-def plain_name(name: str) -> str:
+def path_safe_name(name: str) -> str:
     """Return an ASCII form of a name, for use in a path or a URL. Different names give different results."""
     ascii_name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
     if ascii_name == name:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from referee.bots.packages.contents import REQUIREMENTS, printable_short
 from referee.bots.packages.manifest import MANIFEST, Manifest
-from referee.bots.packages.packing import NOT_IMPORTED, STANDARD_NAME, Packed
+from referee.bots.packages.packing import NOT_IMPORTED, STANDARD_NAME, PackingList
 from referee.bots.packages.unpacking import read_first_bytes, read_sizes
 from referee.common.errors import InputError
 from referee.common.text import counted
@@ -23,7 +23,7 @@ _ADVICE_BY_REASON = {
 }
 
 
-def notes_on_files_not_packed(name: str, packed: Packed) -> list[str]:
+def notes_on_files_not_packed(name: str, packed: PackingList) -> list[str]:
     """Return notes about files that a single .py bot mentions, but that were not packed with it."""
     notes = []
     for reason, advice in _ADVICE_BY_REASON.items():

@@ -34,7 +34,7 @@ STANDARD_NAME = "a standard module has its name"
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackingList:
     """What went into a package. Paths are relative to the bot's folder, sorted, and safe to print."""
 
     files: dict[str, int]
@@ -43,7 +43,7 @@ class Packed:
     """Why each file or folder was left out. A folder's path ends with a slash."""
 
 
-def pack(source: Path, package: Path, *, skip: Iterable[Path] = ()) -> Packed:
+def pack(source: Path, package: Path, *, skip: Iterable[Path] = ()) -> PackingList:
     """Write the bot at `source`, a .py file or a folder, to the zip `package`.
 
     `skip` names folders that are not part of the bot even if they are inside it, such as the folder of
@@ -63,7 +63,7 @@ def pack(source: Path, package: Path, *, skip: Iterable[Path] = ()) -> Packed:
     sizes = {str(path): size for path, size in selection.sizes.items()}
     for name, text in selection.generated_files.items():
         sizes[name] = len(text.encode())
-    return Packed(
+    return PackingList(
         files={printable_short(name): size for name, size in sorted(sizes.items())},
         left_out={printable_short(name): reason for name, reason in sorted(selection.left_out.items())},
     )

@@ -46,7 +46,7 @@ def checked_params(given: object, where: str) -> dict[str, str]:
     return dict(sorted(params.items()))
 
 
-def checked_by_bot(given: object, where: str) -> dict[str, dict[str, str]]:
+def checked_params_by_bot(given: object, where: str) -> dict[str, dict[str, str]]:
     """Check a table that has parameters for each bot's name, as `checked_params` does for one bot."""
     if not isinstance(given, Mapping) or not all(isinstance(params, Mapping) for params in given.values()):
         raise InputError(f"{where} must name the bot of each parameter, as in mybot.depth = 3.")
@@ -73,7 +73,7 @@ def parse_params(flags: Iterable[str] | None, defaults: ParamsByBot | None = Non
         params[key] = match["value"]
     for bot, default_params in (defaults or {}).items():
         params_by_bot[bot] = {**default_params, **params_by_bot.get(bot, {})}
-    return checked_by_bot(params_by_bot, "--param")
+    return checked_params_by_bot(params_by_bot, "--param")
 
 
 def params_text(params: Params) -> str:

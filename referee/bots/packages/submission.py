@@ -10,10 +10,10 @@ from pathlib import Path
 
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.manifest import MANIFEST, find_manifest
-from referee.bots.packages.names import appearance, clean_name, is_reserved_on_windows
+from referee.bots.packages.names import clean_name, is_reserved_on_windows, lookalike_key
 from referee.bots.packages.unpacking import read_manifest
 from referee.common.errors import BotFilesError, InputError
-from referee.common.files import file_sha256, locked, obstacle_to, write_whole
+from referee.common.files import blocking_path, file_sha256, locked, write_atomically
 from referee.common.text import printable
 
 _REPLACED_FOLDER = "replaced"
@@ -34,7 +34,7 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Filed:
+class SavedEntry:
     """What happened when a submission was saved."""
 
     path: Path
@@ -54,9 +54,9 @@ def file_stem(name: str) -> str:
     return f"_{stem}" if is_reserved_on_windows(stem) else stem
 
 
-def check_folder(folder: Path) -> None:
+def check_entries_folder(folder: Path) -> None:
     """Raise InputError unless entries can be saved in this folder. This creates nothing."""
-    obstacle = obstacle_to(folder)
+    obstacle = blocking_path(folder)
     if obstacle:
         raise InputError(
             f"Cannot save the entry in {printable_short(folder)}, because {printable_short(obstacle)} "
@@ -90,7 +90,7 @@ def entry_path(submission: Submission) -> Path:
     return existing
 
 
-def file_entry(submission: Submission) -> Filed:
+def save_entry(submission: Submission) -> SavedEntry:
     """Save a submission in its folder, and keep the version that it replaces.
 
     A program that reads the folder meanwhile finds either the whole old entry or the whole new one.
@@ -99,13 +99,13 @@ def file_entry(submission: Submission) -> Filed:
     with locked(submission.folder, lambda: None):
         path = entry_path(submission)
         if not path.exists():
-            write_whole(path, submission.package.read_bytes())
-            return Filed(path)
+            write_atomically(path, submission.package.read_bytes())
+            return SavedEntry(path)
         if file_sha256(path) == file_sha256(submission.package):
-            return Filed(path, unchanged=True)
+            return SavedEntry(path, unchanged=True)
         old_version = _keep_old_version(path)
-        write_whole(path, submission.package.read_bytes())
-        return Filed(path, kept=old_version, old_author=_read_author(old_version) or "")
+        write_atomically(path, submission.package.read_bytes())
+        return SavedEntry(path, kept=old_version, old_author=_read_author(old_version) or "")
 
 
 def _find_lookalike(path: Path) -> Path | None:
@@ -116,7 +116,7 @@ def _find_lookalike(path: Path) -> Path | None:
     if path.name in names:
         return path
     for name in names:
-        if appearance(name) == appearance(path.name):
+        if lookalike_key(name) == lookalike_key(path.name):
             return path.parent / name
     return None
 
@@ -146,7 +146,7 @@ def _keep_old_version(package: Path) -> Path:
     while os.path.lexists(folder / f"{package.stem}.{number}.zip"):
         number += 1
     copy = folder / f"{package.stem}.{number}.zip"
-    write_whole(copy, package.read_bytes())
+    write_atomically(copy, package.read_bytes())
     return copy
 
 

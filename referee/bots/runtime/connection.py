@@ -15,7 +15,7 @@ import trio
 from pitspit_sdk.protocol.messages import Cause
 from referee.bots.runtime import launcher
 from referee.bots.runtime.log import LogFollower, log_tail
-from referee.bots.runtime.process_monitor import ProcessMonitor, Tree
+from referee.bots.runtime.process_monitor import ProcessMonitor, ProcessTree
 from referee.bots.runtime.process_start import ProcessPlan, StartedProcess, start_process
 from referee.bots.runtime.transport import Transport
 from referee.common.errors import MachineError
@@ -88,7 +88,7 @@ class Connection:
 class ProcessConnection(Connection):
     """A connection to a bot that the referee started. `launcher.py` describes the launcher's messages."""
 
-    def __init__(self, started: StartedProcess, tree: Tree, monitor: ProcessMonitor) -> None:
+    def __init__(self, started: StartedProcess, tree: ProcessTree, monitor: ProcessMonitor) -> None:
         super().__init__(started.transport)
         self.tree = tree
         self._monitor = monitor
@@ -116,7 +116,7 @@ class ProcessConnection(Connection):
     async def open(cls, plan: ProcessPlan, monitor: ProcessMonitor) -> "ProcessConnection":
         """Start a bot's process, add it to the monitor, and return the connection to it."""
         started = await start_process(plan, monitor.core)
-        tree = Tree(
+        tree = ProcessTree(
             root_pid=started.launcher_process.pid,
             limits=plan.config.settings.limits,
             helper_processes=_SANDBOX_PROCESSES if plan.config.sandbox else 0,
@@ -144,12 +144,12 @@ class ProcessConnection(Connection):
 
     def begin_turn(self) -> None:
         self._monitor.check_before_question()
-        if self.tree.breach is None:
+        if self.tree.limit_failure is None:
             self.tree.begin_turn()
 
     def end_turn(self, was_slow: bool) -> None:
         if was_slow:
-            self.tree.survey()
+            self.tree.check_limits()
         self.tree.end_turn()
 
     def delay_caused_by_bot_s(self, step_s: float) -> float:
@@ -160,19 +160,19 @@ class ProcessConnection(Connection):
         return max(0.0, min(bot_extra_cpu_s, referee_queued_s))
 
     def broken_limit(self) -> Failure | None:
-        return self.tree.breach
+        return self.tree.limit_failure
 
     async def check_process(self) -> Failure | None:
         self._monitor.check_while_waiting()
-        if self.tree.breach is None and self._launcher.returncode is not None:
+        if self.tree.limit_failure is None and self._launcher.returncode is not None:
             return await self._crash_failure()
-        return self.tree.breach
+        return self.tree.limit_failure
 
     async def underlying_failure(self, failure: Failure) -> Failure:
         if failure.cause is Cause.STREAM_CLOSED and await self._wait_for_exit():
             return await self._crash_failure()
-        if self.tree.breach is not None:
-            return self.tree.breach
+        if self.tree.limit_failure is not None:
+            return self.tree.limit_failure
         return failure
 
     async def close(self, gently: bool) -> int | None:

@@ -32,7 +32,7 @@ from google.protobuf.message import DecodeError
 
 from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.protocol import shallow
-from pitspit_sdk.protocol.messages import PROTOCOL_VERSION, Cause, cut_note
+from pitspit_sdk.protocol.messages import PROTOCOL_VERSION, Cause, truncate_note
 from pitspit_sdk.protocol.moves import read_move
 from pitspit_sdk.protocol.notices import GAME_NAMES, end_message, fault_message, start_message
 from pitspit_sdk.protocol.questions import question_bytes
@@ -73,7 +73,7 @@ def read_request(encoded: bytes) -> PlayRequest | Failure:
             unchecked = shallow.PlayRequest.FromString(encoded)  # This reads the note as bytes.
             if unchecked.answer.note:
                 note = unchecked.answer.note.decode(errors="replace")
-                unchecked.answer.note = cut_note(note).encode()
+                unchecked.answer.note = truncate_note(note).encode()
                 return _parse_strictly(unchecked.SerializeToString())
     return result
 
@@ -173,7 +173,7 @@ class GrpcTransport(Transport):
         note = answer.answer.note
         if not note:
             return ""
-        return cut_note(note)
+        return truncate_note(note)
 
     def end_stream(self) -> None:
         self._outbox.put(None)

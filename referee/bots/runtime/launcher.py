@@ -71,7 +71,7 @@ def main() -> None:
     signals_fd = _open_signal_pipe()
 
     sandbox = SandboxStart(command, group_limits=(int(memory_mb), int(tasks)))
-    bot_pid, command_started = _start_bot(sandbox.command, sandbox.passed + transport_fds, prints_write_fd)
+    bot_pid, command_started = _start_bot(sandbox.command, sandbox.pass_fds + transport_fds, prints_write_fd)
     for fd in transport_fds:
         os.close(fd)
     try:

@@ -18,7 +18,7 @@ from pitspit_sdk.games.machine import Event, Move, Turn
 from pitspit_sdk.protocol.basics import CACHE_SIZE
 from pitspit_sdk.protocol.messages import PROTOCOL_VERSION, Fault, GameEnd, GameStart
 from referee.bots.runtime.transport import MessageEncoder
-from referee.games.as_json import plain, type_name
+from referee.games.as_json import as_json_value, type_name
 
 _compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _CARD_JSON = {card: f'"{card}"' for card in DECK_WITH_JOKERS}
@@ -27,15 +27,15 @@ _BASE_TURN_FIELDS = {field.name for field in fields(Turn)}
 
 
 def _start_line(game_id: int, start: GameStart) -> bytes:
-    return _line("game_start", game_id, {"protocol_version": PROTOCOL_VERSION, **plain(start)})
+    return _line("game_start", game_id, {"protocol_version": PROTOCOL_VERSION, **as_json_value(start)})
 
 
 def _fault_line(game_id: int, fault: Fault) -> bytes:
-    return _line("fault", game_id, plain(fault))
+    return _line("fault", game_id, as_json_value(fault))
 
 
 def _end_line(game_id: int, end: GameEnd) -> bytes:
-    return _line("game_end", game_id, plain(end))
+    return _line("game_end", game_id, as_json_value(end))
 
 
 def _line(message_type: str, game_id: int, content: dict[str, Any]) -> bytes:
@@ -61,7 +61,7 @@ def _cached_json(value: Any) -> str:
         return f"[{','.join(map(_cached_json, value))}]"
     if is_dataclass(value):
         return _dataclass_json(value)
-    return _compact_json(plain(value))
+    return _compact_json(as_json_value(value))
 
 
 def _dataclass_json(value: Any) -> str:

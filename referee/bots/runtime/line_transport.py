@@ -31,8 +31,8 @@ from typing import Any
 import trio
 
 from pitspit_sdk.games.machine import Move, Turn
-from pitspit_sdk.protocol.messages import MAX_NOTE, cut_note
-from pitspit_sdk.protocol.moves import read_listed_move
+from pitspit_sdk.protocol.messages import MAX_NOTE, truncate_note
+from pitspit_sdk.protocol.moves import decode_move_cached
 from referee.bots.runtime.line_messages import JSON_LINES
 from referee.bots.runtime.line_replies import is_answer, reply_among_prints, whole_line_reply
 from referee.bots.runtime.log import CappedLog
@@ -43,7 +43,7 @@ from referee.bots.runtime.transport import (
     Arrival,
     Transport,
 )
-from referee.common.errors import ungrouped
+from referee.common.errors import unwrap_exception_group
 from referee.common.text import counted
 
 _CHUNK_BYTES = 64 * 1024
@@ -138,7 +138,7 @@ class LineTransport(Transport):
             f'{shown} is not an index into the list "legal", which has {counted(len(turn.legal), "move")}. '
             f'Set "move" to a number from 0 to {len(turn.legal) - 1}.'
         )
-        return read_listed_move(b"")  # This is the malformed move of an answer that holds none.
+        return decode_move_cached(b"")  # This is the malformed move of an answer that holds none.
 
     def note_in(self, answer: dict[str, Any]) -> str:
         note = answer.get("note")
@@ -147,7 +147,7 @@ class LineTransport(Transport):
         with suppress(RecursionError):
             if not isinstance(note, str):
                 note = json.dumps(note)
-            return cut_note(note)
+            return truncate_note(note)
         return "…"
 
     def record_shared_line(self, was_reply: bool) -> None:
@@ -222,7 +222,7 @@ class LineTransport(Transport):
             await wait(fd)
             nursery.cancel_scope.cancel()
 
-        with trio.move_on_after(seconds), ungrouped():
+        with trio.move_on_after(seconds), unwrap_exception_group():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(wait_then_cancel, trio.lowlevel.wait_readable, self._read_fd)
                 nursery.start_soon(wait_then_cancel, trio.lowlevel.wait_writable, self._write_fd)

@@ -131,7 +131,7 @@ def pin(pid: int, *cores: int | None) -> None:
             continue  # The thread has just ended.
 
 
-def own_cores() -> list[int]:
+def allowed_cores() -> list[int]:
     """Return the cores that this process may run on, or an empty list where cores cannot be chosen."""
     if sys.platform != "linux":
         return []

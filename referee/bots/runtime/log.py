@@ -17,7 +17,7 @@ import os
 
 TAIL_BYTES = 4096
 """How much of the end of the output is kept when a log is full."""
-MAX_PRINTS = 256 * 1024
+MAX_PRINT_BYTES = 256 * 1024
 """How many bytes of one bot's prints in one game are shown with that game."""
 
 _TAIL_LINES = 15
@@ -27,7 +27,7 @@ _ESCAPED_PREFIX = b"[pitspit\\:"
 _MARKER_START = "[pitspit: the game "
 _CUT_NOTICE_START = "[pitspit: this log was cut at"
 _TOO_MANY_PRINTS_NOTICE = (
-    f"\n[pitspit: this game's prints are over {MAX_PRINTS // 1024} KiB. The rest are only in the log.]\n"
+    f"\n[pitspit: this game's prints are over {MAX_PRINT_BYTES // 1024} KiB. The rest are only in the log.]\n"
 )
 
 
@@ -57,7 +57,7 @@ class CappedLog:
             self.close()
         self.path = path
         self._marker = _game_marker(replay_name)
-        self._size_at_game_start = size_of(path)
+        self._size_at_game_start = file_size(path)
 
     def write(self, output: bytes) -> None:
         """Add something that the bot printed."""
@@ -89,7 +89,7 @@ class CappedLog:
         """Return how many more bytes fit in the file, leaving room for the tail."""
         if self._overflow_bytes:
             return 0
-        return max(0, self._limit_bytes - TAIL_BYTES - size_of(self.path))
+        return max(0, self._limit_bytes - TAIL_BYTES - file_size(self.path))
 
     def _add(self, fitting: bytes, overflow: bytes) -> None:
         """Write `fitting` to the file, and hold the end of `overflow` until the log is closed."""
@@ -144,13 +144,13 @@ def _game_marker(replay_name: str) -> bytes:
 
 
 class LogFollower:
-    """Reads what is added to a log from now on, during one game, up to `MAX_PRINTS` bytes."""
+    """Reads what is added to a log from now on, during one game, up to `MAX_PRINT_BYTES` bytes."""
 
     def __init__(self, path: str | os.PathLike[str], replay_name: str) -> None:
         self._path = path
         self._replay_name = replay_name
-        self._offset = size_of(path)
-        self._max_offset = self._offset + MAX_PRINTS
+        self._offset = file_size(path)
+        self._max_offset = self._offset + MAX_PRINT_BYTES
 
     def read_new(self) -> str:
         """Return the text that was added since the last call, without the markers."""
@@ -169,7 +169,7 @@ class LogFollower:
         # When a full log is closed, it gets its last lines, which may belong to an earlier game.
         before_marker, marker_start, _ = text.partition(_MARKER_START)
         if marker_start:
-            this_games_text = printed_in(text, self._replay_name)
+            this_games_text = prints_of_game(text, self._replay_name)
             text = before_marker.removesuffix("\n")
             if this_games_text is not None:
                 text += this_games_text
@@ -178,7 +178,7 @@ class LogFollower:
         return text
 
 
-def printed_in(log: str, replay_name: str) -> str | None:
+def prints_of_game(log: str, replay_name: str) -> str | None:
     """Return the part of a log's text that belongs to this game, or None if there is none.
 
     If the game was played more than once, return the part from the last time.
@@ -200,7 +200,7 @@ def was_cut(log: str) -> bool:
     return _CUT_NOTICE_START in log
 
 
-def size_of(path: str | os.PathLike[str]) -> int:
+def file_size(path: str | os.PathLike[str]) -> int:
     """Return the size of a file in bytes, or 0 if it cannot be found."""
     try:
         return os.path.getsize(path)
@@ -215,7 +215,7 @@ def log_tail(path: str | os.PathLike[str], since: int = 0) -> str:
     """
     try:
         with open(path, "rb") as file:
-            file.seek(max(since, size_of(path) - TAIL_BYTES))
+            file.seek(max(since, file_size(path) - TAIL_BYTES))
             lines = file.read(TAIL_BYTES).decode(errors="replace").splitlines()
     except OSError:
         return ""

@@ -1,25 +1,25 @@
 """The process monitor: it holds bots to their resource limits, and stops them from computing out of turn.
 
 How it works. All the bots at a table share one core with the referee, and only one of them is asked at a
-time. Each bot has a `Tree`, which is all the processes below its launcher. The table's `ProcessMonitor`
-holds the trees. It has no thread or task: the table calls it before each question, and repeatedly while a
-bot thinks. There are two checks.
+time. Each bot has a `ProcessTree`, which is all the processes below its launcher. The table's
+`ProcessMonitor` holds the trees. It has no thread or task: the table calls it before each question, and
+repeatedly while a bot thinks. There are two checks.
 
-1. *Resource limits* (`Tree.survey`). Find the tree's processes, and count them, their threads and their
-   memory. This costs as much as several questions. So it is done after a slow answer, and otherwise only
-   when enough time has passed since the last check.
-2. *Computing out of turn* (`Tree.check_out_of_turn_cpu`). Read the tree's processor time, which is cheap.
-   Time that is used between the bot's turns adds up, and each turn takes a small allowance off the total.
-   If the total passes a threshold, the bot is paused with SIGSTOP between its turns from then on. Pausing
-   every bot would be simpler, but it would cost about as much as the question itself.
+1. *Resource limits* (`ProcessTree.check_limits`). Find the tree's processes, and count them, their threads
+   and their memory. This costs as much as several questions. So it is done after a slow answer, and otherwise
+   only when enough time has passed since the last check.
+2. *Computing out of turn* (`ProcessTree.check_out_of_turn_cpu`). Read the tree's processor time, which is
+   cheap. Time that is used between the bot's turns adds up, and each turn takes a small allowance off the
+   total. If the total passes a threshold, the bot is paused with SIGSTOP between its turns from then on.
+   Pausing every bot would be simpler, but it would cost about as much as the question itself.
 
 Invariants:
 
-- A tree that has broken a limit is paused, and its `breach` never changes again.
+- A tree that has broken a limit is paused, and its `limit_failure` never changes again.
 - A bot that has been caught computing out of turn is paused between turns for the life of its process.
 - Computing out of turn is never a fault. Its only result is the pausing.
 - A tree that waits in the pool between batches is paused.
-- `Tree.count_cpu` returns each moment of processor time only once, to whoever calls it first.
+- `ProcessTree.count_cpu` returns each moment of processor time only once, to whoever calls it first.
 """
 
 import socket
@@ -48,7 +48,7 @@ _MAX_IDLE_WAIT_STEPS = 25
 _MIB = 1024 * 1024
 
 
-class Tree:
+class ProcessTree:
     """All the processes below one root process, which is a bot's launcher or a build's shell."""
 
     def __init__(
@@ -58,7 +58,7 @@ class Tree:
 
         `helper_processes` is how many of them are ours, such as the sandbox's. The limits leave those out.
         """
-        self.breach: Failure | None = None
+        self.limit_failure: Failure | None = None
         """The failure for the resource limit that the tree has broken, if it has broken one."""
         self.cpu_s = 0.0
         """All the processor time that has been counted so far."""
@@ -102,7 +102,7 @@ class Tree:
 
     def pause_in_pool(self) -> None:
         """Pause the bot until its next turn. What it computed at the end of its last game is forgiven."""
-        self.survey()
+        self.check_limits()
         self._pause()
         self.count_cpu()
         self.is_in_pool = True
@@ -129,13 +129,13 @@ class Tree:
         self.cpu_s += used_s
         return used_s
 
-    def survey(self) -> None:
-        """Check the resource limits. If the tree has broken one, set `breach` and pause the tree."""
+    def check_limits(self) -> None:
+        """Check the resource limits. If the tree has broken one, set `limit_failure` and pause the tree."""
         if self.is_in_pool:
             # It is paused, so the cheap check is enough.
             self.check_out_of_turn_cpu()
             return
-        if self.breach is not None:
+        if self.limit_failure is not None:
             return
         self._find_processes()
         threads = 0
@@ -147,8 +147,8 @@ class Tree:
                 threads += len(thread_ids) if thread_ids else process.num_threads()
             linux.pin(pid, self._core)  # A bot may have allowed itself more cores.
         self.resident_bytes = resident_bytes
-        self.breach = self._compare_with_limits(threads)
-        if self.breach is not None:
+        self.limit_failure = self._compare_with_limits(threads)
+        if self.limit_failure is not None:
             self._pause()
 
     def _compare_with_limits(self, threads: int) -> Failure | None:
@@ -227,7 +227,7 @@ class ProcessMonitor:
         self.cores_available = linux.available_cores()
         self._core_claim = socket.socket(socket.AF_UNIX)
         self.core = linux.claim_core(self._core_claim.bind)
-        self._trees: list[Tree] = []
+        self._trees: list[ProcessTree] = []
         self._removed_trees_cpu_s = 0.0
         self._limits_checked_at = 0.0
         self._queued_s = 0.0
@@ -237,11 +237,11 @@ class ProcessMonitor:
         """Give up the claim on the core."""
         self._core_claim.close()
 
-    def add(self, tree: Tree) -> None:
+    def add(self, tree: ProcessTree) -> None:
         """Start checking a tree."""
         self._trees.append(tree)
 
-    def remove(self, tree: Tree) -> None:
+    def remove(self, tree: ProcessTree) -> None:
         """Stop checking a tree."""
         self._trees.remove(tree)
         self._removed_trees_cpu_s += tree.cpu_s
@@ -273,9 +273,9 @@ class ProcessMonitor:
         self._queued_time_counted_at = time.monotonic()
         return self._queued_s - before_s
 
-    async def settle(self) -> None:
+    async def wait_until_bots_are_idle(self) -> None:
         """Let the bots run until they are idle, for a moment at most, to handle the end of their game."""
-        trees = [tree for tree in self._trees if not tree.is_in_pool and tree.breach is None]
+        trees = [tree for tree in self._trees if not tree.is_in_pool and tree.limit_failure is None]
         if not trees:
             return
         for tree in trees:
@@ -288,7 +288,7 @@ class ProcessMonitor:
         for tree in trees:
             tree.end_turn()
 
-    def foreign_cpu_s(self) -> float:
+    def other_work_cpu_s(self) -> float:
         """Return a counter of the time that the table's core has spent on work other than this table's.
 
         Only the difference between two readings has a meaning.
@@ -302,5 +302,5 @@ class ProcessMonitor:
 
     def _check_all_limits(self) -> None:
         for tree in self._trees:
-            tree.survey()
+            tree.check_limits()
         self._limits_checked_at = time.monotonic()

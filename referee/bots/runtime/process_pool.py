@@ -16,11 +16,11 @@ import trio
 from referee.bots.runtime.connection import Connection, ProcessConnection
 from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.process_start import ProcessPlan
-from referee.common.errors import ungrouped
+from referee.common.errors import unwrap_exception_group
 
 # A process plays at most as many games as one batch may have. So reuse brings a bot that leaks memory no
 # nearer to its limits than a single batch could.
-MOST_GAMES = 50
+MAX_GAMES_PER_PROCESS = 50
 _MIB = 1024 * 1024
 _MAX_POOL_BYTES = 2048 * _MIB
 # The pools of all the tables on a machine may together hold this much of its available memory.
@@ -44,7 +44,7 @@ class _PooledProcess:
         return (
             self.plan == plan
             and self.deal_keys.isdisjoint(deal_keys)
-            and len(self.deal_keys) + len(deal_keys) <= MOST_GAMES
+            and len(self.deal_keys) + len(deal_keys) <= MAX_GAMES_PER_PROCESS
         )
 
     def is_worth_keeping(self) -> bool:
@@ -52,9 +52,9 @@ class _PooledProcess:
         tree = self.connection.tree
         memory_limit_bytes = self.plan.config.settings.limits.memory_mb * _MIB
         return (
-            tree.breach is None
+            tree.limit_failure is None
             and tree.resident_bytes < memory_limit_bytes // 2
-            and len(self.deal_keys) < MOST_GAMES
+            and len(self.deal_keys) < MAX_GAMES_PER_PROCESS
         )
 
 
@@ -118,7 +118,7 @@ class BotProcessPool:
 
 
 async def _close_all(processes: Iterable[_PooledProcess], gently: bool = True) -> None:
-    with ungrouped():
+    with unwrap_exception_group():
         async with trio.open_nursery() as nursery:
             for process in processes:
                 nursery.start_soon(process.connection.close, gently)

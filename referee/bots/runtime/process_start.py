@@ -17,7 +17,7 @@ from referee.bots.runtime.line_transport import LineTransport
 from referee.bots.runtime.log import LogFollower
 from referee.bots.runtime.program import Launch, Program
 from referee.bots.runtime.run_config import RunConfig
-from referee.bots.runtime.sandbox import kernel_bounds
+from referee.bots.runtime.sandbox import kernel_limits
 from referee.bots.runtime.transport import Transport
 
 # The whole path of a Unix socket must fit in about 100 bytes.
@@ -103,7 +103,7 @@ def _launcher_command(
     plan: ProcessPlan, core: int | None, socket_folder: Path | None, pipe_fds: list[int]
 ) -> list[str]:
     """Return the launcher's command line, up to the bot's command. `launcher.py` explains each argument."""
-    memory_mb, tasks = kernel_bounds(plan.config.settings.limits)
+    memory_mb, tasks = kernel_limits(plan.config.settings.limits)
     return [
         sys.executable,
         "-I",

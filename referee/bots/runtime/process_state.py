@@ -80,7 +80,7 @@ def unblock_signals() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
 
-def after_reset(command: list[str]) -> list[str]:
+def with_state_reset(command: list[str]) -> list[str]:
     """Return a command that resets its state and then runs `command`."""
     return [sys.executable, "-I", "-S", __file__, *command]
 
@@ -100,7 +100,7 @@ def limits_problem(tasks: int) -> str | None:
     if not any(_hard_limit_is_below(name, soft) for name, (soft, _) in _STANDARD_LIMITS.items()):
         return None
     # Root can usually raise a hard limit, but not in every container. The only way to know is to try.
-    result = subprocess.run(after_reset([]), stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    result = subprocess.run(with_state_reset([]), stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if result.returncode != 0:
         return result.stderr.strip()
     return None

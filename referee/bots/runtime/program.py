@@ -16,23 +16,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from referee.bots.packages.command import Command
-from referee.bots.runtime.python_host import PYTHON_VARIABLES, hides_a_module, host_paths, loader_variables
+from referee.bots.runtime.python_host import PYTHON_VARIABLES, host_paths, loader_variables, shadows_a_module
 from referee.bots.runtime.sandbox import (
     USER_ID,
     Sandbox,
     SandboxConfig,
-    bounded,
-    kernel_bounds,
+    kernel_limits,
     require_standard_limits,
+    with_kernel_limits,
 )
 from referee.games.rulings.records import ResourceLimits
 
-INSIDE = Path("/sandbox")
+SANDBOX_ROOT = Path("/sandbox")
 """Where a sandboxed bot sees its build folder."""
-OWN_FOLDERS = ("bot", "env", "home")
+WRITABLE_FOLDERS = ("bot", "env", "home")
 """The parts of a build folder that the build may write to."""
 ETC_FILES = {
-    "passwd": f"bot:x:{USER_ID}:{USER_ID}::{INSIDE}/home:/bin/sh\n",  # Java reads the home folder from here.
+    # Java reads the home folder from here.
+    "passwd": f"bot:x:{USER_ID}:{USER_ID}::{SANDBOX_ROOT}/home:/bin/sh\n",
     "group": f"bot:x:{USER_ID}:\n",
     "hosts": "127.0.0.1 localhost sandbox\n",
 }
@@ -48,7 +49,7 @@ class Launch:
     argv: list[str]
     env: dict[str, str]
     cwd: Path
-    passed: tuple[int, ...] = ()
+    pass_fds: tuple[int, ...] = ()
     """The file descriptors that the process inherits."""
 
 
@@ -56,7 +57,7 @@ class Launch:
 class Program:
     """A bot that has been built, and is ready to run."""
 
-    slot: Path
+    build_folder: Path
     """The build folder."""
     sdk: Path
     """The folder that holds the copy of the SDK that the bot imports."""
@@ -68,7 +69,7 @@ class Program:
     @property
     def folder(self) -> Path:
         """The built copy of the bot's files, which is its working folder."""
-        return self.slot / "bot"
+        return self.build_folder / "bot"
 
     @property
     def script(self) -> Path | None:
@@ -85,7 +86,7 @@ class Program:
     @property
     def root(self) -> Path:
         """The path of the build folder, as the bot sees it."""
-        return INSIDE if self.sandboxed else self.slot
+        return SANDBOX_ROOT if self.sandboxed else self.build_folder
 
     def launch(
         self,
@@ -103,9 +104,9 @@ class Program:
             raise ValueError("A bot is built once for the sandbox and once for running without it.")
         if limits is None:
             limits = ResourceLimits()
-        _, tasks = kernel_bounds(limits)
+        _, tasks = kernel_limits(limits)
         require_standard_limits(tasks)
-        if self.run.script and hides_a_module(self.run.script):
+        if self.run.script and shadows_a_module(self.run.script):
             variables = {"PYTHONSAFEPATH": "1", **variables}
         argv = self.run.argv
         if self.stdio:
@@ -114,12 +115,12 @@ class Program:
             return Launch(argv, env={**self.environment(None), **variables}, cwd=self.folder)
 
         sandbox = Sandbox(sandbox_config, host_paths())
-        readable = self.own_mounts() | self.fixed_mounts()
+        readable = self.writable_mounts() | self.read_only_mounts()
         if socket_folder is not None:
             readable[socket_folder] = socket_folder
-        argv = bounded(argv, limits)
-        argv = sandbox.command(argv, INSIDE / "bot", readable=readable, writable={}, network=False)
-        return Launch(argv, env={**self.environment(sandbox), **variables}, cwd=self.slot)
+        argv = with_kernel_limits(argv, limits)
+        argv = sandbox.command(argv, SANDBOX_ROOT / "bot", readable=readable, writable={}, network=False)
+        return Launch(argv, env={**self.environment(sandbox), **variables}, cwd=self.build_folder)
 
     def environment(self, sandbox: Sandbox | None) -> dict[str, str]:
         """Return the environment variables for building or running the bot, in this sandbox or in none."""
@@ -131,24 +132,24 @@ class Program:
             env["PYTHONPATH"] = os.pathsep.join(python_path)
         else:
             env = sandbox.environment() | loader_variables()
-            env["PYTHONPATH"] = f"{INSIDE}/sdk"
-            env["HOME"] = f"{INSIDE}/home"
+            env["PYTHONPATH"] = f"{SANDBOX_ROOT}/sdk"
+            env["HOME"] = f"{SANDBOX_ROOT}/home"
             env["XDG_CACHE_HOME"] = "/tmp/cache"
         env["PATH"] = os.pathsep.join([f"{self.root}/env/bin", env.get("PATH", os.defpath)])
         env.update(PYTHON_VARIABLES)
         env["VIRTUAL_ENV"] = f"{self.root}/env"
         return env
 
-    def own_mounts(self) -> dict[Path, Path]:
+    def writable_mounts(self) -> dict[Path, Path]:
         """Return the folders that the build may write to, as a map from the sandbox's path to the host's.
 
         Each is a separate mount, so that a build cannot replace one with a symbolic link.
         """
-        return {INSIDE / name: self.slot / name for name in OWN_FOLDERS}
+        return {SANDBOX_ROOT / name: self.build_folder / name for name in WRITABLE_FOLDERS}
 
-    def fixed_mounts(self) -> dict[Path, Path]:
+    def read_only_mounts(self) -> dict[Path, Path]:
         """Return what even the build may only read, as a map from the sandbox's path to the host's."""
-        mounts = {INSIDE / "sdk": self.sdk}
+        mounts = {SANDBOX_ROOT / "sdk": self.sdk}
         for name in ETC_FILES:
-            mounts[Path("/etc", name)] = self.slot / "etc" / name
+            mounts[Path("/etc", name)] = self.build_folder / "etc" / name
         return mounts

@@ -54,7 +54,7 @@ def loader_variables() -> dict[str, str]:
     return {"LD_LIBRARY_PATH": os.pathsep.join(used_folders)}
 
 
-def hides_a_module(script: str) -> bool:
+def shadows_a_module(script: str) -> bool:
     """Return whether a script with this name, such as random.py, would shadow a module that the SDK needs."""
     module_name = Path(script).stem
     return module_name in sys.stdlib_module_names or module_name in ("grpc", "google", "pitspit_sdk")

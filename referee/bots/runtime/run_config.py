@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from referee.bots.packages.entry import Entry, EntryKind
-from referee.bots.packages.names import plain_name
+from referee.bots.packages.names import path_safe_name
 from referee.bots.runtime.sandbox import SandboxConfig
 from referee.games.settings.values import Settings
 
@@ -36,11 +36,11 @@ class RunConfig:
             sandbox=self.sandbox, read_only=self.settings.sandbox.read_only, hidden=self.hidden
         )
 
-    def trusts(self, entry: Entry) -> bool:
+    def allows_in_process(self, entry: Entry) -> bool:
         """Return whether this entry, if it is a Python script, may play inside the referee's process."""
         return self.in_process and entry.kind != EntryKind.ZIP
 
 
 def log_path(logs: Path, bot: str, batch: str) -> Path:
     """Return the path of a bot's log for one batch."""
-    return logs / plain_name(bot) / f"{batch}.log"
+    return logs / path_safe_name(bot) / f"{batch}.log"

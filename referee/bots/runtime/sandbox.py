@@ -86,7 +86,7 @@ def sandbox_problem() -> str | None:
     return result if isinstance(result, str) else None
 
 
-def kernel_bounds(limits: ResourceLimits) -> tuple[int, int]:
+def kernel_limits(limits: ResourceLimits) -> tuple[int, int]:
     """Return the limits for the kernel to enforce: memory in MiB, and tasks (processes and threads).
 
     They are higher than the limits that the referee checks, so that a ruling can still name the cause.
@@ -103,7 +103,7 @@ def require_standard_limits(tasks: int) -> None:
         raise MachineError(problem)
 
 
-def bounded(argv: list[str], limits: ResourceLimits, file_bytes: int | None = None) -> list[str]:
+def with_kernel_limits(argv: list[str], limits: ResourceLimits, file_bytes: int | None = None) -> list[str]:
     """Return a command that runs `argv` with kernel limits on its tasks, and on the size of each file.
 
     Use the command only inside a sandbox. Only there, and only since Linux 5.14, does the kernel count a
@@ -113,7 +113,7 @@ def bounded(argv: list[str], limits: ResourceLimits, file_bytes: int | None = No
     kernel_version = tuple(int(number) for number in version_numbers[:2])
     options = []
     if kernel_version >= (5, 14):
-        _, tasks = kernel_bounds(limits)
+        _, tasks = kernel_limits(limits)
         _, hard_limit = resource.getrlimit(resource.RLIMIT_NPROC)
         if hard_limit != resource.RLIM_INFINITY:
             tasks = min(tasks, hard_limit)  # A build's many threads may be more than a small machine allows.
@@ -156,7 +156,7 @@ class Sandbox:
         self._visibility.update(dict.fromkeys(visible, True))
         self._visibility.update(dict.fromkeys(hidden, False))
 
-    def sees(self, path: Path) -> bool:
+    def can_see(self, path: Path) -> bool:
         """Return whether a command in the sandbox can reach this path of the host, under this name."""
         goes_through_symlink = any(part in self._symlinks for part in (path, *path.parents))
         if not goes_through_symlink and not self._is_visible(path):
@@ -170,7 +170,7 @@ class Sandbox:
         folders = []
         for name in os.get_exec_path():
             folder = Path(name)
-            if folder.is_absolute() and (folder in partly_visible or self.sees(folder)):
+            if folder.is_absolute() and (folder in partly_visible or self.can_see(folder)):
                 folders.append(str(folder))
         for path in self._read_only_paths:
             if os.path.isdir(path / "bin"):
@@ -300,7 +300,7 @@ def _probe_bubblewrap() -> _Bubblewrap | str:
         _Bubblewrap(base_argv, can_limit_tmp_size=False),
     )
     sandbox = Sandbox(SandboxConfig(sandbox=True))
-    do_nothing = bounded(["/bin/sh", "-c", ":"], ResourceLimits())
+    do_nothing = with_kernel_limits(["/bin/sh", "-c", ":"], ResourceLimits())
     error_text = ""
     for candidate in candidates:
         argv = sandbox.command(
@@ -327,7 +327,7 @@ def _try_sandbox(argv: list[str]) -> subprocess.CompletedProcess[bytes]:
             capture_output=True,
             timeout=30,
             env={},
-            pass_fds=start.passed,
+            pass_fds=start.pass_fds,
         )
     finally:
         start.end(None)

@@ -17,14 +17,14 @@ _MAX_STATUS_BYTES = 64 * 1024
 class SandboxStart:
     """One run of a bubblewrap command, with a status pipe, a seccomp filter and a control group added.
 
-    Run `command`, let it inherit `passed`, and call `end` when it has ended. A command that is not
+    Run `command`, let it inherit `pass_fds`, and call `end` when it has ended. A command that is not
     bubblewrap is left as it is.
     """
 
     def __init__(self, command: list[str], group_limits: tuple[int, int] | None) -> None:
         """Prepare the command. `group_limits` is its control group's MiB and tasks, or None for no group."""
         self.command = command
-        self.passed: list[int] = []
+        self.pass_fds: list[int] = []
         """The file descriptors that the command must inherit."""
         self._is_sandbox = os.path.basename(command[0]) == "bwrap"
         self._group: ControlGroup | None = None
@@ -40,7 +40,7 @@ class SandboxStart:
         options = []
         for option, fd in self._fds_by_option.items():
             options += [option, str(fd)]
-            self.passed.append(fd)
+            self.pass_fds.append(fd)
         self.command = [command[0], *options, *command[1:]]
         if group_limits is not None:
             self._add_control_group(*group_limits)

@@ -45,14 +45,14 @@ def _what_to_install_by_program() -> dict[str, str]:
     return by_program
 
 
-TOOLS = _what_to_install_by_program()
+KNOWN_TOOLS = _what_to_install_by_program()
 """Each program that pitspit knows, with what to install to get it."""
 
 
 def install_hint(program: str) -> str:
     """Return what to do about a missing program, as a phrase that starts with "install"."""
-    if program in TOOLS:
-        return f"install {TOOLS[program]}"
+    if program in KNOWN_TOOLS:
+        return f"install {KNOWN_TOOLS[program]}"
     return "install it, or correct the command in bot.toml"
 
 
@@ -67,7 +67,7 @@ def toolchain_variables() -> dict[str, str]:
     """Return the environment variables that let the tools find their files when HOME is another folder."""
     variables = {name: os.environ[name] for name in _HOME_VARIABLES if os.environ.get(name)}
     variables["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
-    return {name: folder for name, folder in variables.items() if is_own_folder(Path(folder))}
+    return {name: folder for name, folder in variables.items() if is_dedicated_folder(Path(folder))}
 
 
 def paths_under_prefix(prefix: Path) -> list[Path]:
@@ -75,14 +75,14 @@ def paths_under_prefix(prefix: Path) -> list[Path]:
 
     The rest of the prefix is left out, because it may hold settings and credentials.
     """
-    if not is_own_folder(prefix):
+    if not is_dedicated_folder(prefix):
         return []
     if any(os.path.exists(prefix / marker) for marker in _SINGLE_TOOL_MARKERS):
         return [prefix]
     return [prefix / name for name in _PREFIX_SUBFOLDERS if os.path.isdir(prefix / name)]
 
 
-def is_own_folder(folder: Path) -> bool:
+def is_dedicated_folder(folder: Path) -> bool:
     """Return whether this is an existing folder that is not shared with the user's personal files.
 
     The shared folders are the home folder, the folders above it, ~/.local and /tmp.
@@ -102,7 +102,7 @@ def _find_toolchain_paths(
 ) -> tuple[Path, ...]:
     """Search for each known tool. `_user_home` is an argument only so that it is part of the cache's key."""
     paths = [Path(home) for home in tool_homes]
-    for tool in TOOLS:
+    for tool in KNOWN_TOOLS:
         program = shutil.which(tool, path=search_path)
         if program is None or not os.path.isabs(program):
             continue
@@ -110,7 +110,7 @@ def _find_toolchain_paths(
         folder = Path(program).resolve().parent
         if folder.name == "bin":
             paths += paths_under_prefix(folder.parent)
-        elif (folder / "host/fxr").is_dir() and is_own_folder(folder):  # This is .NET.
+        elif (folder / "host/fxr").is_dir() and is_dedicated_folder(folder):  # This is .NET.
             paths.append(folder)
             if folder.parent.name == "lib":
                 paths += paths_under_prefix(folder.parent.parent)

@@ -14,18 +14,18 @@ from referee.cli.service_call import call_service
 from referee.cli.terminal.output import format_table, note, quoted, say, say_json
 from referee.cli.terminal.progress import Reporter
 from referee.common.text import counted
-from referee.games.as_json import plain
+from referee.games.as_json import as_json_value
 from referee.games.history import AnyHistory
 from referee.reports.replays import heading
 from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.explain import explain as explain_move
 from referee.reports.replays.export import move_json, race_json, result_json
-from referee.reports.replays.loading import history_of, opened
+from referee.reports.replays.loading import history_of, open_replay
 from referee.reports.replays.overview import losses_table, overview
-from referee.reports.replays.rerun import findings, rerun_json
+from referee.reports.replays.rerun import rerun_json, rerun_lines
 from referee.reports.replays.show import lines_text
 from referee.reports.replays.show import show as describe_game
-from referee.reports.replays.story import beats, reaches_the_end
+from referee.reports.replays.story import reaches_the_end, story_steps
 from referee.service.replays import export_games, load_bot_output, rerun_bot, write_viewer
 
 _TEXT_WIDTH = 100
@@ -48,7 +48,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Each move has a number. To learn more about a move, run: pitspit replay explain FILE --move N"""
-    with opened(file) as replay:
+    with open_replay(file) as replay:
         bot_output = load_bot_output(file, replay, seat, Reporter()) if notes else BotOutput()
         history, lines = describe_game(replay, seat, only_round, bot_output.notes)
     heading_lines = heading.heading(history, with_key=seat is None)
@@ -68,7 +68,7 @@ def show(
     if seat is not None:
         say(f"This shows only what {history.names[seat]} (seat {seat}) knew. Its questions are numbered.")
     say(f"\n{lines_text(lines, one_seat=seat is not None)}\n")
-    if reaches_the_end(history, list(beats(history, seat))):
+    if reaches_the_end(history, list(story_steps(history, seat))):
         say("\n".join(heading.ending(history)))
     _show_prints(history, bot_output)
 
@@ -97,7 +97,7 @@ def explain(
     """Without --move, it explains the result and lists every strike and forfeit. With --move, it shows what
     the bot saw, what it answered and what the referee decided. In Spit, it also says who was faster.
     """
-    with opened(file) as replay:
+    with open_replay(file) as replay:
         history = history_of(replay)
     seat = None if move is None else history.move(move).seat
     bot_output = load_bot_output(file, replay, seat, Reporter()) if notes else None
@@ -125,7 +125,7 @@ def _move_explanation_json(history: AnyHistory, number: int, bot_output: BotOutp
     legal_moves = move.turn.legal if move.turn else ()
     document = {
         **move_json(history, move),
-        "legal": plain(legal_moves),
+        "legal": as_json_value(legal_moves),
         "race": race_json(race) if race else None,
         "explanation": sentences,
     }
@@ -257,7 +257,7 @@ def rerun(
     if as_json:
         say_json(rerun_json(outcome))
     else:
-        say("\n".join(findings(outcome)))
+        say("\n".join(rerun_lines(outcome)))
         if outcome.log:
             say(f"The end of its log:\n{quoted(outcome.log)}")
     raise typer.Exit(0 if outcome.same else 1)

@@ -139,5 +139,5 @@ def serve(
         chosen_port = listener.getsockname()[1]
         say(f"Serving {folder} at http://{application.HOST}:{chosen_port}/ until Ctrl-C.")
         say("Open that address in your browser.")
-        web_app = application.application(watcher, notes)
+        web_app = application.create_application(watcher, notes)
         application.serve(web_app, listener)

@@ -73,9 +73,9 @@ def verify(
     The exit status is 0 if everything is correct, and 1 if something is wrong.
     """
     published = _PublishedHashes(
-        commitment=proof.published_hash(commitment, "--commitment"),
-        digest=proof.published_hash(digest, "--digest"),
-        head=proof.published_hash(head, "--head"),
+        commitment=proof.parse_published_hash(commitment, "--commitment"),
+        digest=proof.parse_published_hash(digest, "--digest"),
+        head=proof.parse_published_hash(head, "--head"),
     )
     is_folder = path.is_dir()
     if is_folder:

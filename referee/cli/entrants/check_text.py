@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any
 
-from referee.bots.packages.packing import Packed
+from referee.bots.packages.packing import PackingList
 from referee.cli.terminal.output import format_table, quoted
 from referee.common.text import counted, printable
-from referee.play.checking.report import GREETS, CheckReport, CheckStep, Thinking
+from referee.play.checking.report import GREETS, CheckReport, CheckStep, ThinkingStats
 from referee.service.checking import Receipt
 
 _STATUS_LABELS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached", "skipped": "skipped"}
@@ -82,7 +82,7 @@ def _step_title(steps: Sequence[CheckStep]) -> str:
     return f"{name} ({games})" if games else name
 
 
-def _thinking_text(thinking_by_game: Sequence[Thinking]) -> str:
+def _thinking_text(thinking_by_game: Sequence[ThinkingStats]) -> str:
     header = ["Thinking, ms", "Answers", "50%", "90%", "99%", "Most", "Limit", "Bank"]
     rows = [_thinking_row(thinking) for thinking in thinking_by_game]
     lines = [format_table(header, rows)]
@@ -103,7 +103,7 @@ def _thinking_text(thinking_by_game: Sequence[Thinking]) -> str:
     return "\n".join(lines)
 
 
-def _thinking_row(thinking: Thinking) -> list[str]:
+def _thinking_row(thinking: ThinkingStats) -> list[str]:
     return [
         thinking.game.title(),
         f"{thinking.answers:,}",
@@ -139,7 +139,7 @@ def _failure_text(bot: str, same_steps: Sequence[CheckStep]) -> str:
     return "\n".join(lines)
 
 
-def packing_list(packed: Packed) -> str:
+def packing_list(packed: PackingList) -> str:
     """List the files that were packed, and those that were left out. A long list keeps its largest files."""
     sizes = packed.files
     largest_first = sorted(sizes, key=lambda path: sizes[path], reverse=True)

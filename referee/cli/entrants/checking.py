@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from referee.bots.packages.gathering import names_entries
+from referee.bots.packages.gathering import is_entries_spec
 from referee.bots.packages.manifest import MANIFEST
-from referee.bots.packages.packing import Packed
+from referee.bots.packages.packing import PackingList
 from referee.bots.packages.params import parse_params
 from referee.cli import options
 from referee.cli.entrants import check_text
@@ -68,7 +68,7 @@ def check(
     passed = all(report.passed for report in reports)
     if as_json:
         say_json({"passed": passed, "bots": [check_text.report_json(report) for report in reports]})
-    elif names_entries(bot):
+    elif is_entries_spec(bot):
         say(check_text.many_reports_text(reports))
     else:
         say(check_text.report_text(reports[0]))
@@ -114,7 +114,7 @@ def submit(
     reporter = Reporter()
 
     def on_progress(progress: Progress) -> None:
-        if isinstance(progress, Packed) and not as_json:
+        if isinstance(progress, PackingList) and not as_json:
             say(check_text.packing_list(progress) + "\n")
         reporter(progress)
 

@@ -15,7 +15,7 @@ from referee.cli.terminal.progress import Reporter
 from referee.common.files import quoted_path
 from referee.games.catalog import GUIDES
 from referee.games.settings.resolving import resolve
-from referee.service.output_paths import check_new_file, new_results_folder, usual_file
+from referee.service.output_paths import check_new_file, default_file_path, new_results_folder
 from referee.service.request import Request, resolve_settings
 from referee.service.single_game import SingleGame, play_single_game
 from referee.tournament.storage.folder import check_unused
@@ -79,7 +79,7 @@ def play(
         check_new_file(out)
     request = bot_flags.applied_to(Request(settings, bots, seed=seed, no_clock=no_clock))
     single_game = call_service(play_single_game, request)
-    replay_path = single_game.save(out or usual_file(settings.game, ".replay"), Reporter())
+    replay_path = single_game.save(out or default_file_path(settings.game, ".replay"), Reporter())
     if as_json:
         say_json(_game_json(settings.game, single_game, replay_path))
     else:

@@ -15,7 +15,7 @@ from referee.common.errors import InputError
 from referee.common.text import counted
 from referee.service import rulings
 from referee.service.extending import extend_event, run_playoff
-from referee.tournament.record.plan import MAX_GAMES, MOST_ENTRANTS
+from referee.tournament.record.plan import MAX_ENTRANTS, MAX_GAMES
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.remarks import top_text
 
@@ -70,7 +70,7 @@ def playoff(
         typer.Option(
             metavar="K",
             min=2,
-            max=MOST_ENTRANTS,
+            max=MAX_ENTRANTS,
             help="How many of the best bots take part. In Pits, the limit is 5.",
         ),
     ],

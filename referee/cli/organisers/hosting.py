@@ -40,7 +40,7 @@ def host(
     ],
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="The address on which the server listens.")
-    ] = people.USUAL_ADDRESS.removeprefix("http://"),
+    ] = people.DEFAULT_ADDRESS.removeprefix("http://"),
     start_final: Annotated[
         bool,
         typer.Option("--start-final", help="Start a final that is waiting because the server was down."),
@@ -66,7 +66,7 @@ def host(
     from referee.hosting.deadline import release_final
     from referee.hosting.notices import Notices
     from referee.hosting.routes.contest_app import contest_application
-    from referee.hosting.startup import opened_contest, read_contest_file, with_standing_opponents
+    from referee.hosting.startup import open_contest, prepare_standing_opponents, read_contest_file
     from referee.hosting.supervisor import supervise
     from referee.reports.server import application
 
@@ -80,13 +80,13 @@ def host(
     contest_file = read_contest_file(file, overrides, on_progress)
     with suppress(KeyboardInterrupt), application.listen(port, host_name, "--listen") as listener:
         address = _web_address(host_name, listener)
-        with opened_contest(
+        with open_contest(
             contest_file.by_game, folder, address, machine_flags.jobs, machine_flags.cluster
         ) as contest_without_opponents:
             if start_final:
                 release_final(contest_without_opponents.database)
             contest = call_service(
-                with_standing_opponents, contest_without_opponents, contest_file.by_game[0]
+                prepare_standing_opponents, contest_without_opponents, contest_file.by_game[0]
             )
             _warn_if_unencrypted(host_name, contest.terms.url)
             _announce(contest.name, address, folder, as_json)
@@ -181,7 +181,9 @@ def invite(
         organiser_access = _token_and_link(database, people.invite_organiser(database))
 
     if database.fact("address") is None:
-        note(f"Nothing has been hosted in {folder} yet, so the links use the address {people.USUAL_ADDRESS}.")
+        note(
+            f"Nothing has been hosted in {folder} yet, so the links use the address {people.DEFAULT_ADDRESS}."
+        )
     if as_json:
         say_json({"entrants": invited, "kept": kept, "replaced": replaced, "organiser": organiser_access})
         return

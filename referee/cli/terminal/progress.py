@@ -12,7 +12,7 @@ from rich.console import Console
 from referee.bots.packages.entry import LeftOut
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.text import counted
-from referee.play.workers.batch import Played
+from referee.play.workers.batch import PlayedGame
 from referee.service.progress import AwaitingBot, Counting, Interrupted, LegBegins, Note, Progress
 from referee.tournament.record.event_record import Leg
 from referee.tournament.standings.comparison import ComparisonTest
@@ -66,7 +66,7 @@ class Reporter(ExitStack):
                 self._show_count = self._start_counter(progress)
             case Counting(done=done):
                 self._show_count(done)
-            case Played():
+            case PlayedGame():
                 self._show_faults(progress)
                 if self._on_game_played is not None:
                     self._on_game_played()
@@ -83,7 +83,7 @@ class Reporter(ExitStack):
             message += f" To go on: {interruption.resume_command}"
         note(f"\n{message}")
 
-    def _show_faults(self, played: Played) -> None:
+    def _show_faults(self, played: PlayedGame) -> None:
         """Show a game's faults. In an event, only each bot's first few strikes and forfeits are shown."""
         is_in_event = self._on_game_played is not None
         game = f"game {played.summary.game}, " if is_in_event else ""

@@ -3,7 +3,7 @@
 from pitspit_sdk import pits
 from referee.games.guide import Guide
 from referee.games.pits import words
-from referee.games.pits.check_games import SPARRING
+from referee.games.pits.check_games import CHECK_GAMES
 from referee.games.pits.history import PitsHistory
 
 GUIDE = Guide(
@@ -15,9 +15,9 @@ GUIDE = Guide(
     aim="Be the first to shed your cards: first out scores 2, second 1. Twos, RJ and BJ are wild.",
     event_text=words.event_text,
     table_lines=words.table_lines,
-    moves_with=words.moves_with,
-    worth_showing=words.worth_showing,
+    moves_for_cards=words.moves_for_cards,
+    moves_to_show=words.moves_to_show,
     moves_side_by_side=True,
-    sparring=SPARRING,
+    check_games=CHECK_GAMES,
     history=PitsHistory,
 )

@@ -8,7 +8,7 @@ from pitspit_sdk import pits
 from pitspit_sdk.games.cards import ACE
 from pitspit_sdk.games.machine import Move
 from pitspit_sdk.games.pits.game import deal
-from referee.games.check_games import Drill, Sparring, drill_key
+from referee.games.check_games import CheckGame, CheckGamePlanner, check_game_key
 
 
 def _kind_of(turn: pits.Turn) -> str:
@@ -24,18 +24,18 @@ def _kinds_under(rules: pits.Rules) -> dict[str, str]:
     return kinds
 
 
-def _drills(kind: str, rules: pits.Rules) -> Iterator[Drill]:
+def _games_for(kind: str, rules: pits.Rules) -> Iterator[CheckGame]:
     """Yield short games that are likely to bring this kind of question."""
     short_rules = replace(rules, rounds=min(2, rules.rounds))
     for number in count():
-        key = drill_key(kind, number)
+        key = check_game_key(kind, number)
         if kind in ("lead", "pick", "discard"):
             # The bot deals and every opponent passes, so it goes out first.
-            yield Drill(key, short_rules, seat=0, style=_always_pass)
+            yield CheckGame(key, short_rules, seat=0, style=_always_pass)
         elif kind == "follow":
-            yield Drill(key, short_rules, seat=1, style=_always_pass)
+            yield CheckGame(key, short_rules, seat=1, style=_always_pass)
         elif _has_no_high_card(key) and _has_equal_highest_cards(key):
-            yield Drill(key, short_rules, seat=4, style=_block_the_bot)
+            yield CheckGame(key, short_rules, seat=4, style=_block_the_bot)
 
 
 def _has_no_high_card(key: bytes) -> bool:
@@ -77,4 +77,6 @@ def _always_pass(game: pits.Game, seat: int, bot: int) -> Move:
     return pits.PASS if pits.PASS in game.legal(seat) else game.legal(seat)[0]
 
 
-SPARRING = Sparring(kind_of=_kind_of, kinds_under=_kinds_under, drills_for=_drills, usual_style=_play_lowest)
+CHECK_GAMES = CheckGamePlanner(
+    kind_of=_kind_of, kinds_under=_kinds_under, games_for=_games_for, usual_strategy=_play_lowest
+)

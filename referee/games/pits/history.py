@@ -7,7 +7,7 @@ from typing import Any
 from pitspit_sdk import pits
 from pitspit_sdk.games.cards import cards_text, rank_letter
 from pitspit_sdk.games.machine import Event, Malformed
-from pitspit_sdk.games.pits.melds import as_laid, comparison, rank_span, shape_name
+from pitspit_sdk.games.pits.melds import cards_in_laying_order, explain_comparison, rank_span, shape_name
 from pitspit_sdk.protocol.basics import CARDS
 from pitspit_sdk.protocol.moves import move_message
 from referee.games.history import History, RuledMove
@@ -43,12 +43,12 @@ class PitsHistory(History[RuledMove]):
         if isinstance(event, pits.RoundStart) or picker in game.last_order[-1:]:
             self.hands[len(game.events) - 1] = [list(hand) for hand in game.hands]
 
-    def picture(self, game: pits.Game, event: Event) -> dict[str, Any]:
+    def table_for_viewer(self, game: pits.Game, event: Event) -> dict[str, Any]:
         match event:
             case pits.TrickMove(seat, None):
                 self._passed = (*self._passed, seat)
             case pits.TrickMove(seat, pits.Meld() as meld):
-                self._trick = (*self._trick, (seat, cards_text(as_laid(meld))))
+                self._trick = (*self._trick, (seat, cards_text(cards_in_laying_order(meld))))
                 self._passed = ()
             case pits.TrickEnd() | pits.RoundStart():
                 self._trick = ()
@@ -118,7 +118,7 @@ class PitsHistory(History[RuledMove]):
         if sent.ranks > 1:
             text += ", " + "-".join(map(rank_letter, rank_span(sent)))
         if turn.top is not None:
-            text += f". It beats {turn.top}: {comparison(sent, turn.top, turn.rules)}"
+            text += f". It beats {turn.top}: {explain_comparison(sent, turn.top, turn.rules)}"
         return text
 
     def malformed(self, move: RuledMove) -> str:

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from pitspit_sdk.games.cards import Card, cards_text, parse_cards, rank_letter
-from pitspit_sdk.games.pits.melds import as_laid, comparison, rank_span, shape_name, why_no_meld
+from pitspit_sdk.games.pits.melds import (
+    cards_in_laying_order,
+    explain_comparison,
+    explain_no_meld,
+    rank_span,
+    shape_name,
+)
 from pitspit_sdk.pits import Meld, Rules, beats, readings
 from referee.common.errors import InputError
 
@@ -50,7 +56,7 @@ def judge(typed: str, typed_on: str | None, rules: Rules) -> Judgement:
     tops = [] if typed_on is None else _melds_to_beat(_read_cards(typed_on), cards)
     if not melds:
         yes = False
-        reason = why_no_meld(cards)
+        reason = explain_no_meld(cards)
     elif not tops:
         yes = True
         reason = f"{cards_text(cards)} may be played as {_shapes(melds)}"
@@ -80,7 +86,7 @@ def _melds_to_beat(top_cards: tuple[Card, ...], played_cards: tuple[Card, ...]) 
         raise InputError(f"Both melds have {cards_text(shared)}, but each card exists once. Change a suit.")
     tops = readings(top_cards)
     if not tops:
-        raise InputError(f"--on needs a meld to beat, and {why_no_meld(top_cards)}.")
+        raise InputError(f"--on needs a meld to beat, and {explain_no_meld(top_cards)}.")
     return tops
 
 
@@ -92,7 +98,7 @@ def _compare(melds: list[Meld], tops: list[Meld], rules: Rules) -> tuple[bool, s
     wins = []
     losses = []
     for meld, top in pairs:
-        why = comparison(meld, top, rules)
+        why = explain_comparison(meld, top, rules)
         if beats(meld, top, rules):
             wins.append(f"{meld} beats {top}: {why}")
         else:
@@ -108,7 +114,7 @@ def _ranks_of_wilds(meld: Meld, rules: Rules) -> dict[str, str | None]:
     """Return the rank that each wild card stands for, or None for one that ranks above the ace."""
     above_ace = rules.lone_wilds == "high" and meld.cards[0].is_wild
     ranks = [rank for rank in rank_span(meld) for _ in range(meld.cards_per_rank)]
-    laid_out = zip(as_laid(meld), ranks, strict=True)
+    laid_out = zip(cards_in_laying_order(meld), ranks, strict=True)
     return {str(card): None if above_ace else rank_letter(rank) for card, rank in laid_out if card.is_wild}
 
 
@@ -126,13 +132,13 @@ def _describe(meld: Meld, rules: Rules) -> str:
             facts.append("natural")
     if meld.cards_per_rank == 1 and meld.ranks > 1:
         facts.append("one suit" if meld.one_suit else "mixed suits")
-    return f"{cards_text(as_laid(meld))}: {', '.join(facts)}"
+    return f"{cards_text(cards_in_laying_order(meld))}: {', '.join(facts)}"
 
 
 def _reading_document(meld: Meld, rules: Rules) -> dict[str, Any]:
     wilds = _ranks_of_wilds(meld, rules)
     return {
-        "cards": [str(card) for card in as_laid(meld)],
+        "cards": [str(card) for card in cards_in_laying_order(meld)],
         "shape": shape_name(*meld.shape),
         "cards_per_rank": meld.cards_per_rank,
         "ranks": meld.ranks,

@@ -6,7 +6,7 @@ from random import Random
 from pitspit_sdk import pits
 from pitspit_sdk.games.cards import Card, cards_text
 from pitspit_sdk.games.machine import Event, IllegalMove, Move
-from pitspit_sdk.games.pits.melds import shape_name, why_no_meld
+from pitspit_sdk.games.pits.melds import explain_no_meld, shape_name
 from pitspit_sdk.games.pits.values import Finish, RoundEnd, RoundStart, Transfer, TrickEnd, TrickMove
 from referee.common.text import by_name, counted, ordinal
 
@@ -60,7 +60,7 @@ def table_lines(turn: pits.Turn, names: Sequence[str]) -> list[str]:
     return lines
 
 
-def worth_showing(legal: Sequence[Move]) -> Sequence[Move]:
+def moves_to_show(legal: Sequence[Move]) -> Sequence[Move]:
     """Shorten a long list of legal moves to one meld of each strength, the one with the fewest wild cards."""
     if len(legal) <= MOST_MOVES_SHOWN:
         return legal
@@ -74,7 +74,7 @@ def worth_showing(legal: Sequence[Move]) -> Sequence[Move]:
     return [move for move in legal if move in kept or not isinstance(move, pits.Meld)]
 
 
-def moves_with(cards: Sequence[Card], turn: pits.Turn) -> Sequence[Move]:
+def moves_for_cards(cards: Sequence[Card], turn: pits.Turn) -> Sequence[Move]:
     """Return the legal moves that a person may mean by these cards. Raises IllegalMove if there is none."""
     missing = [card for card in cards if card not in turn.hand]
     if missing and turn.phase != "pick":
@@ -96,6 +96,6 @@ def _possible_meanings(cards: Sequence[Card], turn: pits.Turn) -> Sequence[Move]
         return [pits.Choice(cards[0])]
     melds = pits.readings(cards)
     if not melds:
-        raise IllegalMove(why_no_meld(cards))
+        raise IllegalMove(explain_no_meld(cards))
     of_top_shape = [meld for meld in melds if turn.top and meld.shape == turn.top.shape]
     return of_top_shape or melds

@@ -41,7 +41,7 @@ def encode(replay: GameRecord) -> bytes:
         format_version=FORMAT_VERSION,
         rules_version=RULES_VERSION,
         commitment=replay.commitment,
-        place=asdict(replay.place),
+        place=asdict(replay.position),
         seats=[{**vars(seat), "mode": _MODES.numbers[seat.mode]} for seat in replay.seats],
         key=replay.key,
         game_id=replay.game_id,
@@ -52,7 +52,7 @@ def encode(replay: GameRecord) -> bytes:
     write_options(replay.rules, getattr(message, replay.game))
     write_options(replay.limits, message.limits)
     write_options(replay.resources, message.resources)
-    for recorded in replay.entries:
+    for recorded in replay.moves:
         reply = recorded.reply
         written = message.entries.add(
             seat=recorded.seat,
@@ -150,13 +150,13 @@ def _read_record(message: replay_pb2.Replay) -> GameRecord:
         limits=read_options(TimeLimits, message.limits),
         resources=read_options(ResourceLimits, message.resources),
         commitment=_checked_text(message.commitment),
-        place=GamePosition(
+        position=GamePosition(
             game=position.game, table=position.table, deal=position.deal, rotation=position.rotation
         ),
         seats=tuple(map(_read_seat, message.seats)),
         key=message.key,
         game_id=message.game_id,
-        entries=[_read_recorded_move(recorded) for recorded in message.entries],
+        moves=[_read_recorded_move(recorded) for recorded in message.entries],
         scores=tuple(message.scores),
         places=tuple(message.places),
         load=Load(

@@ -17,7 +17,7 @@ _LIMIT_NOTICE = (
 )
 
 
-def notes_of(moves: Sequence[RuledReply]) -> dict[int, str]:
+def notes_by_move(moves: Sequence[RuledReply]) -> dict[int, str]:
     """Return the note on each move, by the move's number.
 
     The note that takes a seat past its limit is replaced by a notice, and its later notes are left out.
@@ -34,7 +34,7 @@ def notes_of(moves: Sequence[RuledReply]) -> dict[int, str]:
     return notes
 
 
-def prints_of(moves: Sequence[RuledReply]) -> dict[int, str]:
+def prints_by_move(moves: Sequence[RuledReply]) -> dict[int, str]:
     """Return what was printed for each move, by the move's number."""
     prints = {}
     for number, ruled in enumerate(moves, start=1):

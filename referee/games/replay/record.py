@@ -68,11 +68,11 @@ class GameRecord:
     limits: TimeLimits
     resources: ResourceLimits
     commitment: str
-    place: GamePosition
+    position: GamePosition
     seats: tuple[Seat, ...]
     key: bytes
     game_id: int
-    entries: list[RuledReply]
+    moves: list[RuledReply]
     scores: tuple[float, ...]
     places: tuple[int, ...]
     load: Load

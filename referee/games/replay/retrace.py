@@ -42,14 +42,14 @@ def retrace(replay: GameRecord, umpire: Umpire) -> Iterator[RetracedMove]:
     _check_seeds(replay)
     last_forfeited_seat = -1  # Forfeits before play are recorded in the order of their seats.
     in_play = False
-    for move, recorded in enumerate(replay.entries, start=1):
+    for move, recorded in enumerate(replay.moves, start=1):
         _check_reply(move, recorded)
         if not in_play and recorded.question_id == 0 and recorded.reply.failure is not None:
             if recorded.seat <= last_forfeited_seat or recorded.seat >= len(replay.seats):
                 raise Disagreement(move, f"seat {recorded.seat} cannot forfeit here")
             last_forfeited_seat = recorded.seat
             question = None
-            derived = umpire.rule_out(recorded.seat, recorded.reply)
+            derived = umpire.forfeit_before_play(recorded.seat, recorded.reply)
         else:
             in_play = True
             question = umpire.next_question()
@@ -66,7 +66,7 @@ def retrace(replay: GameRecord, umpire: Umpire) -> Iterator[RetracedMove]:
     question = umpire.next_question()
     if question is not None:
         problem = f"it is missing: the game goes on with a question to seat {question.turn.seat}"
-        raise Disagreement(len(replay.entries) + 1, problem)
+        raise Disagreement(len(replay.moves) + 1, problem)
     _check_result("score", replay.scores, umpire.result.scores)
     _check_result("place", replay.places, umpire.result.places)
 

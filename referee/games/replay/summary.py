@@ -59,7 +59,7 @@ def summarise(replay: GameRecord, umpire: Umpire | None = None) -> GameSummary:
     `umpire`, if given, is at the end of this game. Without it, a game that has faults is played again to find
     their explanations, which may raise Disagreement.
     """
-    if umpire is None and any(ruled.cause for ruled in replay.entries):
+    if umpire is None and any(ruled.cause for ruled in replay.moves):
         umpire = verify(replay)
     names = [seat.name for seat in replay.seats]
     incidents = umpire.incidents if umpire else []
@@ -67,7 +67,7 @@ def summarise(replay: GameRecord, umpire: Umpire | None = None) -> GameSummary:
     forfeited_seats = {incident.seat for incident in incidents if incident.ruling is Ruling.FORFEIT}
 
     answer_times_us: list[list[int]] = [[] for _ in names]
-    for ruled in replay.entries:
+    for ruled in replay.moves:
         if ruled.question_id:  # A failure before play answers no question.
             answer_times_us[ruled.seat].append(ruled.reply.charged_us)
 
@@ -94,4 +94,4 @@ def summarise(replay: GameRecord, umpire: Umpire | None = None) -> GameSummary:
         )
         for incident in incidents
     )
-    return GameSummary(replay.place.game, seats, faults, replay.load)
+    return GameSummary(replay.position.game, seats, faults, replay.load)

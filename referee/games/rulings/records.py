@@ -35,7 +35,7 @@ class Question:
     number: int
     """Each seat has its own count, because gaps in a shared count would show who could not play."""
     turn: Turn
-    patience_us: int | None
+    timeout_us: int | None
     """How long to wait for the answer, including the grace period. None for a seat with no clock."""
     strays_allowed: int
     """How many more stray messages the bot may send. A stray message answers no open question."""

@@ -50,7 +50,7 @@ class Umpire:
         """Start a game from its key. No time limit applies to the seats in `unclocked`."""
         self.game = game_for(rules)(key, rules, watcher)
         self.limits = limits
-        self.entries: list[RuledReply] = []
+        self.moves: list[RuledReply] = []
         self.incidents: list[Incident] = []
         seats = self.game.seats
         self.strikes = [0] * seats
@@ -90,7 +90,7 @@ class Umpire:
             notices.append(Fault(ruled.question_id, ruled.ruling, ruled.cause, explanation, strikes))
         return notices
 
-    def rule_out(self, seat: int, reply: Reply) -> RuledReply:
+    def forfeit_before_play(self, seat: int, reply: Reply) -> RuledReply:
         """Forfeit a seat that failed before the first question."""
         assert reply.failure is not None and not self._in_play
         return self._forfeit(seat, reply, reply.failure.cause, reply.failure.detail)
@@ -190,7 +190,7 @@ class Umpire:
         self, seat: int, ruling: Ruling, cause: Cause, explanation: str, made: Move | None
     ) -> None:
         """Record an incident. Call this before `_record`, because it points at the next recorded move."""
-        self.incidents.append(Incident(len(self.entries), seat, ruling, cause, explanation, made))
+        self.incidents.append(Incident(len(self.moves), seat, ruling, cause, explanation, made))
 
     def _record(
         self, seat: int, reply: Reply, ruling: Ruling, cause: Cause | None, stamp_us: int
@@ -199,5 +199,5 @@ class Umpire:
         ruled = RuledReply(
             seat, self._question_counts[seat], reply, ruling, cause, self._banks_us[seat], stamp_us
         )
-        self.entries.append(ruled)
+        self.moves.append(ruled)
         return ruled

@@ -6,15 +6,15 @@ from typing import Any
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.common.errors import InputError
-from referee.common.text import nearest_key, printable
-from referee.common.validation import validated
+from referee.common.text import closest_key, printable
+from referee.common.validation import validate_model
 from referee.games.settings.values import Settings, all_keys, setting_groups, setting_keys
 
 # The settings whose value is a list.
 _LIST_KEYS = ("sandbox.read_only", "build.hosts")
 
 
-def game_named(text: str) -> str:
+def parse_game_name(text: str) -> str:
     """Return the name of the game that the user typed. Raises InputError if there is no such game."""
     game = text.strip().lower()
     if game not in GAMES:
@@ -53,7 +53,7 @@ def resolve(
     `base` holds values by key, which replace the defaults. `overrides` are `--set` arguments, which replace
     both.
     """
-    game = game_named(game)
+    game = parse_game_name(game)
     values = dict(base or {})
     values.update(parse_overrides(overrides))
     for key in values:
@@ -71,7 +71,7 @@ def _check_key(game: str, key: str) -> None:
     known_keys = all_keys()
     if key in known_keys:
         return
-    closest = nearest_key(key, known_keys)
+    closest = closest_key(key, known_keys)
     hint = f"Did you mean {closest}?" if closest else f"The settings are {', '.join(setting_keys(game))}."
     raise InputError(f'There is no setting "{printable(key, 80)}". {hint}')
 
@@ -100,7 +100,7 @@ def _validate_group(game: str, group: str, values: Mapping[str, Any]) -> Any:
     if not values_by_field:
         return group_type()
     try:
-        return validated(group_type, values_by_field, keys_by_field)
+        return validate_model(group_type, values_by_field, keys_by_field)
     except ValueError as error:
         raise InputError(f"These settings cannot be used: {error}.") from None
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from referee.games.guide import Guide
 from referee.games.spit import words
-from referee.games.spit.check_games import SPARRING
+from referee.games.spit.check_games import CHECK_GAMES
 from referee.games.spit.history import SpitHistory
 
 GUIDE = Guide(
@@ -18,7 +18,7 @@ GUIDE = Guide(
     aim="Clear your five stocks onto the centre piles, one rank up or down. The game waits for you.",
     event_text=words.event_text,
     table_lines=words.table_lines,
-    moves_with=words.moves_with,
-    sparring=SPARRING,
+    moves_for_cards=words.moves_for_cards,
+    check_games=CHECK_GAMES,
     history=SpitHistory,
 )

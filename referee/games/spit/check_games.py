@@ -6,9 +6,9 @@ from itertools import count
 
 from pitspit_sdk import spit
 from pitspit_sdk.games.machine import Move, Turn
-from referee.games.check_games import Drill, Sparring, drill_key
+from referee.games.check_games import CheckGame, CheckGamePlanner, check_game_key
 
-_DRILL_LAYOUTS = 20
+_LONG_GAME_LAYOUTS = 20
 
 
 def _kind_of(turn: spit.Turn) -> str:
@@ -23,19 +23,19 @@ def _kinds_under(rules: spit.Rules) -> dict[str, str]:
     return kinds
 
 
-def _drills(kind: str, rules: spit.Rules) -> Iterator[Drill]:
+def _games_for(kind: str, rules: spit.Rules) -> Iterator[CheckGame]:
     """Yield games that are likely to bring this kind of question."""
     for number in count():
-        key = drill_key(kind, number)
+        key = check_game_key(kind, number)
         seat = number % 2
         if kind == "one_centre":
             # Under this house rule, no game is won before a layout with one centre pile.
-            long_rules = replace(rules, max_layouts=_DRILL_LAYOUTS, win="short_layout")
+            long_rules = replace(rules, max_layouts=_LONG_GAME_LAYOUTS, win="short_layout")
             style = _always_wait if seat == 0 else _play_first
-            yield Drill(key, long_rules, seat, style)
+            yield CheckGame(key, long_rules, seat, style)
         else:
             stand_in = _wait_for_the_bot if kind == "must_move" else None
-            yield Drill(key, replace(rules, max_layouts=1), seat, _always_wait, stand_in)
+            yield CheckGame(key, replace(rules, max_layouts=1), seat, _always_wait, stand_in)
 
 
 def _larger_centre(game: spit.Game) -> int:
@@ -64,4 +64,6 @@ def _always_wait(game: spit.Game, seat: int, bot: int) -> Move:
     return spit.WAIT if spit.WAIT in game.legal(seat) else game.legal(seat)[0]
 
 
-SPARRING = Sparring(kind_of=_kind_of, kinds_under=_kinds_under, drills_for=_drills, usual_style=_play_first)
+CHECK_GAMES = CheckGamePlanner(
+    kind_of=_kind_of, kinds_under=_kinds_under, games_for=_games_for, usual_strategy=_play_first
+)

@@ -18,7 +18,7 @@ class SpitMove(RuledMove):
     """Both are None for a forfeit."""
 
 
-class FlownHistory(History[SpitMove]):
+class FlightHistory(History[SpitMove]):
     """A recorded game of Spit, in which each move has its flight. `SpitHistory` adds the sentences."""
 
     game: spit.Game

@@ -8,10 +8,10 @@ from typing import Any
 from pitspit_sdk import spit
 from pitspit_sdk.games.machine import Event, Move
 from pitspit_sdk.games.spit.game import pile
-from referee.games.as_json import plain
+from referee.games.as_json import as_json_value
 from referee.games.history import Race, Remark
 from referee.games.spit import race_words
-from referee.games.spit.flights import FlownHistory, SpitMove
+from referee.games.spit.flights import FlightHistory, SpitMove
 from referee.games.spit.races import races
 from referee.games.spit.words import event_text, row_text
 
@@ -22,7 +22,7 @@ _SPIT_TASKS = {
 }
 
 
-class SpitHistory(FlownHistory):
+class SpitHistory(FlightHistory):
     """A recorded game of Spit."""
 
     round_word = "layout"
@@ -32,7 +32,7 @@ class SpitHistory(FlownHistory):
     has_clock = True
     stamp_text = race_words.stamp_text
 
-    def picture(self, game: spit.Game, event: Event) -> dict[str, Any]:
+    def table_for_viewer(self, game: spit.Game, event: Event) -> dict[str, Any]:
         """Return the table in the same words as `saw` uses, so that a page stores those words only once."""
         table: dict[str, Any] = {f"row{seat}": row_text(game.row(seat)) for seat in (0, 1)}
         table["centres"] = _centres_text(map(pile, game.centres))
@@ -43,13 +43,13 @@ class SpitHistory(FlownHistory):
             table["counts"] = event.card_counts
         return table
 
-    def flight_picture(self, move: SpitMove) -> dict[str, Any]:
+    def flight_for_viewer(self, move: SpitMove) -> dict[str, Any]:
         flight = move.flight
         fate = move.fate
         if flight is None or fate is None:
             return {}
         return {
-            **plain(flight.move),
+            **as_json_value(flight.move),
             "asked": flight.asked_us,
             "thinking": flight.thinking_us,
             "reach": flight.reach_us,

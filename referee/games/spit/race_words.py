@@ -4,7 +4,7 @@ from pitspit_sdk import spit
 from pitspit_sdk.games.spit.flight import Fate, Flight
 from referee.common.text import duration
 from referee.games.history import Race, RuledMove
-from referee.games.spit.flights import FlownHistory, SpitMove
+from referee.games.spit.flights import FlightHistory, SpitMove
 
 _STAMP_RULE = "A move takes effect at its stamp: the game time when asked, plus thinking, plus reach."
 _PRIZES = {"pile": "the pile", "layout_end": "the race to the layout's end", "slap": "the slap"}
@@ -14,7 +14,7 @@ _RACE_RULES = {
 }
 
 
-def stamp_text(history: FlownHistory, move: SpitMove) -> str:
+def stamp_text(history: FlightHistory, move: SpitMove) -> str:
     """Explain how a move's stamp adds up, and what became of the move. Empty if it has no stamp."""
     flight = move.flight
     fate = move.fate
@@ -47,7 +47,7 @@ def _outcome_text(flight: Flight, fate: Fate) -> str:
     return "It was dropped, because a forfeit ended the game."
 
 
-def race_table(history: FlownHistory, race: Race) -> list[list[str]]:
+def race_table(history: FlightHistory, race: Race) -> list[list[str]]:
     """Return the two moves of a race side by side, as the rows of a table."""
 
     def column(move: RuledMove, role: str) -> list[str]:
@@ -72,7 +72,7 @@ def race_table(history: FlownHistory, race: Race) -> list[list[str]]:
     return [list(row) for row in rows]
 
 
-def race_verdict(history: FlownHistory, race: Race) -> str:
+def race_verdict(history: FlightHistory, race: Race) -> str:
     """Say who won a race, by how much, and what the loser would have needed."""
     winner = history.names[race.winner.seat]
     loser = history.names[race.loser.seat]

@@ -7,10 +7,10 @@ copy of the game.
 from pitspit_sdk import spit
 from pitspit_sdk.games.spit.flight import Flight
 from referee.games.history import Kind, Race, Reason
-from referee.games.spit.flights import FlownHistory, SpitMove
+from referee.games.spit.flights import FlightHistory, SpitMove
 
 
-def races(history: FlownHistory) -> list[Race]:
+def races(history: FlightHistory) -> list[Race]:
     """List a race for each move that was too late, was dropped by a rival's move, or was the later slap."""
     game = spit.Game(history.replay.key, history.game.rules)
     flights = list(history.by_flight)
@@ -27,7 +27,7 @@ def races(history: FlownHistory) -> list[Race]:
     return found
 
 
-def _race(history: FlownHistory, game: spit.Game, flights: list[Flight], index: int, last: Flight) -> Race:
+def _race(history: FlightHistory, game: spit.Game, flights: list[Flight], index: int, last: Flight) -> Race:
     """Work out the race that flight `index` lost. `last` is the rival's move that finally stopped it."""
     lost = flights[index]
     loser = history.by_flight[lost]
@@ -82,7 +82,7 @@ def _least_saving_that_wins(
     return rivals[-1], None
 
 
-def _rivals(history: FlownHistory, loser: SpitMove, lost: Flight, last: Flight) -> list[Flight]:
+def _rivals(history: FlightHistory, loser: SpitMove, lost: Flight, last: Flight) -> list[Flight]:
     """List, in order, the rival's moves that each ended a time in which the lost move could have landed.
 
     A quick rival may play several cards on one pile, and the slow card may fit again between two of them.

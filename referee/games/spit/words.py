@@ -68,7 +68,7 @@ def table_lines(turn: spit.Turn, names: Sequence[str]) -> list[str]:
     ]
 
 
-def moves_with(cards: Sequence[Card], turn: spit.Turn) -> Sequence[Move]:
+def moves_for_cards(cards: Sequence[Card], turn: spit.Turn) -> Sequence[Move]:
     """Return the legal moves of the card that a person typed. Raises IllegalMove if there is none."""
     if turn.phase == "slap":
         raise IllegalMove("Slap a pile by typing 1 or 2")

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from referee.common.files import sha256_of
 from referee.hosting import people
 from referee.hosting.contest import Contest, Refusal
-from referee.reports.pages.game_list import NUMBER
+from referee.reports.pages.game_list import NUMBER_IN_ADDRESS
 
 _MAX_FORM_BYTES = 16 * 1024
 _COOKIE_MAX_AGE_S = 180 * 24 * 3600
@@ -52,7 +52,7 @@ class RequestContext:
     def path_number(self) -> int:
         """The {number} in the request's path. Raises Refusal if it is not a number."""
         text = self.request.path_params["number"]
-        if not NUMBER.fullmatch(text):
+        if not NUMBER_IN_ADDRESS.fullmatch(text):
             raise Refusal(404, "There is no such page.")
         return int(text)
 
@@ -84,7 +84,7 @@ class Authenticator:
         token = self._token_in(request)
         if not token:
             return None
-        return people.holder_of(self._contest.database, token)
+        return people.find_token_owner(self._contest.database, token)
 
     async def authorise(self, request: Request, access: Access) -> str | None:
         """Return who sent the request, as `identify` does. Raises Refusal if they do not have this access."""

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from referee.common.errors import Error, InputError, cause_of
+from referee.common.errors import Error, InputError, describe_error
 from referee.common.files import sha256_of
 from referee.games.replay.record import GameRecord
 from referee.hosting.contest import Contest
@@ -36,7 +36,7 @@ from referee.hosting.routes.public_routes import PublicRoutes
 from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.event_pages import EventPages
-from referee.service.progress import ProgressCallback, warner
+from referee.service.progress import ProgressCallback, make_warn
 
 _PRELOAD_INTERVAL_S = 0.5
 
@@ -62,7 +62,7 @@ class _ContestServer:
         self, contest: Contest, file: ContestFile, notices: Notices, on_progress: ProgressCallback
     ) -> None:
         self._contest = contest
-        self._warn = warner(on_progress)
+        self._warn = make_warn(on_progress)
         self._view = ContestView(contest)
         self.authenticator = Authenticator(contest)
         self._upload_receiver = UploadReceiver(contest)
@@ -130,7 +130,7 @@ class _ContestServer:
             message = str(error)
         else:
             with suppress(OSError):  # The log may be on a full disk.
-                self._warn(cause_of(error))
+                self._warn(describe_error(error))
             status = 503
             message = "The server has failed, and has told the organiser. Try again later."
         if request.url.path.startswith("/api/"):

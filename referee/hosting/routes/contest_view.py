@@ -11,7 +11,7 @@ from referee.hosting.contest import Contest, ContestEvent, Refusal
 from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
 from referee.reports.pages.links import ServedLinks
-from referee.reports.pages.rendering import page
+from referee.reports.pages.rendering import render_page
 from referee.reports.pages.report import Report
 from referee.reports.server.results_watcher import HostedResultsWatcher, Snapshot
 from referee.tournament.standings.standings import Standings
@@ -30,7 +30,7 @@ class EventView:
 
 def event_links(event: ContestEvent) -> ServedLinks:
     """Return the addresses of an event's pages."""
-    return ServedLinks(f"/{event.name}/", above="/")
+    return ServedLinks(f"/{event.name}/", front_page="/")
 
 
 class ContestView:
@@ -93,7 +93,7 @@ class ContestView:
         if live:
             scripts.append("common/live.js")
         is_organiser = person == people.ORGANISER
-        html = page(
+        html = render_page(
             f"contest/{template}.html",
             scripts,
             is_served=True,

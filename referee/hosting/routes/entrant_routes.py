@@ -16,7 +16,7 @@ from referee.hosting.deadline import stored_deadline
 from referee.hosting.routes.authentication import RequestContext, http_status
 from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.uploads import Upload
-from referee.reports.pages.game_list import NUMBER
+from referee.reports.pages.game_list import NUMBER_IN_ADDRESS
 from referee.reports.replays.bot_output import logs_of
 
 _MAX_LOGS_LISTED = 200
@@ -43,7 +43,7 @@ class EntrantRoutes:
             games_by_upload=uploads.games_by_upload(self._contest),
             upload_refusal=receiving.why_cannot_upload(self._contest, context.entrant, time.time()),
             events=self._view.event_views(),
-            appeals=appeals.appeals(self._database, context.entrant),
+            appeals=appeals.list_appeals(self._database, context.entrant),
         )
 
     def me_api(self, context: RequestContext) -> Response:
@@ -73,7 +73,7 @@ class EntrantRoutes:
 
     def upload_details(self, upload: Upload) -> dict[str, Any]:
         """Return the JSON object for an upload, with its place in the queue and its check."""
-        report, log = uploads.check_of(self._database, upload)
+        report, log = uploads.stored_check(self._database, upload)
         check = None
         if report is not None:
             check = {"passed": report.passed, **asdict(report)}
@@ -83,7 +83,7 @@ class EntrantRoutes:
     def upload_page(self, context: RequestContext) -> Response:
         """Show an upload, and the result of its check."""
         upload = self._requested_upload(context)
-        report, log = uploads.check_of(self._database, upload)
+        report, log = uploads.stored_check(self._database, upload)
         games_by_upload = uploads.games_by_upload(self._contest)
         versions_in_play = []
         for version in uploads.uploads_of(self._database, upload.entrant):
@@ -109,7 +109,7 @@ class EntrantRoutes:
         """Store the appeal in the form."""
         event = self._view.find_event(context.form.get("event", ""))
         game = context.form.get("game", "").strip()
-        if not NUMBER.fullmatch(game):
+        if not NUMBER_IN_ADDRESS.fullmatch(game):
             raise InputError("Give the game's number. You can find it in the list of games.")
         text = context.form.get("text", "")
         standings = self._view.standings(event)

@@ -38,12 +38,12 @@ class OrganiserRoutes:
         for name in entrants:
             upload = latest_uploads.get(name)
             if upload is not None and upload.status == "failed":
-                report, _ = uploads.check_of(database, upload)
+                report, _ = uploads.stored_check(database, upload)
                 failed_checks.append((upload, report))
         typed_reasons = {}
         if form_error is not None:
             typed_reasons[context.path_number] = context.form.get("reason", "")
-        all_appeals = appeals.appeals(database)
+        all_appeals = appeals.list_appeals(database)
         return self._view.render(
             "organiser",
             context.person,

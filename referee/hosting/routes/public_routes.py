@@ -58,7 +58,7 @@ class PublicRoutes:
         """Sign the browser in, and send it to that person's page. The form may hold a whole sign-in link."""
         token_or_link = context.form.get("token", "").strip()
         token = token_or_link.rpartition("#")[2]
-        person = people.holder_of(self._contest.database, token)
+        person = people.find_token_owner(self._contest.database, token)
         if person is None:
             raise Refusal(
                 401, "That token is not known here, or has been replaced. Ask the organiser for a new one."
@@ -96,7 +96,7 @@ def _contest_result(events: Sequence[EventView]) -> _ContestResult:
     champions = overall.champions(rows)
     disqualifications = []
     for view in events:
-        for disqualification in view.report.standings.record.out.values():
+        for disqualification in view.report.standings.record.disqualified.values():
             if view.event in finals or disqualification.bot in champions:
                 disqualifications.append((view.event, disqualification))
     return _ContestResult(overall.champion_text(rows), doubts, disqualifications)

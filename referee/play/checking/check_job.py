@@ -41,7 +41,7 @@ class CheckJob(Job):
     """Checks one built bot in each of `games` that it plays. If there is only one, the bot must play it."""
 
     games: tuple[Settings, ...]
-    promised: bool
+    lists_games: bool
     """Whether its bot.toml lists its games. If so, the bot must play every game that is listed."""
 
     async def run(self, table: Table, report: OnResult) -> None:
@@ -51,7 +51,7 @@ class CheckJob(Job):
         if entry.is_guest:
             await check.check_bot_started_by_hand(self.games)
         else:
-            await check.check_built_bot(self.games, lists_games=self.promised)
+            await check.check_built_bot(self.games, lists_games=self.lists_games)
         report(check.report)
 
 
@@ -83,7 +83,7 @@ class _BotCheck:
         player = self._table.guests.player(self._entry, required_game, self._table.config.unclocked)
         assert isinstance(player, RemotePlayer)
         try:
-            greeting = await player.greet(1, _first_game_start(games[0]))
+            greeting = await player.start_bot(1, _first_game_start(games[0]))
             failure = greeting.failure
             games_to_check = [settings for settings in games if settings.game in player.games]
             if not games_to_check:
@@ -110,11 +110,11 @@ class _BotCheck:
         If the game is neither required nor listed in bot.toml, the bot may leave it out of its greeting.
         The report then has no steps for that game.
         """
-        log = self._table.log(self._entry.name, settings.game)
-        player = self._table.under(settings=settings).player(self._entry, settings.game)
+        log = self._table.log_path(self._entry.name, settings.game)
+        player = self._table.with_config(settings=settings).player(self._entry, settings.game)
         assert isinstance(player, RemotePlayer)
         try:
-            greeting = await player.greet(self._last_game_id + 1, _first_game_start(settings))
+            greeting = await player.start_bot(self._last_game_id + 1, _first_game_start(settings))
             plays_only_other_games = bool(player.games) and settings.game not in player.games
             if plays_only_other_games and not is_required and not lists_games:
                 return
@@ -137,7 +137,7 @@ class _BotCheck:
             if step.status == "fail":
                 step.log = log_tail(log)
                 if recorder.was_silent or never_greeted:
-                    step.detail = f"{step.detail} {player.advice}".strip()
+                    step.detail = f"{step.detail} {player.no_reply_hint}".strip()
 
     def _is_python_bot_that_never_connected(self, failure: Failure) -> bool:
         """Return whether this is a Python bot that ran to its end without sending anything."""
@@ -149,12 +149,12 @@ class _BotCheck:
         """Play drills until there are no more, or until the bot's first fault."""
         settings = recorder.settings
         clock_is_off = self._table.config.unclocked
-        for drill in recorder.sparring.drills(settings.rules, recorder.kinds_answered):
-            seats_without_clock = [drill.seat] if clock_is_off else []
-            umpire = Umpire(drill.key, drill.rules, settings.time, seats_without_clock)
-            checked_player = CheckedPlayer(player, drill)
-            players: list[Player] = [ScriptedOpponent(umpire.game, drill)] * umpire.game.seats
-            players[drill.seat] = checked_player
+        for check_game in recorder.check_games.plan_games(settings.rules, recorder.kinds_answered):
+            seats_without_clock = [check_game.seat] if clock_is_off else []
+            umpire = Umpire(check_game.key, check_game.rules, settings.time, seats_without_clock)
+            checked_player = CheckedPlayer(player, check_game)
+            players: list[Player] = [ScriptedOpponent(umpire.game, check_game)] * umpire.game.seats
+            players[check_game.seat] = checked_player
             self._last_game_id += 1
             try:
                 await play_game(umpire, players, self._last_game_id)
@@ -171,6 +171,6 @@ class _BotCheck:
 
 def _first_game_start(settings: Settings) -> GameStart:
     """Return the message that starts the first drill."""
-    drills = GUIDES[settings.game].sparring.drills(settings.rules, set())
-    drill = next(drills)
-    return Umpire(drill.key, drill.rules, settings.time).start_notice(drill.seat)
+    plan_games = GUIDES[settings.game].check_games.plan_games(settings.rules, set())
+    check_game = next(plan_games)
+    return Umpire(check_game.key, check_game.rules, settings.time).start_notice(check_game.seat)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pitspit_sdk.games.machine import Event, Turn
 from pitspit_sdk.protocol.messages import Fault, GameEnd, GameStart
-from referee.games.check_games import Drill
+from referee.games.check_games import CheckGame
 from referee.games.replay.record import RunMode
 from referee.games.rulings.records import Question, Reply
 from referee.play.table.player import Player
@@ -20,16 +20,16 @@ class ScriptedOpponent(Player):
 
     mode = RunMode.IN_PROCESS
 
-    def __init__(self, game: Any, drill: Drill) -> None:
+    def __init__(self, game: Any, check_game: CheckGame) -> None:
         self._game = game
-        self._drill = drill
+        self._drill = check_game
 
     async def ask(self, question: Question) -> Reply:
         """Return the move that the drill chooses for this seat."""
         move = self._drill.style(self._game, question.turn.seat, self._drill.seat)
         return Reply(move)
 
-    def tell(self, fault: Fault) -> None:
+    def notify_fault(self, fault: Fault) -> None:
         """Raise AssertionError, because a fault here is a bug in the drill."""
         raise AssertionError(f"a scripted opponent broke the rules: {fault}")
 
@@ -41,12 +41,12 @@ class CheckedPlayer(Player):
     are numbered without gaps, so it sees a game that could have happened.
     """
 
-    def __init__(self, player: Player, drill: Drill) -> None:
+    def __init__(self, player: Player, check_game: CheckGame) -> None:
         self.mode = player.mode
         self.answers: list[tuple[Turn, Reply]] = []
         """Each turn that the bot was asked about, with its reply."""
         self._player = player
-        self._move_for_bot = drill.stand_in
+        self._move_for_bot = check_game.stand_in
         self._unseen_game_events: tuple[Event, ...] = ()
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
@@ -67,18 +67,18 @@ class CheckedPlayer(Player):
         self.answers.append((turn, reply))
         return reply
 
-    def tell(self, fault: Fault) -> None:
+    def notify_fault(self, fault: Fault) -> None:
         """Pass a ruling on to the bot, and raise GameStopped if it is about an answer."""
         if not fault.question_id:  # this notice is about stray messages, which do not fail a check
-            self._player.tell(fault)
+            self._player.notify_fault(fault)
             return
-        self._player.tell(replace(fault, question_id=len(self.answers)))
+        self._player.notify_fault(replace(fault, question_id=len(self.answers)))
         raise GameStopped
 
     def end(self, end: GameEnd) -> None:
         """Tell the bot how the game ended, with any game events that it has not seen."""
         self._player.end(replace(end, events=self._unseen_game_events + end.events))
 
-    async def dismiss(self) -> None:
+    async def stop_after_forfeit(self) -> None:
         """Raise GameStopped, because the bot has forfeited."""
         raise GameStopped

@@ -48,7 +48,7 @@ class CheckStep:
 
 
 @dataclass(frozen=True)
-class Thinking:
+class ThinkingStats:
     """How long a bot took to answer in Pits or in Spit, beside the limits."""
 
     game: str
@@ -75,7 +75,7 @@ class CheckReport:
     author: str = ""
     sha256: str = ""
     steps: list[CheckStep] = field(default_factory=list)
-    thinking: list[Thinking] = field(default_factory=list)
+    thinking: list[ThinkingStats] = field(default_factory=list)
 
     def joined(self, other: "CheckReport") -> "CheckReport":
         """Return this report combined with the same bot's report for another event.
@@ -99,12 +99,12 @@ class CheckReport:
         return all(step.status in ("pass", "skipped") for step in self.steps)
 
 
-def thinking_stats(times_us: Sequence[int], settings: Settings) -> Thinking:
+def thinking_stats(times_us: Sequence[int], settings: Settings) -> ThinkingStats:
     """Summarise the times that a bot took to answer. There must be at least one."""
     times_ms = sorted(time / 1000 for time in times_us)
     limits = settings.time
     free_ms = GUIDES[settings.game].free_ms(settings.rules)
-    return Thinking(
+    return ThinkingStats(
         game=settings.game,
         answers=len(times_ms),
         p50_ms=_percentile(times_ms, 50),
@@ -129,7 +129,7 @@ def question_text(game: str, turn: Turn) -> str:
     """Describe a question as a human player would see it: the latest game events, the table, the moves."""
     guide = GUIDES[game]
     names = seat_names(game, turn.seat)
-    lines = [guide.narrate(game_event, names) for game_event in turn.events[-_MAX_GAME_EVENTS_SHOWN:]]
+    lines = [guide.describe_event(game_event, names) for game_event in turn.events[-_MAX_GAME_EVENTS_SHOWN:]]
     lines += guide.table_lines(turn, names)
     moves = "; ".join(str(move) for move in turn.legal[:_MAX_MOVES_SHOWN])
     if len(turn.legal) > _MAX_MOVES_SHOWN:
@@ -138,7 +138,7 @@ def question_text(game: str, turn: Turn) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def unbuilt(left_out: LeftOut, entry: Entry | None, games: Sequence[Settings]) -> CheckReport:
+def failed_build_report(left_out: LeftOut, entry: Entry | None, games: Sequence[Settings]) -> CheckReport:
     """Return the report for a bot that could not be built. `entry` is None if its files could not be read."""
     build_step = CheckStep(BUILDS, game=None, status="fail", detail=left_out.reason)
     report = CheckReport(left_out.name, steps=[build_step])

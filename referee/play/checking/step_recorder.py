@@ -35,7 +35,7 @@ class StepRecorder:
 
     def __init__(self, settings: Settings, report: CheckReport) -> None:
         self.settings = settings
-        self.sparring = GUIDES[settings.game].sparring
+        self.check_games = GUIDES[settings.game].check_games
         self.steps = {name: CheckStep(name, settings.game) for name in GAME_STEPS}
         self.kinds_answered: set[str] = set()
         """The kinds of question that the bot has answered without a fault."""
@@ -72,7 +72,7 @@ class StepRecorder:
         """Record a drill that the bot finished without a fault."""
         self._games_finished += 1
         for turn, reply in player.answers:
-            self.kinds_answered.add(self.sparring.kind_of(turn))
+            self.kinds_answered.add(self.check_games.kind_of(turn))
             self.times_us.append(reply.charged_us)
             self._stray_messages += reply.strays
         detail = f"{counted(self._games_finished, 'game')}, {counted(len(self.times_us), 'question')}"
@@ -85,7 +85,7 @@ class StepRecorder:
     def record_all_drills_finished(self, clock_is_off: bool) -> None:
         """Record that the bot finished every drill without a fault."""
         self.finished_all_drills = True
-        descriptions = self.sparring.kinds_under(self.settings.rules)
+        descriptions = self.check_games.kinds_under(self.settings.rules)
         detail = ", ".join(kind.replace("_", " ") for kind in descriptions if kind in self.kinds_answered)
         for kind, description in descriptions.items():
             # The step still passes, because a bot is not to blame for a question that it was never asked.
@@ -101,7 +101,7 @@ class StepRecorder:
         """Record the fault that stopped a drill, in the step that explains it best."""
         incident = umpire.incidents[-1]
         self.times_us += [reply.charged_us for _, reply in player.answers]
-        self.kinds_answered.update(self.sparring.kind_of(turn) for turn, _ in player.answers[:-1])
+        self.kinds_answered.update(self.check_games.kind_of(turn) for turn, _ in player.answers[:-1])
 
         kind = None
         question = None
@@ -109,10 +109,10 @@ class StepRecorder:
         when = "before the first question"
         if player.answers:
             turn, reply = player.answers[-1]
-            kind = self.sparring.kind_of(turn)
+            kind = self.check_games.kind_of(turn)
             question = question_text(self.settings.game, turn)
             move = reply.move
-            when = f"at {self.sparring.kinds_under(umpire.game.rules)[kind]}"
+            when = f"at {self.check_games.kinds_under(umpire.game.rules)[kind]}"
         if incident.cause in _LATE_CAUSES:
             self.was_silent = move is None
 

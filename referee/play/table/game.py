@@ -32,9 +32,9 @@ async def play_game(
         else:
             reply = await player.begin(game_id, umpire.start_notice(seat))
         if reply.failure is not None:
-            umpire.rule_out(seat, reply)
+            umpire.forfeit_before_play(seat, reply)
             forfeited_seats.add(seat)
-            await player.dismiss()
+            await player.stop_after_forfeit()
         elif reply.strays:
             early_strays[seat] = reply.strays
 
@@ -47,10 +47,10 @@ async def play_game(
         ruled_reply = umpire.rule(seat, reply)
         if ruled_reply.cause is not None or reply.strays:
             for notice in umpire.fault_notices(ruled_reply):
-                player.tell(notice)
+                player.notify_fault(notice)
             if ruled_reply.ruling is Ruling.FORFEIT:
                 forfeited_seats.add(seat)
-                await player.dismiss()
+                await player.stop_after_forfeit()
 
     for seat, player in enumerate(players):
         if seat not in forfeited_seats:

@@ -64,7 +64,7 @@ class HumanPlayer(Player):
             if move is not None:
                 return Reply(move)
 
-    def tell(self, fault: Fault) -> None:
+    def notify_fault(self, fault: Fault) -> None:
         _show(str(fault))
 
     def end(self, end: GameEnd) -> None:
@@ -80,14 +80,14 @@ class HumanPlayer(Player):
         guide = self._guide
         self._show_game_events(turn.events)
         _show("", *guide.table_lines(turn, self._seat_names))
-        shown_moves = guide.worth_showing(turn.legal)
+        shown_moves = guide.moves_to_show(turn.legal)
         _show_moves(guide, turn, shown_moves)
         hidden_count = len(turn.legal) - len(shown_moves)
         if hidden_count:
             _show(f"  ... and {hidden_count:,} more. Type the cards to play, or type all to list every move.")
 
     def _show_game_events(self, game_events: Iterable[Event]) -> None:
-        lines = [self._guide.narrate(game_event, self._seat_names) for game_event in game_events]
+        lines = [self._guide.describe_event(game_event, self._seat_names) for game_event in game_events]
         _show("", *lines)
 
 
@@ -188,4 +188,4 @@ def _matching_moves(guide: Guide, line: str, turn: Turn) -> Sequence[Move]:
     has_repeats = len(set(cards)) < len(cards)
     if not cards or has_repeats:
         raise IllegalMove("Type one or more cards, and do not type the same card twice")
-    return guide.moves_with(cards, turn)
+    return guide.moves_for_cards(cards, turn)

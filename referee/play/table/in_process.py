@@ -4,7 +4,7 @@ A script expects to have some things to itself: its working folder, arguments, m
 logging. So each bot has an `_InterpreterState` that holds them. Before a bot's code is called, its state is
 swapped into the interpreter. It stays there until another bot is called, or a bot is stopped.
 
-docs/guides/writing-a-bot.md lists what bots still share.
+docs/reference/sandbox.md lists what bots still share.
 """
 
 import io
@@ -23,7 +23,7 @@ from pitspit_sdk.protocol.messages import GameStart
 from referee.bots.runtime.log import CappedLog, LogFollower
 from referee.bots.runtime.process_start import ProcessPlan
 from referee.bots.runtime.program import Program
-from referee.bots.runtime.python_host import hides_a_module
+from referee.bots.runtime.python_host import shadows_a_module
 from referee.games.rulings.records import Question, Reply
 from referee.play.table.instance import InstancePlayer
 
@@ -131,8 +131,8 @@ def _import_path(program: Program) -> list[str]:
     """Return the bot's `sys.path`. Its folder comes first, unless its script would then shadow a module."""
     assert program.script is not None and program.run.script is not None
     script_folder = str(program.script.parent)
-    package_folders = [str(folder) for folder in program.slot.glob("env/lib/python*/site-packages")]
-    if hides_a_module(program.run.script):
+    package_folders = [str(folder) for folder in program.build_folder.glob("env/lib/python*/site-packages")]
+    if shadows_a_module(program.run.script):
         return [*package_folders, *sys.path, script_folder]
     return [script_folder, *package_folders, *sys.path]
 
@@ -167,7 +167,7 @@ class ScriptPlayer(InstancePlayer):
         self._add_prints(reply)
         return reply
 
-    async def dismiss(self) -> None:
+    async def stop_after_forfeit(self) -> None:
         self._activate(None)
         if self._failure is not None:
             self._log.write_notice(_IN_PROCESS_NOTICE)

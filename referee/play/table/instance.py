@@ -13,7 +13,7 @@ from typing import Any
 
 from pitspit_sdk import Bot
 from pitspit_sdk.games.machine import Move, Turn
-from pitspit_sdk.protocol.calling import begin, decide, games_of, take_note
+from pitspit_sdk.protocol.calling import begin, decide, games_played_by, take_note
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from pitspit_sdk.protocol.moves import move_message, read_move
 from referee.games.replay.record import RunMode
@@ -38,7 +38,7 @@ class InstancePlayer(Player):
         if self._failure is None:
             if self._bot is None:
                 self._failure = Failure(Cause.CRASH, "ended without a call of run")
-            elif start.game not in games_of(self._bot):
+            elif start.game not in games_played_by(self._bot):
                 return Reply(failure=Failure(Cause.BAD_GREETING, f"does not play {start.game}"))
             else:
                 self._call_bot(begin, self._bot, replace(start, params=dict(self.params)))
@@ -62,7 +62,7 @@ class InstancePlayer(Player):
         # This runs for every move, and positional arguments are faster.
         return Reply(move, self._failure, measured_us, charged_us, note=note)
 
-    def tell(self, fault: Fault) -> None:
+    def notify_fault(self, fault: Fault) -> None:
         if self._bot is not None:
             self._call_bot(self._bot.on_fault, fault)
 
@@ -70,7 +70,7 @@ class InstancePlayer(Player):
         if self._bot is not None:
             self._call_bot(self._bot.on_game_end, end)
 
-    async def dismiss(self) -> None:
+    async def stop_after_forfeit(self) -> None:
         self._failure = None
 
     def _choose_move(self, turn: Turn) -> Move:

@@ -28,15 +28,15 @@ class Player:
         """Ask for a move, and return the reply with the time that it took."""
         raise NotImplementedError
 
-    def tell(self, fault: Fault) -> None:
+    def notify_fault(self, fault: Fault) -> None:
         """Tell the player about a ruling against it."""
 
     def end(self, end: GameEnd) -> None:
         """Tell the player how the game ended."""
 
-    async def dismiss(self) -> None:
+    async def stop_after_forfeit(self) -> None:
         """Stop the player after a forfeit. It is started again for its next game."""
 
     async def close(self, gently: bool = True) -> None:
         """Stop the player for good. With `gently`, it first gets a moment to exit by itself."""
-        await self.dismiss()
+        await self.stop_after_forfeit()

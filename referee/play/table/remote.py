@@ -72,21 +72,21 @@ class RemotePlayer(Player):
         self._connection: Connection | None = None
         self._last_transport: Transport | None = None
         self._is_game_announced = False
-        """Whether `greet` has already announced the next game, so that `begin` must not do it again."""
+        """Whether `start_bot` has already announced the next game, so that `begin` must not do it again."""
 
     @property
     def games(self) -> tuple[str, ...]:
-        """After `greet`, the games that the bot says it plays, even if it was refused for lacking ours."""
+        """The games that a started bot says it plays, even if it was refused for lacking ours."""
         return self._current_connection().transport.games
 
     @property
-    def advice(self) -> str:
+    def no_reply_hint(self) -> str:
         """After `close`, a sentence about why the bot may not have replied, or "" if there is no clue."""
         if self._last_transport is None:
             return ""
         return self._last_transport.no_reply_hint()
 
-    async def greet(self, game_id: int, start: GameStart) -> Reply:
+    async def start_bot(self, game_id: int, start: GameStart) -> Reply:
         """Start the bot, and wait for its greeting.
 
         This may also announce the game, so the bot's next game must be the one that is given here.
@@ -105,11 +105,11 @@ class RemotePlayer(Player):
             return reply
         # Whatever went wrong while it was in the pool is not part of this game, so use a new process.
         await self.close(gently=False)
-        return await self.greet(game_id, start)
+        return await self.start_bot(game_id, start)
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
         if self._connection is None:
-            reply = await self.greet(game_id, start)
+            reply = await self.start_bot(game_id, start)
         else:
             reply = Reply()
             await self._connection.begin_game(self.replay_name)
@@ -123,10 +123,10 @@ class RemotePlayer(Player):
         connection = self._current_connection()
         encoded = connection.transport.encoder.question(connection.game_id, question.number, question.turn)
         return await self._send_and_wait(
-            encoded, "answer", question.patience_us, question.strays_allowed, question
+            encoded, "answer", question.timeout_us, question.strays_allowed, question
         )
 
-    def tell(self, fault: Fault) -> None:
+    def notify_fault(self, fault: Fault) -> None:
         connection = self._current_connection()
         encoded = connection.transport.encoder.fault(connection.game_id, fault)
         connection.transport.send(encoded)
@@ -145,7 +145,7 @@ class RemotePlayer(Player):
         self._connection = None
         return was_connected
 
-    async def dismiss(self) -> None:
+    async def stop_after_forfeit(self) -> None:
         await self.close(gently=self.mode is RunMode.EXTERNAL)
 
     async def close(self, gently: bool = True) -> None:
@@ -196,7 +196,7 @@ class RemotePlayer(Player):
         self,
         encoded: bytes | None,
         reply_kind: str,
-        patience_us: int | None,
+        timeout_us: int | None,
         strays_allowed: int,
         question: Question | None = None,
     ) -> Reply:
@@ -213,7 +213,7 @@ class RemotePlayer(Player):
         question_id = 0 if question is None else question.number
 
         connection.begin_turn()
-        stopwatch = Stopwatch(self._clock, patience_us, connection.delay_caused_by_bot_s)
+        stopwatch = Stopwatch(self._clock, timeout_us, connection.delay_caused_by_bot_s)
         if encoded is not None:
             transport.send(encoded)
 

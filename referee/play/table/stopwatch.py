@@ -28,15 +28,15 @@ class Stopwatch:
     """Times one wait for a bot. It starts when it is created."""
 
     def __init__(
-        self, clock: Clock, patience_us: int | None, delay_caused_by_bot_s: Callable[[float], float]
+        self, clock: Clock, timeout_us: int | None, delay_caused_by_bot_s: Callable[[float], float]
     ) -> None:
-        """Start timing a wait that may last `patience_us` of charged time, or for ever if that is None.
+        """Start timing a wait that may last `timeout_us` of charged time, or for ever if that is None.
 
         `delay_caused_by_bot_s` takes a step's length, and returns how much of its overrun the bot caused.
         """
         self._clock = clock
         self._delay_caused_by_bot_s = delay_caused_by_bot_s
-        self._patience_us = patience_us
+        self._patience_us = timeout_us
         now = clock()
         self._started_at = now
         self._last_step_ended_at = now

@@ -15,7 +15,7 @@ from referee.bots.runtime.process_pool import BotProcessPool
 from referee.bots.runtime.process_start import ProcessPlan
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import RunConfig, log_path
-from referee.common.errors import ungrouped
+from referee.common.errors import unwrap_exception_group
 from referee.games.replay.record import RunMode
 from referee.play.table.human import HumanPlayer
 from referee.play.table.in_process import ScriptPlayer
@@ -72,7 +72,7 @@ class Table:
     config: RunConfig
     programs: Mapping[str, Program]
     """The built bots, by the entry's name. Guests have none."""
-    watch: ProcessMonitor
+    monitor: ProcessMonitor
     guests: Guests | None = None
     """This is set only in the caller's process. A bot's script must never be loaded into that process."""
     pool: BotProcessPool | None = None
@@ -81,26 +81,26 @@ class Table:
         """Return a player for this entry. The caller must close it, unless it is a guest.
 
         The bot does not start until its first game. If `keys` holds the keys of all the deals that it will
-        play, it may get a process from the pool, and `keep` can put that process back.
+        play, it may get a process from the pool, and `return_to_pool` can put that process back.
         """
         config = self.config
         if self.guests is not None and entry.is_guest:
             return self.guests.player(entry, config.settings.game, config.unclocked)
 
         program = self.programs[entry.name]
-        log = self.log(entry.name, job)
+        log = self.log_path(entry.name, job)
         log.parent.mkdir(parents=True, exist_ok=True)
         plan = ProcessPlan(program, replace(config, sandbox=program.sandboxed), log)
         is_in_worker = self.guests is None
         player: Player
-        if is_in_worker and config.trusts(entry) and program.uses_the_sdk:
+        if is_in_worker and config.allows_in_process(entry) and program.uses_the_sdk:
             player = ScriptPlayer(plan)
         else:
             player = self._process_player(entry.name, plan, keys)
         player.params = entry.params
         return player
 
-    async def keep(self, players: Mapping[str, Player]) -> None:
+    async def return_to_pool(self, players: Mapping[str, Player]) -> None:
         """Put these players' processes in the pool, if there is one, to wait for another batch.
 
         Closing the players afterwards does not affect those processes.
@@ -115,11 +115,11 @@ class Table:
                     names.append(name)
         await self.pool.take_back(names)
 
-    def log(self, bot: str, job: str) -> Path:
+    def log_path(self, bot: str, job: str) -> Path:
         """Return the path of a bot's log for one job."""
         return log_path(self.config.logs, bot, job)
 
-    def under(self, **changes: Any) -> Self:
+    def with_config(self, **changes: Any) -> Self:
         """Return a copy of this table, with these fields of its `RunConfig` changed."""
         return replace(self, config=replace(self.config, **changes))
 
@@ -130,7 +130,7 @@ class Table:
             current_plan = replace(plan, replay_name=player.replay_name)
             if self.pool is not None and keys is not None:
                 return await self.pool.connect(name, current_plan, keys)
-            return await ProcessConnection.open(current_plan, self.watch)
+            return await ProcessConnection.open(current_plan, self.monitor)
 
         mode = RunMode.SANDBOXED if plan.program.sandboxed else RunMode.UNSANDBOXED
         player = RemotePlayer(connect, mode, self.config.unclocked)
@@ -139,7 +139,7 @@ class Table:
 
 async def close_all(players: Iterable[Player], gently: bool) -> None:
     """Close these players, all at the same time."""
-    with ungrouped():
+    with unwrap_exception_group():
         async with trio.open_nursery() as nursery:
             for player in players:
                 nursery.start_soon(player.close, gently)

@@ -11,7 +11,7 @@ from pitspit_sdk.games import chance
 from referee.bots.runtime.log import log_tail
 from referee.common.text import counted
 from referee.games.replay.file import encode
-from referee.games.replay.notes import notes_of, prints_of
+from referee.games.replay.notes import notes_by_move, prints_by_move
 from referee.games.replay.record import GameRecord, Load, RunMode, Seat
 from referee.games.replay.summary import GameSummary, summarise
 from referee.games.rulings.umpire import Umpire
@@ -23,7 +23,7 @@ from referee.tournament.record.schedule import Fixture, is_withdrawn
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedGame:
     """A game that has been played. A batch gives one of these as the result of each game."""
 
     replay: bytes
@@ -48,17 +48,17 @@ class Batch(Job):
     """The games that are still to be played."""
     forfeiters: Mapping[int, Collection[str]] = field(default_factory=dict)
     """The bots that forfeited each game so far. The key is the `game_id`, which counts up within a batch."""
-    has_sequels: bool = True
+    keeps_processes: bool = True
     """Whether the bots' processes are kept for later batches. If not, they exit, so their logs are whole."""
 
     def __str__(self) -> str:
         return counted(len(self.fixtures), "game")
 
-    def remaining_after(self, result: Played) -> "Batch | None":
+    def remaining_after(self, result: PlayedGame) -> "Batch | None":
         remaining = self.without(result.summary)
         return remaining if remaining.fixtures else None
 
-    def may_blame_a_bot(self, result: Played) -> bool:
+    def may_blame_a_bot(self, result: PlayedGame) -> bool:
         return bool(result.log_tails)
 
     def without(self, summary: GameSummary) -> "Batch":
@@ -70,7 +70,7 @@ class Batch(Job):
 
     async def run(self, table: Table, on_result: OnResult) -> None:
         deal_keys = None
-        if self.has_sequels:
+        if self.keeps_processes:
             deal_keys = {fixture.key for fixture in self.fixtures}
         players = {entry.name: table.player(entry, self.name, deal_keys) for entry in self.entries}
         remaining: Batch | None = self
@@ -82,23 +82,23 @@ class Batch(Job):
                 remaining = remaining.remaining_after(played)
                 # What a bot prints at the end of a game belongs to that game, so wait for it.
                 if is_first_game or remaining is None or self._has_any_log(table):
-                    await table.watch.settle()
+                    await table.monitor.wait_until_bots_are_idle()
                 await trio.lowlevel.checkpoint()
-            if self.has_sequels:
-                await table.keep(players)
+            if self.keeps_processes:
+                await table.return_to_pool(players)
         finally:
             players_to_close = [players[entry.name] for entry in self.entries if not entry.is_guest]
             await close_all(players_to_close, gently=remaining is None)
 
     def _has_any_log(self, table: Table) -> bool:
         """Return whether any bot has printed something in this batch."""
-        return any(table.log(entry.name, self.name).exists() for entry in self.entries)
+        return any(table.log_path(entry.name, self.name).exists() for entry in self.entries)
 
     def _is_withdrawn(self, bot: str, fixture: Fixture) -> bool:
         """Return whether this bot forfeits this game without playing, because of its earlier forfeits."""
         return is_withdrawn(bot, fixture, self.forfeiters)
 
-    async def _play_next_game(self, table: Table, players: Mapping[str, Player]) -> Played:
+    async def _play_next_game(self, table: Table, players: Mapping[str, Player]) -> PlayedGame:
         """Play the first of the fixtures."""
         fixture = self.fixtures[0]
         settings = table.config.settings
@@ -111,7 +111,7 @@ class Batch(Job):
             player.replay_name = fixture.replay_name
 
         started_at = time.monotonic()
-        foreign_cpu_before_s = table.watch.foreign_cpu_s()
+        foreign_cpu_before_s = table.monitor.other_work_cpu_s()
         await play_game(umpire, seated_players, fixture.game_id, withdrawn)
         load = _load_since(table, started_at, foreign_cpu_before_s)
 
@@ -120,11 +120,11 @@ class Batch(Job):
             limits=settings.time,
             resources=settings.limits,
             commitment=self.commitment,
-            place=fixture.place,
+            position=fixture.place,
             seats=seats,
             key=fixture.key,
             game_id=fixture.game_id,
-            entries=umpire.entries,
+            moves=umpire.moves,
             scores=umpire.result.scores,
             places=umpire.result.places,
             load=load,
@@ -133,13 +133,13 @@ class Batch(Job):
         log_tails = {}
         for name in summary.forfeiters:
             if not self._is_withdrawn(name, fixture):
-                log_tails[name] = log_tail(table.log(name, self.name))
-        return Played(
+                log_tails[name] = log_tail(table.log_path(name, self.name))
+        return PlayedGame(
             replay=encode(record),
             summary=summary,
             log_tails=log_tails,
-            notes=notes_of(umpire.entries),
-            prints=prints_of(umpire.entries),
+            notes=notes_by_move(umpire.moves),
+            prints=prints_by_move(umpire.moves),
         )
 
     def _seats(self, fixture: Fixture, table: Table, players: Mapping[str, Player]) -> tuple[Seat, ...]:
@@ -165,11 +165,11 @@ class Batch(Job):
 def _load_since(table: Table, started_at: float, foreign_cpu_before_s: float) -> Load:
     """Measure how busy the machine was during a game, and how much time other programs took from it."""
     elapsed_s = time.monotonic() - started_at
-    foreign_cpu_s = max(0.0, table.watch.foreign_cpu_s() - foreign_cpu_before_s)
-    starved_s = min(elapsed_s, foreign_cpu_s)
+    other_work_cpu_s = max(0.0, table.monitor.other_work_cpu_s() - foreign_cpu_before_s)
+    starved_s = min(elapsed_s, other_work_cpu_s)
     return Load(
         load_average=os.getloadavg()[0],
-        cores=table.watch.cores_available,
+        cores=table.monitor.cores_available,
         elapsed_us=int(elapsed_s * 1e6),
         starved_us=int(starved_s * 1e6),
     )

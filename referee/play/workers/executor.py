@@ -7,7 +7,7 @@ import trio
 
 from referee.bots.packages.entry import Entry, LeftOut
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import MachineError, ungrouped
+from referee.common.errors import MachineError, unwrap_exception_group
 from referee.play.workers.job import Job, OnResult
 
 Warn = Callable[[str], None]
@@ -29,7 +29,7 @@ class Executor(Protocol):
     max_jobs: int
     """How many jobs it runs at once."""
 
-    async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
+    async def prepare_bot(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the bot on every machine where it may play. With `check_startup`, also check that it starts.
 
         Returns why the bot cannot play, or None if it can.
@@ -75,7 +75,7 @@ async def dispatch(
                 if not is_wanted(job):
                     scope.cancel()
 
-    with ungrouped():
+    with unwrap_exception_group():
         async with trio.open_nursery() as background:
             background.start_soon(cancel_unwanted_jobs)
             async with trio.open_nursery() as nursery:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import InputError, as_our_errors
+from referee.common.errors import InputError, convert_os_errors
 from referee.games.settings.values import Settings
 from referee.play.table.table import Table
 from referee.play.workers.executor import Warn, dispatch
@@ -21,7 +21,7 @@ class _FunctionJob(Job):
 
     async def run(self, table: Table, on_result: OnResult) -> None:
         try:
-            with as_our_errors():
+            with convert_os_errors():
                 on_result(self.function())
         except InputError as error:
             # A job that raises is run again, and that would not fix the input.

@@ -57,10 +57,10 @@ class StartupCheck(Job):
         # No game follows the greeting, so the seat and the seed do not matter.
         game_start = GameStart(settings.game, 0, 0, settings.rules, settings.time)
         try:
-            greeting = await player.greet(1, game_start)
+            greeting = await player.start_bot(1, game_start)
         finally:
             await player.close(gently=False)
-        log = table.log(entry.name, _STARTUP_LOG_NAME)
+        log = table.log_path(entry.name, _STARTUP_LOG_NAME)
         tail = log_tail(log)
         log.unlink(missing_ok=True)
         failure = greeting.failure

@@ -42,7 +42,7 @@ class _BuiltBot:
         """
         if self.bot_built_at is None or self.sdk_built_at is None:
             return False
-        if build_time(self.program.slot) != self.bot_built_at:
+        if build_time(self.program.build_folder) != self.bot_built_at:
             return False
         return build_time(self.program.sdk) == self.sdk_built_at
 
@@ -69,7 +69,7 @@ class LocalExecutor:
             if self._guests is not None:
                 await close_all(self._guests.players.values(), gently=error_type is None)
 
-    async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
+    async def prepare_bot(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the bot, and check that it starts if asked to. Return why it cannot play, or None."""
         try:
             await self._ensure_built([entry], config)
@@ -141,7 +141,11 @@ def _build_bot(entry: Entry, config: RunConfig) -> _BuiltBot:
     """Build a bot, or take its build from the cache. Raises BotFilesError."""
     package = package_path(config.store, entry)
     manifest = read_manifest(package)
-    runs_in_process = config.trusts(entry) and manifest.run.script is not None and not manifest.stdio
+    runs_in_process = (
+        config.allows_in_process(entry) and manifest.run.script is not None and not manifest.stdio
+    )
     sandbox_config = SandboxConfig(sandbox=False) if runs_in_process else config.sandbox_config
     program = build(package, sandbox_config, config.settings.build, to_keep=config.keeps_builds)
-    return _BuiltBot(program, bot_built_at=build_time(program.slot), sdk_built_at=build_time(program.sdk))
+    return _BuiltBot(
+        program, bot_built_at=build_time(program.build_folder), sdk_built_at=build_time(program.sdk)
+    )

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from referee.bots.runtime import linux
 from referee.bots.runtime.process_monitor import ProcessMonitor
 from referee.bots.runtime.process_pool import BotProcessPool
-from referee.common.errors import Error, MachineError, cause_of
+from referee.common.errors import Error, MachineError, describe_error
 from referee.play.table.table import Table
 from referee.play.workers.child_process import run_as_child
 
@@ -32,7 +32,7 @@ async def _run_jobs(socket_descriptor: int) -> None:
                 await job.run(Table(config, programs, monitor, pool=pool), channel.send)
                 channel.send(None)
             except (Error, OSError) as error:
-                cause = cause_of(error).rstrip(".")
+                cause = describe_error(error).rstrip(".")
                 channel.send(MachineError(f"{cause}."))
     except EOFError:
         await pool.close(gently=True)

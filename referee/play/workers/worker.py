@@ -12,7 +12,7 @@ import trio
 
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import MachineError, ungrouped
+from referee.common.errors import MachineError, unwrap_exception_group
 from referee.play.workers.child_process import ChildProcess
 from referee.play.workers.job import Job, OnResult
 
@@ -50,7 +50,7 @@ class Worker:
         self, job: Job, config: RunConfig, programs: dict[str, Program], on_result: OnResult
     ) -> None:
         """Run a job, and pass on each result as it comes. Raises MachineError if the job or worker fails."""
-        with ungrouped():
+        with unwrap_exception_group():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._kill_if_stopped_too_long)
                 await self._use_channel(partial(self._channel.send, (job, config, programs)))

@@ -8,7 +8,7 @@ from referee.bots.packages.entry import Entry, LeftOut
 from referee.games.replay.summary import FaultSummary, GameSummary
 from referee.reports.pages.game_list import GameFilter
 from referee.reports.pages.links import Links, ServedLinks
-from referee.reports.pages.rendering import page
+from referee.reports.pages.rendering import render_page
 from referee.reports.pages.report import Report
 from referee.reports.pages.report_faults import FaultCount, count_faults
 from referee.tournament.record.event_record import Uncounted
@@ -20,7 +20,7 @@ _MAX_GAMES_LISTED = 5
 
 
 @dataclass(frozen=True)
-class Profile:
+class BotDetails:
     """Everything that one bot's page says about that bot."""
 
     entry: Entry
@@ -30,7 +30,7 @@ class Profile:
     fault_counts: list[FaultCount]
     faults: list[tuple[int, FaultSummary]]
     """Its latest faults, the newest first, each with the number of its game."""
-    worst: list[GameSummary]
+    worst_games: list[GameSummary]
     """Its worst games, the worst first."""
     is_in_playoff: bool
     """Whether a playoff decides its place."""
@@ -40,18 +40,18 @@ class Profile:
     """Its place among the entrants alone, as text, if that differs from its place among all bots."""
 
 
-def profile(report: Report, bot: str) -> Profile:
+def collect_bot_details(report: Report, bot: str) -> BotDetails:
     """Collect what the page of `bot` shows."""
     standings = report.standings
     games = [game for game in standings.summaries if any(seat.bot == bot for seat in game.seats)]
     rows_by_bot = {row.bot: row for _, row in report.placed}
-    return Profile(
+    return BotDetails(
         entry=standings.record.known[bot],
         standing=rows_by_bot.get(bot),
         game_count=len(games),
         fault_counts=[count for count in count_faults(games) if count.bot == bot],
         faults=_faults_newest_first(bot, games)[:MAX_FAULTS_LISTED],
-        worst=_worst_games(standings, bot, games),
+        worst_games=_worst_games(standings, bot, games),
         is_in_playoff=standings.playoff is not None and bot in standings.playoff.places,
         playoff_losses=_playoff_losses(standings, bot, games)[:_MAX_GAMES_LISTED],
         entrant_place=entrant_place(standings, bot),
@@ -100,13 +100,13 @@ def _playoff_losses(standings: Standings, bot: str, games: Sequence[GameSummary]
     return losses
 
 
-def profile_page(report: Report, details: Profile, links: Links, logs: Sequence[str] | None = None) -> str:
+def bot_page(report: Report, details: BotDetails, links: Links, logs: Sequence[str] | None = None) -> str:
     """Render one bot's page.
 
     `logs` is given only for the entrant's private copy. It holds paths that are relative to the page.
     """
     is_served = isinstance(links, ServedLinks)
-    return page(
+    return render_page(
         "bot/bot.html",
         ["common/live.js"] if is_served else [],
         is_served=is_served,
@@ -124,4 +124,4 @@ def left_out_page(title: str, left_out: LeftOut) -> str:
 
     Only the bot's entrant may see it, because it holds what the bot or its build printed.
     """
-    return page("bot/left-out.html", title=title, left_out=left_out)
+    return render_page("bot/left-out.html", title=title, left_out=left_out)

@@ -12,7 +12,7 @@ from referee.common.text import printable
 from referee.games.replay.summary import FaultSummary, GameSummary
 
 GAMES_PER_PAGE = 25
-NUMBER = re.compile(r"[0-9]{1,9}")
+NUMBER_IN_ADDRESS = re.compile(r"[0-9]{1,9}")
 """A number that may appear in an address, such as that of a game or a page."""
 _FAULT_FILTERS = ("any", "strikes", "forfeits", *Cause)
 # The last strike is recorded as the forfeit that it brings, so strikes are recognised by their causes.
@@ -86,7 +86,7 @@ def parse_filter(query: Mapping[str, str], bots: Collection[str]) -> GameFilter:
             f'There is no fault "{printable(fault, 80)}". Use one of these: {", ".join(_FAULT_FILTERS)}.'
         )
     page = query.get("page", "1")
-    if not NUMBER.fullmatch(page) or int(page) == 0:
+    if not NUMBER_IN_ADDRESS.fullmatch(page) or int(page) == 0:
         raise InputError(f'The page must be a whole number from 1 to 999999999, not "{printable(page, 80)}".')
     return GameFilter(bot, fault, int(page))
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from referee.bots.packages.names import plain_name
+from referee.bots.packages.names import path_safe_name
 from referee.tournament.record import layout
 
 
@@ -17,7 +17,7 @@ class Links:
 
     home: str | None = None
     """The address of the event's report."""
-    above: str | None = None
+    front_page: str | None = None
     """The address of the front page, which lists all the events."""
 
     def game(self, game: int, move: int | None = None) -> str | None:
@@ -48,7 +48,7 @@ class Links:
 
 def bot_page_name(bot: str) -> str:
     """Return the usual path of a bot's page, relative to its event's report."""
-    return f"bots/{plain_name(bot)}.html"
+    return f"bots/{path_safe_name(bot)}.html"
 
 
 @dataclass
@@ -56,7 +56,7 @@ class ServedLinks(Links):
     """The links of a page that comes from `pitspit serve` or from a hosted contest."""
 
     home: str = "/"
-    above: str | None = None
+    front_page: str | None = None
 
     def bot(self, name: str) -> str:
         """Return the address of a bot's page."""
@@ -77,7 +77,7 @@ class SiteLinks(Links):
     root: str = ""
     """The path from the page to its event's folder."""
     home: str = "index.html"
-    above: str | None = None
+    front_page: str | None = None
     renamed_pages: Mapping[str, str] = field(default_factory=dict)
     """The paths of the bots' pages that cannot have their usual names, by bot."""
 
@@ -94,7 +94,7 @@ class SiteLinks(Links):
 
 
 @dataclass
-class PackLinks(Links):
+class FeedbackLinks(Links):
     """The links of the page in an entrant's zip of feedback."""
 
     included_games: Collection[int]

@@ -32,7 +32,7 @@ _COMMON_STYLES = (
 )
 
 
-def page(
+def render_page(
     template: str,
     scripts: Sequence[str] = (),
     *,
@@ -45,7 +45,7 @@ def page(
     A served page may send requests to its server. Any other page that has a script may load more
     scripts from its own site.
     """
-    style = "".join(asset(name) for name in (*_COMMON_STYLES, *styles))
+    style = "".join(read_asset(name) for name in (*_COMMON_STYLES, *styles))
     script = join_scripts(["common/banner.js", *scripts]) if scripts else ""
     policy = security_policy(style, script, may_load_scripts=not is_served, may_call_server=is_served)
     return render_template(template, policy=policy, style=Markup(style), script=Markup(script), **values)
@@ -58,7 +58,7 @@ def render_template(template: str, **values: Any) -> str:
 
 def join_scripts(names: Sequence[str]) -> str:
     """Join script files from assets/ into one script. They share their top-level names."""
-    sources = [asset(name) for name in names]
+    sources = [read_asset(name) for name in names]
     return "\n".join(['"use strict";', *sources])
 
 
@@ -80,7 +80,7 @@ def security_policy(
 
 
 @cache
-def asset(name: str) -> str:
+def read_asset(name: str) -> str:
     """Return the text of a file in assets/."""
     path = files("referee.reports.pages") / "assets" / name
     return path.read_text(encoding="utf-8")

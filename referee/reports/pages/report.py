@@ -12,13 +12,13 @@ from referee.games.settings.resolving import changes
 from referee.games.settings.values import Settings
 from referee.reports.pages.game_list import GameFilter, list_games
 from referee.reports.pages.links import Links, ServedLinks
-from referee.reports.pages.rendering import page
+from referee.reports.pages.rendering import render_page
 from referee.reports.pages.report_axes import score_axis, time_axis
 from referee.reports.pages.report_faults import FaultCount, count_faults
 from referee.reports.replays.first_difference import FirstDifference, worst_deals
-from referee.tournament.standings.comparison import Setback
+from referee.tournament.standings.comparison import WorseDeal
 from referee.tournament.standings.standings import Standing, Standings
-from referee.tournament.storage.reading import Reading
+from referee.tournament.storage.reading import EventSnapshot
 
 # This matches from the start of an absolute path to the last slash, since a folder's name may hold spaces.
 _FOLDERS_OF_A_PATH = re.compile(r"(?<![^\s(\"'=])/.*/")
@@ -40,7 +40,7 @@ class Report:
     """The command's flags that affect how far the results can be trusted."""
     limits_ms: dict[str, int]
     """The limits on thinking time, by kind: "free", "move" and "bank"."""
-    worst_deals: list[tuple[Setback, FirstDifference]]
+    worst_deals: list[tuple[WorseDeal, FirstDifference]]
     """In a comparison, the deals on which the new bot did worst."""
     is_stopped: bool = False
     """Whether it is known that no run is playing the open leg."""
@@ -48,7 +48,7 @@ class Report:
     """In a hosted contest, this is "ladder" or "final". Otherwise it is empty."""
 
 
-def read_report(reading: Reading) -> Report:
+def read_report(reading: EventSnapshot) -> Report:
     """Collect what the report of an event shows. For a comparison, this reads a few replays."""
     standings = reading.standings
     event = standings.record.event
@@ -70,7 +70,7 @@ def _hide_folders(text: str) -> str:
     return _FOLDERS_OF_A_PATH.sub("…/", text)
 
 
-def _flags_affecting_trust(reading: Reading) -> list[str]:
+def _flags_affecting_trust(reading: EventSnapshot) -> list[str]:
     """List the flags with which the event was played that make its results less trustworthy."""
     flags = []
     if reading.in_process:
@@ -108,7 +108,7 @@ def report_page(report: Report, links: Links | None = None, game_filter: GameFil
         scripts = ["report/filter.js", "common/live.js" if is_served else "site/game-list.js"]
         game_list = list_games(standings.summaries, game_filter or GameFilter())
     slowest_answers_ms = [row.max_thinking_ms for row in standings.rows]
-    return page(
+    return render_page(
         "report/report.html",
         scripts,
         is_served=is_served,

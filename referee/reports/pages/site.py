@@ -18,10 +18,10 @@ from pathlib import PurePosixPath
 
 from referee.bots.packages.names import is_reserved_on_windows
 from referee.common.files import sha256_of
-from referee.reports.pages.bot_page import profile, profile_page
+from referee.reports.pages.bot_page import bot_page, collect_bot_details
 from referee.reports.pages.game_list import GAMES_PER_PAGE, GameFilter, games_by_filter
 from referee.reports.pages.links import SiteLinks, bot_page_name
-from referee.reports.pages.rendering import page, render_template
+from referee.reports.pages.rendering import render_page, render_template
 from referee.reports.pages.report import Report, report_page
 from referee.reports.pages.viewer import shared_viewer
 from referee.tournament.record import layout
@@ -47,7 +47,7 @@ def event_files(report: Report, has_siblings: bool) -> Iterator[tuple[str, str]]
     yield from _game_list_files(standings, links)
     links_from_bot_page = _event_links(report, root="../", home=f"../{INDEX}")
     for bot in standings.record.known:
-        yield links.bot(bot), profile_page(report, profile(report, bot), links_from_bot_page)
+        yield links.bot(bot), bot_page(report, collect_bot_details(report, bot), links_from_bot_page)
     yield INDEX, report_page(report, links)
     # This comes last, because a report that finds a new version here reloads itself.
     yield "list/version.js", _data_script(standings.record.head)
@@ -70,7 +70,7 @@ def _event_links(
     report: Report, root: str = "", home: str = INDEX, front_page: str | None = None
 ) -> SiteLinks:
     """Return the links from a page of the site to this event's pages."""
-    return SiteLinks(root=root, home=home, above=front_page, renamed_pages=renamed_pages(report))
+    return SiteLinks(root=root, home=home, front_page=front_page, renamed_pages=renamed_pages(report))
 
 
 def renamed_pages(report: Report) -> dict[str, str]:
@@ -105,7 +105,7 @@ def front_page(reports: Mapping[str, Report]) -> str:
         events.append((report, links))
     standings = [report.standings for report in reports.values()]
     rows = overall.overall(standings)
-    return page(
+    return render_page(
         "site/front.html",
         rows=rows,
         events=events,

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from referee.games.replay import file as replay_file
 from referee.games.replay.record import GameRecord
-from referee.reports.pages.rendering import asset, join_scripts, security_policy
+from referee.reports.pages.rendering import join_scripts, read_asset, security_policy
 from referee.reports.pages.viewer_data import viewer_data
 from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.first_difference import FirstDifference
@@ -62,7 +62,7 @@ class ViewerLinks:
     """Why the game does not count in its event. It is empty for a game that counts."""
 
     @classmethod
-    def carrying(cls, replay: Path, back: str | None = None, back_label: str = "") -> Self:
+    def with_embedded_replay(cls, replay: Path, back: str | None = None, back_label: str = "") -> Self:
         """Build links whose download holds the replay itself, for a page that is passed on as one file."""
         content = base64.b64encode(replay_file.read_bytes(replay)).decode()
         return cls(
@@ -126,8 +126,8 @@ def _compact_json(data: dict[str, Any]) -> str:
 
 def _render_viewer(game: str, data: str, may_load_scripts: bool = False) -> str:
     """Fill viewer.html with the styles, the scripts for `game`, and `data`, which is JSON."""
-    style = "\n".join(asset(name) for name in _STYLES)
+    style = "\n".join(read_asset(name) for name in _STYLES)
     script = join_scripts([name.format(game=game) for name in _SCRIPTS])
     policy = security_policy(style, script, may_load_scripts=may_load_scripts)
-    template = Template(asset("viewer/viewer.html"))
+    template = Template(read_asset("viewer/viewer.html"))
     return template.substitute(policy=policy, style=style, script=script, data=data)

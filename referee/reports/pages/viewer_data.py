@@ -21,11 +21,11 @@ from referee.games.history import AnyHistory, RuledMove
 from referee.games.replay.record import GameRecord
 from referee.reports.pages.columns import encode_columns
 from referee.reports.replays.bot_output import BotOutput
-from referee.reports.replays.explain import own_facts, race_rules
+from referee.reports.replays.explain import facts_for_seat, race_rules
 from referee.reports.replays.heading import ending, heading, outcome, title
 from referee.reports.replays.loading import history_of
 from referee.reports.replays.overview import losses_table, overview
-from referee.reports.replays.story import StoryStep, beats, reaches_the_end
+from referee.reports.replays.story import StoryStep, reaches_the_end, story_steps
 
 _SHARED_STEP_KEYS = ("kind", "gameEvent", "round", "time", "seat", "text")
 # A shorter text is not worth replacing with a placeholder.
@@ -40,11 +40,11 @@ def viewer_data(replay: GameRecord, bot_output: BotOutput, only_seat: int | None
 
     Raises Disagreement if the replay does not follow from the rules.
     """
-    history = history_of(replay, filmed=True)
+    history = history_of(replay, for_viewer=True)
     seats = range(len(replay.seats))
     # The view of "seat" None is the one with all hands open.
     view_seats = [None, *seats] if only_seat is None else [only_seat]
-    stories = {seat: list(beats(history, seat)) for seat in view_seats}
+    stories = {seat: list(story_steps(history, seat)) for seat in view_seats}
     fullest_story = stories[only_seat]
 
     shared_steps: _SharedSteps = {}
@@ -58,7 +58,7 @@ def viewer_data(replay: GameRecord, bot_output: BotOutput, only_seat: int | None
 
     page_title = title(history)
     if replay.commitment:  # Only a game of an event has a number.
-        page_title = f"Game {replay.place.game} · {page_title}"
+        page_title = f"Game {replay.position.game} · {page_title}"
     return {
         "title": page_title,
         "names": history.names,
@@ -94,9 +94,9 @@ def _move_row(
 ) -> dict[str, Any]:
     """Describe one move. The keys that begin with a capital letter are the labels of facts to show."""
     last_event_seen = max(0, move.events_before - 1)
-    facts = own_facts(history, move)
+    facts = facts_for_seat(history, move)
     facts["Saw"] = _with_placeholders(facts["Saw"], tables[last_event_seen])
-    flight = history.flight_picture(move)
+    flight = history.flight_for_viewer(move)
     if flight:
         times_us = {key: flight[key] for key in ("asked", "thinking", "reach")}
         times_us = {"stamp": sum(times_us.values()), **times_us}
@@ -162,7 +162,7 @@ def _step_row(
     kind = type_name(game_event_type) if step.public else "unseen"
     shared_values = (kind, step.event, step.round, step.time_us, step.seat, step.text)
     shared_index = shared_steps.setdefault(shared_values, len(shared_steps))
-    row = {"sharedStep": shared_index, "hasMove": step.move is not None, "privateText": step.aside}
+    row = {"sharedStep": shared_index, "hasMove": step.move is not None, "privateText": step.private_remark}
     if seat is None:
         row.update(_facts_hidden_from_seats(history, step.move))
     elif _shows_a_lost_race(history, step):

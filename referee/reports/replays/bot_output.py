@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from referee.bots.runtime.log import MAX_PRINTS, printed_in, was_cut
+from referee.bots.runtime.log import MAX_PRINT_BYTES, prints_of_game, was_cut
 from referee.bots.runtime.run_config import log_path
 from referee.common.errors import InputError
 from referee.common.files import file_sha256, read_limited
@@ -47,7 +47,7 @@ def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | Non
     if seats is None:
         seats = range(len(replay.seats))
     private = _private_folder(path, replay)
-    notes_path = private / layout.notes_name(replay.place.game) if private else layout.notes_beside(path)
+    notes_path = private / layout.notes_name(replay.position.game) if private else layout.notes_beside(path)
     stored = _read_notes(notes_path, path)
     output = BotOutput()
     for seat in seats:
@@ -56,7 +56,7 @@ def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | Non
         )
         if text.strip():
             output.prints[seat] = printable_lines(_shortened(text))
-    for move, entry in enumerate(replay.entries, start=1):
+    for move, entry in enumerate(replay.moves, start=1):
         if entry.seat not in seats:
             continue
         if move in stored.notes:
@@ -107,7 +107,7 @@ def _private_folder(path: Path, replay: GameRecord) -> Path | None:
 
 def _prints_in_event(private: Path, replay: GameRecord, seat: int) -> str:
     """Return what a seat printed in this game, from the logs of its event."""
-    position = replay.place
+    position = replay.position
     folder = log_path(private / layout.LOGS, replay.seats[seat].name, "").parent
     logs = sorted(folder.glob(f"*table-{position.table}-rotation-{position.rotation}-deal-*.log"))
     # Other legs use the same table numbers. One may be in play, so its logs must not be read at all.
@@ -117,7 +117,7 @@ def _prints_in_event(private: Path, replay: GameRecord, seat: int) -> str:
         logs = [log for log in logs if leg and _leg_of(log) == leg.plan.number]
     texts = [_read_log(log) for log in logs]
     for text in texts:
-        printed = printed_in(text, layout.replay_name(position.game))
+        printed = prints_of_game(text, layout.replay_name(position.game))
         if printed:
             return printed
     return _LOG_WAS_FULL if any(map(was_cut, texts)) else ""
@@ -129,8 +129,8 @@ def _read_log(log: Path) -> str:
 
 def _shortened(text: str) -> str:
     """Cut the middle out of a text that is too long to show."""
-    if len(text) <= MAX_PRINTS:
+    if len(text) <= MAX_PRINT_BYTES:
         return text
-    half = MAX_PRINTS // 2
-    notice = f"[pitspit: {len(text) - MAX_PRINTS:,} characters are only in the log]"
+    half = MAX_PRINT_BYTES // 2
+    notice = f"[pitspit: {len(text) - MAX_PRINT_BYTES:,} characters are only in the log]"
     return f"{text[:half]}\n{notice}\n{text[-half:]}"

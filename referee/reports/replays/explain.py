@@ -31,7 +31,7 @@ def explain(history: AnyHistory, move: RuledMove) -> Explanation:
     where = "before play"
     if move.turn is not None:
         where = f"question {move.entry.question_id}, {history.round_word} {move.round}"
-    facts = own_facts(history, move)
+    facts = facts_for_seat(history, move)
     rules = race_rules(history, move)
     if rules:
         facts["Rule"] += f" {rules}"
@@ -42,7 +42,7 @@ def explain(history: AnyHistory, move: RuledMove) -> Explanation:
     )
 
 
-def own_facts(history: AnyHistory, move: RuledMove) -> dict[str, str]:
+def facts_for_seat(history: AnyHistory, move: RuledMove) -> dict[str, str]:
     """Return the paragraphs about a move that its own seat may see, by label. Some may be empty."""
     return {
         "Saw": history.saw(move) if move.turn else "",

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from referee.common.errors import InputError
-from referee.games.as_json import plain
+from referee.games.as_json import as_json_value
 from referee.games.history import AnyHistory, Race, RuledMove
 from referee.games.replay.record import GameRecord
-from referee.reports.replays.heading import settings
-from referee.reports.replays.loading import history_of, opened
+from referee.reports.replays.heading import recorded_settings
+from referee.reports.replays.loading import history_of, open_replay
 from referee.tournament.record.layout import public_part
 
 EXPORT_VERSION = 1
@@ -34,7 +34,7 @@ def export(files: Iterable[Path], root: Path) -> Iterator[str]:
     """Yield one JSON document in pieces, with a game on each line. Only one game is in memory at a time."""
     yield f'{{"export_version": {EXPORT_VERSION}, "games": ['
     for index, path in enumerate(files):
-        with opened(path) as replay:
+        with open_replay(path) as replay:
             game = {"file": path.relative_to(root).as_posix(), **game_json(replay)}
         separator = "\n" if index == 0 else ",\n"
         yield separator + json.dumps(game, allow_nan=False)
@@ -44,15 +44,15 @@ def export(files: Iterable[Path], root: Path) -> Iterator[str]:
 def game_json(replay: GameRecord) -> dict[str, Any]:
     """Return a whole game as JSON values."""
     history = history_of(replay)
-    events = plain(history.events)
+    events = as_json_value(history.events)
     for index, hands in history.hands.items():
         if isinstance(history.events[index], history.round_start):
-            events[index]["hands"] = plain(hands)
+            events[index]["hands"] = as_json_value(hands)
     return {
         "game": replay.game,
-        "settings": settings(replay),
+        "settings": recorded_settings(replay),
         "commitment": replay.commitment or None,
-        "schedule": asdict(replay.place),
+        "schedule": asdict(replay.position),
         "key": replay.key.hex(),
         "game_id": replay.game_id,
         "seats": [asdict(seat) for seat in replay.seats],
@@ -79,8 +79,8 @@ def move_json(history: AnyHistory, move: RuledMove) -> dict[str, Any]:
         "seat": move.seat,
         "question": entry.question_id,
         "round": move.round,
-        "sent": plain(reply.move),
-        "made": plain(move.made),
+        "sent": as_json_value(reply.move),
+        "made": as_json_value(move.made),
         "measured_us": reply.measured_us,
         "charged_us": reply.charged_us,
         "bank_us": entry.bank_us,

@@ -10,8 +10,8 @@ from referee.common.text import printable
 from referee.games.replay.file import read
 from referee.games.replay.record import GameRecord
 from referee.games.rulings.records import RuledReply
-from referee.tournament.standings.comparison import ComparisonTest, Setback
-from referee.tournament.standings.pairing import twin_of
+from referee.tournament.standings.comparison import ComparisonTest, WorseDeal
+from referee.tournament.standings.pairing import paired_game
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class FirstDifference:
 
 def first_difference(replay: GameRecord, twin: GameRecord) -> FirstDifference | None:
     """Return the first move at which the two games differ, or None if they do not."""
-    pairs = zip(replay.entries, twin.entries, strict=False)
+    pairs = zip(replay.moves, twin.moves, strict=False)
     for move, (here, there) in enumerate(pairs, start=1):
         if (here.seat, here.reply.move, here.cause) != (there.seat, there.reply.move, there.cause):
             return FirstDifference(
                 move=move,
-                game=replay.place.game,
-                twin=twin.place.game,
+                game=replay.position.game,
+                twin=twin.position.game,
                 here=_answer_text(replay, here),
                 there=_answer_text(twin, there),
             )
@@ -43,17 +43,17 @@ def first_difference(replay: GameRecord, twin: GameRecord) -> FirstDifference | 
 
 def worst_deals(
     replay_path: Callable[[int], Path], comparison: ComparisonTest
-) -> list[tuple[Setback, FirstDifference]]:
+) -> list[tuple[WorseDeal, FirstDifference]]:
     """List the deals on which the new bot did worst, each with the first move that it made differently."""
     found = []
     for setback in comparison.worst:
         with suppress(InputError):  # `verify` is the command that reports a missing or damaged replay
             replay = read(replay_path(setback.game))
-            twin = read(replay_path(twin_of(comparison.plan, setback.game) or 0))
+            twin = read(replay_path(paired_game(comparison.plan, setback.game) or 0))
             difference = first_difference(replay, twin)
             if difference is None:
                 continue
-            mover = replay.seats[replay.entries[difference.move - 1].seat]
+            mover = replay.seats[replay.moves[difference.move - 1].seat]
             if mover.name == comparison.old:
                 difference = _seen_from_the_twin(difference)
             found.append((setback, difference))

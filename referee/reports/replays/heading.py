@@ -29,13 +29,13 @@ def heading(history: AnyHistory, with_key: bool = True) -> list[str]:
         for number, (name, seat) in enumerate(zip(history.names, replay.seats, strict=True))
     ]
     if replay.commitment:
-        position = replay.place
+        position = replay.position
         lines.append(
             f"Game {position.game} "
             f"(table {position.table}, deal {position.deal}, rotation {position.rotation}) "
             f"of the event with the commitment {printable(replay.commitment, 64)}"
         )
-    changed_settings = changes(resolve(replay.game, base=settings(replay)))
+    changed_settings = changes(resolve(replay.game, base=recorded_settings(replay)))
     if changed_settings:
         changed = ", ".join(f"{key}={value}" for key, (value, _) in changed_settings.items())
         lines.append(f"Settings: {changed}; the rest are the defaults")
@@ -58,7 +58,7 @@ def load_warning(replay: GameRecord) -> list[str]:
     ]
 
 
-def settings(replay: GameRecord) -> dict[str, object]:
+def recorded_settings(replay: GameRecord) -> dict[str, object]:
     """Return the settings that a replay records, by the keys that `--set` takes."""
     played = replace(resolve(replay.game), rules=replay.rules, time=replay.limits, limits=replay.resources)
     return {

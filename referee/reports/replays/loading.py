@@ -13,20 +13,20 @@ from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import Disagreement
 
 
-def history_of(replay: GameRecord, filmed: bool = False) -> AnyHistory:
+def history_of(replay: GameRecord, for_viewer: bool = False) -> AnyHistory:
     """Play a recorded game again, for explaining. Raises Disagreement if it breaks the rules."""
-    return GUIDES[replay.game].history(replay, filmed)
+    return GUIDES[replay.game].history(replay, for_viewer)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[GameRecord]:
+def open_replay(path: Path) -> Iterator[GameRecord]:
     """Read a replay. Inside the block, a disagreement with the rules becomes an InputError."""
-    with refusing(path):
+    with disagreement_as_input_error(path):
         yield read(path)
 
 
 @contextmanager
-def refusing(path: Path) -> Iterator[None]:
+def disagreement_as_input_error(path: Path) -> Iterator[None]:
     """Turn a disagreement with the rules inside the block into an InputError that names this file."""
     try:
         yield

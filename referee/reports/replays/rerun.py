@@ -7,7 +7,7 @@ from typing import Any
 from pitspit_sdk.protocol.messages import Ruling
 from referee.bots.runtime.log import log_tail
 from referee.common.text import counted, duration, printable
-from referee.games.as_json import plain
+from referee.games.as_json import as_json_value
 from referee.games.replay.record import GameRecord
 from referee.games.replay.retrace import RetracedMove, retrace
 from referee.games.rulings.records import Reply
@@ -57,13 +57,13 @@ class RerunJob(Job):
         (entry,) = self.entries
         ended_well = False
         unclocked = table.config.unclocked or entry.is_guest
-        player = table.under(unclocked=unclocked).player(entry, RERUN)
+        player = table.with_config(unclocked=unclocked).player(entry, RERUN)
         try:
             outcome = await rerun(self.replay, self.seat, player, clocked=not unclocked)
             ended_well = outcome.breakdown is None
         finally:
             await player.close(ended_well)
-        log = "" if ended_well else log_tail(table.log(entry.name, RERUN))
+        log = "" if ended_well else log_tail(table.log_path(entry.name, RERUN))
         report(replace(outcome, bot=entry.name, log=log))
 
 
@@ -84,7 +84,7 @@ async def rerun(replay: GameRecord, seat: int, player: Player, clocked: bool = T
         if step.question is None:
             # It is ready now, where the recorded bot was not, and that seat was sent nothing more.
             return Rerun(differences=[Deviation(step, reply)])
-        question = step.question if clocked else replace(step.question, patience_us=None)
+        question = step.question if clocked else replace(step.question, timeout_us=None)
         reply = await player.ask(question)
         if reply.move is None:
             outcome.breakdown = Deviation(step, reply)
@@ -93,14 +93,14 @@ async def rerun(replay: GameRecord, seat: int, player: Player, clocked: bool = T
         if reply.move != step.entry.reply.move:
             outcome.differences.append(Deviation(step, reply))
         for notice in umpire.fault_notices(step.entry):
-            player.tell(notice)
+            player.notify_fault(notice)
         if step.entry.ruling is Ruling.FORFEIT:
             return outcome
     player.end(umpire.end_notice(seat))
     return outcome
 
 
-def findings(outcome: Rerun) -> list[str]:
+def rerun_lines(outcome: Rerun) -> list[str]:
     """Return what a rerun found, as lines for a terminal."""
     name = outcome.bot
     if outcome.same:
@@ -133,8 +133,8 @@ def rerun_json(outcome: Rerun) -> dict[str, Any]:
         reply = deviation.reply
         return {
             "move": step.move if step else None,
-            "recorded": plain(step.entry.reply.move) if step else None,
-            "sent": plain(reply.move),
+            "recorded": as_json_value(step.entry.reply.move) if step else None,
+            "sent": as_json_value(reply.move),
         }
 
     last = outcome.breakdown

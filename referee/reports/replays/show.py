@@ -9,7 +9,7 @@ from referee.common.errors import InputError
 from referee.games.history import AnyHistory
 from referee.games.replay.record import GameRecord
 from referee.reports.replays.loading import check_seat, history_of
-from referee.reports.replays.story import beats
+from referee.reports.replays.story import story_steps
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ def show(
 
 def _lines(history: AnyHistory, seat: int | None, notes: Mapping[int, str]) -> Iterator[Line]:
     """Yield a line for each step of the story, and for each hand where the story shows the hands."""
-    for step in beats(history, seat):
+    for step in story_steps(history, seat):
         move = step.move
-        text = f"{step.text} [{step.aside.removesuffix('.')}]" if step.aside else step.text
+        text = f"{step.text} [{step.private_remark.removesuffix('.')}]" if step.private_remark else step.text
         yield Line(
             round=step.round,
             move=move.number if move and seat is None else None,

@@ -23,11 +23,11 @@ class StoryStep:
     seat: int | None
     move: RuledMove | None
     text: str
-    aside: str
+    private_remark: str
     """What only that seat knew: that it had no choice, or what its fault was."""
 
 
-def beats(history: AnyHistory, seat: int | None = None) -> Iterator[StoryStep]:
+def story_steps(history: AnyHistory, seat: int | None = None) -> Iterator[StoryStep]:
     """Yield the whole story, or only what one seat knew.
 
     Every seat's view is made here, for the terminal and for pages alike. So this is the one place that
@@ -42,21 +42,21 @@ def beats(history: AnyHistory, seat: int | None = None) -> Iterator[StoryStep]:
         round_number = history.rounds[index]
         actor = getattr(event, "seat", None)
         move = None
-        aside = ""
+        private_remark = ""
         if seat in (None, actor):
             move = history.by_event.get(index)
             if move:
-                aside = fault_text(move)
+                private_remark = fault_text(move)
             elif isinstance(event, history.made_by_a_move):
-                aside = "The referee moved for it." if actor in forfeited else "It had no choice."
+                private_remark = "The referee moved for it." if actor in forfeited else "It had no choice."
         if move and move.entry.ruling is Ruling.FORFEIT:
             forfeited.add(actor)
             time_us = max(time_us, getattr(move.turn, "time_us", 0))
         if move and hidden_choices.get(move.events_before - 1) is move:
             # This move already had a step of its own, at the time when the seat chose it.
             move = None
-            aside = ""
-        yield StoryStep(index, True, round_number, time_us, actor, move, sentences[index], aside)
+            private_remark = ""
+        yield StoryStep(index, True, round_number, time_us, actor, move, sentences[index], private_remark)
         if seat in forfeited:
             return
 
@@ -80,14 +80,14 @@ def _private_step(event: int, round_number: int, time_us: int, move: RuledMove, 
         seat=move.seat,
         move=move,
         text=text,
-        aside=fault_text(move),
+        private_remark=fault_text(move),
     )
 
 
 @lru_cache(maxsize=1)  # a page holds one game in every seat's view
 def _sentences(history: AnyHistory) -> list[str]:
     """Return a sentence for each game event."""
-    return [GUIDES[history.replay.game].narrate(event, history.names) for event in history.events]
+    return [GUIDES[history.replay.game].describe_event(event, history.names) for event in history.events]
 
 
 def _hidden_choices(history: AnyHistory, seat: int | None) -> dict[int, RuledMove]:

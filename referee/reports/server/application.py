@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from referee.common.errors import InputError, cause_of
+from referee.common.errors import InputError, describe_error
 from referee.common.text import printable, printable_lines
 from referee.games.replay.record import GameRecord
 from referee.reports.pages.links import ServedLinks
@@ -60,7 +60,7 @@ def _port_problem(error: Exception) -> str:
         return "is taken"
     if error_number == errno.EACCES:
         return "is reserved for root"
-    return f"cannot be used ({printable(cause_of(error), 200)})"
+    return f"cannot be used ({printable(describe_error(error), 200)})"
 
 
 def serve(app: Starlette, listener: socket.socket) -> None:
@@ -125,7 +125,7 @@ def _with_relative_redirects(app: ASGIApp) -> ASGIApp:
     return wrapped
 
 
-def application(watcher: ResultsWatcher, notes: bool) -> Starlette:
+def create_application(watcher: ResultsWatcher, notes: bool) -> Starlette:
     """Build the application of `pitspit serve`. With `notes`, games show every bot's notes and prints."""
 
     def seats_with_notes(request: Request, replay: GameRecord) -> list[int]:
@@ -145,4 +145,4 @@ def application(watcher: ResultsWatcher, notes: bool) -> Starlette:
 
 def _explain_read_error(request: Request, error: Exception) -> Response:
     """Answer with status 500 and the reason why the results could not be read."""
-    return PlainTextResponse(printable(cause_of(error)), status_code=500)
+    return PlainTextResponse(printable(describe_error(error)), status_code=500)

@@ -16,19 +16,19 @@ from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.games.replay import file as replay_file
 from referee.games.replay.record import GameRecord
-from referee.reports.pages.bot_page import profile, profile_page
-from referee.reports.pages.game_list import NUMBER, GameFilter, parse_filter
+from referee.reports.pages.bot_page import bot_page, collect_bot_details
+from referee.reports.pages.game_list import NUMBER_IN_ADDRESS, GameFilter, parse_filter
 from referee.reports.pages.links import ServedLinks, bot_page_name
 from referee.reports.pages.report import report_page
 from referee.reports.pages.viewer import TwinGame, ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import read_bot_output
 from referee.reports.replays.first_difference import first_difference
-from referee.reports.replays.loading import opened
+from referee.reports.replays.loading import open_replay
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.results_watcher import Snapshot
-from referee.tournament.standings.pairing import twin_of
+from referee.tournament.standings.pairing import paired_game
 from referee.tournament.standings.remarks import game_remark
-from referee.tournament.storage.reading import Reading
+from referee.tournament.storage.reading import EventSnapshot
 
 
 class EventPages:
@@ -95,7 +95,7 @@ class EventPages:
             raise HTTPException(404, f"This event has no such bot. The bots are listed at {self._links.home}")
 
         def respond() -> Response:
-            return HTMLResponse(profile_page(report, profile(report, bot), self._links))
+            return HTMLResponse(bot_page(report, collect_bot_details(report, bot), self._links))
 
         return respond_if_changed(request, snapshot.version, respond)
 
@@ -103,8 +103,8 @@ class EventPages:
         """Answer with one game in the viewer."""
         reading = self._latest_snapshot().reading
         path = self._replay_path(request, reading)
-        with opened(path) as replay:
-            game = replay.place.game
+        with open_replay(path) as replay:
+            game = replay.position.game
             seats = self._seats_with_notes(request, replay)
             links = ViewerLinks(
                 back=self._links.games(),
@@ -124,10 +124,10 @@ class EventPages:
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
         return Response(replay_file.read_bytes(path), headers=headers, media_type="application/octet-stream")
 
-    def _replay_path(self, request: Request, reading: Reading) -> Path:
+    def _replay_path(self, request: Request, reading: EventSnapshot) -> Path:
         """Return the path of the replay that `request` names. Raises HTTPException 404 if there is none."""
         game_text = request.path_params["game"]
-        if NUMBER.fullmatch(game_text) and reading.shows(int(game_text)):
+        if NUMBER_IN_ADDRESS.fullmatch(game_text) and reading.shows(int(game_text)):
             game = int(game_text)
             path = reading.replay_path(game)
             if path.is_file():
@@ -143,12 +143,12 @@ class EventPages:
             f"No game {printable(game_text, 40)} has been played. The games are listed at {self._links.home}",
         )
 
-    def _twin_game(self, request: Request, reading: Reading, replay: GameRecord) -> TwinGame | None:
+    def _twin_game(self, request: Request, reading: EventSnapshot, replay: GameRecord) -> TwinGame | None:
         """In a comparison, find the other bot's game with the same cards.
 
         Returns None if there is no such game, or if the two games do not differ.
         """
-        twin_number = twin_of(reading.standings.record.event, replay.place.game)
+        twin_number = paired_game(reading.standings.record.event, replay.position.game)
         if twin_number is None:
             return None
         path = reading.replay_path(twin_number)

@@ -20,10 +20,10 @@ from referee.common.errors import Error, InputError
 from referee.common.files import is_locked, quoted_path
 from referee.reports.pages.report import Report, read_report
 from referee.tournament.record import layout
-from referee.tournament.standings.ladder import by_rating
+from referee.tournament.standings.ladder import rank_by_rating
 from referee.tournament.storage.database import Database
-from referee.tournament.storage.folder import ResultsFolder, no_results, whole_folder
-from referee.tournament.storage.reading import Reading, is_public_alone, read_folder
+from referee.tournament.storage.folder import ResultsFolder, find_results_folder, not_results_folder_error
+from referee.tournament.storage.reading import EventSnapshot, is_public_only, read_folder
 
 # While games are being played, each read is followed by a wait this many times its processor time.
 WAIT_FACTOR = 30
@@ -48,7 +48,7 @@ class Snapshot:
 
     version: str
     """A text that changes when the results do. The pages use it as their ETag."""
-    reading: Reading
+    reading: EventSnapshot
     report: Report
 
 
@@ -58,18 +58,18 @@ class ResultsWatcher:
     def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
         """Read `folder`, which is a results folder or its public part. Raises InputError if that fails."""
         _refuse_parent_of_results(folder)
-        whole = whole_folder(folder)
+        whole = find_results_folder(folder)
         self._private: Path | None
         if whole is not None:
             self.folder = whole
             self._public = whole / layout.PUBLIC
             self._private = whole / layout.PRIVATE
-        elif is_public_alone(folder):
+        elif is_public_only(folder):
             self.folder = folder
             self._public = layout.public_part(folder)
             self._private = None
         else:
-            raise no_results(folder)
+            raise not_results_folder_error(folder)
         self._clock = clock
         self._lock = threading.Lock()
         self._take_snapshot(self._read_state())
@@ -106,7 +106,7 @@ class ResultsWatcher:
             return _FolderState(
                 commitment=commitment,
                 published_ns=published_ns,
-                games=database.count(),
+                games=database.game_count(),
                 chain_links=database.link_count(),
                 is_running=is_running,
             )
@@ -124,7 +124,7 @@ class ResultsWatcher:
         processor_seconds = time.thread_time() - started
         self._wait_until = self._clock() + WAIT_FACTOR * processor_seconds
 
-    def _read_results(self, state: _FolderState) -> tuple[Reading, Report]:
+    def _read_results(self, state: _FolderState) -> tuple[EventSnapshot, Report]:
         """Read all the results, including those of a leg that is not finished."""
         reading = read_folder(self.folder)
         is_stopped = reading.standings.record.open_leg is not None and not state.is_running
@@ -160,12 +160,12 @@ class HostedResultsWatcher(ResultsWatcher):
         self.games_played = state.games
         return _FolderState(state.commitment, published_ns=None, chain_links=state.chain_links)
 
-    def _read_results(self, state: _FolderState) -> tuple[Reading, Report]:
+    def _read_results(self, state: _FolderState) -> tuple[EventSnapshot, Report]:
         """Read the finished legs. A ladder is ordered by rating."""
         with ResultsFolder(self.folder) as results:
-            reading = Reading.finished_part(results, self._opponents)
+            reading = EventSnapshot.finished_part(results, self._opponents)
         if self._hosted_as == "ladder":
-            reading = replace(reading, standings=by_rating(reading.standings))
+            reading = replace(reading, standings=rank_by_rating(reading.standings))
         return reading, replace(read_report(reading), hosted_as=self._hosted_as)
 
 

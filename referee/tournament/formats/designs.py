@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, combinations, count, permutations
 
-from referee.tournament.record.plan import MOST_ENTRANTS
+from referee.tournament.record.plan import MAX_ENTRANTS
 
 SEATS = 5
 
@@ -52,8 +52,8 @@ def balanced_tables(entrants: int) -> list[Table]:
     Every bot is at equally many tables, every pair meets, and the pairs' counts of meetings differ by at
     most 2.
     """
-    if not SEATS <= entrants <= MOST_ENTRANTS:
-        raise ValueError(f"a balanced schedule takes {SEATS} to {MOST_ENTRANTS} entrants, not {entrants}")
+    if not SEATS <= entrants <= MAX_ENTRANTS:
+        raise ValueError(f"a balanced schedule takes {SEATS} to {MAX_ENTRANTS} entrants, not {entrants}")
     bases = _base_table_count(entrants)
     if math.comb(entrants, SEATS) <= entrants * bases:
         return all_tables(entrants, SEATS)

@@ -16,7 +16,7 @@ from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.plan import LegSchedule, check_game_count
 
 
-def extension(
+def schedule_extension(
     record: EventRecord,
     house_bot: Entry | None,
     arrivals: Sequence[Entry] = (),

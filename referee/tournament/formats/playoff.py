@@ -8,7 +8,7 @@ from itertools import combinations
 
 from referee.common.errors import InputError
 from referee.common.text import counted
-from referee.tournament.record.plan import MOST_ENTRANTS, LegSchedule, check_game_count
+from referee.tournament.record.plan import MAX_ENTRANTS, LegSchedule, check_game_count
 from referee.tournament.standings.playoff import Playoff
 from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.statistics.sequential import DEFAULT_ERROR
@@ -44,7 +44,7 @@ def choose_contenders(standings: Standings, top: int) -> list[str]:
             f"there {verb} {len(rows)}."
         )
     seats = standings.record.event.seats
-    max_size = max(seats, top) if _is_at_one_table(seats) else MOST_ENTRANTS
+    max_size = max(seats, top) if _is_at_one_table(seats) else MAX_ENTRANTS
     size = playoff_size([row.rank for row in rows], top, max_size)
     if size < 2:
         tied = [row for row in rows if row.rank == rows[top - 1].rank]
@@ -55,7 +55,7 @@ def choose_contenders(standings: Standings, top: int) -> list[str]:
     return [row.bot for row in rows[:size]]
 
 
-def playoff_draw(standings: Standings, top: int, max_deals: int) -> LegSchedule | None:
+def schedule_playoff(standings: Standings, top: int, max_deals: int) -> LegSchedule | None:
     """Schedule the deals that a playoff of the `top` best still needs.
 
     Return None if it is decided, or has had `max_deals` deals. Raises InputError if it cannot be played.

@@ -13,8 +13,8 @@ from referee.tournament.formats import designs
 from referee.tournament.record.leg_files import new_event
 from referee.tournament.record.plan import (
     DEALS_PER_CYCLE,
+    MAX_ENTRANTS,
     MAX_TABLES,
-    MOST_ENTRANTS,
     LegPlan,
     check_game_count,
 )
@@ -28,9 +28,9 @@ def uses_balanced_tables(settings: Settings, entrants: int) -> bool:
 
     Raises InputError if there are too many entrants.
     """
-    if entrants > MOST_ENTRANTS:
+    if entrants > MAX_ENTRANTS:
         raise InputError(
-            f"{entrants} bots are past the limit of {MOST_ENTRANTS}. Split them into several events."
+            f"{entrants} bots are past the limit of {MAX_ENTRANTS}. Split them into several events."
         )
     if GAMES[settings.game].seats != designs.SEATS:
         return False

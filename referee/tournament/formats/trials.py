@@ -11,7 +11,7 @@ from itertools import product
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
-from referee.bots.packages.names import MAX_NAME, clean_name, distinct_names, unnumbered
+from referee.bots.packages.names import MAX_NAME_LENGTH, clean_name, distinct_names, without_number
 from referee.bots.packages.params import Params
 from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
@@ -19,7 +19,7 @@ from referee.games.settings.values import Settings
 from referee.tournament.record.leg_files import new_event
 from referee.tournament.record.plan import (
     DEALS_PER_CYCLE,
-    MOST_ENTRANTS,
+    MAX_ENTRANTS,
     ComparisonTerms,
     LegPlan,
     Trial,
@@ -31,7 +31,7 @@ from referee.tournament.record.plan import (
 _FIRST_BATCHES = (10, 10, 10, 10, 13, 17, 23, 31, 41)
 
 
-def variants(entry: Entry, given: Params) -> list[Entry]:
+def expand_variants(entry: Entry, given: Params) -> list[Entry]:
     """Make one candidate for each combination of the parameter values that are lists, such as "1,2,3".
 
     Raises InputError if a list has an empty value, or if there would be too many candidates.
@@ -54,17 +54,27 @@ def variants(entry: Entry, given: Params) -> list[Entry]:
     return candidates
 
 
-def filled(field: Sequence[Entry], seats: int, taken: Sequence[str]) -> list[Entry]:
+def fill_field(field: Sequence[Entry], seats: int, taken: Sequence[str]) -> list[Entry]:
     """Return the field, with enough copies of its bots to fill a table beside one candidate.
 
     The copies get new names, none of which is in `taken`.
     """
     copies = [field[index % len(field)] for index in range(len(field), seats - 1)]
     used_names = list(taken) + [entry.name for entry in field]
-    all_names = distinct_names(used_names + [unnumbered(entry.name) for entry in copies])
+    all_names = distinct_names(used_names + [without_number(entry.name) for entry in copies])
     new_names = all_names[len(used_names) :]
     renamed_copies = [replace(entry, name=name) for entry, name in zip(copies, new_names, strict=True)]
     return [*field, *renamed_copies]
+
+
+def check_trial_size(candidates: int, field_size: int, seats: int, deals: int | None) -> None:
+    """Raise InputError if a trial would have too many bots or too many games."""
+    _check_bot_count(candidates + field_size)
+    if not deals:
+        return  # The default number of deals is far below the limit.
+    tables_per_candidate = math.ceil(field_size / (seats - 1))
+    tables = candidates * tables_per_candidate if field_size else 1
+    check_game_count(tables * deals * seats)
 
 
 def plan_trial(
@@ -81,7 +91,7 @@ def plan_trial(
     `field` must be large enough to fill a table. If it is empty, the two candidates play each other.
     """
     seats = GAMES[settings.game].seats
-    _check_bot_count(len(candidates) + len(field))
+    check_trial_size(len(candidates), len(field), seats, deals)
     tables: list[tuple[int, ...]] = []
     if field:
         groups = _opponent_groups(len(candidates), len(field), seats - 1)
@@ -94,7 +104,6 @@ def plan_trial(
     if not deals:
         cycles = GUIDES[settings.game].usual_games / (group_count * seats * DEALS_PER_CYCLE)
         deals = DEALS_PER_CYCLE * math.ceil(cycles)
-    check_game_count(len(tables) * deals * seats)
     trial = Trial(
         candidates=len(candidates),
         lineups=group_count,
@@ -121,10 +130,10 @@ def _variant_name(bot: str, chosen: Mapping[str, str]) -> str:
     if chosen:
         pairs = ",".join(f"{key}={value}" for key, value in chosen.items())
         suffix = f"[{pairs}]"
-    room = max(1, MAX_NAME - len(suffix))
+    room = max(1, MAX_NAME_LENGTH - len(suffix))
     return clean_name(bot[:room] + suffix)
 
 
 def _check_bot_count(bots: int) -> None:
-    if bots > MOST_ENTRANTS:
-        raise InputError(f"{bots:,} bots are past the limit of {MOST_ENTRANTS}. Try fewer at a time.")
+    if bots > MAX_ENTRANTS:
+        raise InputError(f"{bots:,} bots are past the limit of {MAX_ENTRANTS}. Try fewer at a time.")

@@ -140,11 +140,6 @@ class EventRecord:
             self._apply(link, index)
 
     @property
-    def out(self) -> dict[str, Disqualification]:
-        """The same as `disqualified`."""
-        return self.disqualified
-
-    @property
     def event(self) -> LegPlan:
         """The plan of the first leg. Its game and settings hold for the whole event."""
         return self.legs[0].plan

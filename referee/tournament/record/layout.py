@@ -31,7 +31,7 @@ LOCK = "lock"
 PUBLISHING_LOCK = "publishing.lock"
 
 # The files of a results folder that no command's --out may overwrite.
-OWN_FILES = (COMMITMENT, EVENT, LEG, CHAIN, MANIFEST, STANDINGS, STANDINGS_CSV, REPORT, DATABASE)
+RECORD_FILE_NAMES = (COMMITMENT, EVENT, LEG, CHAIN, MANIFEST, STANDINGS, STANDINGS_CSV, REPORT, DATABASE)
 
 _GAMES_PER_FOLDER = 1000
 _MANIFEST_LINE = re.compile(rb"([0-9a-f]{64})  ([\w./-]{1,100})")

@@ -14,7 +14,7 @@ from referee.bots.packages.entry import Entry
 from referee.common.errors import InputError
 from referee.common.files import sha256_of
 from referee.common.text import printable
-from referee.common.validation import validated
+from referee.common.validation import validate_model
 from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
 from referee.tournament.record.plan import (
@@ -183,7 +183,7 @@ def _parse(content: bytes, name: str, document_type: type[DocumentT], newest_ver
         version = values.get("format_version")
         is_too_new = isinstance(version, int) and version > newest_version
         if not is_too_new:
-            return validated(document_type, values)
+            return validate_model(document_type, values)
     raise InputError(
         f"{name} has format version {printable(str(version), 20)}, and this pitspit reads {newest_version}. "
         "Upgrade pitspit."

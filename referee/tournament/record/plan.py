@@ -31,12 +31,12 @@ from functools import cached_property
 from itertools import accumulate
 
 from pitspit_sdk.games.catalog import GAMES
-from pitspit_sdk.games.chance import KEY_BYTES, secret_from
+from pitspit_sdk.games.chance import KEY_BYTES, secret_from_seed
 from referee.bots.packages.entry import Entry
 from referee.common.errors import InputError
 from referee.games.settings.values import Settings
 
-MOST_ENTRANTS = 128
+MAX_ENTRANTS = 128
 MAX_TABLES = 50_000
 MAX_GAMES = 2_000_000
 MAX_SEED_LENGTH = 1000
@@ -166,7 +166,7 @@ class LegPlan(LegSchedule):
         for slot_index, slot in enumerate(self.slots[table]):
             yield slot, self.game_number(table, slot_index) // self.seats
 
-    def numbers_at(self, table: int) -> Iterator[int]:
+    def games_at_table(self, table: int) -> Iterator[int]:
         """Yield the numbers of all the games at a table."""
         for _, deal in self.deals_at(table):
             for rotation in range(self.seats):
@@ -214,7 +214,7 @@ def new_secret(seed: str | None, leg: int = 1) -> bytes:
     worked out from the published secret of another.
     """
     if seed is None:
-        return secret_from(None)
+        return secret_from_seed(None)
     if not seed.strip():  # An unset shell variable gives a blank seed.
         raise InputError(
             "The seed is blank, so anyone could work out the deals. Give some text, or leave out --seed."
@@ -222,8 +222,8 @@ def new_secret(seed: str | None, leg: int = 1) -> bytes:
     if len(seed) > MAX_SEED_LENGTH:
         raise InputError(f"A seed may be {MAX_SEED_LENGTH:,} characters long at most. Use a shorter one.")
     if leg == 1:
-        return secret_from(seed)
-    return secret_from(f"leg {leg}\0{seed}")
+        return secret_from_seed(seed)
+    return secret_from_seed(f"leg {leg}\0{seed}")
 
 
 def check_game_count(games: int) -> None:
@@ -239,8 +239,8 @@ def check_well_formed(plan: LegPlan) -> None:
     if not 0 < plan.deals <= MAX_GAMES or not 0 < plan.games <= MAX_GAMES - plan.first_game:
         raise ValueError(f"it must have from 1 to {MAX_GAMES:,} games")
     names = {entry.name for entry in plan.entries}
-    if len(names) != len(plan.entries) or len(names) > MOST_ENTRANTS:
-        raise ValueError(f"it must have at most {MOST_ENTRANTS} entries, each with a different name")
+    if len(names) != len(plan.entries) or len(names) > MAX_ENTRANTS:
+        raise ValueError(f"it must have at most {MAX_ENTRANTS} entries, each with a different name")
     if plan.trial and not _is_valid_trial(plan.trial, plan):
         raise ValueError("its candidates, its field or its terms are out of range")
     positions = set(range(len(plan.entries)))

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from referee.bots.packages.names import unnumbered
+from referee.bots.packages.names import without_number
 from referee.common.text import listed
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record.plan import ComparisonTerms, LegPlan
@@ -20,7 +20,7 @@ _WORST_SHOWN = 10
 
 
 @dataclass
-class Record:
+class BotTotals:
     """One bot's totals over the deals that count."""
 
     bot: str
@@ -36,7 +36,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Setback:
+class WorseDeal:
     """A deal on which the new bot did worse than the old."""
 
     deal: int
@@ -58,18 +58,18 @@ class ComparisonTest:
         self.test = SequentialTest(terms.margin, terms.error, plan.deals)
         self.new, self.old = plan.candidates
         self.games_per_deal = len(plan.tables) * plan.seats
-        self.records = {"new": Record(self.new), "old": Record(self.old)}
+        self.records = {"new": BotTotals(self.new), "old": BotTotals(self.old)}
         """The totals by role: "new", "old", and "field" for all the other bots together."""
         if plan.field_names:
-            self.records["field"] = Record(_field_label(plan))
+            self.records["field"] = BotTotals(_field_label(plan))
         self._roles = {self.new: "new", self.old: "old"}
         self._has_pair_without_forfeit = False
-        self._worse_deals: list[Setback] = []
+        self._worse_deals: list[WorseDeal] = []
         self._waiting: dict[int, list[GameSummary]] = defaultdict(list)
         """The finished games that do not count yet, by deal."""
 
     @property
-    def is_futile(self) -> bool:
+    def both_keep_forfeiting(self) -> bool:
         """Whether the comparison gives up because both bots keep forfeiting.
 
         Two such bots come out even, which says nothing about how well they play.
@@ -85,17 +85,17 @@ class ComparisonTest:
     @property
     def verdict(self) -> Verdict | None:
         """The verdict. None if there is none yet, or if both bots keep forfeiting."""
-        return None if self.is_futile else self.test.verdict
+        return None if self.both_keep_forfeiting else self.test.verdict
 
     @property
-    def worst(self) -> list[Setback]:
+    def worst(self) -> list[WorseDeal]:
         """The few deals on which the new bot fell furthest behind the old one, worst first."""
         worst_first = sorted(self._worse_deals, key=lambda deal: deal.new - deal.old)
         return worst_first[:_WORST_SHOWN]
 
     def is_decided(self, table: Collection[str] = ()) -> bool:
         """Say whether play can stop. Unlike in a playoff, the answer is the same for every table."""
-        return self.test.verdict is not None or self.is_futile
+        return self.test.verdict is not None or self.both_keep_forfeiting
 
     def add(self, game: GameSummary) -> list[int]:
         """Take a finished game, and return the numbers of the games that start to count because of it.
@@ -143,7 +143,7 @@ class ComparisonTest:
         if new_total >= old_total:
             return
         worst_result, _ = min(pairs, key=lambda pair: pair[0].seat.score - pair[1].seat.score)
-        deal = Setback(
+        deal = WorseDeal(
             deal=self.test.deals,
             new=new_total / len(pairs),
             old=old_total / len(pairs),
@@ -156,7 +156,7 @@ def _field_label(plan: LegPlan) -> str:
     """List the names of the bots in a comparison's field. Of several copies of a bot, name only the first."""
     names: dict[tuple[str, str], str] = {}
     for entry in plan.entries[2:]:
-        names.setdefault((entry.sha256, unnumbered(entry.name)), entry.name)
+        names.setdefault((entry.sha256, without_number(entry.name)), entry.name)
     return listed(sorted(names.values()), 4)
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from referee.tournament.standings.scoreboard import rank_among
-from referee.tournament.standings.standings import Standing, Standings, tally
+from referee.tournament.standings.standings import Standing, Standings, compute_standings
 
 
-def by_rating(standings: Standings) -> Standings:
+def rank_by_rating(standings: Standings) -> Standings:
     """Return these standings with their rows ranked by rating. Bots with no games come last."""
     ranks = _rating_ranks(standings.rows)
     last_rank = len(ranks) + 1
@@ -43,7 +43,7 @@ def _previous_rating_ranks(standings: Standings) -> dict[str, int]:
     if len(record.legs) < 2:
         return {}
     before = record.as_of(record.legs[-2].chain_length_at_end)
-    return _rating_ranks(tally(before, standings.summaries).rows)
+    return _rating_ranks(compute_standings(before, standings.summaries).rows)
 
 
 def _rating_ranks(rows: Sequence[Standing]) -> dict[str, int]:

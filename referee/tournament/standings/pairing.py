@@ -33,7 +33,7 @@ def matching_games(
     return groups
 
 
-def twin_of(plan: LegPlan, game: int) -> int | None:
+def paired_game(plan: LegPlan, game: int) -> int | None:
     """Return the game in which the other candidate had these cards in this seat.
 
     Return None if the event is not a comparison.

@@ -144,7 +144,7 @@ def gap_text(standings: Standings, gap: Gap) -> str:
     return f"{gap.difference:{style}} ({gap.low:{style}} to {gap.high:{style}})"
 
 
-def new_less_old(standings: Standings) -> Gap:
+def new_minus_old(standings: Standings) -> Gap:
     """Return the new bot's score minus the old bot's, in a comparison."""
     new_bot = standings.record.event.candidates[0]
     ((second_bot, gap),) = standings.gaps.items()
@@ -159,7 +159,7 @@ def verdict_text(comparison: ComparisonTest) -> str:
     test = comparison.test
     new = comparison.new
     old = comparison.old
-    if comparison.is_futile:
+    if comparison.both_keep_forfeiting:
         return (
             f"There is no verdict: {new} and {old} both forfeit, and in {counted(test.deals, 'deal')} they "
             "never both played a game to its end. See why with: pitspit check BOT"

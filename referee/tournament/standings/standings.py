@@ -1,7 +1,7 @@
 """The standings of an event: each bot's score and place, and how sure they are.
 
-`tally` works them out from the record and the summaries of the games, in these steps. Steps 2 to 4 are
-in scoreboard.py.
+`compute_standings` works them out from the record and the summaries of the games, in these steps. Steps 2 to
+4 are in scoreboard.py.
 
 1. It keeps only the games that count. record/event_record.py says which those are.
 2. A bot's score is its mean score in those games. Its rank is 1, plus the number of bots with a higher score.
@@ -157,13 +157,13 @@ class Standings:
         """The disqualified bots that were in first place until their ruling."""
         leaders = []
         for bot, ruling in self.record.disqualified.items():
-            before = tally(self.record.before(ruling), self.summaries, opponents=self.opponents)
+            before = compute_standings(self.record.before(ruling), self.summaries, opponents=self.opponents)
             if before.entrant_places().get(bot) == 1:
                 leaders.append(bot)
         return leaders
 
 
-def tally(
+def compute_standings(
     record: EventRecord,
     summaries: Iterable[GameSummary],
     left_out: Sequence[tuple[str, str]] = (),

@@ -14,7 +14,9 @@ from referee.tournament.standings.playoff import Playoff, playoff_for
 StoppingTest = Playoff | ComparisonTest
 
 
-def decider_in(record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]) -> StoppingTest | None:
+def stopping_test_for(
+    record: EventRecord, plan: LegPlan, games: Iterable[GameSummary]
+) -> StoppingTest | None:
     """Return the test that can stop this leg early, with these games added. Most legs have none."""
     comparison = comparison_for(plan, games)
     if comparison is not None:

@@ -150,7 +150,7 @@ class Database(SqliteFile):
         table = "links" if self.version > 1 else "disqualifications"
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
-    def count(self) -> int:
+    def game_count(self) -> int:
         """Count the games that have been played."""
         return int(self.rows("SELECT count(*) FROM games")[0][0])
 

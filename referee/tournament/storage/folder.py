@@ -12,7 +12,7 @@ database. A leg's plan and manifest are published only when the leg is over.
 
 Several processes may use a folder at once. Reading needs no lock, and there are two locks for writing:
 
-- `sole_run` is held for as long as games are played, so that only one run plays at a time.
+- `exclusive_run` is held for as long as games are played, so that only one run plays at a time.
 - `publishing` is held briefly, from reading the record to adding a chain link or writing public/. So the
   organiser can make a ruling while a run is playing.
 """
@@ -27,19 +27,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
-from referee.bots.packages.entry import Entry, EntryKind, LeftOut, kept_build_of, package_path
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut, kept_build_path, package_path
 from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import InputError, MachineError
 from referee.common.files import (
     hash_if_present,
     locked,
     make_folder,
+    open_replacement,
     quoted_path,
     read_limited,
-    replacing,
     sha256_of,
     sync,
-    write_together,
+    write_all_atomically,
 )
 from referee.common.text import listed
 from referee.games.replay.summary import GameSummary
@@ -58,7 +58,7 @@ from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.layout import manifest_text
 from referee.tournament.record.leg_files import read_event, read_leg
 from referee.tournament.record.plan import LegPlan
-from referee.tournament.standings.standings import Standings, tally
+from referee.tournament.standings.standings import Standings, compute_standings
 from referee.tournament.storage.database import Database, create_database
 
 # A run waits this long for its lock, because `serve` takes that lock briefly to see if a run is playing.
@@ -83,11 +83,11 @@ def keep_packages(entries: Iterable[Entry], store: Path, destination: Path) -> N
     """Copy the entries' packages from the store into `destination`, with their kept builds."""
     packages = {package_path(store, entry) for entry in entries if not entry.is_guest}
     for package in packages:
-        with package.open("rb") as source, replacing(destination / package.name) as copy:
+        with package.open("rb") as source, open_replacement(destination / package.name) as copy:
             shutil.copyfileobj(source, copy)
         # A build is large, so it gets a hard link. That works because only a hosted contest keeps builds,
         # and its events are inside its own folder.
-        build = kept_build_of(package)
+        build = kept_build_path(package)
         if build.exists() and not (destination / build.name).exists():
             os.link(build, destination / build.name)
             sync(destination)
@@ -141,7 +141,7 @@ def _config_to_store(config: RunConfig) -> dict[str, object]:
     }
 
 
-def whole_folder(folder: Path) -> Path | None:
+def find_results_folder(folder: Path) -> Path | None:
     """Return the results folder, given that folder or its public/. Return None if it has no database."""
     candidates = [folder]
     if folder.absolute().name == layout.PUBLIC:
@@ -153,7 +153,7 @@ def whole_folder(folder: Path) -> Path | None:
     return None
 
 
-class Busy(InputError):
+class FolderBusyError(InputError):
     """Another run is playing in the folder."""
 
 
@@ -162,9 +162,9 @@ class ResultsFolder:
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
         """Open a results folder, given it or its public/. Raises InputError if it is not one."""
-        root = whole_folder(folder)
+        root = find_results_folder(folder)
         if root is None:
-            raise no_results(folder)
+            raise not_results_folder_error(folder)
         self.folder = root
         self.public = root / layout.PUBLIC
         self.private = root / layout.PRIVATE
@@ -204,7 +204,7 @@ class ResultsFolder:
         with self._parsing_fact("entries that were left out"):
             return [LeftOut(**stored) for stored in self.database.required_fact("left_out")]
 
-    def note_arrivals(self, paths_to_hide: Iterable[str], left_out: Iterable[LeftOut]) -> None:
+    def store_late_entry_facts(self, paths_to_hide: Iterable[str], left_out: Iterable[LeftOut]) -> None:
         """Store what late entries add: more paths that no bot may read, and more bots that were left out."""
         conditions = self.database.required_fact("conditions")
         hidden = list(dict.fromkeys([*conditions["hidden"], *paths_to_hide]))
@@ -279,10 +279,10 @@ class ResultsFolder:
                 disagree = is_revealed and leg.plan.number == 1
             if disagree:
                 raise self._manifest_mismatch_error(leg.plan)
-        return tally(record, summaries, self.absent)
+        return compute_standings(record, summaries, self.left_out_reasons)
 
     @property
-    def absent(self) -> list[tuple[str, str]]:
+    def left_out_reasons(self) -> list[tuple[str, str]]:
         """The name of each bot that was left out, with the reason."""
         return [(bot.name, bot.reason) for bot in self.left_out]
 
@@ -337,7 +337,7 @@ class ResultsFolder:
     def _first_release_chain(self) -> Chain:
         """Build the chain for a database of version 1, which stores none."""
         digest = hash_if_present(self.public / layout.MANIFEST)
-        has_all_games = self.database.count() == self.event.games
+        has_all_games = self.database.game_count() == self.event.games
         is_over = has_all_games and digest == sha256_of(self.manifest(self.event))
         rulings = self.database.first_release_rulings()
         return first_release_chain(self.event.commitment, digest if is_over else None, rulings)
@@ -350,8 +350,8 @@ class ResultsFolder:
         )
 
     @contextmanager
-    def sole_run(self) -> Iterator[None]:
-        """Hold the lock for playing games. Raises `Busy` if another run holds it.
+    def exclusive_run(self) -> Iterator[None]:
+        """Hold the lock for playing games. Raises `FolderBusyError` if another run holds it.
 
         This also deletes the half-written files of an earlier run, and publishes the commitment.
         """
@@ -359,7 +359,9 @@ class ResultsFolder:
 
         def give_up_if_late() -> None:
             if time.monotonic() > deadline:
-                raise Busy(f"Another run is playing in {self.folder}. Wait for it, or stop it first.")
+                raise FolderBusyError(
+                    f"Another run is playing in {self.folder}. Wait for it, or stop it first."
+                )
 
         with locked(self.private / layout.LOCK, give_up_if_late):
             self.database.begin_run()
@@ -385,7 +387,7 @@ class ResultsFolder:
             if hash_if_present(path) != sha256_of(content):
                 make_folder(path.parent)
                 changed[path] = content
-        write_together(changed)
+        write_all_atomically(changed)
         return bool(changed)
 
     def check_packages(self, entries: Iterable[Entry]) -> None:
@@ -400,7 +402,7 @@ class ResultsFolder:
                 raise InputError(f"{package}, the files of {entry.name}, is missing or changed. Put it back.")
 
 
-def no_results(folder: Path) -> InputError:
+def not_results_folder_error(folder: Path) -> InputError:
     """Build the error for a path that is not a results folder."""
     return InputError(f"{folder} is not a results folder: {_why_not_a_results_folder(folder)}")
 

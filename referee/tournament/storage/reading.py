@@ -14,8 +14,8 @@ from referee.games.replay.record import GameRecord, RunMode
 from referee.games.replay.retrace import Disagreement
 from referee.games.replay.summary import summarise
 from referee.tournament.record import layout
-from referee.tournament.standings.standings import Standings, tally
-from referee.tournament.storage.folder import ResultsFolder, no_results, whole_folder
+from referee.tournament.standings.standings import Standings, compute_standings
+from referee.tournament.storage.folder import ResultsFolder, find_results_folder, not_results_folder_error
 from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES
 from referee.tournament.verify.version_2 import (
     BadFileError,
@@ -28,12 +28,12 @@ ProgressTracker = Callable[[Sequence[int]], Iterable[int]]
 """A function that wraps the loop over the games, to show progress."""
 
 
-class Unfinished(InputError):
+class FirstLegNotOverError(InputError):
     """public/ does not hold a finished leg."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class EventSnapshot:
     """An event's standings at one moment, with what is needed to find its replays."""
 
     folder: Path
@@ -68,7 +68,7 @@ class Reading:
         """
         record, summaries = results.read()
         games = summaries if record.legs[0].digest else []
-        standings = tally(record.published(), games, results.absent, opponents)
+        standings = compute_standings(record.published(), games, results.left_out_reasons, opponents)
         return replace(cls.of(results, standings), hides_open_leg=True)
 
     def shows(self, game: int) -> bool:
@@ -85,30 +85,32 @@ class Reading:
         return self.public / layout.replay_name(game)
 
 
-def is_public_alone(folder: Path) -> bool:
+def is_public_only(folder: Path) -> bool:
     """Say whether this folder has an event's public/ files, without its private/ ones."""
-    return whole_folder(folder) is None and (layout.public_part(folder) / layout.COMMITMENT).exists()
+    return find_results_folder(folder) is None and (layout.public_part(folder) / layout.COMMITMENT).exists()
 
 
-def read_folder(folder: Path) -> Reading:
+def read_folder(folder: Path) -> EventSnapshot:
     """Read an event from its database, or from public/ if that is all there is. Raises InputError."""
-    if is_public_alone(folder):
+    if is_public_only(folder):
         return read_public(folder)
     with ResultsFolder(folder) as results:
-        return Reading.of(results, results.standings())
+        return EventSnapshot.of(results, results.standings())
 
 
-def read_public(folder: Path, track: ProgressTracker = iter) -> Reading:
+def read_public(folder: Path, track: ProgressTracker = iter) -> EventSnapshot:
     """Read an event's finished legs from public/ alone.
 
-    Raises `Unfinished` if the first leg is not over, and InputError if a file is missing or damaged.
-    Each replay is checked only against its manifest. `pitspit replay verify` makes the other checks.
+    Raises `FirstLegNotOverError` if the first leg is not over, and InputError if a file is missing or
+    damaged. Each replay is checked only against its manifest. `pitspit replay verify` makes the other checks.
     """
     public = layout.public_part(folder)
-    if not (public / layout.COMMITMENT).exists() and whole_folder(folder) is None:
-        raise no_results(folder)
+    if not (public / layout.COMMITMENT).exists() and find_results_folder(folder) is None:
+        raise not_results_folder_error(folder)
     if not (public / layout.MANIFEST).exists():
-        raise Unfinished(f"The first leg of {folder} is not over, so none of its results are public yet.")
+        raise FirstLegNotOverError(
+            f"The first leg of {folder} is not over, so none of its results are public yet."
+        )
     try:
         return _read_finished_legs(folder, public, track)
     except BadFileError as error:
@@ -118,7 +120,7 @@ def read_public(folder: Path, track: ProgressTracker = iter) -> Reading:
         ) from None
 
 
-def _read_finished_legs(folder: Path, public: Path, track: ProgressTracker) -> Reading:
+def _read_finished_legs(folder: Path, public: Path, track: ProgressTracker) -> EventSnapshot:
     has_chain = (public / layout.CHAIN).exists()
     record = read_published(public) if has_chain else read_first_release(public)
     hashes: dict[str, str] = {}
@@ -138,10 +140,10 @@ def _read_finished_legs(folder: Path, public: Path, track: ProgressTracker) -> R
             raise BadFileError(public / name, str(disagreement)) from None
         run_modes.update(seat.mode for seat in replay.seats)
     left_out = _read_left_out(public / layout.STANDINGS)
-    return Reading(
+    return EventSnapshot(
         folder=folder,
         public=public,
-        standings=tally(record, summaries, left_out),
+        standings=compute_standings(record, summaries, left_out),
         in_process=RunMode.IN_PROCESS in run_modes,
         sandbox=RunMode.UNSANDBOXED not in run_modes,
         has_private=False,
@@ -154,7 +156,7 @@ def _read_listed_replay(path: Path, game: int, listed_hash: str | None) -> GameR
         raise BadFileError(path, f"game {game} was played, but its replay is missing")
     content = replay_file.read_bytes(path)
     replay = replay_file.decode(content, str(path))
-    if sha256_of(content) != listed_hash or replay.place.game != game:
+    if sha256_of(content) != listed_hash or replay.position.game != game:
         raise BadFileError(path, "it is not the replay that the manifest lists")
     return replay
 

@@ -26,7 +26,7 @@ from pathlib import Path
 
 from pitspit_sdk.protocol.messages import Cause
 from referee.common.errors import InputError
-from referee.common.files import hash_if_present, make_folder, numbered_names, read_limited, sha256_of
+from referee.common.files import hash_if_present, make_folder, numbered_paths, read_limited, sha256_of
 from referee.games.replay import file as replay_file
 from referee.games.replay.retrace import Disagreement, verify
 from referee.games.replay.summary import GameSummary, summarise
@@ -130,7 +130,7 @@ def _summary_if_valid(path: Path, plan: LegPlan, game: int) -> GameSummary | Non
     with suppress(InputError, Disagreement):
         replay = replay_file.read(path)
         names = tuple(seat.name for seat in replay.seats)
-        played = Fixture(replay.place, replay.key, replay.game_id, names)
+        played = Fixture(replay.position, replay.key, replay.game_id, names)
         if replay.commitment == plan.commitment and played == planned:
             return summarise(replay, verify(replay))
     return None
@@ -168,7 +168,7 @@ def _set_aside(results: ResultsFolder, game: int, reason: str, first_result: Gam
     if os.path.lexists(path):
         folder = results.private / layout.SET_ASIDE
         make_folder(folder)
-        free_path = next(name for name in numbered_names(folder, path.stem, path.suffix) if not name.exists())
+        free_path = next(name for name in numbered_paths(folder, path.stem, path.suffix) if not name.exists())
         shutil.move(path, free_path)
 
 

@@ -37,7 +37,7 @@ class _GivenHashes(NamedTuple):
     head: str | None
 
 
-def published_hash(typed: str | None, flag: str) -> str | None:
+def parse_published_hash(typed: str | None, flag: str) -> str | None:
     """Tidy a hash that the user typed after `flag`. Raises InputError if it is not a SHA-256."""
     if typed is None:
         return None
@@ -68,7 +68,7 @@ def verify_file(
 
     replay = replay_file.decode(content, str(path))
     check_against_rules(replay, path, findings)
-    game = replay.place.game
+    game = replay.position.game
     if manifest is not None and hashes.get(layout.replay_name(game)) != sha256_of(content):
         findings.add(path, f"it is not the official replay of game {game}: its hash differs")
     if commitment is not None:

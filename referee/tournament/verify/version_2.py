@@ -30,8 +30,8 @@ from referee.tournament.record.layout import read_hashes
 from referee.tournament.record.leg_files import MAX_LEG_BYTES, read_event, read_leg
 from referee.tournament.record.plan import LegPlan
 from referee.tournament.standings.export import RULE, standings_csv, standings_json
-from referee.tournament.standings.standings import Standing, Standings, tally
-from referee.tournament.standings.stopping import decider_in, reason_not_to_play
+from referee.tournament.standings.standings import Standing, Standings, compute_standings
+from referee.tournament.standings.stopping import reason_not_to_play, stopping_test_for
 from referee.tournament.verify.rule_1 import standings_json_by_rule_1
 from referee.tournament.verify.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
 from referee.tournament.verify.version_1.folder import WithdrawalChecker, verify_game
@@ -150,7 +150,7 @@ def verify_legs(
     for leg in record.legs:
         if leg.unplayed:
             _check_unplayed(public, record, leg, summaries)
-    _check_standings(public, tally(record, summaries))
+    _check_standings(public, compute_standings(record, summaries))
 
 
 def listed_replays(public: Path, leg: Leg) -> dict[str, str]:
@@ -215,7 +215,7 @@ def _check_no_added_legs(public: Path, record: EventRecord, findings: Verificati
 def _check_unplayed(public: Path, record: EventRecord, leg: Leg, games: Sequence[GameSummary]) -> None:
     """Raise BadFileError unless an organiser ruling or a verdict explains each of a leg's unplayed games."""
     just_before_end = record.as_of(leg.chain_length_at_end - 1)
-    test = decider_in(just_before_end, leg.plan, games)
+    test = stopping_test_for(just_before_end, leg.plan, games)
     example_by_table = {}
     for unplayed in leg.unplayed:
         for game in reversed(unplayed.numbers):

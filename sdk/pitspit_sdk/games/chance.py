@@ -19,7 +19,7 @@ def derive(key: bytes, label: str) -> bytes:
     return hmac.digest(key, label.encode(), "sha512")[:KEY_BYTES]
 
 
-def secret_from(seed: str | None) -> bytes:
+def secret_from_seed(seed: str | None) -> bytes:
     """Return the secret of a tournament or a single game. It is random if there is no seed."""
     if seed is None:
         return secrets.token_bytes(KEY_BYTES)

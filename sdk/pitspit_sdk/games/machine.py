@@ -6,8 +6,8 @@ A game is always waiting for answers, or over. It is driven like this:
 - The game then plays on by itself, until it needs another answer or has a `result`.
 
 Whatever happens on the way is appended to `events`. Each question carries the events since that seat's last
-one. A game subclasses `Machine` and fills in the abstract methods. It opens a question by putting the seat's
-legal moves in `_open`. Time limits and counting strikes are the job of the referee's umpire.
+one. A game subclasses `GameStateMachine` and fills in the abstract methods. It opens a question by putting
+the seat's legal moves in `_open`. Time limits and counting strikes are the job of the referee's umpire.
 
 Invariants:
 - Until the game has a result, at least one seat is being asked.
@@ -77,7 +77,7 @@ class Result:
     reason: str
 
 
-def places_by(scores: Sequence[float]) -> tuple[int, ...]:
+def places_from_scores(scores: Sequence[float]) -> tuple[int, ...]:
     """Return each seat's place, from 1 for the highest score. Seats with equal scores share a place."""
     places = []
     for score in scores:
@@ -105,7 +105,7 @@ RulesT = TypeVar("RulesT", bound=Options)
 Watcher = Callable[[Any, Event], None]
 
 
-class Machine(ABC, Generic[RulesT]):
+class GameStateMachine(ABC, Generic[RulesT]):
     """The base class of a game: its state, its open questions and its events."""
 
     name: ClassVar[str]
@@ -119,7 +119,7 @@ class Machine(ABC, Generic[RulesT]):
         effect.
         """
         self._init_state(key, rules, watcher)
-        self._begin()
+        self._start_game()
 
     @classmethod
     def new(cls, seed: str | int | None = None, rules: RulesT | None = None) -> Self:
@@ -131,7 +131,7 @@ class Machine(ABC, Generic[RulesT]):
             rules = cast(RulesT, cls.rules_type())
         elif not isinstance(rules, cls.rules_type):
             raise TypeError(f"rules must be a {cls.name}.Rules, not {rules!r}")
-        secret = chance.secret_from(None if seed is None else str(seed))
+        secret = chance.secret_from_seed(None if seed is None else str(seed))
         key = chance.deal_key(secret, cls.name, table=0, deal=0)
         return cls(key, rules)
 
@@ -167,7 +167,7 @@ class Machine(ABC, Generic[RulesT]):
             return f"seat {seat} is not being asked"
         if isinstance(move, Malformed):
             return move.reason
-        return self._why_not(seat, move)
+        return self._explain_illegal(seat, move)
 
     def answer(self, seat: int, move: Move, thinking_us: int = 0) -> None:
         """Make a seat's move, and play on until another answer is needed. Raises IllegalMove."""
@@ -179,13 +179,13 @@ class Machine(ABC, Generic[RulesT]):
     def accept(self, seat: int, move: Move, thinking_us: int) -> None:
         """Make a move as `answer` does, but without checking it. `refusal` must have returned None for it."""
         self._close_question(seat)
-        self._take(seat, move, thinking_us, struck=False)
+        self._take_move(seat, move, thinking_us, struck=False)
 
     def strike(self, seat: int, thinking_us: int = 0) -> Move:
         """Make the fallback move for a seat that got a strike, and return that move."""
         legal = self._close_question(seat)
-        move = self._fallback(legal)
-        self._take(seat, move, thinking_us, struck=True)
+        move = self._fallback_move(legal)
+        self._take_move(seat, move, thinking_us, struck=True)
         return move
 
     def copy(self) -> Self:
@@ -237,19 +237,19 @@ class Machine(ABC, Generic[RulesT]):
         """Make these seats forfeit, all at the same moment."""
 
     @abstractmethod
-    def _begin(self) -> None:
+    def _start_game(self) -> None:
         """Deal the cards, and play on to the first question."""
 
     @abstractmethod
-    def _take(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
+    def _take_move(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
         """Make a legal move for a seat whose question was just closed, and play on to the next question."""
 
     @abstractmethod
-    def _fallback(self, legal: tuple[Move, ...]) -> Move:
+    def _fallback_move(self, legal: tuple[Move, ...]) -> Move:
         """Return the move that is made for a seat that gave no usable answer."""
 
     @abstractmethod
-    def _why_not(self, seat: int, move: Move) -> str:
+    def _explain_illegal(self, seat: int, move: Move) -> str:
         """Return why a move is illegal for a seat that is being asked.
 
         This text is stored with results, and `verify` derives it again, so it must not be reworded.

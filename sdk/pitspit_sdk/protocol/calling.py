@@ -15,7 +15,7 @@ A referee sets it when it loads a bot's file into its own process.
 """
 
 
-def games_of(bot: Bot) -> list[str]:
+def games_played_by(bot: Bot) -> list[str]:
     """Return the names of the games for which the bot's class defines a method."""
     return [game for game in GAMES if getattr(type(bot), game, None) is not getattr(Bot, game, None)]
 

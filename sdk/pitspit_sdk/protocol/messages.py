@@ -92,7 +92,7 @@ class GameEnd:
     events: tuple[Event, ...]
 
 
-def cut_note(text: str) -> str:
+def truncate_note(text: str) -> str:
     """Cut a note to the limit, and replace any half of a surrogate pair, which UTF-8 cannot hold."""
     if len(text) > MAX_NOTE:
         text = text[: MAX_NOTE - 1] + "…"

@@ -35,7 +35,7 @@ def read_move(message: referee_pb2.Move) -> Move:
     """
     wire = message.SerializeToString()
     if len(wire) <= _MAX_CACHED_BYTES:
-        return read_listed_move(wire)
+        return decode_move_cached(wire)
     return _decode_move(wire)
 
 
@@ -49,7 +49,7 @@ def _decode_move(wire: bytes) -> Move:
         return Malformed(str(error), message.SerializeToString())
 
 
-read_listed_move = lru_cache(CACHE_SIZE)(_decode_move)
+decode_move_cached = lru_cache(CACHE_SIZE)(_decode_move)
 
 
 def _read_message(message: referee_pb2.Move) -> Move:

@@ -11,7 +11,7 @@ from pitspit_sdk.protocol import shallow
 from pitspit_sdk.protocol.codecs import CODECS
 from pitspit_sdk.protocol.events import event_bytes, read_events
 from pitspit_sdk.protocol.messages import GameStart
-from pitspit_sdk.protocol.moves import move_bytes, read_listed_move
+from pitspit_sdk.protocol.moves import decode_move_cached, move_bytes
 
 _GAME_BY_RULES_TYPE = {game.rules_type: name for name, game in GAMES.items()}
 
@@ -42,7 +42,7 @@ def answer_bytes(game_id: int, question_id: int, move: Move, note: str = "") -> 
 def read_question(question: Any, start: GameStart) -> Turn:
     """Build a Turn from the `question` field of a `shallow.PlayResponse`."""
     # A slice of a repeated field is a list made in one call, and much quicker to walk than the field.
-    legal = tuple(map(read_listed_move, question.legal[:]))
+    legal = tuple(map(decode_move_cached, question.legal[:]))
     events = read_events(question.events[:])
     common_fields = (start.seat, legal, events, question.time_left_ms, start.rules)
     return CODECS[start.game].read_turn(common_fields, getattr(question, start.game))

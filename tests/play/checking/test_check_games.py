@@ -65,15 +65,18 @@ class RecordingBot(ScriptedOpponent):
 def play_drills(rules, style, thinking_us=0, seed=0):
     """Play the drills, and return the kinds that were met and how many games that took."""
     met, games, random = set(), 0, Random(seed)
-    sparring = GUIDES[game_for(rules).name].sparring
-    for drill in sparring.drills(rules, met):
-        umpire, bot = Umpire(drill.key, drill.rules, TimeLimits()), RecordingBot(style, thinking_us, random)
-        players = [ScriptedOpponent(umpire.game, drill)] * umpire.game.seats
-        players[drill.seat] = checked_player = CheckedPlayer(bot, drill)
+    check_games = GUIDES[game_for(rules).name].check_games
+    for check_game in check_games.plan_games(rules, met):
+        umpire, bot = (
+            Umpire(check_game.key, check_game.rules, TimeLimits()),
+            RecordingBot(style, thinking_us, random),
+        )
+        players = [ScriptedOpponent(umpire.game, check_game)] * umpire.game.seats
+        players[check_game.seat] = checked_player = CheckedPlayer(bot, check_game)
         trio.run(play_game, umpire, players)
         assert bot.events == umpire.game.events
         assert bot.numbers == list(range(1, len(bot.numbers) + 1))
-        met.update(sparring.kind_of(turn) for turn, _ in checked_player.answers)
+        met.update(check_games.kind_of(turn) for turn, _ in checked_player.answers)
         games += 1
     return met, games
 
@@ -83,10 +86,10 @@ def play_drills(rules, style, thinking_us=0, seed=0):
 def test_every_kind_is_met_with_tries_to_spare(rules, style):
     for thinking_us in (0, 900_000) if isinstance(rules, spit.Rules) else (0,):
         met, games = play_drills(rules, STYLES[style], thinking_us)
-        assert met == set(GUIDES[game_for(rules).name].sparring.kinds_under(rules))
+        assert met == set(GUIDES[game_for(rules).name].check_games.kinds_under(rules))
         assert games <= MOST_TRIES // 2
 
 
 def test_the_games_end_even_if_a_kind_is_never_met():
     rules = replace(spit.Rules(), max_layouts=1)
-    assert len(list(GUIDES["spit"].sparring.drills(rules, {"play", "must_move"}))) == 2 + MOST_TRIES
+    assert len(list(GUIDES["spit"].check_games.plan_games(rules, {"play", "must_move"}))) == 2 + MOST_TRIES

@@ -24,7 +24,7 @@ NEVER = 10**9
 
 
 @dataclass
-class Say:
+class ScriptedAnswer:
     """An answer that comes after `ms`, in `copies` copies. First the whole machine stalls for `stall_ms`."""
 
     move: object
@@ -35,11 +35,11 @@ class Say:
 
 def answer_first_move(number, turn):
     """Answer at once with the first legal move. This is the default script."""
-    return Say(turn.legal[0])
+    return ScriptedAnswer(turn.legal[0])
 
 
 class ScriptedBot(GrpcTransport):
-    """A transport that also acts as its bot. `script(question number, turn)` returns a `Say`."""
+    """A transport that also acts as its bot. `script(question number, turn)` returns a `ScriptedAnswer`."""
 
     def __init__(self, script=answer_first_move, greet_ms=0, ready_ms=0):
         self.script = script

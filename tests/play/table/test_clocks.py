@@ -4,7 +4,7 @@ import pytest
 
 from pitspit_sdk import pits, spit
 from pitspit_sdk.protocol.messages import TimeLimits
-from tests.play.table.mock_table import NEVER, Say, ScriptedBot, answer_first_move, play
+from tests.play.table.mock_table import NEVER, ScriptedAnswer, ScriptedBot, answer_first_move, play
 from tests.play.table.test_spit_order import ILLEGAL, ONE_LAYOUT, opening_races
 
 SHORT = pits.Rules(rounds=2)
@@ -16,7 +16,7 @@ def bot_taking(*times_ms, **answer_options):
     def script(number, turn):
         if number > len(times_ms):
             return answer_first_move(number, turn)
-        return Say(turn.legal[0], times_ms[number - 1], **answer_options)
+        return ScriptedAnswer(turn.legal[0], times_ms[number - 1], **answer_options)
 
     return ScriptedBot(script)
 
@@ -25,7 +25,7 @@ def play_against_four(bot, **options):
     """Play Pits with this bot in seat 0. Return the umpire and the bot's recorded moves."""
     umpire = play(SHORT, [bot, *(ScriptedBot() for _ in range(4))], **options)
     assert all(incident.seat == 0 for incident in umpire.incidents)
-    return umpire, [entry for entry in umpire.entries if entry.seat == 0]
+    return umpire, [entry for entry in umpire.moves if entry.seat == 0]
 
 
 def rulings(umpire):
@@ -43,7 +43,9 @@ def test_a_question_says_how_long_it_may_take():
     seen = []
     play_against_four(
         ScriptedBot(
-            lambda n, turn: seen.append(turn.time_left_ms) or Say(turn.legal[0], 1400 if n == 1 else 0)
+            lambda n, turn: (
+                seen.append(turn.time_left_ms) or ScriptedAnswer(turn.legal[0], 1400 if n == 1 else 0)
+            )
         )
     )
     assert seen[:3] == [3000, 2600, 2600]
@@ -78,7 +80,7 @@ def test_the_third_strike_forfeits_without_waiting_out_the_grace():
 
 def test_the_referee_passes_for_a_struck_seat_where_it_can_and_else_makes_the_first_move():
     asked = []
-    bot = ScriptedBot(lambda _, turn: asked.append(turn.legal) or Say(ILLEGAL))
+    bot = ScriptedBot(lambda _, turn: asked.append(turn.legal) or ScriptedAnswer(ILLEGAL))
     umpire, _ = play_against_four(bot, limits=TimeLimits(strikes=1000))
     made = [incident.made for incident in umpire.incidents]
     assert made == [pits.PASS if pits.PASS in legal else legal[0] for legal in asked]
@@ -94,7 +96,7 @@ def test_time_in_which_the_referee_stood_still_is_not_charged(thinking_ms):
 
 
 def test_a_second_answer_is_thrown_away_and_logged():
-    bot = ScriptedBot(lambda _, turn: Say(turn.legal[0], copies=2))
+    bot = ScriptedBot(lambda _, turn: ScriptedAnswer(turn.legal[0], copies=2))
     umpire, own = play_against_four(bot)
     assert umpire.incidents == [] and umpire.game.events == play_against_four(ScriptedBot())[0].game.events
     assert [entry.reply.strays for entry in own] == [0] + [1] * (len(own) - 1)

@@ -192,6 +192,6 @@ def test_the_pages_bot_plays_as_its_grpc_twin_does_and_can_be_run_again(tmp_path
         flags = "--seed", "twins", "--set", setting, "--in-process", "--out", tmp_path / f"{name}.replay"
         assert pitspit_json("play", game, player, "greedy", *flags)["faults"] == []
         replay = read(tmp_path / f"{name}.replay")
-        games.append((replay.scores, [entry.reply.move for entry in replay.entries]))
+        games.append((replay.scores, [entry.reply.move for entry in replay.moves]))
     assert games[0] == games[1]
     pitspit("replay", "rerun", tmp_path / "twin.replay", "--seat", 0, "--bot", bot, cwd=tmp_path)

@@ -4,7 +4,14 @@ import json
 
 import pytest
 
-from referee.bots.runtime.log import MAX_PRINTS, TAIL_BYTES, CappedLog, LogFollower, printed_in, was_cut
+from referee.bots.runtime.log import (
+    MAX_PRINT_BYTES,
+    TAIL_BYTES,
+    CappedLog,
+    LogFollower,
+    prints_of_game,
+    was_cut,
+)
 from referee.games.replay.file import read
 from referee.reports.replays.bot_output import read_bot_output
 from referee.tournament.record.layout import notes_name, replay_name
@@ -33,8 +40,8 @@ def test_a_bot_cannot_print_a_line_of_the_referee_in_any_two_pieces(tmp_path, fi
         for log in logs:
             log.close()
         text = path.read_text()
-        assert printed_in(text, FIRST) == "honest\n"
-        assert "SECRET" in printed_in(text, SECOND)
+        assert prints_of_game(text, FIRST) == "honest\n"
+        assert "SECRET" in prints_of_game(text, SECOND)
         assert was_cut(text) == (filling > LIMIT)
 
 
@@ -45,11 +52,11 @@ def test_the_referees_notice_stays_as_it_is_but_a_bots_words_in_it_do_not(tmp_pa
 
 
 def test_a_follower_stops_at_its_limit_and_says_so_once(tmp_path):
-    log = CappedLog(str(tmp_path / "log"), 4 * MAX_PRINTS, FIRST)
+    log = CappedLog(str(tmp_path / "log"), 4 * MAX_PRINT_BYTES, FIRST)
     follower = LogFollower(log.path, FIRST)
     log.write(b"one\n")
     assert follower.read_new() == "one\n"
-    log.write(b"x" * MAX_PRINTS)
+    log.write(b"x" * MAX_PRINT_BYTES)
     assert follower.read_new().endswith(
         "x\n[pitspit: this game's prints are over 256 KiB. The rest are only in the log.]\n"
     )
@@ -75,7 +82,7 @@ def test_each_move_has_exactly_what_was_printed_for_it(tmp_path, way):  # noqa: 
         (seat,) = replay.seats_of("chatty")
         expected = {
             move: f"PRINT {replay.seats[seat].seed} {entry.question_id}\n"
-            for move, entry in enumerate(replay.entries, start=1)
+            for move, entry in enumerate(replay.moves, start=1)
             if entry.seat == seat
         }
         assert read_bot_output(path, replay).move_prints == expected

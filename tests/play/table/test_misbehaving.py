@@ -17,12 +17,12 @@ ONE_ROUND = ("--set", "rules.rounds=2", "--seed", "1")
 TIGHT = ("--set", "time.move_ms=400", "--set", "time.bank_ms=600")
 
 
-def play(tmp_path, mode, *flags, game="pits", link="grpc"):
+def play(tmp_path, mode, *flags, game="pits", transport="grpc"):
     """Play one game with a misbehaving bot, and verify its replay. Return the result and standard error."""
     out = tmp_path / "game.replay"
     rules = ONE_ROUND if game == "pits" else ("--seed", "1")
     done = pitspit(
-        "play", game, misbehaving(tmp_path, mode, link), "greedy", "--out", out, *rules, *flags, "--json"
+        "play", game, misbehaving(tmp_path, mode, transport), "greedy", "--out", out, *rules, *flags, "--json"
     )
     verify(read(out))
     return json.loads(done.stdout), done.stderr
@@ -67,7 +67,7 @@ ON_STDIO = [
 def test_each_fault_gets_its_ruling_and_the_others_finish(
     tmp_path, over, mode, flags, ruling, cause, sentence
 ):
-    result, _ = play(tmp_path, mode, *flags, link=over)
+    result, _ = play(tmp_path, mode, *flags, transport=over)
     (fault,) = result["faults"]
     assert (fault["bot"], fault["ruling"], fault["cause"]) == (mode, ruling, cause)
     assert re.search(sentence, fault["explanation"])
@@ -95,20 +95,20 @@ def test_a_bot_that_does_not_start_loses_in_spit(tmp_path, mode, flags, cause, s
     assert [seat["score"] for seat in result["seats"]] == [0, 1]
 
 
-def test_a_slow_start_is_not_thinking(tmp_path, link):
-    result, _ = play(tmp_path, "start_slowly", *TIGHT, game="spit", link=link)
+def test_a_slow_start_is_not_thinking(tmp_path, transport):
+    result, _ = play(tmp_path, "start_slowly", *TIGHT, game="spit", transport=transport)
     assert result["faults"] == []
 
 
-def test_a_second_answer_is_logged_and_is_no_fault(tmp_path, link):
-    result, _ = play(tmp_path, "twice", game="spit", link=link)
+def test_a_second_answer_is_logged_and_is_no_fault(tmp_path, transport):
+    result, _ = play(tmp_path, "twice", game="spit", transport=transport)
     assert result["faults"] == []
-    assert sum(entry.reply.strays for entry in read(tmp_path / "game.replay").entries) == 1
+    assert sum(entry.reply.strays for entry in read(tmp_path / "game.replay").moves) == 1
     assert "answered no open question" in (tmp_path / "game.seat0.log").read_text()
 
 
-def test_100_mb_of_output_is_cut_and_is_no_fault(tmp_path, link):
-    result, _ = play(tmp_path, "chatty", "--set", "time.bank_ms=60000", game="spit", link=link)
+def test_100_mb_of_output_is_cut_and_is_no_fault(tmp_path, transport):
+    result, _ = play(tmp_path, "chatty", "--set", "time.bank_ms=60000", game="spit", transport=transport)
     log = (tmp_path / "game.seat0.log").read_text()
     assert result["faults"] == []
     assert len(log) < 257 * 1024 and log.startswith("CANARY output") and log.endswith("the very end\n")
@@ -121,8 +121,8 @@ def test_a_healthy_bot_that_lives_for_20_seconds_is_not_killed(tmp_path):
     assert result["faults"] == []
 
 
-def test_the_terminal_shows_the_end_of_a_crashed_bots_log_as_text(tmp_path, link):
-    _, terminal = play(tmp_path, "crash", game="spit", link=link)
+def test_the_terminal_shows_the_end_of_a_crashed_bots_log_as_text(tmp_path, transport):
+    _, terminal = play(tmp_path, "crash", game="spit", transport=transport)
     assert r"  | RuntimeError: CANARY in a traceback \x1b[31m" in terminal and "\x1b" not in terminal
 
 
@@ -143,8 +143,8 @@ def test_a_tournament_of_faulty_bots_finishes_and_publishes_nothing_that_they_pr
     replays = [read(path) for path in sorted(out.rglob("*.replay"))]
     for replay in replays:
         seat = [seat.name for seat in replay.seats].index("crash")
-        causes = [entry.cause for entry in replay.entries if entry.seat == seat and entry.cause]
-        assert causes == ["withdrawn" if replay.place.deal == 3 else "crash"]
+        causes = [entry.cause for entry in replay.moves if entry.seat == seat and entry.cause]
+        assert causes == ["withdrawn" if replay.position.deal == 3 else "crash"]
     pitspit("replay", "verify", out)
 
     assert any("CANARY" in log.read_text() for log in (out / "private").rglob("*.log"))
@@ -155,9 +155,9 @@ def test_a_tournament_of_faulty_bots_finishes_and_publishes_nothing_that_they_pr
 
 @pytest.mark.parametrize("mode", ["garbage", "huge", "crlf"])
 def test_on_stdio_no_print_and_no_kind_of_line_end_costs_a_game(tmp_path, mode):
-    result, _ = play(tmp_path, mode, "--set", "time.bank_ms=60000", game="spit", link="stdio")
+    result, _ = play(tmp_path, mode, "--set", "time.bank_ms=60000", game="spit", transport="stdio")
     assert result["faults"] == [] and not any(
-        entry.reply.strays for entry in read(tmp_path / "game.replay").entries
+        entry.reply.strays for entry in read(tmp_path / "game.replay").moves
     )
     if mode == "garbage":
         assert (tmp_path / "game.seat0.log").read_bytes().startswith(b'\xff\xfe CANARY\n{"move": 0}\n[1]\n')

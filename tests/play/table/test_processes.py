@@ -17,7 +17,7 @@ from tests import misbehaving as misbehaving_bots
 from tests.commands import COMMAND, pitspit
 from tests.misbehaving import misbehaving
 from tests.needs import need
-from tests.processes import is_alive, started, wait_until
+from tests.processes import is_alive, run_in_background, wait_until
 
 PATIENT = ("--set", "time.move_ms=600000")
 
@@ -32,21 +32,21 @@ def sandbox_flags(request):
 
 
 @pytest.mark.slow
-def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_flags, link):
-    bot = misbehaving(tmp_path, "children", link)
-    with started(
+def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_flags, transport):
+    bot = misbehaving(tmp_path, "children", transport)
+    with run_in_background(
         "tournament", "spit", bot, "greedy", "--deals", 1, "--out", tmp_path / "out", *sandbox_flags
     ) as run:
         wait_until(lambda: run.running("3600"), "the bot has started a child")
         assert run.finish().returncode == 0
-        assert run.family() == []
+        assert run.living_processes() == []
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9", "kill -9 of the worker too"])
 def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_path, sandbox_flags, how):
     bot = misbehaving(tmp_path, "hang_with_children")
     out = tmp_path / "the results"
-    with started(
+    with run_in_background(
         "tournament", "spit", bot, "greedy", "--jobs", 1, "--out", out, *PATIENT, *sandbox_flags
     ) as run:
         wait_until(
@@ -62,22 +62,22 @@ def test_no_process_is_left_after_the_referee_is_stopped_with_a_bot_hung(tmp_pat
             with suppress(psutil.NoSuchProcess):
                 worker.kill()
         done = run.finish()
-        wait_until(lambda: not run.family(), "every process has ended", seconds=30)
+        wait_until(lambda: not run.living_processes(), "every process has ended", seconds=30)
     assert not any(os.path.exists(os.path.dirname(socket)) for socket in sockets)
     if how == "Ctrl-C":
         assert done.returncode == 130 and f"pitspit resume '{out}'" in done.stderr
 
 
-def test_no_process_is_left_after_ctrl_c_of_a_single_game(tmp_path, link):
-    bot = misbehaving(tmp_path, "hang_with_children", link)
-    with started("play", "spit", bot, "greedy", "--out", tmp_path / "game.replay", *PATIENT) as run:
+def test_no_process_is_left_after_ctrl_c_of_a_single_game(tmp_path, transport):
+    bot = misbehaving(tmp_path, "hang_with_children", transport)
+    with run_in_background("play", "spit", bot, "greedy", "--out", tmp_path / "game.replay", *PATIENT) as run:
         wait_until(lambda: run.running("3600"), "the bot has started a child")
         os.killpg(run.process.pid, signal.SIGINT)
         assert run.finish().returncode == 130
-        assert run.family() == []
+        assert run.living_processes() == []
 
 
-def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbox_flags, link):
+def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbox_flags, transport):
     thinker = tmp_path / "thinker.py"
     thinker.write_text(
         "import time\nfrom pitspit_sdk import Bot, run\n"
@@ -87,8 +87,8 @@ def test_a_bot_whose_child_spins_is_paused_while_another_thinks(tmp_path, sandbo
         "        return turn.legal[0]\n"
         "run(Thinker())\n"
     )
-    bots = misbehaving(tmp_path, "spinning_child", link), thinker
-    with started(
+    bots = misbehaving(tmp_path, "spinning_child", transport), thinker
+    with run_in_background(
         "play", "spit", *bots, "--seed", 1, "--out", tmp_path / "game.replay", *PATIENT, *sandbox_flags
     ) as run:
         (spinner,) = wait_until(lambda: run.running("while True: pass"), "the child spins")
@@ -110,6 +110,8 @@ class Stopper(Bot):
             parents = psutil.Process().parents()
             worker = next(p for p in parents if "referee.play.workers.process" in p.cmdline())
             worker.suspend()
+            while worker.status() != psutil.STATUS_STOPPED:  # a busy machine delivers the signal late
+                os.sched_yield()
             if {itself}:
                 os.kill(os.getpid(), signal.SIGSTOP)
         return turn.legal[0]
@@ -125,17 +127,23 @@ def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
     bot, out = tmp_path / "stopper.py", tmp_path / "game.replay"
     bot.write_text(STOPS_ITS_REFEREE.format(itself=who == "everything"))
     limits = "--set", "time.move_ms=500", "--set", "time.bank_ms=500", "--set", "rules.max_layouts=1"
-    with started("play", "spit", bot, "greedy", "--out", out, "--seed", 1, "--no-sandbox", *limits) as run:
+    with run_in_background(
+        "play", "spit", bot, "greedy", "--out", out, "--seed", 1, "--no-sandbox", *limits
+    ) as run:
         (worker,) = wait_until(lambda: run.running("referee.play.workers.process"), "the worker starts")
         wait_until(lambda: worker.status() == psutil.STATUS_STOPPED, "the worker stands still")
-        others = [process for process in run.family() if process != worker] if who == "everything" else []
+        others = (
+            [process for process in run.living_processes() if process != worker]
+            if who == "everything"
+            else []
+        )
         for process in others:
             process.suspend()
         time.sleep(2)
         for process in (*others, worker):
             process.resume()
         assert run.finish().returncode == 0
-    entries = read(out).entries
+    entries = read(out).moves
     (caught,) = [entry for entry in entries if (entry.seat, entry.question_id) == (0, 3)]
     assert caught.reply.measured_us > 2_000_000 and caught.reply.charged_us < 500_000
     assert [entry.cause for entry in entries if entry.cause] == []
@@ -147,7 +155,7 @@ def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_
     bot = Path(misbehaving_bots.__file__).with_name("crowding_bot.py")
     out = tmp_path / "game.replay"
     pitspit("play", "pits", bot, "--seed", 1, "--set", "rules.rounds=1", "--out", out, *PATIENT)
-    charged = [entry.reply.charged_us for entry in read(out).entries if entry.seat == 0]
+    charged = [entry.reply.charged_us for entry in read(out).moves if entry.seat == 0]
     # Processor time, which a busy machine cannot shorten.
     work_us = 12 * 40_000
     assert len(charged) > 3 and sum(charged) / len(charged) > 0.7 * work_us

@@ -106,5 +106,5 @@ def test_such_a_bot_plays_its_own_moves_with_no_fault(tmp_path, send, notices):
     assert (
         pitspit_json("play", "pits", write_files(tmp_path / "bot", files), "greedy", *flags)["faults"] == []
     )
-    assert not any(entry.reply.strays for entry in read(tmp_path / "game.replay").entries)
+    assert not any(entry.reply.strays for entry in read(tmp_path / "game.replay").moves)
     assert (tmp_path / "game.seat0.log").read_text().count("[pitspit: a print shared its line") == notices

@@ -9,7 +9,7 @@ import pytest
 from pitspit_sdk import spit
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.protocol.messages import TimeLimits
-from tests.play.table.mock_table import Say, ScriptedBot, play
+from tests.play.table.mock_table import ScriptedAnswer, ScriptedBot, play
 from tests.simulate import key_of
 
 ONE_LAYOUT = spit.Rules(max_layouts=1)
@@ -31,7 +31,7 @@ def opening_races(how_many):
 
 def thinking(ms):
     """Return a bot that takes `ms` for every answer."""
-    return ScriptedBot(lambda number, turn: Say(turn.legal[0], ms))
+    return ScriptedBot(lambda number, turn: ScriptedAnswer(turn.legal[0], ms))
 
 
 def landings(umpire):
@@ -53,7 +53,7 @@ def test_the_earlier_stamp_wins_the_pile_although_its_answer_arrived_later():
 def test_the_other_seat_plays_several_cards_while_a_slow_one_thinks():
     most = 0
     for seed in opening_races(30):
-        slow_once = ScriptedBot(lambda number, turn: Say(turn.legal[0], 990 if number == 1 else 0))
+        slow_once = ScriptedBot(lambda number, turn: ScriptedAnswer(turn.legal[0], 990 if number == 1 else 0))
         umpire = play(FIXED_REACH, [slow_once, thinking(0)], seed)
         meanwhile = [landing for landing in landings(umpire) if landing.time_us < 1_180_000]
         assert [(one.seat, one.time_us) for one in meanwhile] == [
@@ -81,31 +81,37 @@ def test_ignored_thinking_is_not_in_the_stamp_but_counts_against_the_limit():
     rules = replace(ONE_LAYOUT, thinking="ignored")
     slow = play(rules, [thinking(30), thinking(0)], limits=TimeLimits(move_ms=20))
     assert slow.game.events == play(rules, [thinking(0), thinking(0)]).game.events
-    own = [entry for entry in slow.entries if entry.seat == 0]
+    own = [entry for entry in slow.moves if entry.seat == 0]
     assert own[-1].bank_us == 2_000_000 - 10_000 * len(own)
 
 
 @pytest.mark.parametrize("ms", [0, 40])
 def test_an_illegal_answer_is_never_quicker_than_a_legal_one(ms):
     for seed in opening_races(5):
-        cheat = ScriptedBot(lambda number, turn: Say(ILLEGAL if number == 1 else turn.legal[0], ms))
-        struck = play(ONE_LAYOUT, [cheat, thinking(0)], seed).entries[0]
-        legal = play(ONE_LAYOUT, [thinking(ms), thinking(0)], seed).entries[0]
+        cheat = ScriptedBot(
+            lambda number, turn: ScriptedAnswer(ILLEGAL if number == 1 else turn.legal[0], ms)
+        )
+        struck = play(ONE_LAYOUT, [cheat, thinking(0)], seed).moves[0]
+        legal = play(ONE_LAYOUT, [thinking(ms), thinking(0)], seed).moves[0]
         assert (struck.ruling, legal.ruling) == ("strike", "accepted")
         assert struck.stamp_us == legal.stamp_us >= 150_000
 
 
 def test_a_timeout_is_stamped_with_all_the_time_that_was_allowed():
-    late = ScriptedBot(lambda number, turn: Say(turn.legal[0], 3500 if number == 1 else 0))
+    late = ScriptedBot(lambda number, turn: ScriptedAnswer(turn.legal[0], 3500 if number == 1 else 0))
     umpire = play(FIXED_REACH, [late, thinking(0)], opening_races(1)[0])
-    assert umpire.entries[0].stamp_us == 3_000_000 - 10_000 + 200_000
+    assert umpire.moves[0].stamp_us == 3_000_000 - 10_000 + 200_000
 
 
 @pytest.mark.parametrize("cheat", [0, 1])
 @pytest.mark.parametrize("named", [0, 1])
 def test_an_illegal_answer_never_wins_a_slap(cheat, named):
     def slapping(move, ms):
-        return ScriptedBot(lambda _, turn: Say(move, ms) if turn.phase == "slap" else Say(turn.legal[0]))
+        return ScriptedBot(
+            lambda _, turn: (
+                ScriptedAnswer(move, ms) if turn.phase == "slap" else ScriptedAnswer(turn.legal[0])
+            )
+        )
 
     slaps = 0
     for seed in range(6):

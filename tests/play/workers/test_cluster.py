@@ -25,7 +25,7 @@ from tests.hosting.hosted import hosting, until
 from tests.hosting.test_stops import builds_that_played, stamped_zip
 from tests.misbehaving import misbehaving
 from tests.play.workers.clusters import Dask, certificate_flags
-from tests.processes import is_alive, started, wait_until
+from tests.processes import is_alive, run_in_background, wait_until
 
 REPEATABLE = "--seed", "one seed for every machine", "--set", "spit.thinking=ignored"
 REPEATABLE += "--set", "rules.max_layouts=2"
@@ -71,9 +71,9 @@ def outcomes(out):
     replays = [read(path) for path in sorted(out.rglob("*.replay"))]
     with ResultsFolder(out) as results:
         every_game = list(range(results.event.games))
-        assert list(results.database.hashes()) == [replay.place.game for replay in replays] == every_game
+        assert list(results.database.hashes()) == [replay.position.game for replay in replays] == every_game
     assert not any(verify(replay).incidents for replay in replays)
-    return [(replay.scores, [entry.reply.move for entry in replay.entries]) for replay in replays]
+    return [(replay.scores, [entry.reply.move for entry in replay.moves]) for replay in replays]
 
 
 def refusal(*arguments, **options):
@@ -216,7 +216,7 @@ def test_a_worker_keeps_no_package_that_differs_from_its_hash(tmp_path):
 def test_ctrl_c_stops_the_workers_and_its_command_resumes(dask, tmp_path, talker):
     need_sandbox()
     out = tmp_path / "out"
-    with started(
+    with run_in_background(
         *tournament_arguments(out, talker, deals=20), "--cluster", dask.address, "--insecure-cluster"
     ) as run:
         wait_until(lambda: count_published_games(out), "a game is played")
@@ -249,7 +249,7 @@ def test_endless_work_ends_with_the_coordinator(dask, tmp_path, files, how):
     def sleepers():
         return [p for worker in dask.workers for p in worker.descendants() if "name='sleep'" in str(p)]
 
-    with started(*arguments, "--cluster", dask.address) as run:
+    with run_in_background(*arguments, "--cluster", dask.address) as run:
         stuck_processes = wait_until(sleepers, "the bot is stuck")
         run.process.send_signal(how)
         run.finish()
@@ -310,7 +310,9 @@ def test_workers_may_come_and_go_and_a_lost_cluster_can_be_resumed(tmp_path):
             *tournament_arguments(out), "--cluster", dask.address, env=IMPATIENT
         )
         (first,) = dask.add_workers()
-        with started(*tournament_arguments(out, deals=5000), "--cluster", dask.address, env=BRISK) as run:
+        with run_in_background(
+            *tournament_arguments(out, deals=5000), "--cluster", dask.address, env=BRISK
+        ) as run:
             wait_until(lambda: count_published_games(out), "a game is played")
             dask.add_workers(env={"PYTHONPATH": str(none)})
             (second,) = dask.add_workers(threads=2)
@@ -326,7 +328,7 @@ def test_workers_may_come_and_go_and_a_lost_cluster_can_be_resumed(tmp_path):
 
     with Dask(none) as dask:
         (last,) = dask.add_workers()
-        with started("resume", out, "--cluster", dask.address, env=IMPATIENT) as run:
+        with run_in_background("resume", out, "--cluster", dask.address, env=IMPATIENT) as run:
             wait_until(last.is_playing, "the worker plays")
             last.kill()
             done = run.finish()
@@ -341,7 +343,7 @@ def test_twenty_kills_and_a_dead_worker_change_no_result(dask, tmp_path):
     with dask.extra_worker() as doomed:
         command = tournament_arguments(out, deals=deals)
         for kill in range(20):
-            with started(*command, "--cluster", dask.address) as run:
+            with run_in_background(*command, "--cluster", dask.address) as run:
                 # Most kills come while games are being recorded, and some while the run is starting.
                 more = 1 if kill in (0, 10) else chance.choice([0, 1, 2, 4])
                 goal = count_published_games(out) + more

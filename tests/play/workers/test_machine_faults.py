@@ -13,12 +13,12 @@ import pytest
 
 from referee.bots.builds import cache
 from referee.cli.terminal.progress import Reporter
-from referee.common.errors import BotFilesError, InputError, MachineError, as_our_errors
+from referee.common.errors import BotFilesError, InputError, MachineError, convert_os_errors
 from referee.play.workers import worker
-from referee.play.workers.batch import Played
+from referee.play.workers.batch import PlayedGame
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import COMMAND, pitspit, pitspit_json
-from tests.processes import started, wait_until
+from tests.processes import run_in_background, wait_until
 from tests.service.bots import files, script, source
 
 EVENT = "tournament", "spit", "greedy", "random", "--deals", 2, "--jobs", 1, "--set", "rules.max_layouts=1"
@@ -35,7 +35,7 @@ def after_the_first_game(monkeypatch, harm):
     on_progress = Reporter.__call__
 
     def harm_then_report(self, progress):
-        if isinstance(progress, Played) and harms:
+        if isinstance(progress, PlayedGame) and harms:
             harms.pop()()
         on_progress(self, progress)
 
@@ -125,7 +125,7 @@ def test_a_build_that_lacks_room_is_the_machines_fault_unless_it_had_plenty(
         raise BotFilesError("The build failed.", output)
 
     with pytest.raises(blamed):
-        cache.cached(output, make)
+        cache.cached_folder(output, make)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_build_that_lacks_room_is_the_machines_fault_unless_it_had_plenty(
     [(errno.ENOSPC, MachineError), (errno.EMFILE, MachineError), (errno.EACCES, InputError)],
 )
 def test_what_the_system_refuses_is_named_plainly(tmp_path, number, kind):
-    with pytest.raises(kind) as raised, as_our_errors():
+    with pytest.raises(kind) as raised, convert_os_errors():
         raise OSError(number, "Refused", tmp_path)
     assert str(raised.value) == f"Refused: {tmp_path}."
 
@@ -161,11 +161,11 @@ def test_a_stopped_worker_is_replaced(monkeypatch):
 def test_a_signal_in_a_build_leaves_nothing_behind(tmp_path, command, number):
     bot, temporary = write_files(tmp_path / "bot", files(build="sleep 3600")), tmp_path / "tmp"
     temporary.mkdir()
-    with started(*command, bot, env={"TMPDIR": str(temporary)}) as run:
+    with run_in_background(*command, bot, env={"TMPDIR": str(temporary)}) as run:
         wait_until(lambda: run.running("3600"), "the build has begun")
         run.process.send_signal(number)
         assert run.finish().returncode == 128 + number
-        wait_until(lambda: not run.family(), "the build has ended")
+        wait_until(lambda: not run.living_processes(), "the build has ended")
     assert os.listdir(temporary) == []
 
 

@@ -10,7 +10,7 @@ from referee.bots.runtime import process_pool
 from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
-from tests.processes import started, wait_until
+from tests.processes import run_in_background, wait_until
 
 SHORT = "--set", "rules.max_layouts=1", "--set", "spit.thinking=ignored", "--seed", "reuse"
 TELLER = """import json, os, sys, time
@@ -54,7 +54,8 @@ def assert_fresh(found):
     for games in found:
         names, keys, ids, _ = zip(*games, strict=True)
         assert (
-            len(set(names)) == 1 and len(set(keys)) == len(set(ids)) == len(games) <= process_pool.MOST_GAMES
+            len(set(names)) == 1
+            and len(set(keys)) == len(set(ids)) == len(games) <= process_pool.MAX_GAMES_PER_PROCESS
         )
 
 
@@ -136,7 +137,7 @@ def test_a_waiting_process_gets_no_processor_time(tmp_path):
     held = teller(tmp_path / "c", on_start="time.sleep(600 * bool(message['seed']))")
     (spinner / "bot.toml").write_text('protocol = "stdio"\nrun = "python bot.py spinner"')
     flags = "--deals", 1, *SHORT, "--no-clock", "--no-sandbox", "--jobs", 1, "--out", tmp_path / "out"
-    with started("tournament", "spit", f"a={calm}", f"b={spinner}", f"c={held}", *flags) as run:
+    with run_in_background("tournament", "spit", f"a={calm}", f"b={spinner}", f"c={held}", *flags) as run:
         wait_until(
             lambda: (tmp_path / "out/public/replays/000/000000.replay").exists(), "a and b have played"
         )

@@ -9,7 +9,12 @@ from playwright.sync_api import sync_playwright
 from tests.needs import need
 
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_NETWORK_FLAGS = [
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 
 # Playwright keeps an asyncio loop running in this thread, so it must not outlast the tests that use it.
@@ -20,7 +25,7 @@ def browser():
     need(installed, "chromium on PATH")
     path = shutil.which(installed[0])
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+        chromium = playwright.chromium.launch(executable_path=path, args=NO_NETWORK_FLAGS)
         yield chromium
         chromium.close()
 

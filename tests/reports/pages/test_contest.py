@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.hosting.hosted import BROKEN, PAST, hosting, until
 from tests.reports.pages.page_checks import check_on_every_screen
-from tests.reports.pages.test_serve import PATIENCE_MS, comes_to_say
+from tests.reports.pages.test_serve import PATIENCE_MS, wait_for_text
 
 pytestmark = pytest.mark.slow
 NAME = "<b>Ana</b>"
@@ -28,16 +28,16 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         assert page.url == f"{hosted.address}/me" and page.evaluate("document.cookie") == ""
 
         page.evaluate(DROP, ["mine.py", hosted.bot("ana")])
-        comes_to_say(page.locator("#receipt h2"), "Passed Plays Spit mine.py")
+        wait_for_text(page.locator("#receipt h2"), "Passed Plays Spit mine.py")
         expect(page.locator("#log")).to_contain_text("<b>PRINT OF ana</b>")
         page.get_by_role("link", name="Your bot").click()
         page.set_input_files(
             "[type=file]", {"name": "worse.py", "mimeType": "text/plain", "buffer": BROKEN.encode()}
         )
-        comes_to_say(page.locator(".failure"), "<b>it fell over</b>")
+        wait_for_text(page.locator(".failure"), "<b>it fell over</b>")
         check_on_every_screen(page)
         page.get_by_role("link", name="Your bot").click()
-        comes_to_say(page.locator("#places"), " of 2")
+        wait_for_text(page.locator("#places"), " of 2")
         expect(page.locator("#uploads li").last).to_contain_text("Plays Spit")
 
         page.get_by_role("link", name="Games, with your notes").click()
@@ -47,14 +47,14 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         page.get_by_role("link", name="Appeal").click()
         page.get_by_label("What went wrong").fill(WORDS)
         page.get_by_role("button", name="Appeal").click()
-        comes_to_say(page.locator(".cases"), "Open")
+        wait_for_text(page.locator(".cases"), "Open")
         check_on_every_screen(page)
 
         hosted.enter("bo", "Random")
         page.get_by_role("button", name="Sign out").click()
         page.wait_for_url(f"{hosted.address}/")
         page.goto(hosted.links["organiser"])
-        comes_to_say(
+        wait_for_text(
             page.locator("#entrants"), "2 of 3 entrants have a bot that plays No upload so far: absent."
         )
         expect(page.locator("#failing")).to_contain_text(f"Last upload failed {NAME}")
@@ -62,7 +62,7 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         check_on_every_screen(page)
         page.get_by_label("Reason").fill("It did.")
         page.get_by_role("button", name="Uphold").click()
-        comes_to_say(page.locator(".cases"), "Upheld It did.")
+        wait_for_text(page.locator(".cases"), "Upheld It did.")
         until(
             lambda: (
                 {row["games"] for row in hosted.ladder()["standings"]} == {4}
@@ -75,7 +75,7 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         hosted.stop()
         hosted.start(deadline=PAST)
         page.goto(hosted.address)
-        comes_to_say(page.locator("#state"), "hampion")
+        wait_for_text(page.locator("#state"), "hampion")
         expect(page.locator("#final-spit .who .bot")).to_have_count(2)
         check_on_every_screen(page)
         page.get_by_role("link", name="Spit final").click()

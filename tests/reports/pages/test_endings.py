@@ -10,7 +10,7 @@ from tests.commands import pitspit
 from tests.hosting.hosted import FILE, PAST, hosting
 from tests.hosting.served import serving
 from tests.reports.pages.page_checks import check_on_every_screen
-from tests.reports.pages.test_serve import PATIENCE_MS, comes_to_say
+from tests.reports.pages.test_serve import PATIENCE_MS, wait_for_text
 
 pytestmark = pytest.mark.slow
 # With no thinking time in the stamps, two copies of one strategy split every deal.
@@ -92,7 +92,7 @@ def test_a_clear_win_shows_its_playoff_everywhere_and_a_disqualification_on_the_
 
         page.goto(hosted.address)
         pitspit("disqualify", hosted.dir / "final-spit", "ana", "--reason", "It is <b>a copy</b>.")
-        comes_to_say(page.locator("#state"), "ana was in first place, and was then disqualified.")
+        wait_for_text(page.locator("#state"), "ana was in first place, and was then disqualified.")
         expect(page.locator("#state")).to_contain_text("It is <b>a copy</b>.")
         pitspit("disqualify", hosted.dir / "final-spit", "ana", "--undo", "--reason", "It is no copy.")
         expect(page.locator("#state")).to_have_text("Champion: ana.", timeout=PATIENCE_MS)

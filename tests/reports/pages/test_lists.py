@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from referee.bots.packages.entry import LeftOut
-from referee.bots.packages.names import MAX_NAME
+from referee.bots.packages.names import MAX_NAME_LENGTH
 from referee.reports.pages.bot_page import left_out_page
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit
@@ -16,11 +16,11 @@ from tests.reports.pages.test_serve import PATIENCE_MS, serving
 
 pytestmark = pytest.mark.slow
 
-WIDE = "W" * MAX_NAME
-JOINED = "deep_thought_".ljust(MAX_NAME, "x")
-SPACED = "a name that has many short words and that goes on to the very end"[:MAX_NAME]
+WIDE = "W" * MAX_NAME_LENGTH
+JOINED = "deep_thought_".ljust(MAX_NAME_LENGTH, "x")
+SPACED = "a name that has many short words and that goes on to the very end"[:MAX_NAME_LENGTH]
 NAMES = [WIDE, JOINED, SPACED, "ana", "crasher"]
-TITLE = "T" * MAX_NAME
+TITLE = "T" * MAX_NAME_LENGTH
 SCREENS = (PHONE, SIDEWAYS, {"width": 1100, "height": 800}, DESKTOP)
 BOT = """
 from pitspit import bots
@@ -204,7 +204,7 @@ def test_long_names_fit_on_every_page_of_a_contest(page, tmp_path):
             check_names_fit(page)
 
     with hosting(tmp_path, file=FILE.replace("The <i>cup</i>", TITLE)) as hosted:
-        hosted.invite(WIDE, JOINED, "M" * MAX_NAME)
+        hosted.invite(WIDE, JOINED, "M" * MAX_NAME_LENGTH)
         hosted.enter(WIDE)
         failed = hosted.upload(JOINED, BROKEN, f"{WIDE}.py").json["id"]
         hosted.checked(JOINED, failed)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.commands import pitspit
 from tests.hosting.test_uploads import served  # noqa: F401
-from tests.reports.pages.test_serve import PATIENCE_MS, comes_to_say
+from tests.reports.pages.test_serve import PATIENCE_MS, wait_for_text
 
 pytestmark = pytest.mark.slow
 ERROR_PAGE = "<html><body><main><h1>An error page</h1></main></body></html>"
@@ -42,14 +42,14 @@ def test_the_upload_page_explains_a_refusal_by_a_proxy(entrants_page):
         answer_with(entrants_page, "**/api/uploads*", status)
         file = {"name": f"bot{status}.py", "mimeType": "text/plain", "buffer": b"pass"}
         entrants_page.set_input_files("[type=file]", file)
-        comes_to_say(entrants_page.locator("#sending"), words)
+        wait_for_text(entrants_page.locator("#sending"), words)
 
 
 def test_a_live_page_shows_nothing_of_a_proxys_page_and_recovers(entrants_page):
     banner = entrants_page.locator("#trouble")
     for status, words in ((502, "not available (status 502)"), (429, "too many"), (200, "Another page came")):
         answer_with(entrants_page, "**/me", status)
-        comes_to_say(banner, words)
+        wait_for_text(banner, words)
         assert "An error page" not in entrants_page.inner_text("body")
     entrants_page.unroute("**/me")
     expect(banner).to_be_hidden(timeout=PATIENCE_MS)
@@ -100,15 +100,15 @@ def test_a_returning_visitor_gets_the_new_report_and_list(tab, site, tmp_path):
     addresses = site, f"{site}cup/index.html?bot=ana"
     for address in addresses:
         open_from_another_page(tab, address)
-        comes_to_say(tab.locator("#matches"), "2 games")
-    comes_to_say(tab.locator(".chosen").first, "ana")
+        wait_for_text(tab.locator("#matches"), "2 games")
+    wait_for_text(tab.locator(".chosen").first, "ana")
     void_and_publish(tmp_path)
     for address in addresses:
         open_from_another_page(tab, address)
-        comes_to_say(tab.locator("main"), "A stall.")
-        comes_to_say(tab.locator("#matches"), "4 games")
-        comes_to_say(tab.locator("#games [data-game='0']"), "void")
-    comes_to_say(tab.locator(".chosen").first, "ana")
+        wait_for_text(tab.locator("main"), "A stall.")
+        wait_for_text(tab.locator("#matches"), "4 games")
+        wait_for_text(tab.locator("#games [data-game='0']"), "void")
+    wait_for_text(tab.locator(".chosen").first, "ana")
 
 
 def test_a_report_that_stays_outdated_reloads_only_once_and_gets_the_new_list(tab, site, tmp_path):
@@ -118,20 +118,20 @@ def test_a_report_that_stays_outdated_reloads_only_once_and_gets_the_new_list(ta
     loads = []
     tab.on("request", lambda request: request.url == site and loads.append(request))
     open_from_another_page(tab, site)
-    comes_to_say(tab.locator("#matches"), "4 games")
+    wait_for_text(tab.locator("#matches"), "4 games")
     assert len(loads) == 2
 
 
 def test_a_returning_visitor_gets_the_new_remark_and_the_new_game(tab, site, tmp_path):
     game = f"{site}cup/viewer.html?game=0"
     open_from_another_page(tab, game)
-    comes_to_say(tab.locator("h1"), "ana")
+    wait_for_text(tab.locator("h1"), "ana")
     tab.wait_for_load_state("networkidle")
     void_and_publish(tmp_path)
     open_from_another_page(tab, game)
-    comes_to_say(tab.locator("#remark"), "void")
+    wait_for_text(tab.locator("#remark"), "void")
 
     shutil.rmtree(tmp_path / "cup")
     play_and_publish(tmp_path, "cyrus=greedy", "bo=random")
     open_from_another_page(tab, game)
-    comes_to_say(tab.locator("h1"), "cyrus")
+    wait_for_text(tab.locator("h1"), "cyrus")

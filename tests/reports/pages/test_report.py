@@ -25,9 +25,9 @@ from referee.service.rulings import disqualify
 from referee.tournament.formats.round_robin import choose_tables
 from referee.tournament.record.leg_files import new_event
 from referee.tournament.record.plan import new_secret
-from referee.tournament.standings.standings import tally
+from referee.tournament.standings.standings import compute_standings
 from referee.tournament.storage.folder import ResultsFolder, create_results
-from referee.tournament.storage.reading import Reading
+from referee.tournament.storage.reading import EventSnapshot
 from tests.commands import pitspit
 from tests.golden.test_version_1_events import unpacked
 from tests.reports.pages.page_checks import (
@@ -215,7 +215,7 @@ def test_only_the_page_that_the_organiser_serves_names_the_organisers_commands(t
     pitspit("tournament", "pits", "a=greedy", "b=greedy", "c=greedy", *flags)
     disqualify(tmp_path / "cup", "c", "Late.")
     with ResultsFolder(tmp_path / "cup") as results:
-        report = read_report(Reading.of(results, results.standings()))
+        report = read_report(EventSnapshot.of(results, results.standings()))
     command = re.compile(r"pitspit (extend|playoff|resume|publish)")
     assert command.search(report_page(report, ServedLinks()))
     for public_page in (
@@ -266,7 +266,7 @@ def test_a_bot_with_no_games_comes_after_those_that_lost_all_theirs(tmp_path):
         if "b" not in [seat.bot for seat in game.seats]
     ]
     with ResultsFolder(tmp_path) as results:
-        assert [row.bot for _, row in tally(results.record(), games).placed()] == ["a", "c", "b"]
+        assert [row.bot for _, row in compute_standings(results.record(), games).placed()] == ["a", "c", "b"]
 
 
 def test_a_report_with_every_bot_disqualified(page, tmp_path):
@@ -285,7 +285,9 @@ def test_the_largest_field_with_every_fault_stays_small_and_fits_a_phone(page, t
         made_up_game(event, game, faults=faults if game < 8 else ()) for game in range(0, event.games, 2)
     ]
     with ResultsFolder(tmp_path / "results") as results:
-        source = report_page(read_report(Reading.of(results, tally(results.record(), games))))
+        source = report_page(
+            read_report(EventSnapshot.of(results, compute_standings(results.record(), games)))
+        )
     assert len(source) < 2_500_000
     (tmp_path / "report.html").write_text(source)
     page.set_viewport_size(PHONE)
@@ -317,7 +319,7 @@ def test_an_event_of_many_legs_shows_its_name_its_history_and_its_playoffs_order
         order = [row.bot for row in standings.rows if row.bot in standings.playoff.order][::-1]
         places = {bot: place for place, bot in enumerate(order, start=1)}
         turned = replace(standings.playoff, order=order, places=places)
-        report = read_report(Reading.of(results, replace(standings, playoff=turned)))
+        report = read_report(EventSnapshot.of(results, replace(standings, playoff=turned)))
     (tmp_path / "report.html").write_text(report_page(report, ServedLinks()))
     (tmp_path / "plain.html").write_text(report_page(report))
     assert "Does not count: with a bot that was replaced" in (tmp_path / "report.html").read_text()

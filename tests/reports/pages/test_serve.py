@@ -87,7 +87,7 @@ def fetch(address, path, method="GET", **headers):
         return response
 
 
-def comes_to_say(locator, text):
+def wait_for_text(locator, text):
     """Wait until an element contains `text`. A live page takes longer to update on a busy machine."""
     expect(locator).to_contain_text(text, timeout=PATIENCE_MS)
 
@@ -138,7 +138,7 @@ def test_games_are_filtered_by_bot_and_by_fault(page, address, games):
     page.set_viewport_size(PHONE)
     assert fits_its_width(page)
     page.select_option("[name=bot]", "greedy")
-    comes_to_say(page.locator("#games ol"), "No game matches this filter.")
+    wait_for_text(page.locator("#games ol"), "No game matches this filter.")
     page.go_back()
     assert len(check(lambda game: game.forfeiters)) == 4
     expect(page.locator("[name=bot]")).to_have_value(SHOWN_NAME)
@@ -149,21 +149,21 @@ def test_a_server_that_hangs_brings_the_banner(page, address):
     page.goto(address)
     page.route(address, lambda route: None)
     page.clock.run_for(30_000)
-    comes_to_say(page.locator("#trouble"), "The server does not answer.")
+    wait_for_text(page.locator("#trouble"), "The server does not answer.")
     page.unroute_all(behavior="ignoreErrors")
 
 
 def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page, tmp_path):
     event = unplayed_event(tmp_path, "spit", ["a", "b", "c"])
     with serving(tmp_path) as address, ResultsFolder(tmp_path, writable=True) as results:
-        with results.sole_run():
+        with results.exclusive_run():
             results.database.add_game(made_up_game(event, 3), "")
             page.goto(address)
-            comes_to_say(page.locator("#progress"), "Unfinished 1 of 6 games")
+            wait_for_text(page.locator("#progress"), "Unfinished 1 of 6 games")
             page.evaluate("performance.now = () => 0")
             page.hover("#games .open")
             results.database.add_game(made_up_game(event, 0), "")
-        comes_to_say(page.locator("#progress"), "Stopped 2 of 6 games")
+        wait_for_text(page.locator("#progress"), "Stopped 2 of 6 games")
         assert listed_games(page) == [3] and "pitspit resume" in page.inner_text("#warnings")
         page.mouse.move(0, 0)
         expect(page.locator("#games .open")).to_have_text(["Game 0", "Game 3"], timeout=PATIENCE_MS)
@@ -173,12 +173,12 @@ def test_a_run_that_is_gone_shows_as_stopped_and_rows_wait_for_the_pointer(page,
 def test_a_bots_page_says_that_it_is_unfinished_and_follows_the_run(page, tmp_path):
     event = unplayed_event(tmp_path, "spit", ["a", "b"])
     with serving(tmp_path) as address, ResultsFolder(tmp_path, writable=True) as results:
-        with results.sole_run():
+        with results.exclusive_run():
             results.database.add_game(made_up_game(event, 0), "")
             page.goto(f"{address}bots/a.html")
-            comes_to_say(page.locator("#warnings"), "Unfinished.")
+            wait_for_text(page.locator("#warnings"), "Unfinished.")
             results.database.add_game(made_up_game(event, 1), "")
-        comes_to_say(page.locator("#standing"), "from 2 games")
+        wait_for_text(page.locator("#standing"), "from 2 games")
         page.close()
 
 
@@ -222,7 +222,7 @@ def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tm
             secret = opened.event.secret.hex()
         with serving(out, "--port", 0) as address:
             page.goto(address)
-            comes_to_say(page.locator("#progress"), "2 of 30 games")
+            wait_for_text(page.locator("#progress"), "2 of 30 games")
             assert secret not in page.content()
             assert "This event had no time limits" in page.inner_text("#thinking")
             page.click("summary")
@@ -231,9 +231,9 @@ def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tm
             page.locator("#games").evaluate("games => games.scrollIntoView()")
 
             (tmp_path / "allowed").write_text("." * 30)
-            comes_to_say(page.locator("#progress"), "Final 30 games")
+            wait_for_text(page.locator("#progress"), "Final 30 games")
             assert tournament.wait(60) == 0
-            comes_to_say(
+            wait_for_text(
                 page.locator("#proof pre"),
                 hashlib.sha256((out / "public/manifest.txt").read_bytes()).hexdigest(),
             )
@@ -244,12 +244,12 @@ def test_the_page_follows_a_live_tournament_and_keeps_the_readers_place(page, tm
 
             assert listed_games(page) == list(range(25))
             page.get_by_role("link", name="Next").click()
-            comes_to_say(page.locator("#matches"), "30 games, page 2 of 2")
+            wait_for_text(page.locator("#matches"), "30 games, page 2 of 2")
             assert listed_games(page) == list(range(25, 30))
             assert page.url == f"{address}?bot=gated&page=2"
 
             disqualify(out, "greedy", REASON)
-            comes_to_say(page.locator("#absent"), SHOWN_REASON)
+            wait_for_text(page.locator("#absent"), SHOWN_REASON)
             page.close()
 
 

@@ -8,13 +8,13 @@ from playwright.sync_api import expect
 from pitspit_sdk import spit
 from pitspit_sdk.protocol.messages import Cause
 from referee.common.text import printable
-from referee.games.as_json import plain
+from referee.games.as_json import as_json_value
 from referee.games.rulings.records import Failure
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.explain import explain
 from referee.reports.replays.loading import history_of
-from referee.reports.replays.story import beats
+from referee.reports.replays.story import story_steps
 from tests.reports.pages.page_checks import DESKTOP, PHONE, SIDEWAYS, fits_its_width
 from tests.reports.replays.games import CRASH, HOSTILE_NAMES, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
@@ -193,8 +193,8 @@ ALL_THAT_SHOWS = """() => view.steps.map((step) => {
 def cards_known(history, seat, event):
     """Return the cards that the seat was shown in this round, and those of its own earlier answers."""
     this_round = [at for at in range(event + 1) if history.rounds[at] == history.rounds[event]]
-    told = [plain(history.events[at]) for at in this_round]
-    told += [plain(history.hands[at][seat]) for at in this_round if at in history.hands]
+    told = [as_json_value(history.events[at]) for at in this_round]
+    told += [as_json_value(history.hands[at][seat]) for at in this_round if at in history.hands]
     answered = [move for move in history.moves if move.seat == seat and move.events_before <= event + 1]
     told += [
         (move.entry.reply.move, move.made, move.incident.explanation) for move in answered if move.incident
@@ -215,7 +215,7 @@ def test_no_step_and_no_tab_of_a_seat_s_view_shows_a_card_that_the_seat_could_no
     history = history_of(replay)
     open_viewer(replay, f"#seat={seat}")
     steps = page.evaluate(ALL_THAT_SHOWS)
-    assert len(steps) == len(list(beats(history, seat))) > 50
+    assert len(steps) == len(list(story_steps(history, seat))) > 50
     for event, shown in steps:
         cards = set(CARD.findall(shown.replace("highest card: RJ, BJ, two", "")))
         assert cards and cards - cards_known(history, seat, event) == set(), event
@@ -352,7 +352,7 @@ def test_the_move_box_keeps_the_arrows_only_while_a_number_is_being_typed(page, 
 
 def test_a_print_is_beside_its_move_as_text_and_only_in_its_seats_view(page, open_viewer):
     printed = "<b>weighing</b>\n"
-    seat = PITS.entries[2].seat
+    seat = PITS.moves[2].seat
     open_viewer(
         PITS, "#move=3", bot_output=BotOutput(prints={seat: f"start\n{printed}"}, move_prints={3: printed})
     )

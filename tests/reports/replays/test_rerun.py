@@ -12,7 +12,7 @@ from pitspit_sdk import pits
 from pitspit_sdk._wire.referee_pb2 import PlayResponse
 from pitspit_sdk.protocol.messages import TimeLimits
 from referee.games.rulings.records import Reply
-from referee.reports.replays.rerun import findings, rerun
+from referee.reports.replays.rerun import rerun, rerun_lines
 from tests.commands import COMMAND, pitspit, pitspit_json
 from tests.reports.replays.games import faulty_pits, saved
 from tests.simulate import simulate
@@ -66,7 +66,7 @@ def test_a_crash_is_shown_with_its_move_and_the_end_of_the_log(tmp_path):
     first = simulate(pits.Rules(rounds=1), script=lambda question: Reply(question.turn.legal[0]))
     file = saved(replace(first, limits=TimeLimits(move_ms=60_000)), tmp_path)
     (tmp_path / "crashing.py").write_text(CRASHING_BOT)
-    fourth = next(n for n, entry in enumerate(first.entries, 1) if (entry.seat, entry.question_id) == (2, 4))
+    fourth = next(n for n, entry in enumerate(first.moves, 1) if (entry.seat, entry.question_id) == (2, 4))
     told = pitspit("replay", "rerun", file, "--seat", 2, "--bot", tmp_path / "crashing.py", status=1).stdout
     assert f"At move {fourth} (its question 4), crashing exited with status 1." in told
     assert "3 answers matched" in told
@@ -94,7 +94,7 @@ class Scripted:
 
 
 def recorded_moves(replay, seat):
-    return [entry.reply.move for entry in replay.entries if entry.seat == seat]
+    return [entry.reply.move for entry in replay.moves if entry.seat == seat]
 
 
 def test_questions_keep_their_recorded_time_left_even_with_no_clock():
@@ -102,14 +102,14 @@ def test_questions_keep_their_recorded_time_left_even_with_no_clock():
     player = Scripted(recorded_moves(replay, 1))
     assert trio.run(rerun, replay, 1, player, False).same
     assert [question.turn.time_left_ms for question in player.questions[:3]] == [3000, 3000, 1000]
-    assert {question.patience_us for question in player.questions} == {None}
+    assert {question.timeout_us for question in player.questions} == {None}
     assert player.notices[0].cause == "timeout"
 
 
 def test_a_mended_bot_answers_where_the_recorded_one_crashed():
     replay = faulty_pits()
     outcome = trio.run(rerun, replay, 2, Scripted([*recorded_moves(replay, 2)[:-1], pits.PASS]))
-    assert findings(replace(outcome, bot="mended"))[1:3] == [
+    assert rerun_lines(replace(outcome, bot="mended"))[1:3] == [
         "  recorded: exited with status 1",
         "  now:      answered pass",
     ]
@@ -118,5 +118,6 @@ def test_a_mended_bot_answers_where_the_recorded_one_crashed():
 def test_a_silent_bot_ends_the_rerun():
     outcome = trio.run(rerun, faulty_pits(), 0, Scripted([]))
     assert (
-        findings(replace(outcome, bot="mute"))[0] == "At move 1 (its question 1), mute gave no answer in 8 s."
+        rerun_lines(replace(outcome, bot="mute"))[0]
+        == "At move 1 (its question 1), mute gave no answer in 8 s."
     )

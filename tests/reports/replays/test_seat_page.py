@@ -6,12 +6,12 @@ import re
 import pytest
 
 from pitspit_sdk import pits, spit
-from referee.games.as_json import plain
+from referee.games.as_json import as_json_value
 from referee.games.rulings.records import Reply
 from referee.reports.pages.viewer_data import viewer_data
 from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.loading import history_of
-from referee.reports.replays.story import beats
+from referee.reports.replays.story import story_steps
 from tests.commands import pitspit, pitspit_json
 from tests.reports.replays.games import CRASH, NOT_HELD, faulty_pits, saved, scripted
 from tests.simulate import simulate
@@ -45,8 +45,10 @@ def test_it_holds_no_card_that_the_seat_was_not_sent_and_no_key(tmp_path, replay
     page = pitspit_json("replay", "view", saved(replay, tmp_path), "--seat", 1, cwd=tmp_path)["page"]
     data = re.search(r'"application/json">(.*?)</script>', (tmp_path / page).read_text())[1]
     history = history_of(replay)
-    last = [*beats(history, 1)][-1].event
-    sent = plain([history.events[: last + 1], [move.turn for move in history.moves if move.seat == 1]])
+    last = [*story_steps(history, 1)][-1].event
+    sent = as_json_value(
+        [history.events[: last + 1], [move.turn for move in history.moves if move.seat == 1]]
+    )
     assert cards_in(data) == cards_in(json.dumps(sent)) and len(cards_in(data)) < 40
     assert replay.key.hex() not in data and json.loads(data)["links"]["download"] is None
 
@@ -55,7 +57,7 @@ def test_a_seat_chooses_its_discard_before_it_sees_the_other():
     history = history_of(simulate(pits.Rules(rounds=2)))
     first, second = (move for move in history.moves if move.turn.phase == "discard")
     later = max(first, second, key=lambda move: move.event)
-    story = list(beats(history, later.seat))
+    story = list(story_steps(history, later.seat))
     (at,) = [at for at, beat in enumerate(story) if beat.move is later]
     assert story[at].text == f"bot{later.seat} chooses {later.made}, which no other seat sees yet."
     assert [" discards " in beat.text for beat in story[at - 1 : at + 3]] == [False, False, True, True]

@@ -10,7 +10,7 @@ from referee.games.rulings.records import Reply
 from referee.reports.replays.heading import heading
 from referee.reports.replays.loading import history_of
 from referee.reports.replays.show import show
-from referee.reports.replays.story import beats
+from referee.reports.replays.story import story_steps
 from tests.reports.replays.games import CRASH, faulty_pits, faulty_spit, rough_pits, rough_spit
 from tests.simulate import simulate
 
@@ -24,15 +24,15 @@ def texts(*arguments):
 @pytest.mark.parametrize("replay", [faulty_pits(), faulty_spit(), *ROUGH])
 def test_every_move_and_event_is_told_once_and_the_clock_never_goes_back(replay):
     history = history_of(replay)
-    story = list(beats(history))
-    assert sorted(beat.move.number for beat in story if beat.move) == list(range(1, len(replay.entries) + 1))
+    story = list(story_steps(history))
+    assert sorted(beat.move.number for beat in story if beat.move) == list(range(1, len(replay.moves) + 1))
     assert [beat.text for beat in story if beat.public] == [
-        GUIDES[history.replay.game].narrate(e, history.names) for e in history.events
+        GUIDES[history.replay.game].describe_event(e, history.names) for e in history.events
     ]
     assert [beat.time_us for beat in story] == sorted(beat.time_us for beat in story)
     for beat in story:
         if beat.move:
-            assert beat.seat == replay.entries[beat.move.number - 1].seat
+            assert beat.seat == replay.moves[beat.move.number - 1].seat
             if isinstance(beat.move.made, pits.Meld | pits.Choice | spit.Play | spit.Shift):
                 assert str(beat.move.made) in beat.text
 
@@ -41,8 +41,8 @@ def test_seats_that_fail_before_play_are_told():
     replay = simulate(spit.Rules())
     umpire = replay.new_umpire()
     for seat in (0, 1):
-        umpire.rule_out(seat, Reply(failure=CRASH))
-    replay = replace(replay, entries=umpire.entries, scores=(0, 0), places=(2, 2))
+        umpire.forfeit_before_play(seat, Reply(failure=CRASH))
+    replay = replace(replay, moves=umpire.moves, scores=(0, 0), places=(2, 2))
     assert texts(replay)[-2:] == [
         f"bot{seat} forfeits the game. [Forfeit: exited with status 1]" for seat in (0, 1)
     ]

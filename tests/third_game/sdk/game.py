@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from pitspit_sdk.games.machine import Event, Machine, Move, Result, Turn, places_by
+from pitspit_sdk.games.machine import Event, GameStateMachine, Move, Result, Turn, places_from_scores
 from pitspit_sdk.games.options import Options, between
 
 
@@ -25,7 +25,7 @@ class Called(Event):
     number: int
 
 
-class Game(Machine):
+class Game(GameStateMachine):
     name, seats, rules_type, stage = "highs", 2, Rules, "round 1"
 
     @classmethod
@@ -39,11 +39,11 @@ class Game(Machine):
         self._mark_forfeits(seats)
         self._finish([seat not in seats for seat in (0, 1)])
 
-    def _begin(self):
+    def _start_game(self):
         self._emit(Opened())
         self._open[0] = self._bids = tuple(map(Bid, range(self.rules.top)))
 
-    def _take(self, seat, move, thinking_us, struck):
+    def _take_move(self, seat, move, thinking_us, struck):
         self._emit(Called(seat, move.number))
         if seat == 0:
             self._open[1] = self._bids
@@ -53,10 +53,10 @@ class Game(Machine):
     def _finish(self, bids):
         self._open.clear()
         scores = tuple(0.5 if bids[0] == bids[1] else float(bid == max(bids)) for bid in bids)
-        self.result = Result(scores, places_by(scores), "both have bid")
+        self.result = Result(scores, places_from_scores(scores), "both have bid")
 
-    def _fallback(self, legal):
+    def _fallback_move(self, legal):
         return legal[0]
 
-    def _why_not(self, seat, move):
+    def _explain_illegal(self, seat, move):
         return "that is no bid"

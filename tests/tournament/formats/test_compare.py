@@ -13,7 +13,7 @@ from referee.games.replay.retrace import verify
 from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.games.settings.resolving import resolve
 from referee.play.pending_games import PendingGames
-from referee.tournament.formats.trials import filled, plan_trial
+from referee.tournament.formats.trials import fill_field, plan_trial
 from referee.tournament.record import schedule
 from referee.tournament.record.layout import replay_name
 from referee.tournament.record.plan import ComparisonTerms
@@ -36,7 +36,7 @@ def comparison_of(game, max_deals=4000):
     """Make a comparison between the bots "new" and "old", with no games yet."""
     names = ("new", "old", "field") if game == "pits" else ("new", "old")
     entries = [Entry(name, "", "file", "0" * 64, (game,)) for name in names]
-    field = entries[2:] and filled(entries[2:], 5, names[:2])
+    field = entries[2:] and fill_field(entries[2:], 5, names[:2])
     terms = ComparisonTerms(0.03, 0.05)
     return comparison_for(
         plan_trial(resolve(game), bytes(32), entries[:2], field, max_deals, False, terms), []
@@ -180,9 +180,9 @@ def test_its_folder_is_a_results_folder_that_keeps_the_first_releases_paths(tmp_
     assert losses == sorted(losses) and losses[-1] < 0
     for deal in answer["worst"]:
         game, twin = (read(out / replay_name(deal[key])) for key in ("game", "twin"))
-        moves = [[entry.reply.move for entry in replay.entries[: deal["move"]]] for replay in (game, twin)]
+        moves = [[entry.reply.move for entry in replay.moves[: deal["move"]]] for replay in (game, twin)]
         assert game.key == twin.key and moves[0][:-1] == moves[1][:-1] and moves[0][-1] != moves[1][-1]
-        seat = game.entries[deal["move"] - 1].seat
+        seat = game.moves[deal["move"] - 1].seat
         assert (game.seats[seat].name, twin.seats[seat].name) == ("random", "greedy")
 
     for command in (
@@ -191,7 +191,7 @@ def test_its_folder_is_a_results_folder_that_keeps_the_first_releases_paths(tmp_
         ["void", 0, "--reason", "x"],
         ["disqualify", "random", "--reason", "x"],
     ):
-        assert "takes no more legs" in pitspit(command[0], out, *command[1:], status=2).stderr
+        assert "cannot add games or rulings" in pitspit(command[0], out, *command[1:], status=2).stderr
 
 
 def test_a_verifier_refuses_a_comparison_that_was_stopped_while_it_was_ahead(tmp_path, monkeypatch):

@@ -8,10 +8,10 @@ from itertools import combinations
 import pytest
 
 from referee.tournament.formats.designs import Balance, all_tables, balance, balanced_tables
-from referee.tournament.record.plan import MOST_ENTRANTS
+from referee.tournament.record.plan import MAX_ENTRANTS
 
 
-@pytest.mark.parametrize("entrants", range(5, MOST_ENTRANTS + 1))
+@pytest.mark.parametrize("entrants", range(5, MAX_ENTRANTS + 1))
 def test_a_balanced_schedule_meets_every_bound(entrants):
     tables = balanced_tables(entrants)
     played = Counter(bot for table in tables for bot in table)

@@ -10,7 +10,7 @@ from referee.tournament.formats.designs import balanced_tables, joining_tables
 from referee.tournament.formats.extension import replacement_games
 from referee.tournament.record import schedule
 from referee.tournament.standings.remarks import warnings
-from tests.tournament.made_up import MadeUp, entry, event_of
+from tests.tournament.made_up import MadeUpEvent, entry, event_of
 
 
 def warning_text(event):
@@ -19,14 +19,14 @@ def warning_text(event):
 
 
 def test_a_late_entry_among_30_costs_only_its_own_tables():
-    event = MadeUp(event_of("spit", 30, 2))
+    event = MadeUpEvent(event_of("spit", 30, 2))
     assert event.extend(entry("late")) == 30 * 2 * 2
     assert set(event.games_each().values()) == {120} and warning_text(event) == ""
     assert event.extend() == 0
 
 
 def test_a_new_version_takes_over_its_tables_and_so_does_an_old_one_that_comes_back():
-    event = MadeUp(event_of("spit", 4, 2))
+    event = MadeUpEvent(event_of("spit", 4, 2))
     for legs, version in enumerate((1, 0), start=1):
         assert event.extend(entry("bot1", version)) == 12
         assert Counter(event.standings.uncounted.values()) == {"replaced": 12 * legs}
@@ -34,7 +34,7 @@ def test_a_new_version_takes_over_its_tables_and_so_does_an_old_one_that_comes_b
 
 
 def test_in_pits_a_newcomer_displaces_a_house_bot_and_then_adds_tables():
-    event = MadeUp(
+    event = MadeUpEvent(
         event_of("pits", ["a", "b", "c", entry("greedy", house=True), entry("greedy#2", house=True)], 4)
     )
     assert event.extend(entry("d")) == 20
@@ -45,7 +45,9 @@ def test_in_pits_a_newcomer_displaces_a_house_bot_and_then_adds_tables():
 
 
 def test_an_entrant_may_have_a_house_bots_name():
-    event = MadeUp(event_of("pits", [*"abc", entry("greedy", house=True), entry("greedy#2", house=True)], 1))
+    event = MadeUpEvent(
+        event_of("pits", [*"abc", entry("greedy", house=True), entry("greedy#2", house=True)], 1)
+    )
     event.extend(entry("greedy", 7))
     assert {row.bot for row in event.standings.rows if row.house} == {"greedy#2"}
     assert set(event.games_each().values()) == {5}
@@ -60,7 +62,7 @@ def test_beyond_eight_a_newcomer_meets_all_rivals_as_evenly_as_can_be(bots):
 
 
 def test_several_newcomers_meet_everyone_and_uneven_tables_point_to_the_rating():
-    event = MadeUp(event_of("pits", 8, 1))
+    event = MadeUpEvent(event_of("pits", 8, 1))
     event.extend(*map(entry, "xyz"))
     assert {len(rivals) for rivals in event.standings.head_to_head.values()} == {10}
     assert "uneven" in warning_text(event) and "rating" in warning_text(event)
@@ -69,54 +71,56 @@ def test_several_newcomers_meet_everyone_and_uneven_tables_point_to_the_rating()
 
 @pytest.mark.parametrize("bots", [5, 6, 20])
 def test_a_disqualification_takes_its_tables_and_extend_fills_them_with_a_house_bot(bots):
-    event = MadeUp(event_of("pits", bots, 4))
+    event = MadeUpEvent(event_of("pits", bots, 4))
     (usual,) = set(event.games_each().values())
     event.disqualify("bot0")
     after_one = event.games_each()
     assert event.standings.games_lost_to("bot0") == usual and "`pitspit extend`" in warning_text(event)
     event.disqualify("bot1")
     assert all(games <= after_one[bot] for bot, games in event.games_each().items())
-    assert event.make_up() == 0 < event.extend() <= 2 * usual
+    assert event.play_replacements() == 0 < event.extend() <= 2 * usual
     assert set(event.games_each().values()) == {usual} and warning_text(event) == ""
     assert sum(row.house for row in event.standings.rows) == 2
     event.undo("bot0")
-    event.make_up()
+    event.play_replacements()
     event.undo("bot1")
-    assert event.make_up() == 0
+    assert event.play_replacements() == 0
     assert event.games_each() == {f"bot{number}": usual for number in range(bots)}
 
 
 def test_the_table_that_is_left_of_six_is_not_called_unbalanced():
-    event = MadeUp(event_of("pits", 6, 4))
+    event = MadeUpEvent(event_of("pits", 6, 4))
     event.disqualify("bot0")
     assert set(event.games_each().values()) == {20} and "uneven" not in warning_text(event)
 
 
 def test_a_newcomer_takes_a_disqualified_bots_seat_and_that_bot_can_still_come_back():
-    event = MadeUp(event_of("pits", 5, 4))
+    event = MadeUpEvent(event_of("pits", 5, 4))
     event.disqualify("bot0")
     assert event.extend(entry("late")) == 20
     event.undo("bot0")
-    assert event.make_up() == 4 * 20 and set(event.games_each().values()) == {100}
+    assert event.play_replacements() == 4 * 20 and set(event.games_each().values()) == {100}
 
 
 def test_a_bot_that_is_let_back_in_gets_what_it_missed_and_half_played_deals_anew():
-    event = MadeUp(event_of("spit", 3, 4), play=False)
+    event = MadeUpEvent(event_of("spit", 3, 4), play=False)
     event.play(stop_after=3)
     event.disqualify("bot0")
     assert event.play() == 8 and (event.standings.games, event.standings.games_scheduled) == (11, 11)
     event.extend(entry("late"))
     event.undo("bot0")
     assert "7 deals must still be played again with new cards" in warning_text(event)
-    assert event.make_up() == 2 * (3 + 4 + 4)
+    assert event.play_replacements() == 2 * (3 + 4 + 4)
     assert set(event.games_each().values()) == {24} and event.standings.uncounted == {2: "incomplete"}
 
 
 def test_a_fresh_deal_has_the_table_and_the_seating_of_the_void_one_and_fills_no_other_hole():
-    event = MadeUp(event_of("pits", 6, 4))
+    event = MadeUpEvent(event_of("pits", 6, 4))
     event.extend(entry("late"), deals=1)
     event.void(33)
-    assert event.make_up() == 5 and event.standings.uncounted == dict.fromkeys(range(30, 35), "void")
+    assert event.play_replacements() == 5 and event.standings.uncounted == dict.fromkeys(
+        range(30, 35), "void"
+    )
     first, _, fresh = (leg.plan for leg in event.record.legs)
     old, new = (
         [schedule.fixture(plan, start + n) for n in range(5)]
@@ -129,7 +133,7 @@ def test_a_fresh_deal_has_the_table_and_the_seating_of_the_void_one_and_fills_no
 def test_whatever_the_organiser_does_extend_leaves_everyone_one_whole_deal_in_each_slot(seed):
     dice = random.Random(seed)
     game, bots = dice.choice([("spit", 3), ("pits", 5), ("pits", 6), ("pits", 10)])
-    event = MadeUp(event_of(game, bots, 2), lambda *_: dice.randrange(2))
+    event = MadeUpEvent(event_of(game, bots, 2), lambda *_: dice.randrange(2))
     for step in range(1, 9):
         record = event.record
         active = [e.name for e in record.active if not e.house]
@@ -143,15 +147,15 @@ def test_whatever_the_organiser_does_extend_leaves_everyone_one_whole_deal_in_ea
                 event.extend(more=1)
             case "out" if len(active) > 2:
                 event.disqualify(dice.choice(active))
-            case "back" if record.out:
-                event.undo(dice.choice(sorted(record.out)))
+            case "back" if record.disqualified:
+                event.undo(dice.choice(sorted(record.disqualified)))
             case "void" if counting:
                 event.void(dice.choice(counting))
             case "out during a leg" if len(active) > 2:
                 event.extend(more=1, stop_after=1)
                 event.disqualify(dice.choice(active))
                 event.play()
-        event.make_up()
+        event.play_replacements()
         assert replacement_games(event.record) is None and "must still be played" not in warning_text(event)
     event.extend()
     record, standings = event.record, event.standings
@@ -171,11 +175,11 @@ def test_whatever_the_organiser_does_extend_leaves_everyone_one_whole_deal_in_ea
 
 
 def test_deals_for_a_late_entry_are_for_its_own_tables():
-    assert MadeUp(event_of("spit", 4, 1)).extend(entry("late"), deals=3) == 4 * 3 * 2
+    assert MadeUpEvent(event_of("spit", 4, 1)).extend(entry("late"), deals=3) == 4 * 3 * 2
 
 
 def test_warnings_for_public_pages_name_no_commands():
-    event = MadeUp(event_of("pits", 7, 4))
+    event = MadeUpEvent(event_of("pits", 7, 4))
     event.disqualify("bot0")
     event.void(len(event.games) - 1)
     public = warnings(event.standings, with_commands=False)

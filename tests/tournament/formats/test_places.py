@@ -12,9 +12,9 @@ from referee.common.errors import InputError
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.overall import champion_doubts, champion_text, doubts, overall
 from referee.tournament.standings.remarks import game_remark, playoff_text
-from referee.tournament.standings.standings import tally
+from referee.tournament.standings.standings import compute_standings
 from tests.tournament.formats.test_playoff import later_name_wins, score_by_name
-from tests.tournament.made_up import MadeUp, entry, event_of
+from tests.tournament.made_up import MadeUpEvent, entry, event_of
 
 NAMES = ["ana", "bo", "cy", "di", "ed", "flo"]
 BOTS = st.integers(0, len(NAMES) - 1)
@@ -61,16 +61,16 @@ def played(game, names, strengths, luck, steps):
         tied = sum(merit == merits[name] for merit in merits.values()) - 1
         return beaten + tied / 2
 
-    event = MadeUp(event_of(game, names, 1), score_of)
+    event = MadeUpEvent(event_of(game, names, 1), score_of)
     for version, (kind, *numbers) in enumerate(steps, start=1):
         if kind == "playoff":
             with suppress(InputError):  # too few bots, or too many level ones
                 event.playoff(*numbers)
         elif kind == "fill holes":
             event.extend()
-        elif names[numbers[0]] in event.record.out:
+        elif names[numbers[0]] in event.record.disqualified:
             event.undo(names[numbers[0]])
-            event.make_up()
+            event.play_replacements()
         elif kind == "new version":
             event.extend(entry(names[numbers[0]], version))
         else:
@@ -110,7 +110,7 @@ def test_no_place_changes_with_new_names_or_with_a_disqualification_that_is_undo
 
 @pytest.mark.parametrize(("game", "bots"), [("spit", ["zed", "amy"]), ("pits", [*"zyxwv"])])
 def test_an_exactly_level_playoff_is_a_shared_place(game, bots):
-    event = MadeUp(event_of(game, bots, 2), all_tied)
+    event = MadeUpEvent(event_of(game, bots, 2), all_tied)
     event.playoff(2, max_deals=4)
     assert places(event) == dict.fromkeys(bots, 1)
     assert announcement(event).startswith("Joint champions: ")
@@ -118,7 +118,7 @@ def test_an_exactly_level_playoff_is_a_shared_place(game, bots):
 
 
 def test_the_score_breaks_a_tie_in_the_playoff():
-    event = MadeUp(event_of("spit", "ab", 1), later_name_wins)
+    event = MadeUpEvent(event_of("spit", "ab", 1), later_name_wins)
     event.score_of = all_tied
     event.playoff(2, max_deals=2)
     assert places(event) == {"b": 1, "a": 2} and "is small, so it may be luck" in announcement(event)
@@ -130,14 +130,14 @@ def only_one_is_better(fixture, name):
 
 
 def test_bots_that_are_level_at_the_cut_all_play_off():
-    event = MadeUp(event_of("spit", "amz", 1), only_one_is_better)
+    event = MadeUpEvent(event_of("spit", "amz", 1), only_one_is_better)
     event.score_of = later_name_wins
     event.playoff(2)
     assert places(event) == {"z": 1, "m": 2, "a": 3}
 
 
 def test_level_bots_that_do_not_fit_at_the_table_are_not_chosen_by_name():
-    event = MadeUp(event_of("pits", "abcdem", 1), lambda fixture, name: float(name == "m"))
+    event = MadeUpEvent(event_of("pits", "abcdem", 1), lambda fixture, name: float(name == "m"))
     with pytest.raises(InputError, match="5 bots are tied for the last place in the playoff"):
         event.playoff(2)
 
@@ -145,7 +145,7 @@ def test_level_bots_that_do_not_fit_at_the_table_are_not_chosen_by_name():
 @pytest.mark.parametrize("game", ["spit", "pits"])
 @pytest.mark.parametrize(("top", "bot"), [(2, "a"), (2, "b"), (3, "c")])
 def test_the_playoff_comes_back_after_an_undoing_although_another_was_played_meanwhile(game, top, bot):
-    event = MadeUp(event_of(game, "abc" if game == "spit" else "abcde", 1), score_by_name)
+    event = MadeUpEvent(event_of(game, "abc" if game == "spit" else "abcde", 1), score_by_name)
     event.score_of = lambda fixture, name: float(sum(other < name for other in fixture.seats))
     event.playoff(top, max_deals=5)
     before = event.standings.playoff
@@ -158,15 +158,15 @@ def test_the_playoff_comes_back_after_an_undoing_although_another_was_played_mea
 
 
 def test_an_undoing_makes_no_game_due_that_the_bot_did_not_miss():
-    event = MadeUp(event_of("spit", "ab", 4))
+    event = MadeUpEvent(event_of("spit", "ab", 4))
     event.extend(entry("late"), deals=1)
     event.disqualify("late")
     event.undo("late")
-    assert event.make_up() == 0
+    assert event.play_replacements() == 0
 
 
 def test_disqualifying_one_contender_keeps_the_result_between_the_others():
-    event = MadeUp(event_of("spit", "abcd", 2))
+    event = MadeUpEvent(event_of("spit", "abcd", 2))
     event.score_of = later_name_wins
     event.playoff(3)
     event.disqualify("c")
@@ -175,7 +175,7 @@ def test_disqualifying_one_contender_keeps_the_result_between_the_others():
 
 
 def test_an_opponent_is_no_champion_no_contender_and_earns_no_points():
-    event = MadeUp(event_of("spit", [replace(entry("a"), opponent=True), "b", "c"], 20))
+    event = MadeUpEvent(event_of("spit", [replace(entry("a"), opponent=True), "b", "c"], 20))
     assert [(row.bot, row.points) for row in overall([event.standings])] == [("b", 1), ("c", 0.5)]
     assert standings_json(event.standings)["opponents"] == ["a"]
     event.playoff(2)
@@ -183,9 +183,9 @@ def test_an_opponent_is_no_champion_no_contender_and_earns_no_points():
 
 
 def test_the_opponents_of_a_record_that_does_not_mark_them_can_be_named():
-    event = MadeUp(event_of("spit", "ab", 2))
+    event = MadeUpEvent(event_of("spit", "ab", 2))
     event.playoff(2)
-    standings = tally(event.record, event.games, opponents=["a"])
+    standings = compute_standings(event.record, event.games, opponents=["a"])
     assert standings.entrant_places() == {"b": 1} and standings.playoff is None
 
 
@@ -193,7 +193,7 @@ def test_the_opponents_of_a_record_that_does_not_mark_them_can_be_named():
     ("deals", "playoff_deals", "is_in_doubt"), [(1, 0, True), (20, 0, False), (1, 2, True), (1, 50, False)]
 )
 def test_a_lead_that_may_be_luck_is_announced_as_such(deals, playoff_deals, is_in_doubt):
-    event = MadeUp(event_of("spit", "ab", deals))
+    event = MadeUpEvent(event_of("spit", "ab", deals))
     if playoff_deals:
         event.playoff(2, playoff_deals)
     doubt = " The lead of a over b is small, so it may be luck." if is_in_doubt else ""
@@ -201,15 +201,15 @@ def test_a_lead_that_may_be_luck_is_announced_as_such(deals, playoff_deals, is_i
 
 
 def test_a_lead_over_several_events_is_in_doubt_only_if_the_doubtful_places_could_undo_it():
-    clear = MadeUp(event_of("spit", "amz", 20), only_one_is_better)
-    also_clear = MadeUp(event_of("spit", "amz", 20, seed="other"), only_one_is_better)
-    close = MadeUp(event_of("spit", "mz", 1))
+    clear = MadeUpEvent(event_of("spit", "amz", 20), only_one_is_better)
+    also_clear = MadeUpEvent(event_of("spit", "amz", 20, seed="other"), only_one_is_better)
+    close = MadeUpEvent(event_of("spit", "mz", 1))
     assert announcement(clear, also_clear) == "Champion: m."
     assert "m over z is small, so it may be luck" in announcement(clear, close)
 
 
 def test_a_disqualification_counts_only_the_games_that_it_stopped_from_counting():
-    event = MadeUp(event_of("spit", "abc", 2))
+    event = MadeUpEvent(event_of("spit", "abc", 2))
     event.playoff(2, max_deals=3)
     event.extend(entry("b", 2))
     event.disqualify("c")
@@ -219,7 +219,7 @@ def test_a_disqualification_counts_only_the_games_that_it_stopped_from_counting(
 
 
 def test_a_void_game_carries_its_reason():
-    event = MadeUp(event_of("spit", "ab", 2))
+    event = MadeUpEvent(event_of("spit", "ab", 2))
     event.void(0)
     assert game_remark(event.standings, 1) == "Does not count: void. The organiser's reason: “a stall”"
     assert game_remark(event.standings, 2) == ""

@@ -5,7 +5,7 @@ import pytest
 from referee.common.errors import InputError
 from referee.tournament.standings.overall import overall
 from referee.tournament.standings.remarks import top_text, warnings
-from tests.tournament.made_up import MadeUp, earlier_name_wins, entry, event_of
+from tests.tournament.made_up import MadeUpEvent, earlier_name_wins, entry, event_of
 
 
 def score_by_name(fixture, name):
@@ -19,7 +19,7 @@ def later_name_wins(fixture, name):
 
 
 def test_the_playoffs_order_goes_before_the_scores_and_changes_none():
-    event = MadeUp(event_of("spit", 4, 4))
+    event = MadeUpEvent(event_of("spit", 4, 4))
     before, event.score_of = event.standings.rows, later_name_wins
     played = event.playoff(3)
     standings = event.standings
@@ -33,7 +33,7 @@ def test_the_playoffs_order_goes_before_the_scores_and_changes_none():
 
 
 def test_in_pits_the_next_best_fill_the_one_table():
-    event = MadeUp(event_of("pits", 7, 1), score_by_name)
+    event = MadeUpEvent(event_of("pits", 7, 1), score_by_name)
     event.playoff(2)
     plan = event.record.legs[-1].plan
     assert (len(plan.tables), plan.names(0)) == (1, ("bot0", "bot1", "bot2", "bot3", "bot4"))
@@ -41,7 +41,7 @@ def test_in_pits_the_next_best_fill_the_one_table():
 
 
 def test_asking_again_goes_on_with_the_same_test():
-    event = MadeUp(event_of("spit", 2, 4))
+    event = MadeUpEvent(event_of("spit", 2, 4))
     assert event.playoff(2, max_deals=5) == 10 and not event.standings.playoff.settled
     assert top_text(event.standings, "cup")[1] == ["pitspit playoff cup --top 2 --max-deals 10"]
     assert event.playoff(2, max_deals=5) == 0
@@ -49,7 +49,7 @@ def test_asking_again_goes_on_with_the_same_test():
 
 
 def test_a_void_deal_reopens_it_until_a_fresh_one_takes_its_place():
-    event = MadeUp(event_of("spit", 2, 4))
+    event = MadeUpEvent(event_of("spit", 2, 4))
     event.playoff(2)
     event.void(10)
     assert not event.standings.playoff.settled
@@ -65,14 +65,14 @@ def test_a_void_deal_reopens_it_until_a_fresh_one_takes_its_place():
     ],
 )
 def test_the_advice_names_every_leader_and_they_play_off_if_all_fit(game, bots, words, command):
-    text, commands = top_text(MadeUp(event_of(game, bots, 2), lambda *_: 0.5).standings, "cup")
+    text, commands = top_text(MadeUpEvent(event_of(game, bots, 2), lambda *_: 0.5).standings, "cup")
     assert text.startswith(f"{', '.join(bots[:-1])} and {bots[-1]} are {words}")
     assert commands == [command]
 
 
 def test_bots_that_beat_one_another_in_a_circle_are_not_settled():
     winners = {"ab": "a", "bc": "b", "ac": "c"}
-    event = MadeUp(
+    event = MadeUpEvent(
         event_of("spit", "abc", 1), lambda f, name: float(name == winners["".join(sorted(f.seats))])
     )
     event.playoff(3)
@@ -84,7 +84,7 @@ def test_bots_that_beat_one_another_in_a_circle_are_not_settled():
     [lambda e: e.extend(entry("a")), lambda e: e.extend(entry("bot1", 2)), lambda e: e.disqualify("bot0")],
 )
 def test_it_lapses_when_the_top_changes(change):
-    event = MadeUp(event_of("spit", 3, 4))
+    event = MadeUpEvent(event_of("spit", 3, 4))
     event.playoff(2)
     event.extend(entry("worse"))
     assert event.standings.playoff.settled
@@ -93,7 +93,7 @@ def test_it_lapses_when_the_top_changes(change):
 
 
 def test_house_bots_do_not_contend():
-    event = MadeUp(event_of("pits", ["z", *(entry(name, house=True) for name in "abcd")], 1))
+    event = MadeUpEvent(event_of("pits", ["z", *(entry(name, house=True) for name in "abcd")], 1))
     with pytest.raises(InputError, match="there is 1"):
         event.playoff(2)
 
@@ -102,7 +102,7 @@ def test_house_bots_do_not_contend():
 def test_equal_bots_are_seldom_parted_however_often_it_looks(runs):
     dice, parted = random.Random(1), 0
     for _ in range(runs):
-        event, luck = MadeUp(event_of("spit", 3, 1)), {}
+        event, luck = MadeUpEvent(event_of("spit", 3, 1)), {}
         event.score_of = lambda f, name, luck=luck: float(
             name == luck.setdefault(f.key, dice.choice(sorted(f.seats)))
         )
@@ -114,8 +114,8 @@ def test_equal_bots_are_seldom_parted_however_often_it_looks(runs):
 
 
 def test_overall_goes_by_points_then_by_the_tie_breaks():
-    spit = MadeUp(event_of("spit", ["a", "b", "c", "only"], 4), earlier_name_wins).standings
-    pits = MadeUp(
+    spit = MadeUpEvent(event_of("spit", ["a", "b", "c", "only"], 4), earlier_name_wins).standings
+    pits = MadeUpEvent(
         event_of("pits", ["c", "b", "a", "new", entry("house", house=True)], 1), pits_scores
     ).standings
     assert [(row.bot, row.rank, row.points, row.places) for row in overall([spit, pits])] == [
@@ -133,7 +133,7 @@ def pits_scores(fixture, name):
 
 @pytest.mark.parametrize("game", ["spit", "pits"])
 def test_a_wider_playoff_keeps_the_deals_of_a_narrower_one(game):
-    event = MadeUp(
+    event = MadeUpEvent(
         event_of(game, 5, 1),
         lambda fixture, name: min(score_by_name(fixture, name), 1 if game == "spit" else 9),
     )
@@ -144,7 +144,7 @@ def test_a_wider_playoff_keeps_the_deals_of_a_narrower_one(game):
 
 
 def test_it_outlasts_a_change_of_the_bots_that_only_fill_its_table():
-    event = MadeUp(
+    event = MadeUpEvent(
         event_of("pits", ["a", "b", *(entry(name, house=True) for name in "xyz")], 1), score_by_name
     )
     event.playoff(2)

@@ -28,7 +28,7 @@ class ClusterAccess:
     tls_key: Path | None = None
     insecure: bool = False
 
-    def over(self, defaults: "ClusterAccess") -> "ClusterAccess":
+    def with_defaults(self, defaults: "ClusterAccess") -> "ClusterAccess":
         """Return these settings, with any that were not given taken from `defaults`.
 
         The address "none" turns the cluster off, whatever `defaults` says.

@@ -10,7 +10,7 @@ import trio
 from dask.utils import parse_timedelta
 from distributed import Client, Security
 
-from referee.common.errors import InputError, cause_of
+from referee.common.errors import InputError, describe_error
 from referee.common.text import printable
 from referee.play.workers.cluster.access import TLS_SCHEME, ClusterAccess, full_address
 from referee.play.workers.executor import ExecutorLost
@@ -96,7 +96,7 @@ async def call_on_thread(function: Callable[[], ResultT], timeout_s: float) -> R
 
 def error_text(error: BaseException) -> str:
     """Return a short, printable description of an error, with no full stop."""
-    text = cause_of(error) or type(error).__name__
+    text = describe_error(error) or type(error).__name__
     return printable(text, 300).rstrip(".")
 
 

@@ -22,7 +22,7 @@ from distributed import Queue
 
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import Error, InputError, MachineError, ungrouped
+from referee.common.errors import Error, InputError, MachineError, unwrap_exception_group
 from referee.games.settings.values import MAX_JOBS
 from referee.play.workers.cluster import machines, node
 from referee.play.workers.cluster.access import ClusterAccess
@@ -54,7 +54,7 @@ async def open_cluster(
     await connection.connect()
     try:
         await machines.require_same_version(connection, worker=None)
-        with ungrouped():
+        with unwrap_exception_group():
             async with trio.open_nursery() as nursery:
                 executor = _ClusterExecutor(connection, max_jobs, zip_names, config, warn)
                 await executor.start(nursery)
@@ -114,7 +114,7 @@ class _ClusterExecutor:
             self._usable_workers[worker] = 0
         nursery.start_soon(self._poll, nursery)
 
-    async def admit(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
+    async def prepare_bot(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the bot on every usable worker. Return why it cannot play, or None if it can.
 
         It must work on all of them. Otherwise it would be a matter of luck which games it can play.
@@ -132,7 +132,7 @@ class _ClusterExecutor:
 
         while not outcomes or untried_workers():
             await self._wait_for_usable_worker()
-            with ungrouped():
+            with unwrap_exception_group():
                 async with trio.open_nursery() as nursery:
                     for worker in untried_workers():
                         nursery.start_soon(try_on, worker)
@@ -158,7 +158,7 @@ class _ClusterExecutor:
                 # A job may bring house bots, which were not prepared with the others.
                 for entry in job.entries:
                     if entry.sha256 not in self._prepared_bots:
-                        await self.admit(entry, config, check_startup=False)
+                        await self.prepare_bot(entry, config, check_startup=False)
                 await self._wait_for_usable_worker()
             await self._run_task(job, config, list(self._usable_workers), on_result)
 

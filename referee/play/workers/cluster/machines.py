@@ -12,7 +12,7 @@ from typing import Any
 
 import trio
 
-from referee.bots.packages.entry import Entry, kept_build_of, package_path
+from referee.bots.packages.entry import Entry, kept_build_path, package_path
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.common.errors import InputError, MachineError
 from referee.common.files import file_sha256
@@ -66,7 +66,7 @@ async def send_bot(connection: ClusterConnection, worker: str, entry: Entry, sto
     """Send a bot's package to a worker, and also its kept build if it has one."""
     package = package_path(store, entry)
     await _send_file(connection, worker, package, entry.sha256)
-    kept_build = kept_build_of(package)
+    kept_build = kept_build_path(package)
     if kept_build.exists():
         build_sha256 = await trio.to_thread.run_sync(file_sha256, kept_build)
         await _send_file(connection, worker, kept_build, build_sha256)

@@ -22,7 +22,7 @@ import referee
 from referee.bots.packages.entry import Entry
 from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import sandbox_problem
-from referee.common.errors import Error, MachineError, cause_of, ungrouped
+from referee.common.errors import Error, MachineError, describe_error, unwrap_exception_group
 from referee.common.files import file_sha256, hash_if_present
 from referee.play.workers.cluster.connection import call_on_thread
 from referee.play.workers.job import Job, OnResult
@@ -90,13 +90,16 @@ class Task:
         with suppress(OSError, KeyError), closing(queue):
             send(TaskStarted())
             try:
-                with tempfile.TemporaryDirectory(dir=worker.local_directory) as logs, ungrouped():
+                with (
+                    tempfile.TemporaryDirectory(dir=worker.local_directory) as logs,
+                    unwrap_exception_group(),
+                ):
                     trio.run(self._run_while_wanted, worker, Path(logs), send)
                 send(TaskEnded(None))
             except Error as error:
                 send(TaskEnded(error))
             except OSError as error:
-                send(TaskEnded(MachineError(f"{cause_of(error)}.")))
+                send(TaskEnded(MachineError(f"{describe_error(error)}.")))
 
     async def _run_while_wanted(self, worker: Worker, logs: Path, send: OnResult) -> None:
         """Do the work, and send its results and logs. Raises MachineError if the task is cancelled."""
@@ -121,7 +124,7 @@ class Task:
             if isinstance(self.work, Job):
                 await executor.run(self.work, config, send_result)
             else:
-                left_out = await executor.admit(self.work.entry, config, self.work.check_startup)
+                left_out = await executor.prepare_bot(self.work.entry, config, self.work.check_startup)
                 if left_out is not None:
                     send_result(left_out)
             nursery.cancel_scope.cancel()

@@ -129,7 +129,7 @@ def _difference_from_plan(replay: GameRecord, event: LegPlan, planned: PlannedGa
     settings = event.settings
     if replay.commitment != event.commitment:
         return "commitment"
-    if replay.place != planned.place or replay.game_id != planned.game_id:
+    if replay.position != planned.place or replay.game_id != planned.game_id:
         return "place in the schedule"
     if replay.key != planned.key:
         return "deal"

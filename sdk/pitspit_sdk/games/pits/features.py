@@ -1,4 +1,4 @@
-"""Pits as numbers, for a policy to learn from. docs/guides/training.md describes each, in this order."""
+"""Pits as numbers, for a policy to learn from. docs/reference/environment.md lists them in this order."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from pitspit_sdk.games.pits.rules import SEATS
 from pitspit_sdk.games.pits.values import Choice, Pass, Turn
 
 # The most legal moves that a question can have. A test checks this against every kind of hand.
-MOST_MOVES = 1484
+MAX_LEGAL_MOVES = 1484
 _PHASES = ("play", "give", "pick", "discard")
 
 

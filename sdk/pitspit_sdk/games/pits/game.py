@@ -21,9 +21,9 @@ from typing import Self, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
-from pitspit_sdk.games.machine import Machine, Move, Result, Watcher, places_by
+from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores
 from pitspit_sdk.games.pits.listing import lister_for
-from pitspit_sdk.games.pits.melds import Meld, comparison, readings
+from pitspit_sdk.games.pits.melds import Meld, explain_comparison, readings
 from pitspit_sdk.games.pits.rules import POINTS_BY_PLACE, SEATS, Rules
 from pitspit_sdk.games.pits.values import (
     PASS,
@@ -80,7 +80,7 @@ def _imagine_hands(turn: Turn, random: Random, known: Mapping[int, Iterable[Card
     return hands
 
 
-class Game(Machine[Rules]):
+class Game(GameStateMachine[Rules]):
     """A game of Pits that you can step through. Make one with `Game.new` or `Game.imagine`."""
 
     name = "pits"
@@ -177,18 +177,18 @@ class Game(Machine[Rules]):
         for seat in seats:
             if seat in self._open:
                 legal = self._close_question(seat)
-                self._apply_move(seat, self._fallback(legal))
+                self._apply_move(seat, self._fallback_move(legal))
         self._advance()
 
-    def _begin(self) -> None:
+    def _start_game(self) -> None:
         self._start_round()
         self._advance()
 
-    def _take(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
+    def _take_move(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
         self._apply_move(seat, move)
         self._advance()
 
-    def _fallback(self, legal: tuple[Move, ...]) -> Move:
+    def _fallback_move(self, legal: tuple[Move, ...]) -> Move:
         """Return a pass if that is legal, and otherwise the first legal move."""
         return PASS if legal[-1] is PASS else legal[0]
 
@@ -208,7 +208,7 @@ class Game(Machine[Rules]):
     def _ask(self, seat: int, legal: tuple[Move, ...]) -> None:
         """Open a question, or move for the seat at once if it has no choice or has forfeited."""
         if len(legal) == 1 or seat in self.forfeited:
-            self._apply_move(seat, self._fallback(legal))
+            self._apply_move(seat, self._fallback_move(legal))
         else:
             self._open[seat] = legal
 
@@ -283,7 +283,7 @@ class Game(Machine[Rules]):
         if self.round == self.rules.rounds:
             # A seat that forfeited ranks below a seat that scored 0.
             ranking = [-1 if seat in self.forfeited else score for seat, score in enumerate(self.scores)]
-            self.result = Result(self.scores, places_by(ranking), f"round {self.round} was the last")
+            self.result = Result(self.scores, places_from_scores(ranking), f"round {self.round} was the last")
             return
         if self.rules.next_dealer == "third":
             self.dealer = self.last_order[2]
@@ -333,7 +333,7 @@ class Game(Machine[Rules]):
             self._choosers = ()
             self._mover = self.dealer
 
-    def _why_not(self, seat: int, move: Move) -> str:
+    def _explain_illegal(self, seat: int, move: Move) -> str:
         hand = self.hands[seat]
         if self.phase != "play":
             if not isinstance(move, Choice):
@@ -353,4 +353,4 @@ class Game(Machine[Rules]):
             return f"{cards_text(missing)} {verb} not in its hand"
         if self.top is None or move not in readings(move.cards):
             return f"{cards_text(move.cards)} is not the meld that those cards make"
-        return f"{move} does not beat {self.top}: {comparison(move, self.top, self.rules)}"
+        return f"{move} does not beat {self.top}: {explain_comparison(move, self.top, self.rules)}"

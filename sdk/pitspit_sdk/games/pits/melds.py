@@ -63,7 +63,7 @@ class Meld(Move):
     def __str__(self) -> str:
         possible = readings(self.cards)
         # A meld that a bot built without `Meld.of` may not fit its own shape.
-        text = cards_text(as_laid(self) if self in possible else self.cards)
+        text = cards_text(cards_in_laying_order(self) if self in possible else self.cards)
         if len(possible) > 1:
             return f"{text} ({shape_name(*self.shape)})"
         return text
@@ -142,7 +142,7 @@ def readings(cards: str | Iterable[Card]) -> list[Meld]:
     ]
 
 
-def why_no_meld(cards: Iterable[Card]) -> str:
+def explain_no_meld(cards: Iterable[Card]) -> str:
     """Return why these cards, which make no meld, fit none of the shapes of their size."""
     ordered = tuple(sorted(cards))
     problems = [
@@ -188,7 +188,7 @@ def beats(meld: Meld, top: Meld, rules: Rules | None = None) -> bool:
     return meld.shape == top.shape and strength(meld, rules) > strength(top, rules)
 
 
-def comparison(meld: Meld, top: Meld, rules: Rules) -> str:
+def explain_comparison(meld: Meld, top: Meld, rules: Rules) -> str:
     """Return why `meld` does or does not beat `top`."""
     if meld.shape != top.shape:
         return f"a {shape_name(*meld.shape)} cannot be played on a {shape_name(*top.shape)}"
@@ -227,7 +227,7 @@ def rank_span(meld: Meld) -> range:
     return range(meld.top_rank - meld.ranks + 1, meld.top_rank + 1)
 
 
-def as_laid(meld: Meld) -> list[Card]:
+def cards_in_laying_order(meld: Meld) -> list[Card]:
     """Return the cards in the order that a person would lay them down, with each wild in the gap it fills."""
     wilds = (card for card in meld.cards if card.is_wild)
     ordered: list[Card] = []

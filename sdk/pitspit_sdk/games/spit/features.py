@@ -1,4 +1,4 @@
-"""Spit as numbers, for a policy to learn from. docs/guides/training.md describes each, in this order."""
+"""Spit as numbers, for a policy to learn from. docs/reference/environment.md lists them in this order."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from pitspit_sdk.games.spit.values import Pile, Play, Row, Shift, Slap, Turn, Wa
 
 # The most legal moves that a question can have: 12 and a wait. Three cards can each fit both centre piles and
 # shift to two spaces, or four cards can each fit both piles and shift to one space.
-MOST_MOVES = 13
+MAX_LEGAL_MOVES = 13
 _PHASES = ("play", "must_move", "slap")
 
 

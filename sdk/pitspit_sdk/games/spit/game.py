@@ -26,7 +26,7 @@ from typing import Self, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK, Card
-from pitspit_sdk.games.machine import Machine, Move, Result, Watcher, places_by
+from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores
 from pitspit_sdk.games.spit.flight import LANDED, Fate, Flight
 from pitspit_sdk.games.spit.rules import NEIGHBOURS, SEATS, STOCK_SIZES, Rules
 from pitspit_sdk.games.spit.values import (
@@ -59,7 +59,7 @@ def pile(cards: Sequence[Card]) -> Pile:
     return _cached_pile(cards[-1], len(cards)) if cards else _EMPTY_PILE
 
 
-class Game(Machine[Rules]):
+class Game(GameStateMachine[Rules]):
     """A game of Spit that you can step through. Make one with `Game.new` or `Game.imagine`."""
 
     name = "spit"
@@ -169,19 +169,19 @@ class Game(Machine[Rules]):
         places = tuple(2 if seat in seats else 1 for seat in _BOTH_SEATS)
         self.result = Result(scores, places, f"{who} forfeited")
 
-    def _begin(self) -> None:
+    def _start_game(self) -> None:
         deck = chance.shuffle(self._key, "spit/deck", DECK)
         self._start_layout([deck[:26], deck[26:]])
         self._advance()
 
-    def _fallback(self, legal: tuple[Move, ...]) -> Move:
+    def _fallback_move(self, legal: tuple[Move, ...]) -> Move:
         """Return a slap of the larger pile, or a wait if that is legal, or else the first legal move."""
         if self.phase == "slap":
             larger_centre = 1 if len(self.centres[1]) > len(self.centres[0]) else 0
             return _SLAPS[larger_centre]
         return WAIT if legal[-1] is WAIT else legal[0]
 
-    def _take(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
+    def _take_move(self, seat: int, move: Move, thinking_us: int, struck: bool) -> None:
         """Stamp the move and put it in flight, then play on."""
         rules = self.rules
         counted_us = 0
@@ -404,9 +404,9 @@ class Game(Machine[Rules]):
         scores = [0.5, 0.5]
         if winner is not None:
             scores = [1.0 if seat == winner else 0.0 for seat in _BOTH_SEATS]
-        self.result = Result(tuple(scores), places_by(scores), reason)
+        self.result = Result(tuple(scores), places_from_scores(scores), reason)
 
-    def _why_not(self, seat: int, move: Move) -> str:
+    def _explain_illegal(self, seat: int, move: Move) -> str:
         if self.phase == "slap":
             return f"{move} is not a slap of centre 0 or centre 1"
         if isinstance(move, Wait):

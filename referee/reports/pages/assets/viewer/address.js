@@ -1,6 +1,6 @@
 // The viewer's addresses and links.
 //
-// The part of the address after "#", the hash, names a view and a step. docs/guides/disputes.md lists its
+// The part of the address after "#", the hash, names a view and a step. docs/reference/viewer.md lists its
 // forms.
 // "move=N" and "step=N" count in the view of all hands. "question=N" and "at=N" count in the view of
 // "seat=N".

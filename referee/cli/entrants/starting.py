@@ -11,7 +11,7 @@ from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, 
 from referee.bots.packages.manifest import MANIFEST
 from referee.cli import options
 from referee.cli.terminal.output import say, warn
-from referee.common.bundled import bundled
+from referee.common.bundled import bundled_path
 from referee.common.text import printable
 
 _LANGUAGES = ", ".join(starter.language for starter in STARTERS[:-1])
@@ -70,9 +70,9 @@ def rules(game: options.Game) -> None:
     from rich.console import Console
     from rich.markdown import Markdown
 
-    from referee.games.settings.resolving import game_named
+    from referee.games.settings.resolving import parse_game_name
 
-    page = bundled(f"docs/reference/{game_named(game)}.md").read_text(encoding="utf-8")
+    page = bundled_path(f"docs/reference/{parse_game_name(game)}.md").read_text(encoding="utf-8")
     page_width = min(Console().width, _MAX_PAGE_WIDTH)
     console = Console(width=page_width, file=sys.stdout)
     console.print(Markdown(page, hyperlinks=False))
