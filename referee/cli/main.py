@@ -17,7 +17,7 @@ from typing import NamedTuple
 import typer
 
 from referee.cli.help import PlainCommand, SectionedGroup
-from referee.cli.process import set_up_process
+from referee.cli.process_setup import set_up_process
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.errors import Error, MachineError, convert_os_errors
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import trio
 
-from referee.cli.process import exit_for_signal
+from referee.cli.process_setup import exit_for_signal
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import unwrap_exception_group
 
