@@ -89,7 +89,7 @@ def _check_limits(text: str, name: str) -> None:
             else:
                 continue
             raise InputError(
-                f"{name} is past the limit of {limit} (line {line_number}). "
+                f"{name} is over the limit of {limit} (line {line_number}). "
                 "If that value is text, put it in quotes."
             )
 

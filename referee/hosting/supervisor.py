@@ -72,7 +72,8 @@ def _keep_running(
     while not stopping.is_set():
         trio.run(_run_once, config, stopping, notices, on_progress)
         if not stopping.wait(_RESTART_DELAY_S):
-            warn("A process of the contest ended. It is started again, and nothing is lost.")
+            with suppress(OSError):  # The log may be on a full disk.
+                warn("A process of the contest ended. It is started again, and nothing is lost.")
 
 
 async def _run_once(

@@ -230,7 +230,7 @@ def test_a_seats_notes_in_one_game_have_a_limit_that_spares_the_others():
         RuledReply(int(n == 150), n, Reply(note="x" * 500), "accepted", None, 0, 0) for n in range(1, 200)
     ]
     notes = notes_by_move(entries)
-    assert list(notes) == [*range(1, 102), 150] and "past the limit" in notes[101]
+    assert list(notes) == [*range(1, 102), 150] and "over the limit" in notes[101]
 
 
 def test_a_full_log_gives_no_game_the_prints_of_another(tmp_path):

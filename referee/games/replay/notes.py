@@ -13,7 +13,7 @@ from referee.games.rulings.records import RuledReply
 MAX_CHARACTERS_PER_SEAT = 50_000
 MAX_NOTES_BYTES = 16 << 20
 _LIMIT_NOTICE = (
-    f"[pitspit: this and later notes are past the limit of {MAX_CHARACTERS_PER_SEAT:,} characters a game]"
+    f"[pitspit: this and later notes are over the limit of {MAX_CHARACTERS_PER_SEAT:,} characters a game]"
 )
 
 

@@ -30,7 +30,7 @@ def uses_balanced_tables(settings: Settings, entrants: int) -> bool:
     """
     if entrants > MAX_ENTRANTS:
         raise InputError(
-            f"{entrants} bots are past the limit of {MAX_ENTRANTS}. Split them into several events."
+            f"{entrants} bots are over the limit of {MAX_ENTRANTS}. Split them into several events."
         )
     if GAMES[settings.game].seats != designs.SEATS:
         return False
@@ -47,7 +47,7 @@ def choose_tables(settings: Settings, entrants: int) -> list[tuple[int, ...]]:
     table_count = math.comb(entrants, seats)
     if table_count > MAX_TABLES:
         raise InputError(
-            f"There are {table_count:,} possible tables, which is past the limit of {MAX_TABLES:,}. "
+            f"There are {table_count:,} possible tables, which is over the limit of {MAX_TABLES:,}. "
             "Use schedule.tables=balanced."
         )
     return designs.all_tables(entrants, seats)
@@ -73,7 +73,7 @@ def choose_deals(game: str, tables: Sequence[tuple[int, ...]], requested: int | 
 
 
 def check_round_robin_size(settings: Settings, entrants: int, deals: int | None) -> None:
-    """Raise InputError if an event of this many bots would be past the limits."""
+    """Raise InputError if an event of this many bots would be over the limits."""
     if entrants > 1:
         with_house_bots = max(entrants, GAMES[settings.game].seats)
         tables = choose_tables(settings, with_house_bots)
@@ -83,7 +83,7 @@ def check_round_robin_size(settings: Settings, entrants: int, deals: int | None)
 def plan_event(
     settings: Settings, secret: bytes, entries: Sequence[Entry], deals: int | None, unclocked: bool = False
 ) -> LegPlan:
-    """Plan the first leg of a round robin. Raises InputError if it would be past the limits."""
+    """Plan the first leg of a round robin. Raises InputError if it would be over the limits."""
     tables = choose_tables(settings, len(entries))
     deals = choose_deals(settings.game, tables, deals)
     return new_event(settings, secret, entries, tables, deals, unclocked)

@@ -86,7 +86,7 @@ def plan_trial(
     unclocked: bool = False,
     comparison: ComparisonTerms | None = None,
 ) -> LegPlan:
-    """Plan a gauntlet, or a comparison if its terms are given. Raises InputError if it is past the limits.
+    """Plan a gauntlet, or a comparison if its terms are given. Raises InputError if it is over the limits.
 
     `field` must be large enough to fill a table. If it is empty, the two candidates play each other.
     """
@@ -136,4 +136,4 @@ def _variant_name(bot: str, chosen: Mapping[str, str]) -> str:
 
 def _check_bot_count(bots: int) -> None:
     if bots > MAX_ENTRANTS:
-        raise InputError(f"{bots:,} bots are past the limit of {MAX_ENTRANTS}. Try fewer at a time.")
+        raise InputError(f"{bots:,} bots are over the limit of {MAX_ENTRANTS}. Try fewer at a time.")

@@ -229,7 +229,7 @@ def new_secret(seed: str | None, leg: int = 1) -> bytes:
 def check_game_count(games: int) -> None:
     """Raise InputError if this is more games than an event may have."""
     if games > MAX_GAMES:
-        raise InputError(f"That is {games:,} games, past the limit of {MAX_GAMES:,}. Ask for fewer deals.")
+        raise InputError(f"That is {games:,} games, over the limit of {MAX_GAMES:,}. Ask for fewer deals.")
 
 
 def check_well_formed(plan: LegPlan) -> None:

@@ -43,7 +43,7 @@ class _SortKey(NamedTuple):
 def check_count(folders: Sequence[Path]) -> None:
     """Raise InputError if there are too many events."""
     if len(folders) > MAX_EVENTS:
-        raise InputError(f"{len(folders):,} events are past the limit of {MAX_EVENTS}. Name fewer folders.")
+        raise InputError(f"{len(folders):,} events are over the limit of {MAX_EVENTS}. Name fewer folders.")
 
 
 def check_distinct(folders: Sequence[Path], events: Sequence[Standings]) -> None:

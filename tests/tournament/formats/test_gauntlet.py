@@ -88,8 +88,8 @@ def test_a_folder_of_entries_is_a_field_and_goes_on_without_its_duds(tmp_path):
     [
         (["--param", "random.a=1,2"], "only a candidate can have a list"),
         (["--param", "greedy.a=1,,2"], "empty value"),
-        ([f"--param=greedy.{key}=1,2,3,4,5,6" for key in "abc"], "216 bots are past the limit of 128"),
-        (["--deals", 2_000_000], "past the limit of 2,000,000"),
+        ([f"--param=greedy.{key}=1,2,3,4,5,6" for key in "abc"], "216 bots are over the limit of 128"),
+        (["--deals", 2_000_000], "over the limit of 2,000,000"),
         (["human"], "cannot use human"),
     ],
 )
