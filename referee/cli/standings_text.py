@@ -103,7 +103,8 @@ def _notes(standings: Standings) -> Iterator[str]:
     for ruling in record.rulings:
         text = f"{remarks.ruling_text(ruling)} {ruling.reason}"
         if isinstance(ruling, Disqualification) and record.disqualified.get(ruling.bot) is ruling:
-            text += f"\n{counted(standings.games_lost_to(ruling.bot), 'game')} stopped counting."
+            games = standings.games_uncounted_by_disqualifying(ruling.bot)
+            text += f"\n{counted(games, 'game')} stopped counting."
         yield text
     for bot, reason in standings.left_out:
         yield f"Left out: {bot}. {reason}"

@@ -30,13 +30,14 @@ From an upload to a place on the ladder
 4. `checker.check_forever` takes the upload from the queue, in which the entrants take turns. It builds and
    checks the bot as `pitspit check` does, and stores "passed" or "failed" with the report.
 5. `uploads.chosen_entries` now lists the new version. For each entrant it gives the upload that they last
-   sent or went back to, among those that passed in that game.
+   sent or went back to, among those that passed and that play that game.
 6. `event_runner` sees that this list has changed. It creates the ladder, once there are two bots. After that
    it calls `service.extending`, which adds a leg: a set of games in which the new version meets the other
    bots. The games of the old version stop counting. `service.running` plays the leg, and stores each game in
    the ladder's results folder. The games are published when the leg ends.
-7. In the server, `routes.contest_view` watches that folder. When it changes, `tournament.standings` works out
-   the ratings and places from the games that count, and the pages show them.
+7. In the server, `routes.contest_view` asks `reports.server.results_watcher` for the standings of the
+   finished legs. That works them out with `tournament.standings`, and reorders a ladder by rating
+   (`standings.ladder`).
 
 The end of the contest
 ----------------------

@@ -61,7 +61,7 @@ class Contest:
     hidden_paths: tuple[str, ...]
     """The paths that bots must not be able to read."""
     opponents: Sequence[Entry] = ()
-    """The standing opponents, which are the organiser's own bots."""
+    """The organiser's own bots, which every entrant meets and which win no place."""
 
     @property
     def store(self) -> Path:
@@ -75,11 +75,11 @@ class Contest:
 
     @property
     def opponent_names(self) -> list[str]:
-        """The names of the standing opponents."""
+        """The names of the organiser's opponents."""
         return [entry.name for entry in self.opponents]
 
     def opponents_in(self, game: str) -> list[Entry]:
-        """Return the standing opponents that play this game."""
+        """Return the organiser's opponents that play this game."""
         return [entry for entry in self.opponents if game in entry.games]
 
     def events(self, *kinds: EventKind) -> list[ContestEvent]:

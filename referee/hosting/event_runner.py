@@ -161,8 +161,10 @@ async def _play_pending_games(
     async with open_run(contest.folder_of(event), contest.run_options, on_progress) as run:
         while True:
             head = run.results.record().head
+            # With more than two seats, this also gives the seats of disqualified bots to house bots.
+            # So it has work to do even when there are no new entries.
             await add_entries(run, entries, contest.store)
-            await run.play_replacement_games()
+            await run.play_due_games()
             if event.kind == "final":
                 await run.play_next_leg(partial(_plan_playoff, contest, run))
             # An organiser ruling may have come during those games, and it may make more games due.

@@ -114,9 +114,7 @@ def open_contest(
         yield contest
 
 
-async def prepare_standing_opponents(
-    contest: Contest, file: TournamentFile, on_progress: ProgressCallback
-) -> Contest:
+async def prepare_opponents(contest: Contest, file: TournamentFile, on_progress: ProgressCallback) -> Contest:
     """Build the organiser's own bots, and return a contest that includes them. Raises InputError."""
     gathered = require_all(gather_bots(file, contest.store, on_progress))
     for entry in gathered.entries:

@@ -45,7 +45,7 @@ class Upload:
     machine_failure: str | None
     """What went wrong with the machine during its check. Such an upload waits for another try."""
     games: str
-    """The games in which it passed, with spaces between them."""
+    """The card games that it plays, with spaces between them."""
 
     @property
     def is_unchecked(self) -> bool:
@@ -231,7 +231,7 @@ def games_by_upload(contest: Contest) -> dict[int, list[str]]:
 
 
 def _chosen_rows(database: ContestDatabase, game: str) -> list[Row]:
-    """Return the upload that each entrant last sent or went back to, among those that passed in this game."""
+    """Return the upload that each entrant last chose, among those that passed and play this game."""
     # With max(), SQLite takes the other columns from the row that has the maximum.
     query = """SELECT id, entry, max(chosen) FROM uploads
         WHERE status = 'passed' AND instr(' ' || games || ' ', ?) GROUP BY entrant ORDER BY entrant"""

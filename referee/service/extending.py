@@ -283,7 +283,7 @@ async def run_playoff(
             return schedule_playoff(standings, top, deal_limit)
 
         await run.finish_open_leg()
-        await run.play_replacement_games()
+        await run.play_due_games()
         _explain_playoff_size(run.results.standings(), top, on_progress)
         await run.play_next_leg(next_playoff_leg)
         await run.finish_and_publish()

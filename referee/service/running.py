@@ -126,8 +126,12 @@ class EventRun:
             self.results.append(record, LegBegun(commitment=plan.commitment, at=now()), plan)
         return True
 
-    async def play_replacement_games(self) -> None:
-        """Play legs until every game that a ruling removed is replaced, and any playoff is finished."""
+    async def play_due_games(self) -> None:
+        """Play the games that rulings have made due.
+
+        Those are new deals for void and incomplete ones, the deals that a bot missed before it was let back
+        in, and the rest of the playoff that decides the top places.
+        """
         played_a_leg = True
         while played_a_leg:
             played_a_leg = await self.play_next_leg(self._schedule_due_games)
@@ -162,7 +166,7 @@ class EventRun:
         await self.finish_open_leg()
         while True:
             head = self.results.record().head
-            await self.play_replacement_games()
+            await self.play_due_games()
             if self.results.record().head == head:
                 publish(self.results)
                 return head

@@ -195,6 +195,7 @@ def test_a_failure_of_the_machine_raises_a_machine_error(tmp_path, monkeypatch):
         pitspit.play("spit", ["greedy", "random"])
 
 
+@pytest.mark.slow
 def test_a_script_with_no_guard_finds_its_process_as_it_was(tmp_path):
     done = subprocess.run([sys.executable, ROOT / "tests/api/user_script.py"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("started\nas it was\n", "")

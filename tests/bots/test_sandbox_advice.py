@@ -45,6 +45,7 @@ def test_a_refusal_leads_to_the_recipe_for_the_machine(complaint, machine, recip
 
 
 @pytest.mark.parametrize("needed", ["--seccomp", "--json-status-fd", "/usr/bin/prlimit"])
+@pytest.mark.slow
 def test_the_probe_tries_all_that_a_bots_sandbox_needs(needed, tmp_path):
     need_sandbox()
     script = f"""#!/bin/sh

@@ -27,6 +27,8 @@ from tests.bots.bot_files import need_sandbox, packed, write_files, write_zip
 from tests.commands import pitspit
 from tests.needs import need
 
+pytestmark = pytest.mark.slow
+
 SANDBOX = SandboxConfig(sandbox=True)
 PASSWORD = "s3cret,word"
 MAKE_DEEP_FOLDERS = 'python -c "import os; [(os.mkdir(n), os.chdir(n)) for n in [str(7**200)] * 30]"'

@@ -122,6 +122,7 @@ def test_more_jobs_than_cores_gets_a_warning():
     assert pitspit(*event, available_cores()).stderr == ""
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     ours, theirs = pty.openpty()
     event = [

@@ -15,6 +15,8 @@ from tests.reports.replays.games import saved
 from tests.service.bots import event_file, files, script, source
 from tests.simulate import simulate
 
+pytestmark = pytest.mark.slow
+
 ONE_LAYOUT = "--set", "rules.max_layouts=1"
 
 

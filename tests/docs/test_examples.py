@@ -14,7 +14,7 @@ import pytest
 
 from referee.bots.builds.starters import STARTERS
 from referee.bots.runtime.sandbox import sandbox_problem
-from tests.api.test_api import carriers
+from tests.api.test_api import bots_with_generated_code
 from tests.docs.pages import FENCED, PAGES, ROOT, text_of
 from tests.needs import need
 from tests.processes import wait_until
@@ -140,7 +140,9 @@ def test_a_script_from_a_wheel_finds_its_process_as_it_was(from_a_wheel, tmp_pat
 
 
 def test_from_a_wheel_a_bot_may_still_carry_protocs_folder(from_a_wheel, tmp_path):
-    played = run(from_a_wheel / "pitspit", "play", "spit", *carriers(tmp_path), "--json", cwd=tmp_path)
+    played = run(
+        from_a_wheel / "pitspit", "play", "spit", *bots_with_generated_code(tmp_path), "--json", cwd=tmp_path
+    )
     assert json.loads(played)["faults"] == []
 
 

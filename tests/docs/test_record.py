@@ -16,6 +16,8 @@ from tests.docs.pages import ROOT, text_of
 from tests.docs.verifier import read_chain, seating, verify
 from tests.golden.test_version_1_events import unpacked
 
+pytestmark = pytest.mark.slow
+
 RECORD = ROOT / "docs/reference/record.md"
 SHORT_PITS = ("--set", "rules.rounds=1", "--no-clock", "--in-process")
 SHORT_SPIT = ("--set", "rules.max_layouts=1", "--set", "spit.thinking=ignored", "--in-process")
@@ -138,7 +140,6 @@ def test_a_disqualification_of_the_first_release_follows_the_docs_after_an_undoi
     assert reasons_in(verify(folder / "public")) == {(), ("disqualified",)}
 
 
-@pytest.mark.slow
 def test_a_deal_that_a_disqualification_cut_short_follows_the_docs(tmp_path):
     need_sandbox()
     folder = shutil.copytree(ROOT / "tests/golden/v1/unfinished", tmp_path / "unfinished")

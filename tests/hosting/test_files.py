@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from referee.common.errors import InputError
-from referee.hosting.roster import read_roster
+from referee.hosting.class_list import read_roster
 from referee.service.tournament_file import read_by_game
 from tests.bots.bot_files import need_sandbox
 from tests.commands import pitspit, pitspit_json

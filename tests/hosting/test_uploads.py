@@ -131,4 +131,4 @@ def test_builds_and_tables_share_no_core_unless_there_is_one_or_the_tables_are_e
     ],
 )
 def test_a_playoff_s_cut_never_parts_equals(ranks, wanted, count):
-    assert playoff_size(ranks, wanted, most=5) == count
+    assert playoff_size(ranks, wanted, max_size=5) == count

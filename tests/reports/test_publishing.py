@@ -20,6 +20,8 @@ from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1_events import unpacked
 from tests.tournament.made_up import AT
 
+pytestmark = pytest.mark.slow
+
 BOT = """
 from pitspit import bots
 from pitspit_sdk import run

@@ -27,6 +27,7 @@ def test_it_beats_greedy_at_pits(deals):
 
 
 @pytest.mark.parametrize(("game", "short"), [("pits", "rules.rounds=2"), ("spit", "rules.max_layouts=2")])
+@pytest.mark.slow
 def test_it_plays_as_a_sandboxed_zip(tmp_path, game, short):
     need_sandbox()
     entry = shutil.make_archive(str(tmp_path / "entry"), "zip", bundled_path("sample_bots/montecarlo"))

@@ -17,6 +17,8 @@ from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.service.bots import ONE_SHORT_DEAL, by_bot, files, script, source
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("sandboxed", [True, False], ids=["in the sandbox", "with no sandbox"])
 def test_trespassing_works_only_with_no_sandbox(tmp_path, sandboxed):
@@ -51,7 +53,6 @@ def test_trespassing_works_only_with_no_sandbox(tmp_path, sandboxed):
 
 
 @pytest.mark.parametrize("flags", [(), ("--no-sandbox",)])
-@pytest.mark.slow
 def test_bots_over_a_limit_forfeit_and_the_tournament_goes_on(tmp_path, flags):
     need_sandbox()
     greed = {
@@ -71,7 +72,6 @@ def test_bots_over_a_limit_forfeit_and_the_tournament_goes_on(tmp_path, flags):
     assert causes == {(name, name) for name in greed}
 
 
-@pytest.mark.slow
 def test_a_folder_of_collected_zips(tmp_path):
     need_sandbox()
     folder = tmp_path / "collected"
@@ -112,7 +112,6 @@ def test_a_folder_of_collected_zips(tmp_path):
         assert told in done.stderr
 
 
-@pytest.mark.slow
 def test_with_no_sandbox_to_be_had_only_ones_own_bots_run(tmp_path):
     tools = tmp_path / "bin"
     tools.mkdir()
@@ -136,7 +135,6 @@ def test_with_no_sandbox_to_be_had_only_ones_own_bots_run(tmp_path):
     assert "sandbox" not in run(*with_zip, "--no-sandbox")
 
 
-@pytest.mark.slow
 def test_the_standings_give_the_hash_of_an_entry_that_names_no_author(tmp_path):
     entry = write_zip(tmp_path / "lone.zip", {"lone.py": source(games=["spit"])})
     flags = "--out", tmp_path / "results", "--no-sandbox", *ONE_SHORT_DEAL

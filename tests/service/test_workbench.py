@@ -21,6 +21,8 @@ from referee.tournament.record.layout import replay_name
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 
+pytestmark = pytest.mark.slow
+
 SHORT = "--set", "rules.max_layouts=1", "--set", "spit.thinking=ignored", "--set", "time.move_ms=60000"
 SDK_BOT = """
 from pitspit_sdk import Bot, run

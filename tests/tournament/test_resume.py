@@ -20,6 +20,8 @@ from tests.commands import COMMAND, pitspit, pitspit_json
 from tests.processes import run_in_background, wait_until
 from tests.tournament.damage import flaky_bot, unfinish
 
+pytestmark = pytest.mark.slow
+
 REPEATABLE = ("--seed", "resume", "--set", "spit.thinking=ignored")
 SHORT = ("--set", "rules.max_layouts=1")
 EVENT = ("tournament", "spit", "greedy", "random", "--deals", 12, *REPEATABLE, "--set", "rules.max_layouts=3")
@@ -87,7 +89,6 @@ def test_resume_uses_the_same_bots_and_plays_only_the_missing_games(tmp_path, un
     assert (out / "private/set-aside/000002.replay").read_bytes() == b""
 
 
-@pytest.mark.slow
 def test_standings_work_during_a_run(tmp_path):
     out = tmp_path / "out"
     with run_in_background(*EVENT, "--deals", 5000, "--jobs", 1, "--out", out) as run:
@@ -97,7 +98,6 @@ def test_standings_work_during_a_run(tmp_path):
 
 
 @pytest.mark.parametrize("victim", ["referee.play.workers.process", "-S"], ids=["worker", "launcher"])
-@pytest.mark.slow
 def test_the_games_of_a_dead_worker_are_played_again_with_no_bot_blamed(tmp_path, unbroken, victim):
     out = tmp_path / "out"
     with run_in_background(*EVENT, "--jobs", 1, "--out", out, "--json") as run:
@@ -108,7 +108,6 @@ def test_the_games_of_a_dead_worker_are_played_again_with_no_bot_blamed(tmp_path
     assert_same(out, json.loads(done.stdout), unbroken)
 
 
-@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path, unbroken):
     out = tmp_path / "out"
 
@@ -130,7 +129,6 @@ def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path, unbroken):
 @pytest.mark.parametrize(
     ("kept", "mended"), [(4, False), (8, True)], ids=["after two forfeits", "once withdrawn"]
 )
-@pytest.mark.slow
 def test_a_withdrawal_survives_a_resume(tmp_path, kept, mended):
     """A resume that forgot the forfeits would ask the bot three more times, and a mended one would play."""
     out, (bot, broken) = tmp_path / "out", flaky_bot(tmp_path)
@@ -154,7 +152,6 @@ def test_a_finished_event_is_never_played_again(tmp_path, unbroken):
     assert "Restore the file" in pitspit("resume", out, status=2).stderr
 
 
-@pytest.mark.slow
 def test_disqualify_appends_a_ruling_and_keeps_the_proof(tmp_path, unbroken):
     out = shutil.copytree(unbroken[2], tmp_path / "out")
     digest = pitspit_json("standings", out)["digest"]
@@ -176,7 +173,6 @@ def test_a_newer_or_damaged_database_is_refused(tmp_path, unbroken):
     assert "Cannot read" in pitspit("resume", out, status=2).stderr
 
 
-@pytest.mark.slow
 def test_a_run_killed_at_20_random_moments_ends_like_an_unbroken_one(tmp_path):
     event = ("tournament", "spit", "other=random", "greedy", "random", "--deals", 100, *REPEATABLE, *SHORT)
     whole, out, dice = tmp_path / "whole", tmp_path / "out", random.Random(20)

@@ -31,7 +31,10 @@ class _UnavailableError(Exception):
     """Control groups cannot be used here. The message says why, and what to do."""
 
     def __init__(self, reason: str, advice: str) -> None:
-        super().__init__(f"No control group is in force, because {reason}. {advice}: see {_DOCS_LINK}.")
+        super().__init__(
+            f"No control group is in force, because {reason}. You can go on without one, but a bot that uses "
+            f"too much memory is then stopped a little later. {advice}: see {_DOCS_LINK}."
+        )
 
 
 def control_group_status() -> str:

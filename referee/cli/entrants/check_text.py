@@ -83,7 +83,7 @@ def _step_title(steps: Sequence[CheckStep]) -> str:
 
 
 def _thinking_text(thinking_by_game: Sequence[ThinkingStats]) -> str:
-    header = ["Thinking, ms", "Answers", "50%", "90%", "99%", "Most", "Limit", "Bank"]
+    header = ["Thinking, ms", "Answers", "50%", "90%", "99%", "Slowest", "Limit", "Bank"]
     rows = [_thinking_row(thinking) for thinking in thinking_by_game]
     lines = [format_table(header, rows)]
     for thinking in thinking_by_game:
@@ -97,8 +97,8 @@ def _thinking_text(thinking_by_game: Sequence[ThinkingStats]) -> str:
         if thinking.over_free_ms is not None:
             quick_answers = thinking.answers - thinking.over_free_ms
             lines.append(
-                f"{game}: {quick_answers:,} of {thinking.answers:,} answers came within the free "
-                f"{thinking.free_ms:,} ms. A slower answer delays the move."
+                f"{game}: {quick_answers:,} of {thinking.answers:,} answers took at most "
+                f"{thinking.free_ms:,} ms. Only a slower answer delays its move."
             )
     return "\n".join(lines)
 

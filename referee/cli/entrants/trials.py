@@ -186,7 +186,7 @@ def _verdict_lines(result: ComparisonResult) -> list[str]:
         gap = remarks.gap_text(standings, result.points)
         lines.append(f"Points: {gap} a game. This is the new bot's points minus the old bot's.")
     lines.append(f"Played: {counted(test.deals, 'deal')}, {counted(standings.games, 'game')}.")
-    lines.append(f"Error:  equal bots are called better or worse at most {test.error:.0%} of the time.")
+    lines.append(f"Risk:   equal bots are called better or worse at most {test.error:.0%} of the time.")
 
     rows = []
     for role, record in comparison.records.items():

@@ -16,8 +16,8 @@ from referee.common.errors import InputError
 from referee.common.files import quoted_path
 from referee.common.text import listed, printable
 from referee.hosting import people
+from referee.hosting.class_list import read_roster
 from referee.hosting.database import ContestDatabase
-from referee.hosting.roster import read_roster
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _ALL_INTERFACES = ("0.0.0.0", "::")
@@ -66,7 +66,7 @@ def host(
     from referee.hosting.deadline import release_final
     from referee.hosting.notices import Notices
     from referee.hosting.routes.contest_app import contest_application
-    from referee.hosting.startup import open_contest, prepare_standing_opponents, read_contest_file
+    from referee.hosting.startup import open_contest, prepare_opponents, read_contest_file
     from referee.hosting.supervisor import supervise
     from referee.reports.server import application
 
@@ -85,9 +85,7 @@ def host(
         ) as contest_without_opponents:
             if start_final:
                 release_final(contest_without_opponents.database)
-            contest = call_service(
-                prepare_standing_opponents, contest_without_opponents, contest_file.by_game[0]
-            )
+            contest = call_service(prepare_opponents, contest_without_opponents, contest_file.by_game[0])
             _warn_if_unencrypted(host_name, contest.terms.url)
             _announce(contest.name, address, folder, as_json)
             notices = Notices(on_progress)

@@ -15,7 +15,10 @@ GUIDE = Guide(
     own_settings=("thinking", "free_ms", "reach_min_ms", "reach_max_ms"),
     free_ms=lambda rules: rules.free_ms if rules.thinking == "measured" else None,
     without_thinking=lambda rules: replace(rules, thinking="ignored"),
-    aim="Clear your five stocks onto the centre piles, one rank up or down. The game waits for you.",
+    aim=(
+        "Play all the cards of your five piles, called stocks, onto the centre piles. A card must be one "
+        "rank above or below the card that it covers. The game waits for you."
+    ),
     event_text=words.event_text,
     table_lines=words.table_lines,
     moves_for_cards=words.moves_for_cards,

@@ -59,7 +59,7 @@ def table_lines(turn: spit.Turn, names: Sequence[str]) -> list[str]:
         return piles(label, shown.stocks) + counted(shown.spit_cards, "spit card")
 
     return [
-        f"Layout {turn.layout}: each pile's top card and (size)",
+        f"Layout {turn.layout}: Kh(5) would be a pile of 5 cards, with the king of hearts on top",
         f"  {'Pile':<8}" + "".join(f"{number:<8}" for number in range(len(turn.mine.stocks))),
         row("Theirs", turn.theirs),
         piles("Centre", turn.centres),

@@ -92,6 +92,12 @@ class Authenticator:
             raise Refusal(403, "This request came from another site's page, so nothing was changed.")
         person = await run_in_threadpool(self.identify, request)
         if access is not Access.ANYONE and person is None:
+            if "Authorization" in request.headers:
+                raise Refusal(
+                    401,
+                    "This needs your token, and the one that you gave is wrong or has been replaced. Copy "
+                    "everything after the # in your sign-in link, or ask the organiser for a new link.",
+                )
             raise Refusal(
                 401,
                 "This needs your token, which is the secret code at the end of your sign-in link. "

@@ -172,7 +172,7 @@ class RemotePlayer(Player):
             late_detail += ", by a flushed line that says it is ready"
         connection.is_greeted = True
         late_failure = Failure(Cause.NO_GREETING, late_detail)
-        _describe_startup_failure(reply, "before it greeted", limit_us, late_failure)
+        _describe_startup_failure(reply, "while it was starting", limit_us, late_failure)
         return reply
 
     async def _announce_game(self, game_id: int, start: GameStart) -> Reply:

@@ -11,9 +11,9 @@ The roster is the list of the event's entries. Each leg, unless it is a playoff,
 entries. A bot "starts" in a leg if it was not in the roster just before, or if it has a new version there.
 A disqualified bot stays in the roster until another bot takes its position. The roster never gets shorter.
 
-A bot is "absent" from a game that it sat in if it is now disqualified, if it has left the roster, or if it
-last started in a later leg than the game's. For a bot that only fills a playoff's table, only
-disqualification matters.
+A bot that played a game can later become "absent" from it. That happens if the bot is now disqualified, if it
+has left the roster, or if it last started in a later leg than the game's. For a bot that only fills a
+playoff's table, only disqualification matters.
 
 A game counts for the scores unless one of these holds. The first that holds is given as the reason.
 

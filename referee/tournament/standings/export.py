@@ -67,7 +67,7 @@ def _optional_keys(standings: Standings) -> dict[str, Any]:
 
 def _disqualified_json(standings: Standings, bot: str) -> dict[str, Any]:
     document = _as_json(standings.record.disqualified[bot], without=["kind", "rule"])
-    document["games"] = standings.games_lost_to(bot)
+    document["games"] = standings.games_uncounted_by_disqualifying(bot)
     return document
 
 

@@ -5,8 +5,10 @@ of their slots, so nothing depends on which game ends first. A later playoff goe
 far, so that asking again gives no second chance.
 
 Results belong to pairs, and not to legs. The playoff that decides the top places is worked out from the
-scores and from the pairs that have met. So an organiser ruling about one contender leaves the results between
-the others as they are.
+scores and from the pairs that have met.
+
+Disqualifying a bot removes every playoff table at which it sat. In a game with two seats, the other pairs
+keep their results. In a game with more seats, all contenders share one table, so all of its results go.
 """
 
 from collections import Counter, defaultdict
@@ -214,9 +216,10 @@ def deciding_playoff(
 
 
 def _size_asked_for(record: EventRecord) -> int:
-    """Return how many contenders the latest playoff had.
+    """Return the number of contenders in the latest playoff.
 
-    A playoff that was planned while a bot was wrongly disqualified does not replace the one before it.
+    If it began while a bot was disqualified, and that bot has been let back in since, then the earlier
+    playoffs count too, and the largest number is returned.
     """
     size = 0
     for leg in playoff_legs(record):

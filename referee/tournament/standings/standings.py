@@ -10,8 +10,9 @@
 4. How often each bot finished above each other bot gives the ratings (statistics/ratings.py).
 5. A playoff, if there is one, puts the top bots in order (playoff.py).
 
-So a rank goes by score alone, and a place (`Standings.placed`) also takes the playoff into account. A ladder
-ranks by rating instead (ladder.py). House bots and the organiser's opponents get a rank, but cannot win.
+So a rank goes by score alone, and a place (`Standings.placed`) also takes the playoff into account. A
+contest's server then reorders a ladder by rating (ladder.py). House bots and the organiser's opponents get a
+rank, but cannot win.
 
 The standings are never updated, only worked out again. They do not depend on the order in which the games
 finished. `verify` works them out again from the replays, so a change to any figure here makes published
@@ -112,7 +113,7 @@ class Standings:
         """List the rows of the bots that can win, by score: the entrants with a game that counts."""
         return _entrant_rows(self.rows, self.opponents)
 
-    def games_lost_to(self, bot: str) -> int:
+    def games_uncounted_by_disqualifying(self, bot: str) -> int:
         """Count the games of a disqualified bot that counted until the ruling, and no longer do."""
         before = self.record.before(self.record.disqualified[bot])
         uncounted_before = _uncounted_games(before, _played_games(before, self.summaries))

@@ -1,4 +1,4 @@
-"""Which games become void when the organiser accepts an appeal."""
+"""Finding the games that become void together with those that the organiser names."""
 
 from collections.abc import Collection, Iterator
 
@@ -31,14 +31,14 @@ def games_with_fault(standings: Standings, bot: str, cause: Cause) -> list[int]:
     return games
 
 
-def games_to_void(standings: Standings, appealed: Collection[int]) -> list[int]:
+def games_to_void(standings: Standings, named: Collection[int]) -> list[int]:
     """List all the games that become void together with the appealed ones.
 
     A forfeit in an appealed game may have got a bot withdrawn from later games, so those are included.
     So is every rotation of each deal. Raises InputError if an appealed game cannot be made void.
     """
     played = {summary.game: summary for summary in standings.summaries}
-    for game in appealed:
+    for game in named:
         if game not in played:
             message = f"This event has played no game {game}."
             if played:
@@ -47,8 +47,8 @@ def games_to_void(standings: Standings, appealed: Collection[int]) -> list[int]:
         problem = _why_cannot_void(standings, game)
         if problem is not None:
             raise InputError(f"Game {game} {problem}.")
-    games = list(appealed)
-    for game in appealed:
+    games = list(named)
+    for game in named:
         games.extend(_withdrawals_after(standings, played, game))
     seats = standings.record.event.seats
     deals = {game // seats for game in games if _why_cannot_void(standings, game) is None}

@@ -16,7 +16,13 @@ def move_message(move: Move) -> referee_pb2.Move:
     if isinstance(move, Malformed):
         return referee_pb2.Move.FromString(move.wire)
     for codec in CODECS.values():
-        message = codec.move_message(move)
+        try:
+            message = codec.move_message(move)
+        except (KeyError, TypeError) as error:
+            raise TypeError(
+                f"This {type(move).__name__} holds a value of the wrong type. A card must be a Card, not a "
+                "text or a number. The easiest way is to return one of the moves in turn.legal."
+            ) from error
         if message is not None:
             return message
     raise TypeError(f"{move!r} is not a move")

@@ -46,7 +46,7 @@ def test_a_failure_shows_the_question_the_answer_the_ruling_and_the_log(tmp_path
         "The ruling: strike (illegal_move): it may not wait",
         "  | waiting \\x1b[2J",
         "not reached",
-        "within the free 10 ms",
+        "took at most 10 ms",
     ):
         assert expected in printed
     assert "Pits" not in printed

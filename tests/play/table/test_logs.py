@@ -19,6 +19,8 @@ from tests.bots.bot_files import write_files
 from tests.commands import pitspit
 from tests.service.test_workbench import SHORT, way  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 LIMIT = 16 * 1024
 FIRST = replay_name(0)
 SECOND = replay_name(1)

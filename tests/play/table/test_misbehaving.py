@@ -12,6 +12,8 @@ from tests.commands import pitspit, pitspit_json
 from tests.misbehaving import misbehaving
 from tests.service.bots import event_file
 
+pytestmark = pytest.mark.slow
+
 STRIKE = "strike", "illegal_move"
 ONE_ROUND = ("--set", "rules.rounds=2", "--seed", "1")
 TIGHT = ("--set", "time.move_ms=400", "--set", "time.bank_ms=600")
@@ -33,7 +35,7 @@ ON_EITHER_TRANSPORT = [
     ("hang", IMPATIENT, "forfeit", "hung", "gave no answer within 1 s in round 1"),
     ("crash", (), "forfeit", "crash", "^exited with status 1 in round 1$"),
     ("segfault", (), "forfeit", "crash", "SIGSEGV"),
-    ("exit_at_once", (), "forfeit", "crash", "^exited with status 7 before it greeted$"),
+    ("exit_at_once", (), "forfeit", "crash", "^exited with status 7 while it was starting$"),
     ("late", TIGHT, "strike", "timeout", r"^took [\d.]+ s of an allowed 1 s in round 1$"),
     ("flood", (), "forfeit", "flood", "flooded its stream"),
     ("empty", (), *STRIKE, "holds no move"),
@@ -115,7 +117,6 @@ def test_100_mb_of_output_is_cut_and_is_no_fault(tmp_path, transport):
     assert "this log was cut at 256 KiB" in log
 
 
-@pytest.mark.slow
 def test_a_healthy_bot_that_lives_for_20_seconds_is_not_killed(tmp_path):
     result, _ = play(tmp_path, "slow", "--set", "time.bank_ms=60000", game="spit")
     assert result["faults"] == []
@@ -126,7 +127,6 @@ def test_the_terminal_shows_the_end_of_a_crashed_bots_log_as_text(tmp_path, tran
     assert r"  | RuntimeError: CANARY in a traceback \x1b[31m" in terminal and "\x1b" not in terminal
 
 
-@pytest.mark.slow
 def test_a_tournament_of_faulty_bots_finishes_and_publishes_nothing_that_they_printed(tmp_path):
     links = {"crash": "stdio", "exit_at_once": "stdio", "garbage": "grpc", "card_not_held": "grpc"}
     bots = [misbehaving(tmp_path, *case) for case in links.items()]

@@ -19,6 +19,8 @@ from tests.misbehaving import misbehaving
 from tests.needs import need
 from tests.processes import is_alive, run_in_background, wait_until
 
+pytestmark = pytest.mark.slow
+
 PATIENT = ("--set", "time.move_ms=600000")
 
 
@@ -31,7 +33,6 @@ def sandbox_flags(request):
     return ()
 
 
-@pytest.mark.slow
 def test_no_process_is_left_after_a_normal_end(tmp_path, sandbox_flags, transport):
     bot = misbehaving(tmp_path, "children", transport)
     with run_in_background(
@@ -121,7 +122,6 @@ run(Stopper())
 
 
 @pytest.mark.parametrize("who", ["the referee", "everything"])
-@pytest.mark.slow
 def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
     """The bot itself begins the stop, so that a question is sure to be open."""
     bot, out = tmp_path / "stopper.py", tmp_path / "game.replay"
@@ -149,7 +149,6 @@ def test_standing_still_costs_no_bot_a_strike(tmp_path, who):
     assert [entry.cause for entry in entries if entry.cause] == []
 
 
-@pytest.mark.slow
 def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_path):
     need(os.path.exists("/proc/self/schedstat"), "Linux's scheduler statistics")
     bot = Path(misbehaving_bots.__file__).with_name("crowding_bot.py")
@@ -164,7 +163,6 @@ def test_a_bot_that_crowds_the_referee_off_the_core_is_charged_for_its_work(tmp_
 @pytest.mark.parametrize(
     "command", [("play", "spit", "greedy"), ("tournament", "spit", "greedy", "--deals", "1")]
 )
-@pytest.mark.slow
 def test_a_bot_cannot_reach_the_terminal(tmp_path, sandbox_flags, command):
     bot = tmp_path / "typist.py"
     bot.write_text(

@@ -21,6 +21,8 @@ from tests.commands import COMMAND, pitspit, pitspit_json
 from tests.processes import run_in_background, wait_until
 from tests.service.bots import files, script, source
 
+pytestmark = pytest.mark.slow
+
 EVENT = "tournament", "spit", "greedy", "random", "--deals", 2, "--jobs", 1, "--set", "rules.max_layouts=1"
 
 

@@ -5,12 +5,15 @@ import time
 from collections import defaultdict
 
 import psutil
+import pytest
 
 from referee.bots.runtime import process_pool
 from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 from tests.processes import run_in_background, wait_until
+
+pytestmark = pytest.mark.slow
 
 SHORT = "--set", "rules.max_layouts=1", "--set", "spit.thinking=ignored", "--seed", "reuse"
 TELLER = """import json, os, sys, time

@@ -121,6 +121,7 @@ def test_every_exported_key_and_type_is_documented():
     assert {word for word in words(games) if f"`{word}`" not in page} == set()
 
 
+@pytest.mark.slow
 def test_the_dispute_in_the_docs_can_be_repeated(tmp_path):
     page = (DOCS / "guides/disputes.md").read_text()
     blocks = re.findall(r"```console\n\$ pitspit (.*)\n([^`]*)```", page)

@@ -49,6 +49,7 @@ def heard_by_external_bot(folder, empty_moves, *arguments):
 
 
 @pytest.mark.parametrize(("game", "empty_moves", "last"), [("spit", 1, "game_end"), ("pits", 3, "fault")])
+@pytest.mark.slow
 def test_an_external_bot_gets_the_very_bytes_of_live_play(tmp_path, game, empty_moves, last):
     file = tmp_path / "game.replay"
     short = "rules.rounds=2" if game == "pits" else "rules.max_layouts=2"
@@ -83,7 +84,7 @@ def test_another_bot_differs_and_the_json_says_where(tmp_path):
 class Scripted:
     def __init__(self, moves):
         self.moves, self.questions, self.notices = iter(moves), [], []
-        self.tell = self.end = self.notices.append
+        self.notify_fault = self.end = self.notices.append
 
     async def begin(self, game_id, start):
         return Reply()

@@ -75,7 +75,9 @@ def test_a_disqualification_takes_its_tables_and_extend_fills_them_with_a_house_
     (usual,) = set(event.games_each().values())
     event.disqualify("bot0")
     after_one = event.games_each()
-    assert event.standings.games_lost_to("bot0") == usual and "`pitspit extend`" in warning_text(event)
+    assert event.standings.games_uncounted_by_disqualifying(
+        "bot0"
+    ) == usual and "`pitspit extend`" in warning_text(event)
     event.disqualify("bot1")
     assert all(games <= after_one[bot] for bot, games in event.games_each().items())
     assert event.play_replacements() == 0 < event.extend() <= 2 * usual

@@ -9,6 +9,8 @@ from referee.tournament.standings.statistics.intervals import paired_gap
 from tests.bots.bot_files import write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 
+pytestmark = pytest.mark.slow
+
 SHORT = "--set", "rules.rounds=2", "--set", "rules.max_layouts=3", "--set", "spit.thinking=ignored"
 QUICK = *SHORT, "--seed", "a seed that nobody could guess", "--in-process"
 SLOPPY = """
