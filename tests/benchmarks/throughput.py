@@ -108,7 +108,7 @@ def throughput(game, scratch):
 
 
 def field(entrants, scratch):
-    """OLD_PITSPIT is the program `pitspit` of another release."""
+    """Time a tournament of Pits. If OLD_PITSPIT names the program of another release, time that one too."""
     bot = bot_file(scratch, "instant", INSTANT)
     event = "pits", [f"bot{number}={bot}" for number in range(entrants)], "--deals", 4, "--seed", "bench"
     now = Tournament(scratch, *event).finish()

@@ -134,7 +134,8 @@ def test_submit_sends_waits_and_exits_as_it_does_for_a_folder(hosted, tmp_path):
     token, playing = ("--token", hosted.tokens["bo"]), hosted.ranked()["bo"]
     failed = submit(BROKEN, 1, *token).stdout
     assert "bo fails the check." in failed and "  | <b>it fell over</b>" in failed
-    assert "needs your token" in submit(BROKEN, 2, "--token", "wrong").stderr
+    refused = submit(BROKEN, 2, "--token", "wrong").stderr
+    assert "needs your token" in refused and "the one that you gave is wrong" in refused
     again = submit(hosted.bot("bo"), 0, *token)
     assert "It is now your entry" in again.stdout and "Received as upload" in again.stderr
     assert "It was your entry already" in submit(hosted.bot("bo"), 0, *token).stdout

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from hypothesis import given
 
-from pitspit_sdk import Fault, GameEnd, GameStart, pits
+from pitspit_sdk import Fault, GameEnd, GameStart, pits, spit
 from pitspit_sdk._wire.referee_pb2 import Move, PlayResponse
 from pitspit_sdk.games.machine import Malformed
 from pitspit_sdk.protocol import notices, shallow
@@ -72,3 +72,8 @@ def test_an_answer_that_is_no_move_is_kept_small_and_reads_the_same_again(fields
     assert isinstance(move, Malformed) and reason in move.reason
     assert len(move.wire) < 100
     assert read_move(move_message(move)) == move
+
+
+def test_a_move_that_holds_a_text_for_a_card_names_the_cause():
+    with pytest.raises(TypeError, match="A card must be a Card"):
+        move_message(spit.Play("7H", 0, 0))
