@@ -15,6 +15,8 @@ from referee.common.errors import BotFilesError, MachineError
 from referee.games.settings.values import BuildOptions
 from tests.bots.bot_files import built, need_sandbox, output_of, packed, write_files, write_zip
 
+pytestmark = pytest.mark.slow
+
 PLAIN = SandboxConfig(sandbox=False)
 SANDBOXED = SandboxConfig(sandbox=True)
 BUILD_IN_A_PROCESS = (

@@ -7,8 +7,12 @@ import socket
 import subprocess
 import sys
 
+import pytest
+
 from tests.processes import run_in_background
 from tests.service.bots import SHORT_PITS, script, source
+
+pytestmark = pytest.mark.slow
 
 AT_A_BREAKPOINT = """\
 if not hasattr(self, "stopped"):

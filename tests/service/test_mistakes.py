@@ -10,6 +10,8 @@ from tests.bots.bot_files import write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.service.bots import ONE_SHORT_DEAL, SHORT_PITS, event_file, files, script, source
 
+pytestmark = pytest.mark.slow
+
 SHORT = (*SHORT_PITS, "--set", "rules.max_layouts=1")
 CRASHES_IN_SPIT = source('assert hasattr(turn, "hand")')
 

@@ -23,6 +23,8 @@ from tests.processes import run_in_background, wait_until
 from tests.service.bots import script, source
 from tests.tournament.damage import files_in, fixed_files, flaky_bot, replay_of, sql
 
+pytestmark = pytest.mark.slow
+
 QUICK = "--set", "rules.max_layouts=1", "--in-process", "--jobs", 1
 REASON = "The machine\u00a0stalled.\nSee the log."
 
@@ -152,7 +154,6 @@ def tamperings(public):
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 40))]
 )
-@pytest.mark.slow
 def test_after_any_commands_the_standings_follow_from_public_and_any_tampering_fails(seed, tmp_path):
     dice, out, bots = random.Random(seed), tmp_path / "out", ["a=random", "b=greedy", "c=random"]
     game, short = [("spit", "rules.max_layouts=1"), ("pits", "rules.rounds=1")][seed % 2]
@@ -187,7 +188,6 @@ def test_after_any_commands_the_standings_follow_from_public_and_any_tampering_f
         assert verify_folder(out / "public", None, None, now["head"]).problems
 
 
-@pytest.mark.slow
 def test_the_folder_of_entries_again_gives_only_what_is_new_or_changed(tmp_path):
     need_sandbox()
     entries, out = tmp_path / "entries", tmp_path / "out"

@@ -6,6 +6,8 @@ from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import pitspit, pitspit_json
 from tests.service.bots import SHORT_PITS, event_file, files, script, source
 
+pytestmark = pytest.mark.slow
+
 NO_TIME = ("--set", "time.move_ms=20", "--set", "time.bank_ms=0")
 slow = pytest.mark.slow
 
@@ -101,7 +103,6 @@ def test_a_bot_that_does_not_start_or_greet(tmp_path, before, start_ms, reached)
     assert [step["status"] for step in steps] == ["pass", *reached, *["not_reached"] * 5]
 
 
-@pytest.mark.slow
 def test_a_python_bot_that_never_calls_run_is_told_so_once(tmp_path):
     printed = pitspit("check", script(tmp_path, "print('hello')"), status=1).stdout
     assert "sample failed: starts (Pits and Spit)" in printed
@@ -135,7 +136,6 @@ def test_a_failed_build_is_a_failed_step_with_its_output(tmp_path):
     assert printed.count("not reached") == 2 * len(GAME_STEPS)
 
 
-@pytest.mark.slow
 def test_a_bot_must_play_the_events_game_and_those_that_it_lists(tmp_path):
     spit_only = source(games=["spit"])
     event = event_file(tmp_path, "pits")

@@ -3,10 +3,14 @@
 import json
 import shutil
 
+import pytest
+
 from referee.games.replay.file import read
 from tests.bots.bot_files import write_files
 from tests.commands import pitspit, pitspit_json
 from tests.service.bots import files
+
+pytestmark = pytest.mark.slow
 
 MAIN = """
 from pitspit_sdk import Bot, run

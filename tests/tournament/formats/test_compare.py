@@ -21,6 +21,8 @@ from referee.tournament.standings.comparison import ComparisonTest, comparison_f
 from referee.tournament.standings.statistics.sequential import SequentialTest, Verdict
 from tests.commands import pitspit, pitspit_json
 
+pytestmark = pytest.mark.slow
+
 QUICK = "--seed", "compare", "--set", "spit.thinking=ignored", "--in-process"
 CRASHER = """from pitspit_sdk import Bot, run
 
@@ -101,7 +103,6 @@ def test_the_order_in_which_games_finish_changes_nothing():
     assert outcomes[0][0] is Verdict.BETTER
 
 
-@pytest.mark.slow
 def test_one_seed_gives_one_answer_at_any_jobs_and_nothing_is_kept(tmp_path):
     answers = [
         pitspit_json("compare", "spit", "greedy", "random", *QUICK, "--jobs", jobs, cwd=tmp_path)
@@ -130,7 +131,6 @@ def test_the_pits_share_is_explained_and_undecided_is_no_error():
     assert text.startswith("Undecided") and "a outscored b in 50.0% of paired games" in text
 
 
-@pytest.mark.slow
 def test_a_crash_is_a_verdict_and_its_log_is_shown_and_kept(tmp_path):
     (tmp_path / "crasher.py").write_text(CRASHER)
     done = pitspit("compare", "spit", "crasher.py", "random", "--out", "out", cwd=tmp_path)
