@@ -273,7 +273,7 @@ def test_a_cluster_that_cannot_play_gives_one_message(dask, tmp_path, talker):
 
     none = write_files(tmp_path / "none", {"referee.py": "raise ModuleNotFoundError('no referee')"})
     other = shutil.copytree(Path(referee.__file__).parent, tmp_path / "other/referee")
-    (other / "rulings/another_rule.py").write_text("STRIKES = 4\n")
+    (other / "games/rulings/another_rule.py").write_text("STRIKES = 4\n")
     unfit = {
         "has no pitspit": {"PYTHONPATH": str(none)},
         "has pitspit 0.": {"PYTHONPATH": str(other.parent)},

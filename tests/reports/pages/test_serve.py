@@ -71,6 +71,7 @@ def serving(folder, *flags):
     with running("serve", folder, *flags) as server:
         address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
         assert address, server.stderr.read()
+        assert server.stdout.readline() == "Open that address in your browser.\n"
         listening = [c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
         assert listening == ["127.0.0.1"]
         yield address[0]
