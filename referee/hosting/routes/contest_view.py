@@ -6,10 +6,12 @@ from typing import Any
 
 from starlette.responses import HTMLResponse
 
+from referee.common.errors import InputError
 from referee.hosting import people
 from referee.hosting.contest import Contest, ContestEvent, Refusal
 from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
+from referee.hosting.routes.authentication import http_status
 from referee.reports.pages.links import ServedLinks
 from referee.reports.pages.rendering import render_page
 from referee.reports.pages.report import Report
@@ -71,6 +73,15 @@ class ContestView:
             if event.name == name:
                 return event
         raise Refusal(404, "This contest has no such ladder or final.")
+
+    def render_with_form(
+        self, template: str, person: str | None, form_error: InputError | None, **values: Any
+    ) -> HTMLResponse:
+        """Render a page that has a form. If the form was refused, the page shows why, and is not live."""
+        if form_error is None:
+            return self.render(template, person, form_error=None, **values)
+        status = http_status(form_error)
+        return self.render(template, person, status=status, live=False, form_error=str(form_error), **values)
 
     def render(
         self,

@@ -13,7 +13,7 @@ from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
 from referee.hosting.contest import ContestEvent, Refusal
 from referee.hosting.deadline import stored_deadline
-from referee.hosting.routes.authentication import RequestContext, http_status
+from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.uploads import Upload
 from referee.reports.pages.game_list import NUMBER_IN_ADDRESS
@@ -32,12 +32,10 @@ class EntrantRoutes:
 
     def home_page(self, context: RequestContext, form_error: InputError | None = None) -> Response:
         """Show the entrant's page. After a refused appeal it shows why, and the form keeps its text."""
-        return self._view.render(
+        return self._view.render_with_form(
             "entrant",
             context.person,
-            status=http_status(form_error) if form_error else 200,
-            live=form_error is None,
-            form_error=str(form_error) if form_error else None,
+            form_error,
             form_values=context.form or context.request.query_params,
             uploads=uploads.uploads_of(self._database, context.entrant),
             games_by_upload=uploads.games_by_upload(self._contest),

@@ -10,7 +10,7 @@ from referee.hosting.appeals import StoredAppeal, Verdict
 from referee.hosting.contest import Refusal
 from referee.hosting.deadline import release_final
 from referee.hosting.notices import Notices
-from referee.hosting.routes.authentication import RequestContext, http_status
+from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
 from referee.service.progress import ProgressCallback
 from referee.tournament.standings.voiding import why_it_no_longer_counts
@@ -44,12 +44,10 @@ class OrganiserRoutes:
         if form_error is not None:
             typed_reasons[context.path_number] = context.form.get("reason", "")
         all_appeals = appeals.list_appeals(database)
-        return self._view.render(
+        return self._view.render_with_form(
             "organiser",
             context.person,
-            status=http_status(form_error) if form_error else 200,
-            live=form_error is None,
-            form_error=str(form_error) if form_error else None,
+            form_error,
             typed_reasons=typed_reasons,
             entrant_count=len(entrants),
             playing_entrants=self._playing_entrants(),
