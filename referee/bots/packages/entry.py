@@ -40,6 +40,11 @@ class Entry:
     params: Mapping[str, str] = field(default_factory=dict, hash=False)
     opponent: bool = field(default=False, compare=False)
     """Whether it is one of the organiser's own opponents. Changing this does not make a new version."""
+    upload: int = 0
+    """In a hosted contest, the number of the upload whose build this is. Otherwise it is 0.
+
+    The same files are a new version if they are built again, because the new build could differ.
+    """
 
     @property
     def is_guest(self) -> bool:

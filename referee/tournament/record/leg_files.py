@@ -34,7 +34,7 @@ LEG_VERSION = 2
 MAX_LEG_BYTES = 16 << 20
 # These settings are about the organiser's machine. They affect no result, so they are not published.
 _PRIVATE_GROUPS = ("sandbox.", "build.")
-_OPTIONAL_KEYS = ("params", "opponent", "trial")
+_OPTIONAL_KEYS = ("params", "opponent", "upload", "trial")
 
 DocumentT = TypeVar("DocumentT")
 
