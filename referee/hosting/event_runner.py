@@ -20,10 +20,11 @@ from referee.common.files import sync
 from referee.common.text import counted
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, ContestEvent
+from referee.hosting.final_size import max_playoff_deals
 from referee.hosting.notices import SetNotice
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head
 from referee.play.workers.batch import PlayedGame
-from referee.service.extending import add_entries, default_playoff_deals
+from referee.service.extending import add_entries
 from referee.service.progress import LegBegins, Note, Progress, ProgressCallback
 from referee.service.request import fill_table
 from referee.service.running import EventRun, open_run
@@ -39,7 +40,6 @@ _POLL_S = 0.25
 _RETRY_AFTER_FAILURE_S = 15
 _RETRY_WHEN_BUSY_S = 1
 _LADDER_GAMES_PER_TABLE = 4
-_PLAYOFF_DEALS_PER_FINAL_DEAL = 8
 _MAX_PLAYOFF_BOTS = 8
 
 
@@ -216,16 +216,8 @@ def _plan_playoff(contest: Contest, run: EventRun, record: EventRecord) -> LegSc
     size = playoff_size(ranks, contest.terms.playoff_top, max_bots)
     if size < 2:
         return None
-    max_deals = _max_playoff_deals(contest, standings.game)
+    max_deals = max_playoff_deals(contest.terms, contest.final_deals, standings.game)
     try:
         return schedule_playoff(standings, size, max_deals)
     except InputError:
         return None  # Too few bots are left to fill a table.
-
-
-def _max_playoff_deals(contest: Contest, game: str) -> int:
-    if contest.terms.playoff_deals:
-        return contest.terms.playoff_deals
-    if contest.final_deals:
-        return _PLAYOFF_DEALS_PER_FINAL_DEAL * contest.final_deals
-    return default_playoff_deals(game)

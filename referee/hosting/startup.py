@@ -1,6 +1,6 @@
 """Get a contest ready for uploads, at its first start or after any kind of stop.
 
-`pitspit host` calls the three public functions here, in the order in which they are written.
+`pitspit host` calls the four public functions here, in the order in which they are written.
 """
 
 import os
@@ -55,14 +55,20 @@ def read_contest_file(
     for key, reason in _FORBIDDEN_KEYS.items():
         if getattr(file, key):
             raise InputError(f"{path}: a hosted contest takes no {key}, because {reason}. Remove that line.")
-    problem = sandbox_problem()
-    if problem:
-        raise InputError(f"A contest cannot be hosted without the sandbox. {problem}")
     _contest_name(file)  # A bad name is refused now, before the contest's folder is created.
     deadline = file.contest.deadline
     if deadline is not None and deadline.timestamp() < time.time():
         warn(f"The deadline, {deadline.isoformat()}, has passed, so no uploads are taken.")
     warn_of_unused(file.unused_keys, file.settings.game, on_progress)
+    return contest_file
+
+
+def check_machine(on_progress: ProgressCallback) -> None:
+    """Raise InputError if this machine has no sandbox, and say how well it can limit the bots."""
+    warn = make_warn(on_progress)
+    problem = sandbox_problem()
+    if problem:
+        raise InputError(f"A contest cannot be hosted without the sandbox. {problem}")
     if os.geteuid() == 0:
         warn(
             "You are root, so the kernel treats every entrant's bot as root too. A bot can read all the "
@@ -70,7 +76,6 @@ def read_contest_file(
             "Host as an ordinary user."
         )
     on_progress(Note(control_group_status()))
-    return contest_file
 
 
 @contextmanager

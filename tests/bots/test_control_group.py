@@ -11,7 +11,7 @@ from referee.bots.builds.build import build
 from referee.bots.runtime import cgroup
 from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import MachineError
-from referee.hosting.startup import read_contest_file
+from referee.hosting.startup import check_machine
 from tests.bots.bot_files import need_sandbox, packed, write_files
 from tests.commands import pitspit
 
@@ -136,11 +136,10 @@ def test_a_build_never_runs_outside_its_group(kernel, refused, tmp_path):
         build(package, SandboxConfig(sandbox=True))
 
 
-def test_host_says_at_its_start_whether_a_group_is_in_force(kernel, tmp_path):
+def test_host_says_at_its_start_whether_a_group_is_in_force(kernel):
     need_sandbox()
-    write_files(tmp_path, {"cup.toml": 'game = "spit"\n[contest]\ndeadline = 2999-01-01T00:00:00Z\n'})
     notes = []
-    read_contest_file(tmp_path / "cup.toml", None, notes.append)
+    check_machine(notes.append)
     assert any(note.text.startswith("A control group is in force") for note in notes)
 
 

@@ -66,7 +66,7 @@ def host(
     from referee.hosting.deadline import release_final
     from referee.hosting.notices import Notices
     from referee.hosting.routes.contest_app import contest_application
-    from referee.hosting.startup import open_contest, prepare_opponents, read_contest_file
+    from referee.hosting.startup import check_machine, open_contest, prepare_opponents, read_contest_file
     from referee.hosting.supervisor import supervise
     from referee.reports.server import application
 
@@ -78,6 +78,7 @@ def host(
     host_name, port = _parse_listen_address(listen, default_host=application.HOST)
     on_progress = Reporter()
     contest_file = read_contest_file(file, overrides, on_progress)
+    check_machine(on_progress)
     with suppress(KeyboardInterrupt), application.listen(port, host_name, "--listen") as listener:
         address = _web_address(host_name, listener)
         with open_contest(
