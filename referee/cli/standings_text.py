@@ -20,11 +20,21 @@ from referee.tournament.record import layout
 from referee.tournament.record.chain import Disqualification
 from referee.tournament.standings import remarks
 from referee.tournament.standings.export import standings_json
+from referee.tournament.standings.ladder_figures import LadderStanding
 from referee.tournament.standings.standings import Standing, Standings
 from referee.tournament.storage.reading import EventSnapshot, read_folder
 
 # A narrow terminal loses these columns, in this order.
-_OPTIONAL_COLUMNS = ("Mean/max ms", "Strikes", "Games", "95% interval", "Forfeits", "Move", "Elo")
+_OPTIONAL_COLUMNS = (
+    "Mean/max ms",
+    "Strikes",
+    "Games",
+    "95% interval",
+    "Forfeits",
+    "Move",
+    "Elo interval",
+    "Elo",
+)
 # The other columns show "-" for a bot that has not played.
 _COLUMNS_KNOWN_WITHOUT_GAMES = ("Bot", "Games", "Author", "SHA-256")
 _LEFT_ALIGNED_COLUMNS = ("Bot", "Could be", "Author", "SHA-256")
@@ -51,10 +61,10 @@ def show_results(folder: Path, as_json: bool, *, with_footer: bool = True) -> No
 def _show_footer(reading: EventSnapshot) -> None:
     record = reading.standings.record
     digest = record.legs[0].digest
-    if digest and len(record.legs) == 1:
+    if digest and len(record.all_legs) == 1 and not record.is_ladder:
         say(f"Digest:  {digest}")
         say("         With this code, anyone can check later that no game was changed.")
-    if record.is_over:
+    if record.is_over or record.is_ladder:
         say(f"Head:    {record.head}")
         say("         This code covers every game and ruling so far. Publish it with the results.")
     if (reading.public / layout.REPORT).exists():
@@ -90,8 +100,8 @@ def _introduction(standings: Standings) -> str:
         played = f"{standings.games:,} of {standings.games_scheduled:,} games so far"
     else:
         played = counted(standings.games, "game")
-    if len(record.legs) > 1:
-        played += f" in {len(record.legs)} legs (sets of games)"
+    if len(record.all_legs) > 1:
+        played += f" in {len(record.all_legs)} legs (sets of games)"
     meaning = "the share of games won" if standings.top_score == 1 else "the average points in a game"
     return f"{title}: {played}. The score is {meaning}."
 
@@ -141,7 +151,7 @@ def _score_columns(standings: Standings) -> Columns:
         return remarks.gap_text(standings, gap) if gap else ""
 
     columns: Columns = {
-        "#": lambda row: row.rank,
+        "#": lambda row: row.rank_for_place,
         "Move": remarks.move_text,
         "Bot": lambda row: _name_and_role(standings, row),
         "Games": lambda row: f"{row.games:,}",
@@ -149,18 +159,29 @@ def _score_columns(standings: Standings) -> Columns:
         "95% interval": lambda row: f"{score(row.low)} to {score(row.high)}",
         "Behind the best": gap_to_best,
         "Could be": remarks.rank_range,
-        "Elo": lambda row: f"{round(row.rating):+}",
+        "Elo": lambda row: remarks.rating_text(row.rating),
+        "Elo interval": _rating_interval,
         "Strikes": lambda row: row.strikes,
         "Forfeits": lambda row: row.forfeits,
         "Mean/max ms": lambda row: f"{row.mean_thinking_ms:.1f}/{row.max_thinking_ms:.0f}",
     }
-    if not remarks.has_moves(standings):
+    if standings.ladder:
+        del columns["Could be"]  # This and "Move" go by score, and a ladder's places go by rating.
+    else:
+        del columns["Elo interval"]
+    if standings.ladder or not remarks.has_moves(standings):
         del columns["Move"]
     if standings.gaps:
         del columns["Elo"]
     else:
         del columns["Behind the best"]
     return columns
+
+
+def _rating_interval(row: Standing) -> str:
+    assert isinstance(row, LadderStanding)
+    interval = f"{remarks.rating_text(row.rating_low)} to {remarks.rating_text(row.rating_high)}"
+    return f"{interval} (provisional)" if row.provisional else interval
 
 
 def _name_and_role(standings: Standings, row: Standing) -> str:
@@ -172,7 +193,8 @@ def _name_and_role(standings: Standings, row: Standing) -> str:
 
 
 def _table(standings: Standings, columns: Columns) -> str:
-    rows = [_cells(row, columns) for row in standings.rows]
+    best_first = sorted(standings.rows, key=lambda row: row.rank_for_place)
+    rows = [_cells(row, columns) for row in best_first]
     left_aligned = [index for index, title in enumerate(columns) if title in _LEFT_ALIGNED_COLUMNS]
     return format_table(list(columns), rows, left=left_aligned)
 

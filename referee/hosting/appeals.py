@@ -121,10 +121,8 @@ def answer_appeal(
 
 def _played_in(standings: Standings, game: int, entrant: str) -> bool:
     """Return whether this game is published, and the entrant's bot had a seat in it."""
-    for summary in standings.summaries:
-        if summary.game == game:
-            return any(seat.bot == entrant for seat in summary.seats)
-    return False
+    summary = standings.summaries.find(game)
+    return summary is not None and any(seat.bot == entrant for seat in summary.seats)
 
 
 def _find_appeal(database: ContestDatabase, appeal_id: int) -> StoredAppeal:

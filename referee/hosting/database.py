@@ -85,6 +85,11 @@ class ContestDatabase(SqliteFile):
             raise MachineError(f"Cannot use {self.path}: {error}.") from None
 
 
+def is_contest_folder(folder: Path) -> bool:
+    """Say whether this folder holds a contest."""
+    return (folder / layout.PRIVATE / _FILE_NAME).is_file()
+
+
 def _require_unused_folder(folder: Path) -> None:
     """Raise InputError unless a new contest can be created in this folder."""
     obstacle = blocking_path(folder)

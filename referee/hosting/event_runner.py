@@ -1,11 +1,10 @@
-"""Play a contest's ladders and finals.
+"""Play a contest's games: its ladders (`ladder_runner`) and, after the deadline, its finals.
 
-There is no list of work to do. What an event has to play follows from two things: the bots that should be in
-it, and its own record. The record is summed up by its *head*, the hash of its last chain link. When either of
-the two changes, the event is opened, and played until nothing is left. So a restart needs no special care.
+There is no list of work to do. What a final has to play follows from its own record. That is summed up by its
+*head*, the hash of its last chain link. When the head changes, the final is opened, and played until nothing
+is left. So a restart needs no special care.
 """
 
-import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
@@ -13,18 +12,18 @@ from functools import partial
 
 import trio
 
-from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
 from referee.common.errors import Error, InputError, describe_error, unwrap_exception_group
 from referee.common.files import sync
 from referee.common.text import counted
-from referee.hosting import uploads
 from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.final_size import max_playoff_deals
+from referee.hosting.ladder import end_open_legs
+from referee.hosting.ladder_runner import play_ladders
 from referee.hosting.notices import SetNotice
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head
 from referee.play.workers.batch import PlayedGame
-from referee.service.extending import add_entries
+from referee.service.extending import replace_disqualified
 from referee.service.progress import LegBegins, Note, Progress, ProgressCallback
 from referee.service.request import fill_table
 from referee.service.running import EventRun, open_run
@@ -39,42 +38,39 @@ from referee.tournament.storage.folder import FolderBusyError, create_results
 _POLL_S = 0.25
 _RETRY_AFTER_FAILURE_S = 15
 _RETRY_WHEN_BUSY_S = 1
-_LADDER_GAMES_PER_TABLE = 4
 _MAX_PLAYOFF_BOTS = 8
 
 
 async def play_forever(
-    contest: Contest, use_every_core: Callable[[], None], set_notice: SetNotice, on_progress: ProgressCallback
+    contest: Contest,
+    server_cores: Sequence[int],
+    use_every_core: Callable[[], None],
+    set_notice: SetNotice,
+    on_progress: ProgressCallback,
 ) -> None:
     """Play each event's games as they become due. The ladders pause while a final has games to play."""
-    finals = [_EventRunner(contest, event, set_notice, on_progress) for event in contest.events("final")]
-    ladders = [_EventRunner(contest, event, set_notice, on_progress) for event in contest.events("ladder")]
+    finals = [_FinalRunner(contest, event, set_notice, on_progress) for event in contest.events("final")]
 
     def is_a_final_due() -> bool:
         if contest_phase(contest) is not Phase.FINAL:
             return False
         return any(final.needs_to_run() for final in finals)
 
-    async def play_ladders() -> None:
-        while True:
-            await trio.sleep(_POLL_S)
-            for ladder in ladders:
-                await ladder.run_if_needed()
-
     while True:
         with unwrap_exception_group():
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(play_ladders)
+                nursery.start_soon(play_ladders, contest, server_cores, set_notice, on_progress)
                 while not is_a_final_due():
                     await trio.sleep(_POLL_S)
                 nursery.cancel_scope.cancel()
+        end_open_legs(contest)
         use_every_core()  # No more uploads will be built, so the checkers' cores are free.
         for final in finals:
             await final.run_if_needed()
 
 
-class _EventRunner:
-    """Plays one ladder or final. It opens the event again only when its bots or its record have changed."""
+class _FinalRunner:
+    """Plays one final. It opens the final again only when its record has changed."""
 
     def __init__(
         self, contest: Contest, event: ContestEvent, set_notice: SetNotice, on_progress: ProgressCallback
@@ -139,9 +135,7 @@ class _EventRunner:
 
 
 def _wanted_entries(contest: Contest, event: ContestEvent) -> list[Entry]:
-    """Return the entries that the event should take in. A final takes none after it has begun."""
-    if event.kind == "ladder":
-        return contest.opponents_in(event.game) + uploads.chosen_entries(contest.database, event.game)
+    """Return the entries that the final should take in. It takes none after it has begun."""
     if contest.has_begun(event):
         return []
     return finalists(contest, event.game)
@@ -155,18 +149,15 @@ async def _play_pending_games(
     Returns a head at which nothing was left to play, or None if the event has not begun.
     """
     if not contest.has_begun(event) and len(entries) >= 2:
-        _create_event(contest, event, entries)
+        _create_final(contest, event, entries)
     if not contest.has_begun(event):
         return None
     async with open_run(contest.folder_of(event), contest.run_options, on_progress) as run:
         while True:
             head = run.results.record().head
-            # With more than two seats, this also gives the seats of disqualified bots to house bots.
-            # So it has work to do even when there are no new entries.
-            await add_entries(run, entries, contest.store)
+            await replace_disqualified(run)
             await run.play_due_games()
-            if event.kind == "final":
-                await run.play_next_leg(partial(_plan_playoff, contest, run))
+            await run.play_next_leg(partial(_plan_playoff, contest, run))
             # An organiser ruling may have come during those games, and it may make more games due.
             if run.results.record().head == head:
                 break
@@ -174,32 +165,19 @@ async def _play_pending_games(
     return head
 
 
-def _create_event(contest: Contest, event: ContestEvent, entries: Sequence[Entry]) -> None:
+def _create_final(contest: Contest, event: ContestEvent, entries: Sequence[Entry]) -> None:
     """Create the event's results folder. It appears complete, or not at all."""
     config = contest.run_config(event.game)
     roster = fill_table(event.game, entries, contest.store)
-    plan = plan_event(config.settings, new_secret(None), roster, _deals_per_table(contest, event))
+    plan = plan_event(config.settings, new_secret(None), roster, contest.final_deals)
     draft_folder = contest.scratch / event.name
     shutil.rmtree(draft_folder, ignore_errors=True)
     create_results(draft_folder, plan, config, [], f"{contest.name}: {event.title}")
     # The deadline may have been moved meanwhile. It cannot change during this block.
     with contest.database.changing():
-        if event.kind == "ladder" or _is_final_still_due(contest, event, entries):
+        if _is_final_still_due(contest, event, entries):
             draft_folder.rename(contest.folder_of(event))
             sync(contest.folder)
-
-
-def _deals_per_table(contest: Contest, event: ContestEvent) -> int | None:
-    """Return how many deals each table plays in this event, or None for the default."""
-    if event.kind == "final":
-        return contest.final_deals
-    if contest.terms.ladder_deals:
-        return contest.terms.ladder_deals
-    # A deal is played once for each seat.
-    deals = math.ceil(_LADDER_GAMES_PER_TABLE / GAMES[event.game].seats)
-    if contest.final_deals:
-        return min(deals, contest.final_deals)
-    return deals
 
 
 def _is_final_still_due(contest: Contest, final: ContestEvent, entries: Sequence[Entry]) -> bool:

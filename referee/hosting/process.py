@@ -58,7 +58,9 @@ async def _check_or_play(config: WorkerConfig) -> None:
         linux.pin(os.getpid(), *config.all_cores)
 
     if config.checker is None:
-        await play_forever(config.contest, use_every_core, _print_notice, _print_progress)
+        await play_forever(
+            config.contest, config.all_cores[:1], use_every_core, _print_notice, _print_progress
+        )
     else:
         await check_forever(config.contest, config.checker, _print_progress)
 

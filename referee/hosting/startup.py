@@ -21,7 +21,9 @@ from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import set_deadline
+from referee.hosting.ladder import end_open_legs
 from referee.play.workers.cluster.access import ClusterAccess
+from referee.service.ladders import make_ladder
 from referee.service.preparing import prepare_bots
 from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import (
@@ -85,6 +87,7 @@ def open_contest(
     """Create or open the contest's folder, lock it, and clean up after the last run. Raises InputError.
 
     `files` is the contest's file, read once for each game. The contest has no standing opponents yet.
+    When the block ends, the ladders' open legs end too.
     """
 
     def refuse_second_host() -> None:
@@ -116,7 +119,12 @@ def open_contest(
         uploads.requeue(database)
         public_address = contest.terms.url or address
         database.set_fact("address", public_address.rstrip("/"))
-        yield contest
+        for ladder in contest.begun_events("ladder"):
+            make_ladder(contest.folder_of(ladder))
+        try:
+            yield contest
+        finally:
+            end_open_legs(contest)
 
 
 async def prepare_opponents(contest: Contest, file: TournamentFile, on_progress: ProgressCallback) -> Contest:

@@ -236,3 +236,14 @@ def _chosen_rows(database: ContestDatabase, game: str) -> list[Row]:
     query = """SELECT id, entry, max(chosen) FROM uploads
         WHERE status = 'passed' AND instr(' ' || games || ' ', ?) GROUP BY entrant ORDER BY entrant"""
     return database.rows(query, f" {game} ")
+
+
+def choices_stamp(database: ContestDatabase) -> object:
+    """TEMP"""
+    return tuple(database.rows("SELECT count(*), max(chosen) FROM uploads WHERE status = 'passed'")[0])
+
+
+def entries_by_upload(database: ContestDatabase, entrant: str) -> dict[int, Entry]:
+    """TEMP"""
+    rows = database.rows("SELECT id, entry FROM uploads WHERE status = 'passed' AND entrant = ?", entrant)
+    return {row["id"]: validate_model(Entry, json.loads(row["entry"])) for row in rows}

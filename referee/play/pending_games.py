@@ -10,13 +10,24 @@ from itertools import groupby
 from referee.bots.packages.entry import Entry
 from referee.common.files import make_folder, sha256_of, write_atomically, write_new
 from referee.games.replay.notes import encode_notes
-from referee.play.workers.batch import Batch, PlayedGame
+from referee.play.workers.batch import Batch, PlayedGame, unplayed_batches
 from referee.play.workers.job import Job
-from referee.tournament.record import layout, schedule
+from referee.tournament.record import layout
 from referee.tournament.record.chain import LegEnded, Unplayed, now
+from referee.tournament.record.plan import LegPlan
 from referee.tournament.standings.comparison import ComparisonTest
 from referee.tournament.standings.stopping import reason_not_to_play, stopping_test_for
 from referee.tournament.storage.folder import ResultsFolder
+
+
+def store_files(results: ResultsFolder, plan: LegPlan, played: PlayedGame) -> None:
+    """Write a played game's notes, and then its replay."""
+    game = played.summary.game
+    if played.notes or played.prints:
+        notes_path = results.private / layout.notes_name(game)
+        make_folder(notes_path.parent)
+        write_atomically(notes_path, encode_notes(played.notes, played.prints, played.replay))
+    write_new(results.new_replay_path(plan, game), played.replay)
 
 
 class PendingGames:
@@ -50,16 +61,10 @@ class PendingGames:
 
     def batches(self) -> Iterator[Batch]:
         """Yield the leg's batches, without the games that have been played."""
-        for scheduled in schedule.batches(self.plan):
+        for batch in unplayed_batches(self.plan, self._summaries):
             if self.comparison and self.comparison.is_decided():
                 return
-            batch = Batch(scheduled.entries, scheduled.name, self.plan.commitment, scheduled.fixtures)
-            for fixture in scheduled.fixtures:
-                summary = self._summaries.get(fixture.place.game)
-                if summary is not None:
-                    batch = batch.without(summary)
-            if batch.fixtures:
-                yield batch
+            yield batch
 
     def is_wanted(self, job: Job) -> bool:
         """Return whether this job's table should still play."""
@@ -97,18 +102,18 @@ class PendingGames:
     def _store(self, played: PlayedGame) -> None:
         """Write a game's notes and replay, and then add it to the database."""
         summary = played.summary
-        if played.notes or played.prints:
-            notes_path = self._results.private / layout.notes_name(summary.game)
-            make_folder(notes_path.parent)
-            write_atomically(notes_path, encode_notes(played.notes, played.prints, played.replay))
-        write_new(self._results.new_replay_path(self.plan, summary.game), played.replay)
+        store_files(self._results, self.plan, played)
         self._results.database.add_game(summary, sha256_of(played.replay))
         self._summaries[summary.game] = summary
 
     def _read_record(self) -> None:
         """Read the event's record, and the summaries of this leg's stored games."""
-        self._record, summaries = self._results.read()
-        plan = self._record.legs[-1].plan
+        with self._results.database.snapshot():
+            self._record = self._results.checked_record()
+            plan = self._record.legs[-1].plan
+            # A playoff goes on from the games of earlier playoffs.
+            legs = [leg for leg in self._record.legs if leg.plan is plan or leg.plan.playoff]
+            summaries = self._results.database.summaries(game for leg in legs for game in leg.plan.numbers)
         self._summaries = {summary.game: summary for summary in summaries if summary.game in plan.numbers}
         self._decider = stopping_test_for(self._record, plan, summaries)
 

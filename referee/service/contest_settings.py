@@ -10,6 +10,7 @@ from referee.common.date_input import parse_datetime
 from referee.common.validation import LenientText, WholeNumber
 
 _MAX_DEALS = 100_000
+_MAX_LADDER_GAMES = 100_000
 
 
 def _parse_deadline(value: object) -> date:
@@ -44,6 +45,9 @@ class ContestTerms(BaseModel, frozen=True):
     )
     ladder_deals: WholeNumber | None = Field(
         None, ge=1, le=_MAX_DEALS, description=_number_range(1, _MAX_DEALS)
+    )
+    ladder_games: WholeNumber | None = Field(
+        None, ge=1, le=_MAX_LADDER_GAMES, description=_number_range(1, _MAX_LADDER_GAMES)
     )
     playoff_top: WholeNumber = Field(3, ge=0, le=5, description=_number_range(0, 5))
     playoff_deals: WholeNumber | None = Field(

@@ -14,6 +14,7 @@ from referee.bots.packages.params import ParamsByBot
 from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import InputError
 from referee.games.catalog import GUIDES
+from referee.service.ladders import house_bot
 from referee.service.preparing import gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, make_warn, report_warning
 from referee.service.publishing import publish
@@ -21,18 +22,17 @@ from referee.service.request import (
     Request,
     RunOptions,
     cannot_play_error,
-    gather_house_bot,
     only_players_of,
     paths_to_hide,
     warn_of_zips,
 )
-from referee.service.running import EventRun, open_run, require_not_trial
+from referee.service.running import EventRun, open_run, require_no_ladder_leg, require_not_trial
 from referee.tournament.formats.extension import schedule_extension
 from referee.tournament.formats.playoff import check_top, choose_contenders, schedule_playoff
 from referee.tournament.record.chain import LegEnded
 from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.plan import LegSchedule
-from referee.tournament.standings.standings import Standings, compute_standings
+from referee.tournament.standings.standings import Standings
 from referee.tournament.storage.folder import ResultsFolder, keep_packages
 
 
@@ -52,6 +52,7 @@ async def extend_event(
         results = run.results
         record = results.record()
         require_not_trial(results)
+        require_no_ladder_leg(results)
         arrivals = []
         if bots:
             request = Request(
@@ -67,15 +68,13 @@ async def extend_event(
             arrivals = await _admit_arrivals(results, request, record, on_progress)
         interrupted_leg = _interrupted_leg(results, record)
         await run.finish_open_leg()
-        house_bot = _house_bot(results, record)
+        filler = house_bot(results, record)
         if arrivals:
             await run.play_next_leg(
-                lambda latest: schedule_extension(
-                    latest, house_bot, _not_disqualified(arrivals, latest), deals
-                )
+                lambda latest: schedule_extension(latest, filler, _not_disqualified(arrivals, latest), deals)
             )
         elif not bots:
-            await _play_more_deals(run, house_bot, deals, interrupted_leg)
+            await _play_more_deals(run, filler, deals, interrupted_leg)
         await run.finish_and_publish()
     if run.legs_played:
         return
@@ -96,7 +95,7 @@ def _interrupted_leg(results: ResultsFolder, record: EventRecord) -> Leg | None:
 
 
 async def _play_more_deals(
-    run: EventRun, house_bot: Entry | None, deals: int | None, interrupted_leg: Leg | None
+    run: EventRun, filler: Entry | None, deals: int | None, interrupted_leg: Leg | None
 ) -> None:
     """Play the leg that `extend` adds when no bot is named.
 
@@ -107,53 +106,18 @@ async def _play_more_deals(
         if interrupted_leg is not None and interrupted_leg.plan.number > 1:
             already_added = interrupted_leg.more_deals
         deals_to_add = max(0, deals - already_added)
-        await run.play_next_leg(lambda latest: schedule_extension(latest, house_bot, more=deals_to_add))
+        await run.play_next_leg(lambda latest: schedule_extension(latest, filler, more=deals_to_add))
         return
-    played_missing_games = await run.play_next_leg(lambda latest: schedule_extension(latest, house_bot))
+    played_missing_games = await run.play_next_leg(lambda latest: schedule_extension(latest, filler))
     if not played_missing_games and interrupted_leg is None:
-        await run.play_next_leg(lambda latest: schedule_extension(latest, house_bot, more=latest.event.deals))
+        await run.play_next_leg(lambda latest: schedule_extension(latest, filler, more=latest.event.deals))
 
 
-async def add_entries(run: EventRun, entries: Sequence[Entry], store: Path) -> None:
-    """Add these entries to a hosted event, and play the games that are then missing.
-
-    The entries have passed their checks, and their packages are in `store`.
-    """
+async def replace_disqualified(run: EventRun) -> None:
+    """Give the seats of disqualified bots to house bots, and play the games that are then missing."""
     await run.finish_open_leg()
-    record = run.results.record()
-    arrivals = [entry for entry in entries if entry not in record.roster]
-    keep_packages(_not_disqualified(arrivals, record), store, run.results.config.store)
-    house_bot = _house_bot(run.results, record)
-    opponents = {entry.name for entry in entries if entry.opponent}
-
-    def schedule_arrivals(latest: EventRecord) -> LegSchedule | None:
-        schedule = schedule_extension(latest, house_bot, _not_disqualified(arrivals, latest))
-        if schedule is None:
-            return None
-        return _with_opponents_marked(schedule, opponents)
-
-    await run.play_next_leg(schedule_arrivals)
-
-
-def _with_opponents_marked(schedule: LegSchedule, opponents: set[str]) -> LegSchedule:
-    """Mark the opponents in the roster of a ladder that began before entries had that mark."""
-    entries = [
-        replace(entry, opponent=True) if entry.name in opponents else entry for entry in schedule.entries
-    ]
-    return replace(schedule, entries=tuple(entries))
-
-
-def _house_bot(results: ResultsFolder, record: EventRecord) -> Entry | None:
-    """Return the bot that fills empty seats, or None in a game for two.
-
-    An event keeps the house bot that it has had, because the built-in bots may differ between releases.
-    """
-    if record.event.seats == 2:
-        return None
-    for entry in record.known.values():
-        if entry.house:
-            return replace(entry, name=without_number(entry.name))
-    return gather_house_bot(results.config.store)
+    filler = house_bot(run.results, run.results.record())
+    await run.play_next_leg(lambda latest: schedule_extension(latest, filler))
 
 
 def _not_disqualified(entries: Sequence[Entry], record: EventRecord) -> list[Entry]:
@@ -274,13 +238,13 @@ async def run_playoff(
     """Play the `top` best bots against each other, until their order is clear or `max_deals` is met."""
     async with open_run(folder, run_options, on_progress) as run:
         require_not_trial(run.results)
+        require_no_ladder_leg(run.results)
         game = run.results.event.settings.game
         check_top(game, run.results.event.seats, top)
         deal_limit = max_deals or default_playoff_deals(game)
 
         def next_playoff_leg(latest: EventRecord) -> LegSchedule | None:
-            standings = compute_standings(latest, run.results.database.summaries())
-            return schedule_playoff(standings, top, deal_limit)
+            return schedule_playoff(run.results.standings(), top, deal_limit)
 
         await run.finish_open_leg()
         await run.play_due_games()

@@ -18,7 +18,7 @@ from referee.reports.pages.links import FeedbackLinks
 from referee.reports.pages.report import Report, read_report
 from referee.reports.pages.site import INDEX
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
-from referee.reports.replays.bot_output import logs_of, read_bot_output
+from referee.reports.replays.bot_output import published_logs, read_bot_output
 from referee.reports.replays.loading import open_replay
 from referee.service.output_paths import check_not_public
 from referee.service.progress import Counting, ProgressCallback, make_warn
@@ -46,7 +46,7 @@ async def write_feedback(
         never_played = {bot.name: bot for bot in results.left_out if bot.name not in record.known}
     report = read_report(reading)
     if record.sealed:
-        warn(f"Leg {len(record.legs) + 1} is not over, and is left out.")
+        warn(f"Leg {record.next_leg} is not over, and is left out.")
 
     entrants = [entry.name for entry in record.known.values() if not entry.house and not entry.opponent]
     comment = _zip_comment(reading)
@@ -103,8 +103,7 @@ class _FeedbackZip:
 def _plan_zip(reading: EventSnapshot, report: Report, bot: str, path: Path) -> _FeedbackZip:
     bot_profile = collect_bot_details(report, bot)
     games = _games_to_include(bot_profile)
-    leg_count = len(reading.standings.record.legs)
-    logs = {f"logs/{log.stem}.txt": log for log in logs_of(reading.folder, bot, leg_count)}
+    logs = {f"logs/{log.stem}.txt": log for log in published_logs(reading.folder, reading.standings, bot)}
     return _FeedbackZip(
         path=path,
         comment=_zip_comment(reading),

@@ -84,7 +84,7 @@ async def prepare_bots(
     warn = make_warn(on_progress)
     if options.cluster.address is None:
         _check_process_limits(bots, config, warn)
-    async with _open_executor(options, bots, config, on_progress) as executor:
+    async with open_executor(options, bots, config, on_progress) as executor:
         admitted = []
         left_out = list(bots.left_out)
         for entry in bots.entries:
@@ -112,7 +112,7 @@ def _check_process_limits(bots: GatheredBots, config: RunConfig, warn: Warn) -> 
         warn(warning)
 
 
-def _open_executor(
+def open_executor(
     options: RunOptions, bots: GatheredBots, config: RunConfig, on_progress: ProgressCallback
 ) -> AbstractAsyncContextManager[Executor]:
     """Return the executor that the options ask for: a cluster's, or this machine's."""

@@ -1,14 +1,16 @@
 """Brings an event's public/ up to date with its record. This can be stopped at any point, and done again."""
 
 import json
+from collections.abc import Iterable
 
 from referee.common.errors import InputError
 from referee.common.files import make_folder, write_atomically
 from referee.reports.pages.report import read_report, report_page
 from referee.tournament.record import layout
-from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.event_record import EventRecord, Leg
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.standings.export import standings_csv, standings_json
-from referee.tournament.standings.standings import compute_standings
+from referee.tournament.standings.standings import Standings, compute_standings
 from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.storage.reading import EventSnapshot
 
@@ -18,50 +20,119 @@ _SIX_DIGITS = "[0-9]" * 6
 def publish(results: ResultsFolder) -> bool:
     """Write the public files, and return whether any of them changed.
 
-    This reveals the secret and the replays of every leg that is over.
+    This reveals the secret of every leg that is over, and the replays of every leg and match that is over.
     """
     with results.publishing():
-        record, summaries = results.read()
-        results.prepare_to_write(record)
-        standings = compute_standings(record.published(), summaries, results.left_out_reasons)
-        files = _files_of_finished_legs(results, record)
-        files[layout.CHAIN] = record.chain.text
-        files[layout.STANDINGS] = (json.dumps(standings_json(standings), indent=2) + "\n").encode()
-        files[layout.STANDINGS_CSV] = standings_csv(standings.rows).encode()
-        report = read_report(EventSnapshot.of(results, standings))
-        files[layout.REPORT] = report_page(report).encode()
-        _release_replays(results, record)
-        return results.write_public(files)
+        if not results.record().is_ladder:
+            record, summaries = results.read()
+            standings = compute_standings(record.published(), summaries, results.left_out_reasons)
+            results.prepare_to_write(record)
+            _release_replays(results, record)
+            return _write_files(results, record.legs, _standings_files(results, standings))
+    return _publish_ladder(results)
 
 
-def _files_of_finished_legs(results: ResultsFolder, record: EventRecord) -> dict[str, bytes]:
-    """Return the commitment, the plan and the manifest of each finished leg, by their names in public/."""
-    files = {}
-    for leg in record.legs:
-        if not leg.digest:
-            continue
-        plan = leg.plan
-        files[layout.leg_file(plan.number, layout.COMMITMENT)] = f"{plan.commitment}\n".encode()
-        files[layout.plan_name(plan.number)] = plan.document
-        files[layout.leg_file(plan.number, layout.MANIFEST)] = results.manifest(plan)
+def _publish_ladder(results: ResultsFolder) -> bool:
+    """Store a ladder's standings, and write its public files.
+
+    The ratings may take seconds. So they are worked out without the lock, which the end of each match needs.
+    """
+    while True:
+        standings = results.standings()
+        figures = standings.ladder
+        assert figures is not None
+        files = _standings_files(results, standings)
+        with results.publishing():
+            record = results.record()
+            stored = results.ladder.stored_figures()
+            is_overtaken = stored is not None and stored.matches > figures.matches
+            if record.head != standings.record.head or is_overtaken:
+                continue
+            results.prepare_to_write(record)
+            if figures != stored:
+                results.ladder.store_figures(figures)
+            _release_replays(results, record)
+            publish_matches(results, games=[])
+            # The manifest is a leg's last file, so the legs that have one are complete.
+            new_legs = [
+                leg
+                for leg in record.all_legs
+                if not (results.public / layout.leg_file(leg.number, layout.MANIFEST)).exists()
+            ]
+            return _write_files(results, new_legs, files)
+
+
+def publish_matches(results: ResultsFolder, games: Iterable[int]) -> None:
+    """Publish these games, whose match has ended, and then the open leg's list of matches.
+
+    The caller must hold the lock `publishing`.
+    """
+    leg = results.record().open_ladder_leg
+    if leg is None:
+        return
+    for game in games:
+        _release_replay(results, game)
+    results.write_public({layout.leg_file(leg.number, layout.MATCHES): results.ladder.matches_text(leg)})
+
+
+def _standings_files(results: ResultsFolder, standings: Standings) -> dict[str, bytes]:
+    """Return the chain, the standings and the report, by their names in public/."""
+    report = read_report(EventSnapshot.of(results, standings))
+    return {
+        layout.CHAIN: standings.record.chain.text,
+        layout.STANDINGS: (json.dumps(standings_json(standings), indent=2) + "\n").encode(),
+        layout.STANDINGS_CSV: standings_csv(standings.rows).encode(),
+        layout.REPORT: report_page(report).encode(),
+    }
+
+
+def _write_files(
+    results: ResultsFolder, legs: Iterable[Leg | LadderLeg], standings_files: dict[str, bytes]
+) -> bool:
+    """Write the files of those of these legs that are over, and then the standings."""
+    files: dict[str, bytes] = {}
+    for leg in legs:
+        if leg.digest:
+            files |= _files_of_leg(results, leg)
+    return results.write_public(files | standings_files)
+
+
+def _files_of_leg(results: ResultsFolder, leg: Leg | LadderLeg) -> dict[str, bytes]:
+    """Return the commitment, the plan and the manifest of a finished leg, by their names in public/."""
+    files = {layout.leg_file(leg.number, layout.COMMITMENT): f"{leg.commitment}\n".encode()}
+    if isinstance(leg, Leg):
+        files[layout.plan_name(leg.number)] = leg.plan.document
+        manifest = results.manifest(leg.plan)
+    else:
+        files[layout.plan_name(leg.number)] = results.ladder.leg_document(leg)
+        files[layout.leg_file(leg.number, layout.MATCHES)] = results.ladder.matches_text(leg)
+        manifest = results.ladder_manifest(leg, range(leg.first_game, leg.next_game))
+    files[layout.leg_file(leg.number, layout.MANIFEST)] = manifest
     return files
 
 
 def _release_replays(results: ResultsFolder, record: EventRecord) -> None:
-    """Move the replays of each leg that is over from private/ to public/."""
+    """Publish the replays that are still in private/, if their leg or their match is over."""
     for private_path in sorted(results.private.glob(f"{layout.REPLAYS}/*/{_SIX_DIGITS}*.replay")):
-        leg = record.leg_of(int(private_path.stem))
-        if leg is None or not leg.digest:
-            continue
-        content = private_path.read_bytes()
-        public_path = results.public / private_path.relative_to(results.private)
-        if public_path.exists() and public_path.read_bytes() != content:
-            raise InputError(
-                f"{public_path} is in the way of this event's own game, and is never overwritten. "
-                "Move it away."
-            )
-        make_folder(public_path.parent)
-        write_atomically(
-            public_path, content
-        )  # It is copied, not renamed, as public/ may be on another disk.
-        private_path.unlink()
+        game = int(private_path.stem)
+        leg = record.leg_of(game)
+        if isinstance(leg, LadderLeg):
+            is_over = bool(results.database.hashes(range(game, game + 1)))  # Only then has it a row.
+        else:
+            is_over = leg is not None and leg.digest is not None
+        if is_over:
+            _release_replay(results, game)
+
+
+def _release_replay(results: ResultsFolder, game: int) -> None:
+    """Move a replay from private/ to public/. It is copied, because public/ may be on another disk."""
+    private_path = results.private / layout.replay_name(game)
+    public_path = results.public / layout.replay_name(game)
+    content = private_path.read_bytes()
+    if public_path.exists() and public_path.read_bytes() != content:
+        raise InputError(
+            f"{public_path} is in the way of this event's own game, and is never overwritten. Move it away."
+        )
+    make_folder(public_path.parent)
+    write_atomically(public_path, content)
+    private_path.unlink()

@@ -19,8 +19,8 @@ from referee.tournament.record.chain import Disqualification, OrganiserRuling, U
 from referee.tournament.record.event_record import EventRecord, Uncounted
 from referee.tournament.record.plan import MAX_ENTRANTS
 from referee.tournament.standings.remarks import game_numbers
-from referee.tournament.standings.standings import Standings, compute_standings
-from referee.tournament.standings.voiding import games_to_void, games_with_fault
+from referee.tournament.standings.standings import Standings
+from referee.tournament.standings.voiding import games_of_deal, games_to_void, games_with_fault
 from referee.tournament.storage.folder import FolderBusyError, ResultsFolder
 
 MAX_REASON_LENGTH = 500
@@ -105,9 +105,8 @@ def declare_void(folder: Path, request: VoidRequest, reason: str, on_progress: P
 def _report_void(ruling: Void, standings: Standings, on_progress: ProgressCallback) -> None:
     on_progress(Note(f"Void: {counted(len(ruling.games), 'game')}: {game_numbers(ruling.games)}."))
     bots: set[str] = set()
-    for summary in standings.summaries:
-        if summary.game in ruling.games:
-            bots.update(seat.bot for seat in summary.seats)
+    for summary in filter(None, map(standings.summaries.find, ruling.games)):
+        bots.update(seat.bot for seat in summary.seats)
     disqualified = sorted(bots.intersection(standings.record.disqualified))
     if disqualified:
         report_warning(
@@ -122,12 +121,8 @@ def uphold_appeal(folder: Path, game: int, reason: str, on_progress: ProgressCal
     def add_reason(standings: Standings) -> OrganiserRuling | None:
         if checked_reason(reason) in standings.record.void_reasons(game):
             return None
-        seats = standings.record.event.seats
-        deal = game // seats
-        games_of_deal = tuple(
-            summary.game for summary in standings.summaries if summary.game // seats == deal
-        )
-        return Void(games=games_of_deal, reason=checked_reason(reason), at=now())
+        games = tuple(games_of_deal(standings, game))
+        return Void(games=games, reason=checked_reason(reason), at=now())
 
     declare_void(folder, VoidRequest([game]), reason, on_progress)
     _record_ruling(folder, add_reason)
@@ -137,16 +132,12 @@ def preview_void(folder: Path, request: VoidRequest, reason: str | None) -> tupl
     """Return the ruling that this request would make, and the standings after it. Nothing is written."""
     with ResultsFolder(folder) as results:
         require_not_trial(results)
-        standings = results.standings()
-    if reason is None:
-        reason = "A dry run."
-    ruling = _void_ruling(standings, request, reason, folder)
-    if ruling is None:
-        raise InputError(_ALREADY_VOID)
-    standings_after = compute_standings(
-        standings.record.plus(ruling), standings.summaries, standings.left_out
-    )
-    return ruling, standings_after
+        ruling = _void_ruling(
+            results.standings(), request, "A dry run." if reason is None else reason, folder
+        )
+        if ruling is None:
+            raise InputError(_ALREADY_VOID)
+        return ruling, results.standings_with(ruling)
 
 
 def _void_ruling(standings: Standings, request: VoidRequest, reason: str, folder: Path) -> Void | None:
@@ -158,32 +149,26 @@ def _void_ruling(standings: Standings, request: VoidRequest, reason: str, folder
     if names_games == names_fault or names_half_a_fault:
         raise InputError("Name the games by their numbers, or else give both --bot and --cause.")
 
-    void_games = {game for game, why in standings.uncounted.items() if why is Uncounted.VOID}
     games = request.games
     if request.bot is not None and request.cause is not None:
         _check_bot_is_known(request.bot, standings.record, folder)
         cause = _parse_cause(request.cause)
         games = games_with_fault(standings, request.bot, cause)
-        if not games and not _has_fault_in(void_games, standings, request.bot, cause):
+        games_with_such_fault = standings.summaries.with_fault(request.bot, [cause])
+        if not games and not any(_is_void(standings, summary.game) for summary in games_with_such_fault):
             raise InputError(
                 f"{request.bot} has no fault of the cause {cause} in a game that counts. "
-                "Games of a leg that is still being played cannot be void yet."
+                "Games of a leg or a match that is still being played cannot be void yet."
             )
-    not_yet_void = [game for game in games if game not in void_games]
+    not_yet_void = [game for game in games if not _is_void(standings, game)]
     games = games_to_void(standings, not_yet_void)
     if not games:
         return None
     return Void(games=tuple(games), reason=reason, at=now())
 
 
-def _has_fault_in(games: set[int], standings: Standings, bot: str, cause: Cause) -> bool:
-    """Return whether the bot had a fault of this cause in any of these games."""
-    for summary in standings.summaries:
-        if summary.game not in games:
-            continue
-        if any(fault.bot == bot and fault.cause == cause for fault in summary.faults):
-            return True
-    return False
+def _is_void(standings: Standings, game: int) -> bool:
+    return standings.uncounted.get(game) is Uncounted.VOID
 
 
 def _record_ruling(folder: Path, make_ruling: RulingMaker) -> bool:

@@ -22,6 +22,7 @@ from referee.common.files import quoted_path
 from referee.common.text import counted
 from referee.play.pending_games import PendingGames
 from referee.play.workers.batch import PlayedGame
+from referee.service import ladders
 from referee.service.preparing import PreparedBots, prepare_bots
 from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, report_warning
 from referee.service.publishing import publish
@@ -33,7 +34,6 @@ from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.playoff import playoff_legs
-from referee.tournament.standings.standings import compute_standings
 from referee.tournament.storage.folder import FolderBusyError, ResultsFolder
 from referee.tournament.storage.repair import repair
 
@@ -78,6 +78,19 @@ class EventRun:
             require_all(prepared.bots)
             await self.play_open_leg(prepared)
 
+    async def finish_ladder_leg(self) -> None:
+        """Play the rest of the matches that a ladder's host left open, and end their leg."""
+        if self.results.record().open_ladder_leg is None:
+            return
+        self.legs_played += 1
+        for match in ladders.open_matches(self.results):
+            if match.games_left and match.why_not_to_play() is None:
+                self._on_progress(Note(f"Playing the rest of match {match.match.match} ..."))
+                async with self._prepare(list(match.plan.entries)) as prepared:
+                    require_all(prepared.bots)
+                    await prepared.play(match.batches(), match.store_game)
+        ladders.end_leg(self.results)
+
     async def play_open_leg(self, prepared: PreparedBots) -> None:
         """Play the open leg's pending games with bots that are already built, and end the leg."""
         pending = PendingGames(self.results)
@@ -101,7 +114,7 @@ class EventRun:
         The leg's secret is made only after its bots are built.
         """
         while True:
-            record, _ = self.results.read()
+            record = self.results.checked_record()
             schedule = scheduler(record)
             if schedule is None:
                 return False
@@ -120,9 +133,7 @@ class EventRun:
         with self.results.publishing():
             if self.results.record().head != record.head:
                 return False
-            previous_plan = record.legs[-1].plan
-            secret = new_secret(self.options.seed, previous_plan.number + 1)
-            plan = new_leg(schedule, secret, previous_plan, record.head)
+            plan = new_leg(schedule, new_secret(self.options.seed, record.next_leg), record)
             self.results.append(record, LegBegun(commitment=plan.commitment, at=now()), plan)
         return True
 
@@ -143,9 +154,9 @@ class EventRun:
         return self._schedule_rest_of_playoff(record)
 
     def _schedule_rest_of_playoff(self, record: EventRecord) -> LegSchedule | None:
-        if not playoff_legs(record):
+        if not playoff_legs(record) or record.open_ladder_leg is not None:
             return None
-        standings = compute_standings(record, self.results.database.summaries())
+        standings = self.results.standings()
         playoff = standings.playoff
         if playoff is None:
             return None
@@ -232,4 +243,13 @@ def require_not_trial(results: ResultsFolder) -> None:
         raise InputError(
             f"{results.folder} holds a gauntlet or a comparison. You cannot add games or rulings to it. "
             "Play a new one."
+        )
+
+
+def require_no_ladder_leg(results: ResultsFolder) -> None:
+    """Raise InputError if a ladder's leg of matches is open, because no other leg can begin then."""
+    if results.record().open_ladder_leg is not None:
+        raise InputError(
+            "This ladder's host was interrupted, and left its games open. Finish them first, with: "
+            f"pitspit resume {quoted_path(results.folder)}"
         )

@@ -33,6 +33,7 @@ from referee.reports.replays.loading import open_replay
 from referee.service.progress import Counting, ProgressCallback, make_warn, report_warning
 from referee.service.request import local_max_jobs
 from referee.tournament.record import layout
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.standings import overall
 from referee.tournament.storage.reading import EventSnapshot, FirstLegNotOverError, read_public
 
@@ -97,8 +98,10 @@ async def write_site(
         folder = out / name
         max_jobs = local_max_jobs(jobs, make_warn(on_progress))
         await _add_games(new_site, reading, folder, max_jobs, on_progress)
-        for file in _record_files(reading):
+        for file in _files_of_finished_legs(reading):
             new_site.add_file(folder / file, (reading.public / file).read_bytes())
+        for file, content in reading.changing_files.items():
+            new_site.add_file(folder / file, content)
         report = read_report(reading)
         for file, text in site.event_files(report, has_siblings=len(events) > 1):
             new_site.add_file(folder / file, text.encode())
@@ -162,9 +165,7 @@ def _read_finished_events(folders: Sequence[Path], on_progress: ProgressCallback
         readings.append(reading)
         record = reading.standings.record
         if record.sealed:
-            report_warning(
-                on_progress, f"Leg {len(record.legs) + 1} of {folder} is not over, and is left out."
-            )
+            report_warning(on_progress, f"Leg {record.next_leg} of {folder} is not over, and is left out.")
     read_folders = [reading.folder for reading in readings]
     overall.check_distinct(read_folders, [reading.standings for reading in readings])
     return readings
@@ -218,16 +219,16 @@ def _check_nothing_is_in_the_way(
             raise InputError(f"{path} holds results, which a site would replace. Name another --out.")
 
 
-def _record_files(reading: EventSnapshot) -> Iterator[str]:
-    """Yield the names of the files in public/ that the site copies, apart from the replays."""
-    for leg in reading.standings.record.legs:
-        number = leg.plan.number
-        yield layout.plan_name(number)
-        yield layout.leg_file(number, layout.COMMITMENT)
-        yield layout.leg_file(number, layout.MANIFEST)
-    for name in (layout.CHAIN, layout.STANDINGS, layout.STANDINGS_CSV):
-        if (reading.public / name).exists():
-            yield name
+def _files_of_finished_legs(reading: EventSnapshot) -> Iterator[str]:
+    """Yield the names of the finished legs' files in public/, apart from the replays."""
+    for leg in reading.standings.record.all_legs:
+        if leg.digest is None:
+            continue
+        yield layout.plan_name(leg.number)
+        yield layout.leg_file(leg.number, layout.COMMITMENT)
+        yield layout.leg_file(leg.number, layout.MANIFEST)
+        if isinstance(leg, LadderLeg):
+            yield layout.leg_file(leg.number, layout.MATCHES)
 
 
 def _keep_published_addresses(

@@ -29,7 +29,7 @@ def legs(scratch):
         for leg in range(1, LEGS + 1):
             if leg > 1:
                 draw = schedule_extension(record := results.record(), None, [entry(f"bot{leg % BOTS}", leg)])
-                plan = new_leg(draw, new_secret(None), plan, record.head)
+                plan = new_leg(draw, new_secret(None), record)
                 results.append(record, LegBegun(commitment=plan.commitment, at=AT), plan)
             for game in plan.numbers:
                 results.database.add_game(made_up_game(plan, game, lambda *_: dice.randrange(2)), "0" * 64)

@@ -34,6 +34,7 @@ read_only = ["gates"]
 name = "The <i>cup</i>"
 deadline = {deadline}
 playoff_deals = 2
+ladder_games = {ladder_games}
 {more}
 """
 # This bot waits at the start of each game for as long as its gate file exists.
@@ -137,7 +138,14 @@ class Hosted(Client):
         self.dir = folder / "cup"
         self.flags = flags
         self.links = {}
-        self.terms = {"game": '"spit"', "bots": '["greedy"]', "deadline": FUTURE, "more": "", **terms}
+        self.terms = {
+            "game": '"spit"',
+            "bots": '["greedy"]',
+            "deadline": FUTURE,
+            "more": "",
+            "ladder_games": 4,
+        }
+        self.terms |= terms
         self.process = None
         self.file = file
         (folder / "gates").mkdir(exist_ok=True)

@@ -74,9 +74,7 @@ def begin_a_leg(folder):
     """Add a leg to an event, but play none of its games."""
     with ResultsFolder(folder, writable=True) as results:
         record = results.record()
-        plan = new_leg(
-            schedule_extension(record, None, more=1), new_secret(None), record.legs[-1].plan, record.head
-        )
+        plan = new_leg(schedule_extension(record, None, more=1), new_secret(None), record)
         results.append(record, LegBegun(commitment=plan.commitment, at=AT), plan)
         publish(results)
 

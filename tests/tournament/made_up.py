@@ -111,7 +111,7 @@ class MadeUpEvent:
         if leg_schedule is None:
             return 0
         record = self.record
-        self.begin(new_leg(leg_schedule, new_secret(None), record.legs[-1].plan, record.head))
+        self.begin(new_leg(leg_schedule, new_secret(None), record))
         return self.play(stop_after)
 
     def extend(self, *arrivals, stop_after=None, **options):

@@ -148,6 +148,15 @@ def _event_lines(result: Verification, published: _PublishedHashes) -> Iterator[
     yield "A leg is a set of games that were planned together. A ruling is a decision by the organiser."
     if result.disqualified:
         yield f"The standings leave out, by the organiser's ruling: {', '.join(result.disqualified)}."
+    if result.unfinished_matches:
+        matches = counted(result.unfinished_matches, "match", "matches")
+        yield f"The ladder left {matches} unfinished. Each leg's matches.jsonl gives the reasons."
+    if result.unproved_keys:
+        yield (
+            f"Not proved yet: the keys of {counted(len(result.unproved_keys), 'match', 'matches')}, from "
+            f"number {min(result.unproved_keys)} on. Their leg is still open, so its secret is not public. "
+            "Verify again when it has ended."
+        )
     if result.played_again:
         yield f"By the organiser's record, {played_again_text(result.played_again)}"
     if published.commitment:

@@ -31,6 +31,7 @@ from referee.hosting.routes.authentication import (
 from referee.hosting.routes.contest_view import ContestView, event_links
 from referee.hosting.routes.deadline_watcher import DeadlineWatcher
 from referee.hosting.routes.entrant_routes import EntrantRoutes
+from referee.hosting.routes.ladder_view import upload_number
 from referee.hosting.routes.organiser_routes import OrganiserRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
 from referee.hosting.routes.upload_receiver import UploadReceiver
@@ -103,7 +104,10 @@ class _ContestServer:
         for event in self._contest.events():
             get_snapshot = partial(self._view.snapshot, event)
             appeal_address = f"/me?event={event.name}"
-            pages = EventPages(get_snapshot, event_links(event), self._seats_of_visitor, appeal_address)
+            upload_of = partial(upload_number, self._contest.database)
+            pages = EventPages(
+                get_snapshot, event_links(event), self._seats_of_visitor, appeal_address, upload_of
+            )
             routes += pages.routes()
         return routes
 

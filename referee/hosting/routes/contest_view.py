@@ -27,7 +27,7 @@ class EventView:
     report: Report
     links: ServedLinks
     games_played: int
-    """This includes the games of the open leg, which are not published yet."""
+    """In a final, this includes the games of the open leg, which are not published yet."""
 
 
 def event_links(event: ContestEvent) -> ServedLinks:

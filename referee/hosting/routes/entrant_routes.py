@@ -15,9 +15,10 @@ from referee.hosting.contest import ContestEvent, Refusal
 from referee.hosting.deadline import stored_deadline
 from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
+from referee.hosting.routes.ladder_view import ResultsByGame, results_of, upload_results
 from referee.hosting.uploads import Upload
 from referee.reports.pages.game_list import NUMBER_IN_ADDRESS
-from referee.reports.replays.bot_output import logs_of
+from referee.reports.replays.bot_output import published_logs
 
 _MAX_LOGS_LISTED = 200
 
@@ -41,6 +42,7 @@ class EntrantRoutes:
             games_by_upload=uploads.games_by_upload(self._contest),
             upload_refusal=receiving.why_cannot_upload(self._contest, context.entrant, time.time()),
             events=self._view.event_views(),
+            ladders=upload_results(self._view, context.entrant),
             appeals=appeals.list_appeals(self._database, context.entrant),
         )
 
@@ -49,6 +51,7 @@ class EntrantRoutes:
         games_by_upload = uploads.games_by_upload(self._contest)
         refusal = receiving.why_cannot_upload(self._contest, context.entrant, time.time())
         entrant_uploads = uploads.uploads_of(self._database, context.entrant)
+        ladders = upload_results(self._view, context.entrant)
         deadline = stored_deadline(self._database).at
         return JSONResponse(
             {
@@ -60,7 +63,7 @@ class EntrantRoutes:
                 "upload_encodings": ["gzip"],
                 "uploads_per_day": self._contest.terms.uploads_per_day,
                 "refusal": str(refusal) if refusal else None,
-                "uploads": [_upload_summary(upload, games_by_upload) for upload in entrant_uploads],
+                "uploads": [_upload_summary(upload, games_by_upload, ladders) for upload in entrant_uploads],
             }
         )
 
@@ -75,7 +78,8 @@ class EntrantRoutes:
         check = None
         if report is not None:
             check = {"passed": report.passed, **asdict(report)}
-        summary = _upload_summary(upload, uploads.games_by_upload(self._contest))
+        ladders = upload_results(self._view, upload.entrant)
+        summary = _upload_summary(upload, uploads.games_by_upload(self._contest), ladders)
         return {**summary, "ahead": self._count_uploads_ahead(upload), "check": check, "log": log}
 
     def upload_page(self, context: RequestContext) -> Response:
@@ -95,6 +99,7 @@ class EntrantRoutes:
             log=log,
             games_in_play=games_by_upload.get(upload.id, []),
             versions_in_play=versions_in_play,
+            ladder_results=results_of(upload.id, upload_results(self._view, upload.entrant)),
             uploads_ahead=self._count_uploads_ahead(upload),
         )
 
@@ -139,13 +144,8 @@ class EntrantRoutes:
         return PlainTextResponse(printable_lines(text))
 
     def _visible_logs(self, event: ContestEvent, entrant: str) -> dict[str, Path]:
-        """Return the entrant's logs from the legs that have ended, by name.
-
-        A log from the open leg could show the bot's author the cards of a deal that is still being played.
-        """
-        legs = self._view.standings(event).record.legs
-        ended_legs = [leg for leg in legs if leg.digest is not None]
-        paths = logs_of(self._contest.folder_of(event), entrant, len(ended_legs))
+        """Return the entrant's logs from the legs and matches that have ended, by name."""
+        paths = published_logs(self._contest.folder_of(event), self._view.standings(event), entrant)
         return {path.stem: path for path in paths}
 
     def _requested_upload(self, context: RequestContext) -> Upload:
@@ -165,7 +165,9 @@ class EntrantRoutes:
         return 0
 
 
-def _upload_summary(upload: Upload, games_by_upload: dict[int, list[str]]) -> dict[str, Any]:
+def _upload_summary(
+    upload: Upload, games_by_upload: dict[int, list[str]], ladders: ResultsByGame
+) -> dict[str, Any]:
     """Return the short JSON object for an upload, as it appears in a list."""
     return {
         "id": upload.id,
@@ -175,4 +177,5 @@ def _upload_summary(upload: Upload, games_by_upload: dict[int, list[str]]) -> di
         "at": datetime.fromtimestamp(upload.arrived, UTC).isoformat(),
         "status": upload.status,
         "playing": games_by_upload.get(upload.id, []),
+        "ladder": {game: result.as_json() for game, result in results_of(upload.id, ladders).items()},
     }

@@ -23,6 +23,8 @@ class PublicRoutes:
         self._view = view
         self._contest = view.contest
         self._authenticator = authenticator
+        self._standings_bodies: dict[str, tuple[str, bytes]] = {}
+        """The last answer about each game's ladder, with the version of the standings that it holds."""
 
     def home_page(self, context: RequestContext) -> Response:
         """Show the contest's phase, and the standings of each event."""
@@ -48,7 +50,12 @@ class PublicRoutes:
         ladder = ContestEvent("ladder", game)
         if not self._contest.has_begun(ladder):
             return JSONResponse({"game": game, "games": 0, "standings": [], "legs": [], "rulings": []})
-        return JSONResponse(standings_json(self._view.standings(ladder)))
+        snapshot = self._view.snapshot(ladder)
+        version, body = self._standings_bodies.get(game, ("", b""))
+        if version != snapshot.version:
+            body = bytes(JSONResponse(standings_json(snapshot.report.standings)).body)
+            self._standings_bodies[game] = (snapshot.version, body)
+        return Response(body, media_type=JSONResponse.media_type)
 
     def sign_in_page(self, context: RequestContext) -> Response:
         """Show the form for a token."""

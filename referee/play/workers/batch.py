@@ -1,8 +1,9 @@
 """The job that plays games: one table, one rotation of the seats, and a number of deals."""
 
+import math
 import os
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import trio
@@ -15,11 +16,12 @@ from referee.games.replay.notes import notes_by_move, prints_by_move
 from referee.games.replay.record import GameRecord, Load, RunMode, Seat
 from referee.games.replay.summary import GameSummary, summarise
 from referee.games.rulings.umpire import Umpire
-from referee.play.table.game import play_game
+from referee.play.table.game import Waits, play_game
 from referee.play.table.player import Player
 from referee.play.table.table import Table, close_all
 from referee.play.workers.job import Job, OnResult
-from referee.tournament.record.schedule import Fixture, is_withdrawn
+from referee.tournament.record.plan import LegPlan
+from referee.tournament.record.schedule import Fixture, batches, is_withdrawn
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class PlayedGame:
     """The bots' notes, by move number."""
     prints: dict[int, str] = field(default_factory=dict)
     """What the bots printed, by move number."""
+    waits: dict[str, Waits] = field(default_factory=dict)
+    """How long the referee waited for each bot, by name."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class Batch(Job):
     """The bots that forfeited each game so far. The key is the `game_id`, which counts up within a batch."""
     keeps_processes: bool = True
     """Whether the bots' processes are kept for later batches. If not, they exit, so their logs are whole."""
+    ends_processes: bool = False
+    """Whether the processes exit after this batch, even if they were kept from an earlier one."""
+    max_seconds: float = math.inf
+    """After this long it begins no more games, so that other work can have its core."""
 
     def __str__(self) -> str:
         return counted(len(self.fixtures), "game")
@@ -74,21 +82,24 @@ class Batch(Job):
             deal_keys = {fixture.key for fixture in self.fixtures}
         players = {entry.name: table.player(entry, self.name, deal_keys) for entry in self.entries}
         remaining: Batch | None = self
+        stop_at = time.monotonic() + self.max_seconds
+        is_over = False
         try:
-            while remaining is not None:
+            while remaining is not None and not is_over:
                 is_first_game = remaining is self
                 played = await remaining._play_next_game(table, players)
                 on_result(played)
                 remaining = remaining.remaining_after(played)
+                is_over = remaining is None or time.monotonic() > stop_at
                 # What a bot prints at the end of a game belongs to that game, so wait for it.
-                if is_first_game or remaining is None or self._has_any_log(table):
+                if is_first_game or is_over or self._has_any_log(table):
                     await table.monitor.wait_until_bots_are_idle()
                 await trio.lowlevel.checkpoint()
-            if self.keeps_processes:
+            if self.keeps_processes and not self.ends_processes and remaining is None:
                 await table.return_to_pool(players)
         finally:
             players_to_close = [players[entry.name] for entry in self.entries if not entry.is_guest]
-            await close_all(players_to_close, gently=remaining is None)
+            await close_all(players_to_close, gently=is_over)
 
     def _has_any_log(self, table: Table) -> bool:
         """Return whether any bot has printed something in this batch."""
@@ -112,7 +123,7 @@ class Batch(Job):
 
         started_at = time.monotonic()
         foreign_cpu_before_s = table.monitor.other_work_cpu_s()
-        await play_game(umpire, seated_players, fixture.game_id, withdrawn)
+        waits = await play_game(umpire, seated_players, fixture.game_id, withdrawn)
         load = _load_since(table, started_at, foreign_cpu_before_s)
 
         record = GameRecord(
@@ -140,6 +151,7 @@ class Batch(Job):
             log_tails=log_tails,
             notes=notes_by_move(umpire.moves),
             prints=prints_by_move(umpire.moves),
+            waits=dict(zip(fixture.seats, waits, strict=True)),
         )
 
     def _seats(self, fixture: Fixture, table: Table, players: Mapping[str, Player]) -> tuple[Seat, ...]:
@@ -160,6 +172,18 @@ class Batch(Job):
             )
             seats.append(seat)
         return tuple(seats)
+
+
+def unplayed_batches(plan: LegPlan, played: Mapping[int, GameSummary]) -> Iterator[Batch]:
+    """Yield a plan's batches without the games that have been played, which are given by number."""
+    for scheduled in batches(plan):
+        batch = Batch(scheduled.entries, scheduled.name, plan.commitment, scheduled.fixtures)
+        for fixture in scheduled.fixtures:
+            summary = played.get(fixture.place.game)
+            if summary is not None:
+                batch = batch.without(summary)
+        if batch.fixtures:
+            yield batch
 
 
 def _load_since(table: Table, started_at: float, foreign_cpu_before_s: float) -> Load:

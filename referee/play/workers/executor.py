@@ -29,11 +29,18 @@ class Executor(Protocol):
     max_jobs: int
     """How many jobs it runs at once."""
 
+    @property
+    def cores(self) -> int:
+        """How many jobs can really run now. On a cluster this changes, and may be less than `max_jobs`."""
+
     async def prepare_bot(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the bot on every machine where it may play. With `check_startup`, also check that it starts.
 
         Returns why the bot cannot play, or None if it can.
         """
+
+    def forget_bot(self, entry: Entry) -> None:
+        """Forget a prepared bot that will play no more."""
 
     def was_built_before(self, entry: Entry) -> bool:
         """Return whether a prepared bot's build is known to have come from the cache."""

@@ -69,6 +69,11 @@ class LocalExecutor:
             if self._guests is not None:
                 await close_all(self._guests.players.values(), gently=error_type is None)
 
+    @property
+    def cores(self) -> int:
+        """How many jobs can run now."""
+        return self.max_jobs
+
     async def prepare_bot(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the bot, and check that it starts if asked to. Return why it cannot play, or None."""
         try:
@@ -80,6 +85,10 @@ class LocalExecutor:
         failures: list[LeftOut] = []
         await self.run(StartupCheck((entry,)), config, failures.append)
         return failures[0] if failures else None
+
+    def forget_bot(self, entry: Entry) -> None:
+        """Forget a bot that will play no more."""
+        self._built_bots.pop(entry, None)
 
     def was_built_before(self, entry: Entry) -> bool:
         """Return whether a prepared bot's build is older than this executor."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import nsmallest
+from itertools import islice
 
 from referee.bots.packages.entry import Entry, LeftOut
 from referee.games.replay.summary import FaultSummary, GameSummary
 from referee.reports.pages.game_list import GameFilter
 from referee.reports.pages.links import Links, ServedLinks
 from referee.reports.pages.rendering import render_page
-from referee.reports.pages.report import Report
+from referee.reports.pages.report import LADDER_GAMES_SHOWN, Report
 from referee.reports.pages.report_faults import FaultCount, count_faults
 from referee.tournament.record.event_record import Uncounted
 from referee.tournament.standings.remarks import entrant_place
@@ -43,12 +43,16 @@ class BotDetails:
 def collect_bot_details(report: Report, bot: str) -> BotDetails:
     """Collect what the page of `bot` shows."""
     standings = report.standings
-    games = [game for game in standings.summaries if any(seat.bot == bot for seat in game.seats)]
+    all_games = standings.summaries.of_bot(bot)
+    games = all_games
+    if standings.ladder:
+        version = standings.record.version_numbers[standings.record.known[bot]]
+        games = standings.summaries.of_version(version)[-LADDER_GAMES_SHOWN:]
     rows_by_bot = {row.bot: row for _, row in report.placed}
     return BotDetails(
         entry=standings.record.known[bot],
         standing=rows_by_bot.get(bot),
-        game_count=len(games),
+        game_count=len(all_games),
         fault_counts=[count for count in count_faults(games) if count.bot == bot],
         faults=_faults_newest_first(bot, games)[:MAX_FAULTS_LISTED],
         worst_games=_worst_games(standings, bot, games),
@@ -81,8 +85,9 @@ def _worst_games(standings: Standings, bot: str, games: Sequence[GameSummary]) -
         table_strength = sum(scores_by_bot.get(seat.bot, 0) for seat in game.seats)
         return bot_seat.score, -bot_seat.place, table_strength
 
-    lost = [game for game in games if game.game not in standings.uncounted and not was_first(game)]
-    return nsmallest(_MAX_GAMES_LISTED, lost, key=quality)
+    worst_first = sorted((game for game in games if not was_first(game)), key=quality)
+    counting = (game for game in worst_first if game.game not in standings.uncounted)
+    return list(islice(counting, _MAX_GAMES_LISTED))
 
 
 def _playoff_losses(standings: Standings, bot: str, games: Sequence[GameSummary]) -> list[GameSummary]:
@@ -114,6 +119,7 @@ def bot_page(report: Report, details: BotDetails, links: Links, logs: Sequence[s
         standings=report.standings,
         details=details,
         links=links,
+        ladder_games_shown=LADDER_GAMES_SHOWN,
         logs=logs,
         game_filter=GameFilter(bot=details.entry.name),
     )

@@ -10,6 +10,7 @@ from pitspit_sdk.protocol.messages import Cause, Ruling
 from referee.common.errors import InputError
 from referee.common.text import printable
 from referee.games.replay.summary import FaultSummary, GameSummary
+from referee.tournament.standings.played_games import PlayedGames, is_such_fault
 
 GAMES_PER_PAGE = 25
 NUMBER_IN_ADDRESS = re.compile(r"[0-9]{1,9}")
@@ -30,17 +31,15 @@ class GameFilter:
     fault: str = ""
     page: int = 1
 
-    def matches(self, game: GameSummary) -> bool:
-        """Say whether `game` belongs in the filtered list."""
+    def games_in(self, games: PlayedGames) -> Sequence[GameSummary]:
+        """List those of these games that belong in the filtered list."""
         if self.fault:
-            return bool(game.faults and self.faults_in(game))
-        if self.bot:
-            return any(seat.bot == self.bot for seat in game.seats)
-        return True
+            return games.with_fault(self.bot, self._causes, self._ruling)
+        return games.of_bot(self.bot) if self.bot else games
 
     def faults_in(self, game: GameSummary) -> list[FaultSummary]:
         """Return the faults of `game` that are of the chosen kind, and by the chosen bot if there is one."""
-        return [fault for fault in game.faults if self.bot in ("", fault.bot) and self._is_chosen_kind(fault)]
+        return [fault for fault in game.faults if is_such_fault(fault, self.bot, self._causes, self._ruling)]
 
     def fault_groups(self, game: GameSummary) -> list[list[FaultSummary]]:
         """Group `faults_in(game)` by bot, ruling and cause. A row shows the first fault of every group.
@@ -52,12 +51,16 @@ class GameFilter:
             groups[fault.bot, fault.ruling, fault.cause].append(fault)
         return list(groups.values())
 
-    def _is_chosen_kind(self, fault: FaultSummary) -> bool:
+    @property
+    def _causes(self) -> Collection[str]:
+        """The causes that the filter asks for. There are none if any cause will do."""
         if self.fault == "strikes":
-            return fault.cause in _STRIKE_CAUSES
-        if self.fault == "forfeits":
-            return fault.ruling == Ruling.FORFEIT
-        return self.fault in ("", "any", fault.cause)
+            return _STRIKE_CAUSES
+        return () if self.fault in ("", "any", "forfeits") else (self.fault,)
+
+    @property
+    def _ruling(self) -> str:
+        return Ruling.FORFEIT if self.fault == "forfeits" else ""
 
 
 @dataclass(frozen=True)
@@ -91,17 +94,20 @@ def parse_filter(query: Mapping[str, str], bots: Collection[str]) -> GameFilter:
     return GameFilter(bot, fault, int(page))
 
 
-def list_games(summaries: Sequence[GameSummary], game_filter: GameFilter) -> GameListPage:
+def list_games(summaries: PlayedGames, game_filter: GameFilter, newest_first: bool = False) -> GameListPage:
     """Return the page of games that `game_filter` asks for, or the last page if there are fewer pages."""
-    matching = summaries
-    if game_filter.bot or game_filter.fault:
-        matching = [game for game in summaries if game_filter.matches(game)]
+    matching = game_filter.games_in(summaries)
     page_count = max(1, math.ceil(len(matching) / GAMES_PER_PAGE))
     page = min(game_filter.page, page_count)
     start = (page - 1) * GAMES_PER_PAGE
+    if newest_first:
+        stop = len(matching) - start
+        games = matching[max(0, stop - GAMES_PER_PAGE) : stop][::-1]
+    else:
+        games = matching[start : start + GAMES_PER_PAGE]
     return GameListPage(
         game_filter=game_filter,
-        games=matching[start : start + GAMES_PER_PAGE],
+        games=games,
         match_count=len(matching),
         page=page,
         page_count=page_count,

@@ -18,8 +18,10 @@ from markupsafe import Markup
 
 from referee.bots.packages.params import params_text
 from referee.common.text import counted, duration, nth, percent, printable, printable_lines
+from referee.reports.pages.report_axes import rating_axis
 from referee.tournament.record import layout
 from referee.tournament.standings import remarks
+from referee.tournament.standings.ladder_figures import GAMES_TO_BE_ESTABLISHED
 
 # The order matters: a later rule overrides an earlier one.
 _COMMON_STYLES = (
@@ -29,6 +31,7 @@ _COMMON_STYLES = (
     "common/sections.css",
     "common/narrow-and-print.css",
     "common/playoff.css",
+    "common/ratings.css",
 )
 
 
@@ -115,8 +118,14 @@ def _environment() -> Environment:
         nth=nth,
         moment=_time_element,
         params=params_text,
+        rating=remarks.rating_text,
     )
-    environment.globals.update(replay_name=layout.replay_name, remarks=remarks)
+    environment.globals.update(
+        replay_name=layout.replay_name,
+        remarks=remarks,
+        rating_axis=rating_axis,
+        games_to_be_established=GAMES_TO_BE_ESTABLISHED,
+    )
     return environment
 
 

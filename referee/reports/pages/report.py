@@ -5,9 +5,11 @@ machine and nothing that a bot printed. The organiser's commands appear only und
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from referee.games.catalog import GUIDES
+from referee.games.replay.summary import GameSummary
 from referee.games.settings.resolving import changes
 from referee.games.settings.values import Settings
 from referee.reports.pages.game_list import GameFilter, list_games
@@ -20,6 +22,8 @@ from referee.tournament.standings.comparison import WorseDeal
 from referee.tournament.standings.standings import Standing, Standings
 from referee.tournament.storage.reading import EventSnapshot
 
+LADDER_GAMES_SHOWN = 1000
+"""A page that sums up a ladder's games reads only this many of the latest ones."""
 # This matches from the start of an absolute path to the last slash, since a folder's name may hold spaces.
 _FOLDERS_OF_A_PATH = re.compile(r"(?<![^\s(\"'=])/.*/")
 
@@ -56,13 +60,19 @@ def read_report(reading: EventSnapshot) -> Report:
     return Report(
         standings=standings,
         placed=standings.placed(),
-        faults=count_faults(standings.summaries),
+        faults=count_faults(_games_for_faults(standings)),
         left_out=[(bot, _hide_folders(reason)) for bot, reason in standings.left_out],
         changed_settings=[(key, value, default) for key, (value, default) in changed.items()],
         flags=_flags_affecting_trust(reading),
         limits_ms={} if event.unclocked else _limits_ms(event.settings),
         worst_deals=worst_deals(reading.replay_path, standings.comparison) if standings.comparison else [],
     )
+
+
+def _games_for_faults(standings: Standings) -> Sequence[GameSummary]:
+    """Return the games whose faults the report counts. Of a ladder's, those are only the latest."""
+    games = standings.summaries.with_fault()
+    return games[-LADDER_GAMES_SHOWN:] if standings.ladder else games
 
 
 def _hide_folders(text: str) -> str:
@@ -106,7 +116,8 @@ def report_page(report: Report, links: Links | None = None, game_filter: GameFil
     game_list = None
     if links is not None:
         scripts = ["report/filter.js", "common/live.js" if is_served else "site/game-list.js"]
-        game_list = list_games(standings.summaries, game_filter or GameFilter())
+        newest_first = is_served and standings.ladder is not None
+        game_list = list_games(standings.summaries, game_filter or GameFilter(), newest_first)
     slowest_answers_ms = [row.max_thinking_ms for row in standings.rows]
     return render_page(
         "report/report.html",
@@ -118,6 +129,7 @@ def report_page(report: Report, links: Links | None = None, game_filter: GameFil
         standings=standings,
         record=standings.record,
         score_axis=score_axis(standings),
+        ladder_games_shown=LADDER_GAMES_SHOWN,
         time_axis=time_axis([0, *report.limits_ms.values(), *slowest_answers_ms]),
         links=links or Links(),
         game_list=game_list,

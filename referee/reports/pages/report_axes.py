@@ -1,13 +1,16 @@
 """The axes of the report's charts. Positions are percentages, so that a chart fits any width."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from referee.common.text import duration
+from referee.tournament.standings.ladder_figures import LadderStanding, VersionRating
 from referee.tournament.standings.standings import Standings
 
 _MAX_SCORE_STEPS = 5
+_MAX_RATING_STEPS = 4
+_MIN_RATING_RANGE = 200
 _MAX_TIME_LABELS = 4
 _SHORTEST_MS = 0.01
 
@@ -47,6 +50,16 @@ def score_axis(standings: Standings) -> Axis:
         value = step * number
         ticks[value] = f"{value * 100:g}%" if scores_are_shares else f"{value:g}"
     return Axis(ticks)
+
+
+def rating_axis(ratings: Iterable[LadderStanding | VersionRating]) -> Axis:
+    """Build an axis of round numbers that covers these ratings, and the intervals of the established ones."""
+    values = [-_MIN_RATING_RANGE / 2, _MIN_RATING_RANGE / 2]
+    for rating in ratings:
+        values += [rating.rating] if rating.provisional else [rating.rating_low, rating.rating_high]
+    step = _round_step_up((max(values) - min(values)) / _MAX_RATING_STEPS)
+    numbers = range(math.floor(min(values) / step), math.ceil(max(values) / step) + 1)
+    return Axis({step * number: f"{step * number:+g}" if number else "0" for number in numbers})
 
 
 def _round_step_up(step: float) -> float:

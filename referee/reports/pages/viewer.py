@@ -60,6 +60,8 @@ class ViewerLinks:
     appeal: str | None = None
     remark: str = ""
     """Why the game does not count in its event. It is empty for a game that counts."""
+    uploads: str = ""
+    """In a hosted contest, which upload played for each entrant."""
 
     @classmethod
     def with_embedded_replay(cls, replay: Path, back: str | None = None, back_label: str = "") -> Self:

@@ -1,6 +1,7 @@
 """Reading the bots' notes and prints for one game. They are untrusted, and only for each bot's author."""
 
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,10 @@ from referee.common.text import printable_lines
 from referee.games.replay.notes import MAX_NOTES_BYTES
 from referee.games.replay.record import GameRecord
 from referee.tournament.record import layout
+from referee.tournament.standings.standings import Standings
+from referee.tournament.storage.database import Database
 from referee.tournament.storage.folder import ResultsFolder
+from referee.tournament.storage.ladder_store import LadderStore
 
 _LOG_WAS_FULL = "[pitspit: its log was full, so what it printed here may be lost. Raise limits.log_kb.]\n"
 
@@ -66,10 +70,25 @@ def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | Non
     return output
 
 
-def logs_of(folder: Path, bot: str, legs: int) -> list[Path]:
-    """List one bot's logs from the first `legs` legs of a results folder."""
+def published_logs(folder: Path, standings: Standings, bot: str) -> list[Path]:
+    """List one bot's logs from the legs and matches that are over.
+
+    Any other log could show the bot's author the cards of a deal that is still being played.
+    """
+    record = standings.record
+    ended_legs = {leg.number for leg in record.all_legs if leg.digest is not None}
+    ended_matches = set()
+    if record.open_ladder_leg is not None:
+        path = folder / layout.PRIVATE / layout.DATABASE
+        with closing(Database(path, writable=False)) as database:
+            matches = LadderStore(database, record.event.seats).ended_matches(record.open_ladder_leg)
+        ended_matches = {f"leg-{record.open_ladder_leg.number}-table-{match.match}" for match in matches}
     logs = log_path(folder / layout.PRIVATE / layout.LOGS, bot, "").parent.glob("*table-*.log")
-    return sorted(log for log in logs if _leg_of(log) <= legs)
+    return sorted(
+        log
+        for log in logs
+        if _leg_of(log) in ended_legs or log.name.partition("-rotation")[0] in ended_matches
+    )
 
 
 def _leg_of(log: Path) -> int:
@@ -114,7 +133,7 @@ def _prints_in_event(private: Path, replay: GameRecord, seat: int) -> str:
     if any(_leg_of(log) > 1 for log in logs):
         with ResultsFolder(private.parent) as results:
             leg = results.record().leg_of(position.game)
-        logs = [log for log in logs if leg and _leg_of(log) == leg.plan.number]
+        logs = [log for log in logs if leg and _leg_of(log) == leg.number]
     texts = [_read_log(log) for log in logs]
     for text in texts:
         printed = prints_of_game(text, layout.replay_name(position.game))

@@ -12,8 +12,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from referee.bots.packages.entry import Entry
 from referee.common.errors import InputError
-from referee.common.text import printable
+from referee.common.text import listed, printable
 from referee.games.replay import file as replay_file
 from referee.games.replay.record import GameRecord
 from referee.reports.pages.bot_page import bot_page, collect_bot_details
@@ -28,6 +29,7 @@ from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.results_watcher import Snapshot
 from referee.tournament.standings.pairing import paired_game
 from referee.tournament.standings.remarks import game_remark
+from referee.tournament.standings.standings import Standings
 from referee.tournament.storage.reading import EventSnapshot
 
 
@@ -40,16 +42,19 @@ class EventPages:
         links: ServedLinks,
         seats_with_notes: Callable[[Request, GameRecord], Collection[int]],
         appeal_address: str | None = None,
+        upload_of: Callable[[Entry], int] = lambda entry: entry.upload,
     ) -> None:
         """Prepare the pages, which lie under `links.home`.
 
         `seats_with_notes` returns the seats of a game whose notes and prints the reader may see.
         A reader who has such a seat also gets a link to `appeal_address`, if that is given.
+        `upload_of` returns the number of the upload that an entry came from, or 0 if there is none.
         """
         self._latest_snapshot = latest_snapshot
         self._links = links
         self._seats_with_notes = seats_with_notes
         self._appeal_address = appeal_address
+        self._upload_of = upload_of
         # The key and the text are one tuple, so that another thread never sees one without the other.
         self._cached_report: tuple[object, str] = (None, "")
 
@@ -111,12 +116,22 @@ class EventPages:
                 download=self._links.replay(game),
                 file_name=path.name,
                 remark=game_remark(reading.standings, game),
+                uploads=self._uploads_text(reading.standings, game),
             )
             if seats and self._appeal_address:
                 links = replace(links, appeal=f"{self._appeal_address}&game={game}#appeals")
             bot_output = read_bot_output(path, replay, seats) if seats else None
             twin = self._twin_game(request, reading, replay)
             return HTMLResponse(viewer_page(replay, links, bot_output, twin))
+
+    def _uploads_text(self, standings: Standings, game: int) -> str:
+        """Say which upload played for each entrant in a game. Return an empty string if none did."""
+        names = []
+        for entry in standings.entries_in(game):
+            upload = self._upload_of(entry)
+            if upload:
+                names.append(f"upload {upload} by {entry.name}")
+        return f"Played by {listed(names)}." if names else ""
 
     def _get_replay(self, request: Request) -> Response:
         """Answer with one game's replay file, as a download."""
@@ -132,7 +147,7 @@ class EventPages:
             path = reading.replay_path(game)
             if path.is_file():
                 return path
-            if any(summary.game == game for summary in reading.standings.summaries):
+            if reading.standings.summaries.find(game):
                 raise HTTPException(
                     404,
                     f"Game {game} was played, but its replay, {path.name}, is missing. "

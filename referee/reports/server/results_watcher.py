@@ -20,7 +20,7 @@ from referee.common.errors import Error, InputError
 from referee.common.files import is_locked, quoted_path
 from referee.reports.pages.report import Report, read_report
 from referee.tournament.record import layout
-from referee.tournament.standings.ladder import rank_by_rating
+from referee.tournament.record.event_record import EventRecord
 from referee.tournament.storage.database import Database
 from referee.tournament.storage.folder import ResultsFolder, find_results_folder, not_results_folder_error
 from referee.tournament.storage.reading import EventSnapshot, is_public_only, read_folder
@@ -132,7 +132,7 @@ class ResultsWatcher:
 
 
 class HostedResultsWatcher(ResultsWatcher):
-    """Gives the results of a hosted contest's ladder or final. It sees only the finished legs.
+    """Gives the results of a hosted contest's ladder or final. It sees only what is published.
 
     Readers get the previous snapshot while another thread reads a large ladder, and while the folder cannot
     be read, as when the disk is full. The playing process tells the organiser of such a failure.
@@ -142,8 +142,9 @@ class HostedResultsWatcher(ResultsWatcher):
         """Read `folder`. `hosted_as` is "ladder" or "final", and `opponents` are the organiser's bots."""
         self._hosted_as = hosted_as
         self._opponents = opponents
+        self._last_record: EventRecord | None = None
         self.games_played = 0
-        """How many games have been played, including those of an unfinished leg."""
+        """How many games of a final have been played, including those of an unfinished leg."""
         super().__init__(folder)
 
     def latest(self) -> Snapshot:
@@ -156,16 +157,18 @@ class HostedResultsWatcher(ResultsWatcher):
 
     def _read_state(self) -> _FolderState:
         """Read the state without the count of games, since a new game changes no finished leg."""
+        if self._hosted_as == "ladder":
+            # A ladder's standings are stored just before they are published, so this file tells.
+            return _FolderState(None, (self._public / layout.STANDINGS).stat().st_mtime_ns)
         state = super()._read_state()
         self.games_played = state.games
         return _FolderState(state.commitment, published_ns=None, chain_links=state.chain_links)
 
     def _read_results(self, state: _FolderState) -> tuple[EventSnapshot, Report]:
-        """Read the finished legs. A ladder is ordered by rating."""
-        with ResultsFolder(self.folder) as results:
+        """Read the finished legs, or a ladder's stored standings."""
+        with ResultsFolder(self.folder, known_record=self._last_record) as results:
             reading = EventSnapshot.finished_part(results, self._opponents)
-        if self._hosted_as == "ladder":
-            reading = replace(reading, standings=rank_by_rating(reading.standings))
+            self._last_record = results.record()
         return reading, replace(read_report(reading), hosted_as=self._hosted_as)
 
 

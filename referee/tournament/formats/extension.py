@@ -49,8 +49,10 @@ def schedule_extension(
 def replacement_games(record: EventRecord) -> LegSchedule | None:
     """Schedule new deals for those that are void or incomplete, and for those that a reinstated bot missed.
 
-    Return None if there are none.
+    Return None if there are none. A ladder has none, because its bots simply get more matches.
     """
+    if record.is_ladder:
+        return None
     if not record.lost_deals and not record.reinstated:
         return None
     missing = {}
@@ -132,6 +134,8 @@ def _regular_tables(record: EventRecord, roster_size: int, active_positions: Seq
     for leg in record.legs:
         if not leg.plan.playoff:
             tables.extend(leg.plan.tables)
+    if not tables:  # A ladder begins with none.
+        return choose_tables(settings, roster_size)
     return tables + joining_tables(tables, active_positions)
 
 

@@ -9,7 +9,7 @@ from itertools import combinations
 from referee.common.errors import InputError
 from referee.common.text import counted
 from referee.tournament.record.plan import MAX_ENTRANTS, LegSchedule, check_game_count
-from referee.tournament.standings.playoff import Playoff
+from referee.tournament.standings.playoff import Playoff, playoff_legs
 from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.statistics.sequential import DEFAULT_ERROR
 
@@ -67,7 +67,9 @@ def schedule_playoff(standings: Standings, top: int, max_deals: int) -> LegSched
     ranks = {row.bot: row.rank for row in standings.rows}
     by_score = sorted((entry.name for entry in record.active), key=ranks.__getitem__)
     seated = [bot for bot in by_score if bot in contenders]
-    playoff = Playoff(record, tuple(seated), DEFAULT_ERROR, standings.summaries)
+    earlier_games = [game for leg in reversed(playoff_legs(record)) for game in leg.plan.numbers]
+    played = filter(None, map(standings.summaries.find, earlier_games))
+    playoff = Playoff(record, tuple(seated), DEFAULT_ERROR, played)
     others = [bot for bot in by_score if bot not in contenders]
     seated += others[: max(0, seats - len(contenders))]
     if playoff.is_finished(max_deals):

@@ -16,6 +16,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from referee.bots.packages.entry import Entry
 from referee.common.errors import InputError
 from referee.common.files import sha256_of
 
@@ -105,8 +106,49 @@ class PlayedAgain:
     at: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class LadderBegun:
+    """From here on, the event is a ladder. If a leg is open, its remaining games are not played."""
+
+    kind: Literal["ladder"] = "ladder"
+    at: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class VersionEntered:
+    """A bot has joined a ladder, or another of its versions plays from now on."""
+
+    kind: Literal["version"] = "version"
+    entry: Entry
+    at: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LadderLegBegun:
+    """A leg of matches has begun. `commitment` is the hash of the document that holds its secret."""
+
+    kind: Literal["ladder_leg"] = "ladder_leg"
+    commitment: str
+    at: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LadderLegEnded:
+    """The open leg of matches has ended. `digest` is the hash of its manifest."""
+
+    kind: Literal["ladder_end"] = "ladder_end"
+    digest: str
+    matches: int
+    games: int
+    """How many games were played in it."""
+    next_game: int
+    """The first game number that none of its matches has."""
+    at: str
+
+
 OrganiserRuling = Disqualification | Undoing | Void
-ChainLink = LegBegun | LegEnded | OrganiserRuling | PlayedAgain
+LadderLink = LadderBegun | VersionEntered | LadderLegBegun | LadderLegEnded
+ChainLink = LegBegun | LegEnded | OrganiserRuling | PlayedAgain | LadderLink
 
 
 def now() -> str:
@@ -135,6 +177,10 @@ class Chain:
         """Return a new chain that has one more link at its end."""
         line = json.dumps({**asdict(link), "previous": self.head}).encode()
         return Chain((*self.links, link), (*self.lines, line))
+
+    def head_before(self, index: int) -> str | None:
+        """Return the head as it was just before the link with this index was added."""
+        return sha256_of(self.lines[index - 1]) if index else None
 
     def first(self, count: int) -> "Chain":
         """Return the chain as it was when it had `count` links."""

@@ -28,6 +28,9 @@ counting, and count again when a disqualification is undone. No game is ever del
 There are two exceptions. In a trial (a gauntlet or a comparison), every game that was played counts. And a
 disqualification by the first release may leave the bot's games counting for the others: see `spared`.
 
+A ladder counts its games by another rule: see standings/ladder_totals.py. Its legs of matches are in
+`ladder_legs`, and `legs` holds only those with a fixed schedule. The two kinds share one numbering.
+
 docs/reference/record.md gives the same rules for people who write their own verifier.
 """
 
@@ -36,6 +39,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from functools import cached_property
 
 from referee.bots.packages.entry import Entry
 from referee.common.text import printable
@@ -43,14 +47,19 @@ from referee.tournament.record.chain import (
     Chain,
     ChainLink,
     Disqualification,
+    LadderBegun,
+    LadderLegBegun,
+    LadderLegEnded,
     LegBegun,
     LegEnded,
     OrganiserRuling,
     PlayedAgain,
     Undoing,
     Unplayed,
+    VersionEntered,
     Void,
 )
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.record.plan import LegPlan
 
 
@@ -86,6 +95,26 @@ class Leg:
     chain_length_at_end: int = 0
 
     @property
+    def number(self) -> int:
+        """Its number in the event."""
+        return self.plan.number
+
+    @property
+    def commitment(self) -> str:
+        """The hash of its plan."""
+        return self.plan.commitment
+
+    @property
+    def first_game(self) -> int:
+        """The number of its first game."""
+        return self.plan.first_game
+
+    @property
+    def next_game(self) -> int:
+        """The first game number after its own."""
+        return self.plan.numbers.stop
+
+    @property
     def games(self) -> int:
         """How many games it has, without those that it left unplayed when it ended."""
         return self.plan.games - sum(len(unplayed.numbers) for unplayed in self.unplayed)
@@ -110,6 +139,11 @@ class EventRecord:
         self._plans = plans
         self.name: str | None = None
         self.legs: list[Leg] = []
+        """The legs that have a fixed schedule."""
+        self.ladder_legs: list[LadderLeg] = []
+        self.all_legs: list[Leg | LadderLeg] = []
+        self.last_leg_before_ladder: int | None = None
+        """The number of the last leg that had begun when the event became a ladder."""
         self.sealed: str | None = None
         """The commitment of a leg that is being played, if its plan is still secret. It is not in `legs`."""
         self.roster: list[Entry] = []
@@ -117,10 +151,15 @@ class EventRecord:
         """How many deals each table should have by now."""
         self.known: dict[str, Entry] = {}
         """The last version of every bot that has ever been in the roster, by name."""
+        self.versions: list[Entry] = []
+        """Every version of every bot, in the order in which they came. A version's number is its index."""
+        self.version_numbers: dict[Entry, int] = {}
+        self.gone_back: set[str] = set()
+        """The bots whose current version had played before, and was chosen again."""
         self.disqualified: dict[str, Disqualification] = {}
         self.reinstated: set[str] = set()
         """The bots that were disqualified when a leg last set the roster, and have been let back in since."""
-        self.history: list[Leg | OrganiserRuling] = []
+        self.history: list[Leg | LadderLeg | OrganiserRuling] = []
         self.played_again: list[PlayedAgain] = []
         self.lost_deals: dict[int, Uncounted] = {}
         """The deals that are void or incomplete, by their number in the event."""
@@ -131,7 +170,10 @@ class EventRecord:
         self._positions: dict[str, int] = {}
         """The last position of each known bot. Another bot may have taken it since."""
         self._first_games: list[int] = []
-        """The number of each leg's first game."""
+        """The number of the first game of each leg in `all_legs`."""
+        self._newcomers: list[str] = []
+        self._new_versions: list[str] = []
+        """These two name the bots that have entered a ladder, or changed, since its last leg ended."""
 
         first_link = chain.links[0] if chain.links else None
         if not isinstance(first_link, LegBegun) or first_link.commitment not in plans:
@@ -152,7 +194,7 @@ class EventRecord:
 
     @property
     def open_leg(self) -> Leg | None:
-        """The leg that has begun but not ended, if there is one and it is not sealed."""
+        """The leg with a fixed schedule that has begun but not ended, unless it is sealed."""
         if self.legs and self.legs[-1].digest is None:
             return self.legs[-1]
         return None
@@ -160,7 +202,34 @@ class EventRecord:
     @property
     def is_over(self) -> bool:
         """Whether every leg that has begun has also ended."""
-        return self.open_leg is None and self.sealed is None
+        return self.open_leg is None and self.sealed is None and self.open_ladder_leg is None
+
+    @property
+    def is_ladder(self) -> bool:
+        """Whether the event is a ladder."""
+        return self.last_leg_before_ladder is not None
+
+    @property
+    def open_ladder_leg(self) -> LadderLeg | None:
+        """The leg of matches that has begun but not ended, if there is one."""
+        if self.ladder_legs and self.ladder_legs[-1].digest is None:
+            return self.ladder_legs[-1]
+        return None
+
+    @property
+    def next_leg(self) -> int:
+        """The number that the next leg will have."""
+        return len(self.all_legs) + 1
+
+    @property
+    def next_game(self) -> int:
+        """The number of the next leg's first game. It is not known while a leg of matches is open."""
+        return self.all_legs[-1].next_game if self.all_legs else 0
+
+    @cached_property
+    def current_versions(self) -> dict[int, Entry]:
+        """The entries in `active`, by the numbers of their versions."""
+        return {self.version_numbers[entry]: entry for entry in self.active}
 
     @property
     def active(self) -> list[Entry]:
@@ -170,7 +239,7 @@ class EventRecord:
     @property
     def rulings(self) -> list[OrganiserRuling]:
         """The organiser rulings, oldest first."""
-        return [step for step in self.history if not isinstance(step, Leg)]
+        return [step for step in self.history if not isinstance(step, Leg | LadderLeg)]
 
     @property
     def spared(self) -> list[str]:
@@ -189,9 +258,10 @@ class EventRecord:
         """Return the record as it was when the chain had this many links."""
         return EventRecord(self.chain.first(chain_length), self._plans)
 
-    def plus(self, link: ChainLink) -> "EventRecord":
-        """Return the record as it would be with one more chain link."""
-        return EventRecord(self.chain.plus(link), self._plans)
+    def plus(self, link: ChainLink, plan: LegPlan | None = None) -> "EventRecord":
+        """Return the record as it would be with one more chain link. A `LegBegun` comes with its plan."""
+        plans = {**self._plans, plan.commitment: plan} if plan else self._plans
+        return EventRecord(self.chain.plus(link), plans)
 
     def published(self) -> "EventRecord":
         """Return the record as public/ shows it. There, a leg after the first is sealed until it is over."""
@@ -200,10 +270,15 @@ class EventRecord:
         finished_plans = {leg.plan.commitment: leg.plan for leg in self.legs[:-1]}
         return EventRecord(self.chain, finished_plans)
 
-    def leg_of(self, game: int) -> Leg | None:
-        """Return the leg that has a game with this number, or None if no leg has."""
-        leg = self.legs[bisect_right(self._first_games, game) - 1]
-        return leg if game in leg.plan.numbers else None
+    def leg_of(self, game: int) -> Leg | LadderLeg | None:
+        """Return the leg that has a game with this number, or None if no leg has.
+
+        An open leg of matches has all the numbers from its first game on.
+        """
+        leg = self.all_legs[bisect_right(self._first_games, game) - 1]
+        if game >= leg.first_game and (game < leg.next_game or leg is self.open_ladder_leg):
+            return leg
+        return None
 
     def void_reasons(self, game: int) -> list[str]:
         """List the organiser's reasons for making this game void, in the order of the rulings."""
@@ -306,6 +381,14 @@ class EventRecord:
                 self._reinstate(link)
             case Void():
                 self._void(link)
+            case LadderBegun():
+                self._begin_ladder()
+            case VersionEntered():
+                self._enter_version(link.entry)
+            case LadderLegBegun():
+                self._begin_ladder_leg(link, index)
+            case LadderLegEnded():
+                self._end_ladder_leg(link, index)
 
     def _begin_leg(self, link: LegBegun, index: int) -> None:
         if not self.is_over:
@@ -317,19 +400,21 @@ class EventRecord:
             self.sealed = link.commitment
             return
 
-        number = len(self.legs) + 1
-        first_game = self.legs[-1].plan.numbers.stop if self.legs else 0
-        previous_head = self.chain.first(index).head
-        if plan.number != number or plan.first_game != first_game or plan.previous != previous_head:
-            raise ValueError(f"leg {number} was planned for another record")
+        is_next = plan.number == self.next_leg and plan.first_game == self.next_game
+        if not is_next or plan.previous != self.chain.head_before(index):
+            raise ValueError(f"leg {self.next_leg} was planned for another record")
         leg = Leg(plan, at=link.at, disqualified_at_start=frozenset(self.disqualified))
         self.legs.append(leg)
-        self.history.append(leg)
-        self._first_games.append(plan.first_game)
+        self._add_leg(leg)
         if plan.playoff is None:
             self._set_roster(leg)
         elif any(entry not in self.active for entry in plan.entries):
             raise ValueError(f"leg {plan.number} seats a bot that is not in the event")
+
+    def _add_leg(self, leg: Leg | LadderLeg) -> None:
+        self.all_legs.append(leg)
+        self.history.append(leg)
+        self._first_games.append(leg.first_game)
 
     def _set_roster(self, leg: Leg) -> None:
         """Make a leg's entries the roster, and note which bots start in that leg."""
@@ -337,20 +422,34 @@ class EventRecord:
         if len(plan.entries) < len(self.roster):
             raise ValueError(f"leg {plan.number} drops a bot from the roster")
         for position, entry in enumerate(plan.entries):
-            name = entry.name
-            was_in_roster = self._is_in_roster(name)
-            if not was_in_roster or entry != self.known[name]:
-                self._start_legs[name] = plan.number
-                if was_in_roster and not self.known[name].house:
-                    leg.new_versions.append(name)
-                else:
-                    leg.newcomers.append(name)
-            self.known[name] = entry
-            self._positions[name] = position
+            if self._is_start(entry):
+                starters = leg.new_versions if self._is_entrant(entry.name) else leg.newcomers
+                starters.append(entry.name)
+                self._start(entry, plan.number)
+            self.known[entry.name] = entry
+            self._positions[entry.name] = position
         leg.more_deals = plan.deals - self.deals
         self.deals = plan.deals
         self.roster = list(plan.entries)
         self.reinstated = set()
+
+    def _is_start(self, entry: Entry) -> bool:
+        """Say whether this entry would be new in the roster, as a bot or as a version."""
+        return not self._is_in_roster(entry.name) or entry != self.known[entry.name]
+
+    def _is_entrant(self, name: str) -> bool:
+        """Say whether a bot with this name is in the roster, and is not a house bot."""
+        return self._is_in_roster(name) and not self.known[name].house
+
+    def _start(self, entry: Entry, leg_number: int) -> None:
+        """Note that this entry starts in that leg, and give it a version's number if it has none."""
+        self._start_legs[entry.name] = leg_number
+        if entry in self.version_numbers:
+            self.gone_back.add(entry.name)
+        else:
+            self.gone_back.discard(entry.name)
+            self.version_numbers[entry] = len(self.versions)
+            self.versions.append(entry)
 
     def _end_leg(self, link: LegEnded, index: int) -> None:
         leg = self.open_leg
@@ -419,8 +518,64 @@ class EventRecord:
     def _void(self, ruling: Void) -> None:
         for game in ruling.games:
             leg = self.leg_of(game)
-            if leg is None or leg.digest is None:
+            if leg is None or leg is self.open_leg:
                 raise ValueError(f"it voids game {game}, which is in no finished leg")
-            self.lost_deals[game // leg.plan.seats] = Uncounted.VOID
+            self.lost_deals[game // self.event.seats] = Uncounted.VOID
             self._void_reasons.setdefault(game, []).append(ruling.reason)
         self.history.append(ruling)
+
+    # Reading a ladder's links
+
+    def _begin_ladder(self) -> None:
+        if self.is_ladder:
+            raise ValueError("it makes the event a ladder twice")
+        self.last_leg_before_ladder = len(self.legs) + (self.sealed is not None)
+
+    def _enter_version(self, entry: Entry) -> None:
+        """Put an entry in the roster: in the position of the bot with its name, or else at the end."""
+        if not self.is_ladder or self.open_leg is not None or self.sealed is not None:
+            raise ValueError("a version enters outside a ladder, or during a leg with a fixed schedule")
+        name = entry.name
+        if self._is_start(entry):
+            starters = self._new_versions if self._is_entrant(name) else self._newcomers
+            if name not in starters:
+                starters.append(name)
+            self._start(entry, self.next_leg)
+        if self._is_in_roster(name):
+            self.roster[self._positions[name]] = entry
+        else:
+            self._positions[name] = len(self.roster)
+            self.roster.append(entry)
+        self.known[name] = entry
+
+    def _begin_ladder_leg(self, link: LadderLegBegun, index: int) -> None:
+        if not self.is_ladder or not self.is_over:
+            raise ValueError("a leg of matches begins outside a ladder, or before the last leg has ended")
+        first_match = 0
+        if self.ladder_legs:
+            first_match = self.ladder_legs[-1].first_match + self.ladder_legs[-1].matches
+        leg = LadderLeg(
+            number=self.next_leg,
+            commitment=link.commitment,
+            previous=str(self.chain.head_before(index)),
+            at=link.at,
+            first_game=self.next_game,
+            first_match=first_match,
+            # The leg shares these lists, so it also gets the bots that enter while it is open.
+            newcomers=self._newcomers,
+            new_versions=self._new_versions,
+        )
+        self.ladder_legs.append(leg)
+        self._add_leg(leg)
+
+    def _end_ladder_leg(self, link: LadderLegEnded, index: int) -> None:
+        leg = self.open_ladder_leg
+        if leg is None or link.next_game < leg.first_game:
+            raise ValueError("a leg of matches ends that has not begun")
+        leg.digest = link.digest
+        leg.matches = link.matches
+        leg.games = link.games
+        leg.next_game = link.next_game
+        leg.chain_length_at_end = index + 1
+        self._newcomers = []
+        self._new_versions = []

@@ -20,6 +20,7 @@ REPLAYS = "replays"
 CHAIN = "chain.jsonl"
 LEGS = "legs"
 LEG = "leg.json"
+MATCHES = "matches.jsonl"
 
 # In private/:
 DATABASE = "results.sqlite"
@@ -31,7 +32,18 @@ LOCK = "lock"
 PUBLISHING_LOCK = "publishing.lock"
 
 # The files of a results folder that no command's --out may overwrite.
-RECORD_FILE_NAMES = (COMMITMENT, EVENT, LEG, CHAIN, MANIFEST, STANDINGS, STANDINGS_CSV, REPORT, DATABASE)
+RECORD_FILE_NAMES = (
+    COMMITMENT,
+    EVENT,
+    LEG,
+    MATCHES,
+    CHAIN,
+    MANIFEST,
+    STANDINGS,
+    STANDINGS_CSV,
+    REPORT,
+    DATABASE,
+)
 
 _GAMES_PER_FOLDER = 1000
 _MANIFEST_LINE = re.compile(rb"([0-9a-f]{64})  ([\w./-]{1,100})")
@@ -60,7 +72,7 @@ def log_beside(replay: Path, seat: int) -> Path:
 def find_replay(folder: Path, game: int) -> Path:
     """Return the path of a game's replay in a results folder.
 
-    The replays of every leg after the first stay in private/ until their leg is over.
+    The replays of every leg after the first stay in private/ until their leg, or their match, is over.
     """
     private_path = folder / PRIVATE / replay_name(game)
     return private_path if private_path.exists() else folder / PUBLIC / replay_name(game)

@@ -7,7 +7,7 @@ A leg's commitment is the hash of these exact bytes, so their layout must never 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from referee.bots.packages.entry import Entry
@@ -17,6 +17,8 @@ from referee.common.text import printable
 from referee.common.validation import validate_model
 from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
+from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.ladder import LadderLeg, Match
 from referee.tournament.record.plan import (
     MAX_GAMES,
     MIN_ERROR_RATE,
@@ -31,6 +33,7 @@ from referee.tournament.record.plan import (
 EVENT_VERSION = 1
 TRIAL_VERSION = 2
 LEG_VERSION = 2
+LADDER_VERSION = 3
 MAX_LEG_BYTES = 16 << 20
 # These settings are about the organiser's machine. They affect no result, so they are not published.
 _PRIVATE_GROUPS = ("sandbox.", "build.")
@@ -71,6 +74,16 @@ class _LegDocument:
     slots: tuple[tuple[int, ...], ...]
 
 
+@dataclass(frozen=True)
+class _LadderLegDocument:
+    """The keys of a ladder leg's leg.json, in order. `previous` ties it to the event's settings."""
+
+    format_version: int
+    leg: int
+    previous: str
+    secret: str
+
+
 def new_event(
     settings: Settings,
     secret: bytes,
@@ -80,12 +93,18 @@ def new_event(
     unclocked: bool = False,
     trial: Trial | None = None,
 ) -> LegPlan:
-    """Build the plan of an event's first leg."""
+    """Build the plan of an event's first leg. That of a ladder has no tables, and only fixes the settings."""
+    if trial:
+        version = TRIAL_VERSION
+    elif tables:
+        version = EVENT_VERSION
+    else:
+        version = LADDER_VERSION
     public_settings = {
         key: value for key, value in settings.by_key().items() if not key.startswith(_PRIVATE_GROUPS)
     }
     document = _EventDocument(
-        format_version=TRIAL_VERSION if trial else EVENT_VERSION,
+        format_version=version,
         game=settings.game,
         secret=secret.hex(),
         deals=deals,
@@ -98,18 +117,18 @@ def new_event(
     return _first_plan(_serialise(document), document, settings)
 
 
-def new_leg(schedule: LegSchedule, secret: bytes, last: LegPlan, head: str) -> LegPlan:
-    """Build the plan of the leg that follows `last`. `head` is the current head of the chain.
+def new_leg(schedule: LegSchedule, secret: bytes, record: EventRecord) -> LegPlan:
+    """Build the plan of the leg that follows this record.
 
     Raises InputError if the event would have too many games.
     """
-    first_game = last.numbers.stop
+    first_game = record.next_game
     new_deals = sum(len(slots) for slots in schedule.slots)
-    check_game_count(first_game + last.seats * new_deals)
+    check_game_count(first_game + record.event.seats * new_deals)
     document = _LegDocument(
         format_version=LEG_VERSION,
-        leg=last.number + 1,
-        previous=head,
+        leg=record.next_leg,
+        previous=record.head,
         secret=secret.hex(),
         first_game=first_game,
         deals=schedule.deals,
@@ -119,12 +138,44 @@ def new_leg(schedule: LegSchedule, secret: bytes, last: LegPlan, head: str) -> L
         tables=schedule.tables,
         slots=tuple(tuple(slots) for slots in schedule.slots),
     )
-    return _later_plan(_serialise(document), document, last)
+    return _later_plan(_serialise(document), document, record.event)
+
+
+def new_ladder_leg(secret: bytes, record: EventRecord) -> bytes:
+    """Build the leg.json of the ladder leg that follows this record."""
+    return _serialise(_LadderLegDocument(LADDER_VERSION, record.next_leg, record.head, secret.hex()))
+
+
+def read_ladder_secret(content: bytes, name: str, leg: LadderLeg) -> bytes:
+    """Return the secret in a ladder leg's leg.json. Raises InputError unless the file is that leg's."""
+    document = _parse(content, name, _LadderLegDocument, LADDER_VERSION)
+    with _reporting_damage(name):
+        if sha256_of(content) != leg.commitment:
+            raise ValueError("its hash is not the commitment in the chain")
+        if document.leg != leg.number or document.previous != leg.previous:
+            raise ValueError("it was made for another record")
+        return bytes.fromhex(document.secret)
+
+
+def match_plan(record: EventRecord, leg: LadderLeg, secret: bytes, match: Match) -> LegPlan:
+    """Build the plan of one match. It is like that of a leg with a single table."""
+    return replace(
+        record.event,
+        entries=tuple(record.versions[version] for version in match.versions),
+        tables=(tuple(range(len(match.versions))),),
+        slots=(range(match.deals),),
+        deals=match.deals,
+        commitment=leg.commitment,
+        secret=secret,
+        number=leg.number,
+        first_game=match.first_game,
+        first_table=match.match,
+    )
 
 
 def read_event(content: bytes, name: str) -> LegPlan:
     """Parse an event.json. Raises InputError, with `name` in its message, unless it is well formed."""
-    document = _parse(content, name, _EventDocument, TRIAL_VERSION)
+    document = _parse(content, name, _EventDocument, LADDER_VERSION)
     with _reporting_damage(name):
         has_trial_version = document.format_version == TRIAL_VERSION
         has_trial = document.trial is not None
@@ -132,7 +183,7 @@ def read_event(content: bytes, name: str) -> LegPlan:
             raise ValueError("its format's version does not fit its keys")
         settings = resolve(document.game, base=document.settings)
         plan = _first_plan(content, document, settings)
-        check_well_formed(plan)
+        check_well_formed(plan, min_games=0 if document.format_version == LADDER_VERSION else 1)
     return plan
 
 
@@ -159,7 +210,7 @@ def _are_valid_terms(terms: PlayoffTerms, entry_count: int) -> bool:
     return 2 <= terms.top <= entry_count and MIN_ERROR_RATE < terms.error < 1
 
 
-def _serialise(document: _EventDocument | _LegDocument) -> bytes:
+def _serialise(document: _EventDocument | _LegDocument | _LadderLegDocument) -> bytes:
     """Write a document as JSON, with one line for each key.
 
     Optional keys are left out when they are empty. An event that does not use them then has the same bytes,

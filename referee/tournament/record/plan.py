@@ -112,6 +112,8 @@ class LegPlan(LegSchedule):
     unclocked: bool
     number: int = 1
     first_game: int = 0
+    first_table: int = 0
+    """The number that replays give to its first table. In the plan of a match, it is the match's number."""
     previous: str | None = None
     """The head of the chain when this leg was planned. None for the first leg."""
     trial: Trial | None = None
@@ -177,7 +179,7 @@ class LegPlan(LegSchedule):
 
         In a trial several tables share one, so that all candidates get the same cards.
         """
-        return table % self.trial.lineups if self.trial else table
+        return table % self.trial.lineups if self.trial else self.first_table + table
 
     def batch_range(self, slot_index: int) -> range:
         """Return the slot indexes that share a batch with this one. They may go past a table's last slot."""
@@ -232,11 +234,11 @@ def check_game_count(games: int) -> None:
         raise InputError(f"That is {games:,} games, over the limit of {MAX_GAMES:,}. Ask for fewer deals.")
 
 
-def check_well_formed(plan: LegPlan) -> None:
+def check_well_formed(plan: LegPlan, min_games: int = 1) -> None:
     """Raise ValueError if a plan that was read from a file is not one that pitspit could have made."""
     if len(plan.secret) != KEY_BYTES:
         raise ValueError(f"its secret is not {KEY_BYTES} bytes long")
-    if not 0 < plan.deals <= MAX_GAMES or not 0 < plan.games <= MAX_GAMES - plan.first_game:
+    if not 0 < plan.deals <= MAX_GAMES or not min_games <= plan.games <= MAX_GAMES - plan.first_game:
         raise ValueError(f"it must have from 1 to {MAX_GAMES:,} games")
     names = {entry.name for entry in plan.entries}
     if len(names) != len(plan.entries) or len(names) > MAX_ENTRANTS:

@@ -63,7 +63,7 @@ def fixture(plan: LegPlan, game: int) -> Fixture:
     table, slot_index, rotation = plan.locate(game)
     slot = plan.slots[table][slot_index]
     return Fixture(
-        place=GamePosition(game, table, slot, rotation),
+        place=GamePosition(game, plan.first_table + table, slot, rotation),
         key=deal_key(plan.secret, plan.settings.game, plan.key_table(table), slot),
         game_id=1 + slot_index - plan.batch_range(slot_index).start,
         seats=seating(plan.names(table), slot, rotation),
@@ -78,7 +78,7 @@ def batches(plan: LegPlan) -> Iterator[ScheduledBatch]:
     Within those deals, one rotation is played at every table before the next rotation starts. This lets a
     bot's process go on from one batch to the next.
     """
-    most_slots = max(len(slots) for slots in plan.slots)
+    most_slots = max((len(slots) for slots in plan.slots), default=0)
     start = 0
     while start < most_slots:
         stop = plan.batch_range(start).stop
@@ -98,7 +98,7 @@ def batch_count(plan: LegPlan) -> int:
 def _batch(plan: LegPlan, table: int, rotation: int, slot_indexes: range) -> ScheduledBatch:
     """Build the batch in which one table plays these deals in one rotation."""
     first_slot = plan.slots[table][slot_indexes.start]
-    name = f"table-{table}-rotation-{rotation}-deal-{first_slot}"
+    name = f"table-{plan.first_table + table}-rotation-{rotation}-deal-{first_slot}"
     if plan.number > 1:
         name = f"leg-{plan.number}-{name}"
     entries = tuple(plan.entries[position] for position in plan.tables[table])

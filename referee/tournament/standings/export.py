@@ -4,13 +4,13 @@ import csv
 import io
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, astuple, fields
 from typing import Any
 
 from referee.common.text import printable
 from referee.tournament.record.event_record import Leg, Uncounted
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.standings.remarks import warnings
 from referee.tournament.standings.standings import Standing, Standings
 
@@ -23,7 +23,7 @@ _FORMULA_START = re.compile(r"(^|;)([\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 def standings_json(standings: Standings) -> dict[str, Any]:
     """Build the content of standings.json. docs/reference/results.md describes each key."""
     record = standings.record
-    uncounted = Counter(standings.uncounted.values())
+    uncounted = standings.uncounted_totals
     return {
         "game": standings.game,
         "name": record.name,
@@ -34,12 +34,12 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "games": standings.games,
         "games_scheduled": standings.games_scheduled,
         "games_uncounted": {str(reason): uncounted[reason] for reason in Uncounted},
-        "questions": sum(seat.questions for summary in standings.summaries for seat in summary.seats),
+        "questions": standings.questions,
         "standings": [asdict(row) for row in standings.rows],
         **_optional_keys(standings),
         "deals_to_settle": standings.deals_to_settle,
         "head_to_head": standings.head_to_head,
-        "legs": [_leg_json(leg) for leg in record.legs],
+        "legs": [_leg_json(standings, leg) for leg in record.all_legs],
         "rulings": [_as_json(ruling, without=["rule"]) for ruling in record.rulings],
         "disqualified": [_disqualified_json(standings, bot) for bot in record.disqualified],
         "left_out": [{"bot": bot, "reason": reason} for bot, reason in standings.left_out],
@@ -53,6 +53,8 @@ def _optional_keys(standings: Standings) -> dict[str, Any]:
     """Build the keys that only some events have."""
     record = standings.record
     keys: dict[str, Any] = {}
+    if standings.ladder:
+        keys["matches"] = standings.ladder.matches
     if standings.playoff:
         keys["playoff"] = _as_json(standings.playoff)
     if standings.opponents:
@@ -81,18 +83,18 @@ def _trial_json(standings: Standings) -> dict[str, Any]:
     return document
 
 
-def _leg_json(leg: Leg) -> dict[str, Any]:
+def _leg_json(standings: Standings, leg: Leg | LadderLeg) -> dict[str, Any]:
     return {
-        "leg": leg.plan.number,
+        "leg": leg.number,
         "at": leg.at,
-        "commitment": leg.plan.commitment,
+        "commitment": leg.commitment,
         "digest": leg.digest,
-        "first_game": leg.plan.first_game,
-        "games": leg.games,
-        "unplayed": [asdict(unplayed) for unplayed in leg.unplayed],
+        "first_game": leg.first_game,
+        "games": standings.games_of(leg),
+        "unplayed": [asdict(unplayed) for unplayed in leg.unplayed] if isinstance(leg, Leg) else [],
         "newcomers": leg.newcomers,
         "new_versions": leg.new_versions,
-        "playoff": leg.plan.playoff is not None,
+        "playoff": isinstance(leg, Leg) and leg.plan.playoff is not None,
     }
 
 
@@ -102,11 +104,12 @@ def _as_json(instance: Any, without: Collection[str] = ()) -> dict[str, Any]:
     return {key: value for key, value in document.items() if key not in without}
 
 
-def standings_csv(rows: Iterable[Standing]) -> str:
+def standings_csv(rows: Sequence[Standing]) -> str:
     """Build the content of standings.csv."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(column.name for column in fields(Standing))
+    row_type = type(rows[0]) if rows else Standing  # A ladder's rows have more columns.
+    writer.writerow(column.name for column in fields(row_type))
     for row in rows:
         writer.writerow(_csv_cell(value) for value in astuple(row))
     return text.getvalue()

@@ -4,12 +4,12 @@ Students read these on public pages. So they avoid the project's own terms, such
 organiser's command only if the caller asks for that.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable
 
 from referee.common.text import counted, listed, nth, percent
 from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing
 from referee.tournament.record.event_record import EventRecord, Leg, Uncounted
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.record.plan import MAX_GAMES
 from referee.tournament.standings.comparison import ComparisonTest
 from referee.tournament.standings.playoff import Duel, PlayoffResult, contenders_of, playoff_legs
@@ -34,13 +34,13 @@ def warnings(standings: Standings, *, with_commands: bool = True) -> list[str]:
     """List the reasons to doubt these standings. Public pages pass `with_commands=False`."""
     record = standings.record
     found = []
-    if record.spared:
+    if record.spared and not record.is_ladder:
         found.append(
             f"In the first round of games, the games with {listed(record.spared, _MAX_BOTS_NAMED)} still "
             "count for the other bots. That was the rule in the older pitspit that stored the "
             "disqualification."
         )
-    if record.is_over:
+    if record.is_over and not record.is_ladder:
         found += _schedule_warnings(standings, with_commands)
     if standings.overloaded_games > _OVERLOADED_SHARE * standings.games:
         # The first release wrote these exact words into standings.json, and a golden test compares them.
@@ -198,6 +198,11 @@ def rank_range(row: Standing) -> str:
     return nth(row.best_rank)
 
 
+def rating_text(rating: float) -> str:
+    """Format a rating as a whole number with its sign."""
+    return f"{round(rating):+}"
+
+
 def move_text(row: Standing) -> str:
     """Say how a bot's rank changed in the last leg: "+2", "-1", "=" or "new"."""
     if not row.games:
@@ -214,7 +219,7 @@ def has_moves(standings: Standings) -> bool:
 
 def uncounted_text(standings: Standings) -> str:
     """Say how many games count for no score, and why. Return an empty string if all games count."""
-    counts = Counter(standings.uncounted.values())
+    counts = standings.uncounted_totals
     if not counts:
         return ""
     parts = [f"{counts[reason]:,} {words}" for reason, words in UNCOUNTED_WORDS.items() if counts[reason]]
@@ -308,7 +313,7 @@ def top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
 def _close_top_text(standings: Standings, folder: str | None) -> tuple[str, list[str]]:
     """Do what `top_text` does, for an event with no playoff."""
     rows = standings.entrants()
-    if not standings.record.is_over or len(rows) < 2:
+    if not standings.record.is_over or standings.ladder or len(rows) < 2:
         return "", []
     leaders = [row.bot for row in rows if row.rank <= rows[1].rank]
     if all(standings.is_surely_above(leaders[0], other) for other in leaders[1:]):
@@ -332,25 +337,34 @@ def _close_top_text(standings: Standings, folder: str | None) -> tuple[str, list
     return text, [f"pitspit extend {folder} --deals {more_deals}", playoff_command]
 
 
-def leg_text(leg: Leg) -> str:
+def leg_text(leg: Leg | LadderLeg) -> str:
     """Say in a few words what a leg added to the event."""
+    if isinstance(leg, LadderLeg):
+        return "; ".join(["short matches", *_arrivals_text(leg, house_bots=[])])
     plan = leg.plan
     if plan.playoff:
         return f"a playoff of {listed(contenders_of(plan), _MAX_BOTS_NAMED)}"
+    if not plan.tables:
+        return "the settings of the ladder"
     if plan.number == 1:
         return f"{counted(len(plan.entries), 'bot')}, {counted(plan.deals, 'deal')} at each table"
     house_bots = [entry.name for entry in plan.entries if entry.house and entry.name in leg.newcomers]
-    groups = {
-        "late entry": [bot for bot in leg.newcomers if bot not in house_bots],
-        "new version of": leg.new_versions,
-        "house bot": house_bots,
-    }
-    parts = [f"{label} {listed(bots, _MAX_BOTS_NAMED)}" for label, bots in groups.items() if bots]
+    parts = _arrivals_text(leg, house_bots)
     if leg.more_deals > 0:
         parts.append(f"{counted(leg.more_deals, 'more deal')} at each table")
     if not parts:
         return "new deals to replace those that were missing"
     return "; ".join(parts)
+
+
+def _arrivals_text(leg: Leg | LadderLeg, house_bots: list[str]) -> list[str]:
+    """Name each kind of bot that started in a leg."""
+    groups = {
+        "late entry": [bot for bot in leg.newcomers if bot not in house_bots],
+        "new version of": leg.new_versions,
+        "house bot": house_bots,
+    }
+    return [f"{label} {listed(bots, _MAX_BOTS_NAMED)}" for label, bots in groups.items() if bots]
 
 
 def ruling_text(ruling: OrganiserRuling) -> str:

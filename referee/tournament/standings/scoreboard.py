@@ -48,6 +48,11 @@ class Standing:
     worst_rank: int
     previous_rank: int | None
 
+    @property
+    def rank_for_place(self) -> int:
+        """The rank that decides its place, unless a playoff does."""
+        return self.rank
+
 
 class Scoreboard:
     """The scores, intervals and ratings that the games which count give to some bots."""

@@ -10,16 +10,17 @@
 4. How often each bot finished above each other bot gives the ratings (statistics/ratings.py).
 5. A playoff, if there is one, puts the top bots in order (playoff.py).
 
-So a rank goes by score alone, and a place (`Standings.placed`) also takes the playoff into account. A
-contest's server then reorders a ladder by rating (ladder.py). House bots and the organiser's opponents get a
-rank, but cannot win.
+So a rank goes by score alone, and a place (`Standings.placed`) also takes the playoff into account. House
+bots and the organiser's opponents get a rank, but cannot win.
 
-The standings are never updated, only worked out again. They do not depend on the order in which the games
+A ladder has too many games for that, so its standings come from running totals (ladder.py). Those of any
+other event are never updated, only worked out again. Neither kind depends on the order in which the games
 finished. `verify` works them out again from the replays, so a change to any figure here makes published
 events fail that check.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,8 +28,11 @@ from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry, EntryKind
 from referee.games.replay.summary import GameSummary, SeatSummary
 from referee.tournament.record.chain import ChainLink, Disqualification, LegBegun, LegEnded
-from referee.tournament.record.event_record import EventRecord, Uncounted
+from referee.tournament.record.event_record import EventRecord, Leg, Uncounted
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.standings.comparison import ComparisonTest, comparison_for
+from referee.tournament.standings.ladder_figures import LadderFigures
+from referee.tournament.standings.played_games import GamesInMemory, PlayedGames
 from referee.tournament.standings.playoff import PlayoffResult, deciding_playoff
 from referee.tournament.standings.scoreboard import Scoreboard, mean_score, rank_among
 from referee.tournament.standings.scoreboard import Standing as Standing
@@ -44,9 +48,9 @@ class Standings:
     record: EventRecord
     method: int
     """The version of the statistics: 1 for an unchanged event of the first release, and otherwise 2."""
-    summaries: Sequence[GameSummary]
+    summaries: PlayedGames
     """The summary of every game that was played, in the order of their numbers."""
-    uncounted: dict[int, Uncounted]
+    uncounted: Mapping[int, Uncounted]
     """The games that were played but count for no score, by number, with the reason."""
     rows: list[Standing]
     """One row for each ranked bot, best first."""
@@ -67,6 +71,8 @@ class Standings:
     gaps: dict[str, Gap]
     """In a trial, each other candidate's score minus that of the best candidate."""
     comparison: ComparisonTest | None
+    ladder: LadderFigures | None = None
+    """A ladder's totals and ratings. They spare the reader from going through all its games."""
 
     @property
     def game(self) -> str:
@@ -92,16 +98,34 @@ class Standings:
     @property
     def games(self) -> int:
         """How many games were played, whether or not they count."""
-        return len(self.summaries)
+        return self.ladder.games if self.ladder else len(self.summaries)
 
     @property
     def games_scheduled(self) -> int:
         """How many games were played or are still to be played."""
+        if self.ladder:
+            return self.ladder.games_scheduled
         return sum(leg.games for leg in self.record.legs)
+
+    @property
+    def questions(self) -> int:
+        """How many questions the bots were asked in all the games."""
+        if self.ladder:
+            return self.ladder.questions
+        return sum(seat.questions for summary in self.summaries for seat in summary.seats)
+
+    @property
+    def uncounted_totals(self) -> Counter[Uncounted]:
+        """How many games count for no score, by the reason."""
+        if self.ladder:
+            return Counter({reason: games for reason, games in self.ladder.uncounted.items() if games})
+        return Counter(self.uncounted.values())
 
     @property
     def overloaded_games(self) -> int:
         """How many games were played while the machine was too busy."""
+        if self.ladder:
+            return self.ladder.overloaded_games
         return sum(summary.load.overloaded for summary in self.summaries)
 
     @property
@@ -109,12 +133,28 @@ class Standings:
         """Whether any bot that is still in the event was given as a zip."""
         return any(entry.kind == EntryKind.ZIP for entry in self.record.active)
 
+    def games_of(self, leg: Leg | LadderLeg) -> int:
+        """Count a leg's games. For an open leg of matches, count those that are published."""
+        if leg is self.record.open_ladder_leg:
+            return self.games - sum(earlier.games for earlier in self.record.all_legs)
+        return leg.games
+
+    def entries_in(self, game: int) -> list[Entry]:
+        """List the entries at the table of a game that has been played."""
+        leg = self.record.leg_of(game)
+        if not isinstance(leg, Leg):
+            return [self.record.versions[version] for version in self.summaries.deal_of(game).versions]
+        table, _, _ = leg.plan.locate(game)
+        return [leg.plan.entries[position] for position in leg.plan.tables[table]]
+
     def entrants(self) -> list[Standing]:
         """List the rows of the bots that can win, by score: the entrants with a game that counts."""
         return _entrant_rows(self.rows, self.opponents)
 
     def games_uncounted_by_disqualifying(self, bot: str) -> int:
         """Count the games of a disqualified bot that counted until the ruling, and no longer do."""
+        if self.ladder:
+            return self.ladder.disqualified_games.get(bot, 0)
         before = self.record.before(self.record.disqualified[bot])
         uncounted_before = _uncounted_games(before, _played_games(before, self.summaries))
         count = 0
@@ -125,13 +165,15 @@ class Standings:
         return count
 
     def placed(self) -> list[tuple[int, Standing]]:
-        """List each row with its place: the playoff's bots, the others by score, then those with no game."""
+        """List each row with its place: the playoff's bots, the others by rank, then those with no game."""
         playoff_places = self.playoff.places if self.playoff else {}
         by_name = {row.bot: row for row in self.rows}
         placed = [(place, by_name[bot]) for bot, place in playoff_places.items()]
         rest = [row for row in self.rows if row.bot not in playoff_places]
-        for row in sorted(rest, key=lambda row: not row.games):
-            bots_above = len(playoff_places) + sum(other.rank < row.rank for other in rest)
+        for row in sorted(rest, key=lambda row: (not row.games, row.rank_for_place)):
+            bots_above = len(playoff_places) + sum(
+                other.rank_for_place < row.rank_for_place for other in rest
+            )
             placed.append((bots_above + 1, row))
         return placed
 
@@ -155,7 +197,9 @@ class Standings:
 
     @cached_property
     def former_leaders(self) -> list[str]:
-        """The disqualified bots that were in first place until their ruling."""
+        """The disqualified bots that were in first place until their ruling. A ladder lists none."""
+        if self.ladder:
+            return []
         leaders = []
         for bot, ruling in self.record.disqualified.items():
             before = compute_standings(self.record.before(ruling), self.summaries, opponents=self.opponents)
@@ -170,8 +214,9 @@ def compute_standings(
     left_out: Sequence[tuple[str, str]] = (),
     opponents: Collection[str] = (),
 ) -> Standings:
-    """Work out the standings. Games of legs that the record does not have are ignored.
+    """Work out the standings of an event that is not a ladder.
 
+    Games of legs that the record does not have are ignored.
     `opponents` names the organiser's own opponents, for a record that is too old to mark them.
     """
     event = record.event
@@ -195,7 +240,7 @@ def compute_standings(
     return Standings(
         record=record,
         method=method,
-        summaries=played,
+        summaries=GamesInMemory(played),
         uncounted=uncounted,
         rows=rows,
         head_to_head=scoreboard.head_to_head(),

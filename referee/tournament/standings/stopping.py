@@ -29,7 +29,10 @@ def reason_not_to_play(record: EventRecord, test: StoppingTest | None, table: Se
 
     `test` is the open leg's stopping test, and `table` holds the names of the table's bots.
     """
-    absent_bot = record.first_absent_bot(record.legs[-1].plan, table)
+    plan = record.legs[-1].plan
+    if plan.number == record.last_leg_before_ladder:
+        return "the ladder went on in short matches"
+    absent_bot = record.first_absent_bot(plan, table)
     if absent_bot in record.disqualified:
         return f"{absent_bot} was disqualified"
     if absent_bot is not None:

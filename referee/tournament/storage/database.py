@@ -1,12 +1,14 @@
 """An event's SQLite database: its chain, its legs' plans, and a summary of each game.
 
 The rows about games are only an index of the replays, and can be rebuilt from them (see repair.py).
+A ladder's database has version 3, and more tables: see ladder_store.py.
 """
 
 import errno
+import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
@@ -18,7 +20,7 @@ from referee.games.replay.record import Load
 from referee.games.replay.summary import FaultSummary, GameSummary, SeatSummary
 from referee.tournament.record.plan import MAX_GAMES
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 _ADDED_IN_VERSION_2 = (
     "CREATE TABLE links (number INTEGER PRIMARY KEY, line BLOB NOT NULL)",
     "CREATE TABLE legs (number INTEGER PRIMARY KEY, document BLOB NOT NULL)",
@@ -65,7 +67,8 @@ class Database(SqliteFile):
         with self._explaining_read_errors():
             mode = "rw" if writable else "ro"
             uri = f"{path.absolute().as_uri()}?mode={mode}"
-            self._connection = sqlite3.connect(uri, uri=True, timeout=30)
+            # Any thread may use the connection, but only one at a time.
+            self._connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
         try:
             self.check_version(SCHEMA_VERSION)
         except Error:
@@ -130,12 +133,17 @@ class Database(SqliteFile):
                 connection.execute(statement)
             connection.executemany("INSERT INTO links VALUES (?, ?)", enumerate(chain_lines))
 
-    def add_chain_link(self, number: int, line: bytes, leg_document: bytes | None = None) -> None:
-        """Store a line of the chain durably. If it begins a leg, store the leg's document with it."""
+    @contextmanager
+    def adding_chain_link(self, number: int, line: bytes, leg_document: bytes | None) -> Iterator[None]:
+        """Store a line of the chain durably, in one transaction with whatever the block writes.
+
+        If the line begins a leg with a fixed schedule, store the leg's document with it.
+        """
         with self.changing() as connection:
             connection.execute("INSERT INTO links VALUES (?, ?)", (number, line))
             if leg_document is not None:
                 connection.execute("INSERT INTO legs VALUES (?, ?)", (number, leg_document))
+            yield
 
     def hashes(self, games: range = range(MAX_GAMES)) -> dict[int, str]:
         """Return the SHA-256 of each played game's replay, by game, within this range of numbers."""
@@ -154,12 +162,17 @@ class Database(SqliteFile):
         """Count the games that have been played."""
         return int(self.rows("SELECT count(*) FROM games")[0][0])
 
-    def summaries(self) -> list[GameSummary]:
-        """List the summary of every played game, in the order of their numbers."""
+    def summaries(self, games: Iterable[int] | None = None) -> list[GameSummary]:
+        """List the summaries of those of these games that were played, or of all, in the order of numbers."""
+        condition = ""
+        values = []
+        if games is not None:
+            condition = "WHERE game IN (SELECT value FROM json_each(?))"
+            values = [json.dumps(list(games))]
         # Read the games first. A run may add more meanwhile, but always with their seats and faults.
-        game_rows = self.rows("SELECT * FROM games ORDER BY game")
-        seat_rows = self.rows("SELECT * FROM seats ORDER BY game, seat")
-        fault_rows = self.rows("SELECT * FROM faults ORDER BY game, move")
+        game_rows = self.rows(f"SELECT * FROM games {condition} ORDER BY game", *values)
+        seat_rows = self.rows(f"SELECT * FROM seats {condition} ORDER BY game, seat", *values)
+        fault_rows = self.rows(f"SELECT * FROM faults {condition} ORDER BY game, move", *values)
         # The columns are in the same order as the fields of these classes.
         seats = defaultdict(list)
         for game, _seat, bot, score, place, strikes, forfeited, *timing in seat_rows:
@@ -174,15 +187,8 @@ class Database(SqliteFile):
 
     def add_game(self, summary: GameSummary, sha256: str) -> None:
         """Store a game's summary and the hash of its replay, in one transaction."""
-        game = summary.game
-        game_row = (game, sha256, *astuple(summary.load))
-        seat_rows = [(game, number, *astuple(seat)) for number, seat in enumerate(summary.seats)]
-        fault_rows = [(game, *astuple(fault)) for fault in summary.faults]
         with self._writing() as connection:
-            _delete_game(connection, game)  # A damaged database may hold a part of this game.
-            connection.execute("INSERT INTO games VALUES (?,?,?,?,?,?)", game_row)
-            connection.executemany("INSERT INTO seats VALUES (?,?,?,?,?,?,?,?,?,?)", seat_rows)
-            connection.executemany("INSERT INTO faults VALUES (?,?,?,?,?,?)", fault_rows)
+            insert_game(connection, summary, sha256)
 
     def delete_game(self, game: int) -> None:
         """Delete all the rows of a game."""
@@ -221,6 +227,18 @@ class Database(SqliteFile):
                 yield self._connection
         except sqlite3.OperationalError as error:
             raise OSError(errno.EIO, str(error), str(self.path)) from None
+
+
+def insert_game(connection: sqlite3.Connection, summary: GameSummary, sha256: str) -> None:
+    """Store a game's summary and the hash of its replay, as part of the caller's transaction."""
+    game = summary.game
+    game_row = (game, sha256, *astuple(summary.load))
+    seat_rows = [(game, number, *astuple(seat)) for number, seat in enumerate(summary.seats)]
+    fault_rows = [(game, *astuple(fault)) for fault in summary.faults]
+    _delete_game(connection, game)  # A damaged database may hold a part of this game.
+    connection.execute("INSERT INTO games VALUES (?,?,?,?,?,?)", game_row)
+    connection.executemany("INSERT INTO seats VALUES (?,?,?,?,?,?,?,?,?,?)", seat_rows)
+    connection.executemany("INSERT INTO faults VALUES (?,?,?,?,?,?)", fault_rows)
 
 
 def _delete_game(connection: sqlite3.Connection, game: int) -> None:

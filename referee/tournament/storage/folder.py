@@ -8,7 +8,8 @@ It has two parts, and record/layout.py names their files:
 
 The replays are the truth. Each is on the disk before its row is in the database, and is never overwritten.
 So after a crash the rows can be rebuilt (see repair.py). Everything else in public/ is written from the
-database. A leg's plan and manifest are published only when the leg is over.
+database. A leg's plan and manifest are published only when the leg is over. A ladder's database also
+holds its matches and its running totals (see ladder_store.py).
 
 Several processes may use a folder at once. Reading needs no lock, and there are two locks for writing:
 
@@ -21,7 +22,7 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -50,16 +51,22 @@ from referee.tournament.record.chain import (
     Chain,
     ChainLink,
     LegBegun,
+    OrganiserRuling,
     first_release_chain,
     now,
     read_chain,
 )
 from referee.tournament.record.event_record import EventRecord
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.record.layout import manifest_text
 from referee.tournament.record.leg_files import read_event, read_leg
 from referee.tournament.record.plan import LegPlan
+from referee.tournament.standings.ladder import ladder_standings
+from referee.tournament.standings.ladder_figures import LadderFigures
 from referee.tournament.standings.standings import Standings, compute_standings
 from referee.tournament.storage.database import Database, create_database
+from referee.tournament.storage.ladder_store import LadderStore
+from referee.tournament.storage.stored_games import StoredGames, StoredUncounted
 
 # A run waits this long for its lock, because `serve` takes that lock briefly to see if a run is playing.
 _LOCK_WAIT_S = 0.25
@@ -160,8 +167,13 @@ class FolderBusyError(InputError):
 class ResultsFolder:
     """An open results folder, for a `with` block. Reading works while a run is adding games."""
 
-    def __init__(self, folder: Path, *, writable: bool = False) -> None:
-        """Open a results folder, given it or its public/. Raises InputError if it is not one."""
+    def __init__(
+        self, folder: Path, *, writable: bool = False, known_record: EventRecord | None = None
+    ) -> None:
+        """Open a results folder, given it or its public/. Raises InputError if it is not one.
+
+        `known_record` is a record that was read from this folder earlier. It saves reading a long one again.
+        """
         root = find_results_folder(folder)
         if root is None:
             raise not_results_folder_error(folder)
@@ -174,6 +186,10 @@ class ResultsFolder:
             document = self.database.required_fact("event").encode()
             self.event = read_event(document, str(path))
             self._plans = {self.event.commitment: self.event}
+            if known_record is not None:
+                self._plans.update({leg.commitment: leg.plan for leg in known_record.legs})
+            self._record = known_record
+            self.ladder = LadderStore(self.database, self.event.seats)
         except InputError:
             self.database.close()
             raise
@@ -240,6 +256,8 @@ class ResultsFolder:
         path = self.private / layout.DATABASE
         if self.database.version == 1:
             chain = self._first_release_chain()
+        elif self._record is not None and self._record.chain.lines[-1] == self.database.last_chain_line():
+            return self._record
         else:
             chain = read_chain(self.database.chain_lines(), f"The chain in {path}")
             for document in self.database.leg_documents():
@@ -252,22 +270,26 @@ class ResultsFolder:
                 raise ValueError("a leg's plan is missing")
         except ValueError as error:
             raise InputError(f"{path} is damaged: {error}. Restore it from a copy.") from None
+        self._record = record
+        return record
+
+    def checked_record(self) -> EventRecord:
+        """Read the record. Raises InputError if the rows of a finished leg do not match its digest."""
+        record = self.record()
+        for leg in record.legs:
+            if leg.digest is not None and leg.digest != sha256_of(self.manifest(leg.plan)):
+                raise self._manifest_mismatch_error(leg.plan)
         return record
 
     def read(self) -> tuple[EventRecord, list[GameSummary]]:
-        """Read the record and the games' summaries, both as they were at one moment.
-
-        Raises InputError if the rows of a finished leg do not match its digest.
-        """
+        """Read the checked record and all the games' summaries, both as they were at one moment."""
         with self.database.snapshot():
-            record = self.record()
-            for leg in record.legs:
-                if leg.digest is not None and leg.digest != sha256_of(self.manifest(leg.plan)):
-                    raise self._manifest_mismatch_error(leg.plan)
-            return record, self.database.summaries()
+            return self.checked_record(), self.database.summaries()
 
     def standings(self) -> Standings:
         """Work out the current standings. Raises InputError if the database and a manifest disagree."""
+        if self.record().is_ladder:
+            return self._ladder_standings(must_be_current=True)
         # Look at the files first, because a run ends a leg in the chain before it publishes them.
         is_revealed = self.is_revealed
         record, summaries = self.read()
@@ -280,6 +302,41 @@ class ResultsFolder:
             if disagree:
                 raise self._manifest_mismatch_error(leg.plan)
         return compute_standings(record, summaries, self.left_out_reasons)
+
+    def published_standings(self, opponents: Collection[str] = ()) -> Standings:
+        """Return the standings that entrants may see. A ladder's are those that were last stored.
+
+        The games of an open leg would show the entrants the cards of deals that are still to be played.
+        """
+        if self.record().is_ladder:
+            return self._ladder_standings(must_be_current=False)
+        record, summaries = self.read()
+        games = summaries if record.legs[0].digest else []
+        return compute_standings(record.published(), games, self.left_out_reasons, opponents)
+
+    def standings_with(self, ruling: OrganiserRuling) -> Standings:
+        """Work out the standings as they would be after this ruling. Nothing is written."""
+        with self.database.snapshot():
+            record = self.record()
+            after = record.plus(ruling)
+            if not record.is_ladder:
+                return compute_standings(after, self.database.summaries(), self.left_out_reasons)
+            return self._with_games(after.published(), self.ladder.figures_after(record, after))
+
+    def _ladder_standings(self, must_be_current: bool) -> Standings:
+        """Read a ladder's stored standings, or work them out from its totals if those will not do."""
+        with self.database.snapshot():
+            record = self.record()
+            figures = self.ladder.stored_figures()
+            if figures is None or (must_be_current and not self.ladder.are_current(figures)):
+                figures = self.ladder.figures(record.published())
+        if figures.links < len(record.chain.links):
+            record = record.as_of(figures.links)
+        return self._with_games(record.published(), figures)
+
+    def _with_games(self, record: EventRecord, figures: LadderFigures) -> Standings:
+        games = StoredGames(self.database.path, record, figures)
+        return ladder_standings(record, figures, games, StoredUncounted(games), self.left_out_reasons)
 
     @property
     def left_out_reasons(self) -> list[tuple[str, str]]:
@@ -302,20 +359,39 @@ class ResultsFolder:
 
     def manifest(self, plan: LegPlan) -> bytes:
         """Build a leg's manifest from the hashes in the database."""
-        hashes = {layout.plan_name(plan.number): plan.commitment}
-        for game, sha256 in self.database.hashes(plan.numbers).items():
-            hashes[layout.replay_name(game)] = sha256
-        return manifest_text(hashes)
+        return self._manifest({layout.plan_name(plan.number): plan.commitment}, plan.numbers)
 
-    def append(self, record: EventRecord, link: ChainLink, plan: LegPlan | None = None) -> None:
-        """Add a link to the end of the stored chain. A `LegBegun` must come with its plan.
+    def ladder_manifest(self, leg: LadderLeg, games: range) -> bytes:
+        """Build the manifest of a leg of matches, whose games have these numbers."""
+        hashes = {
+            layout.plan_name(leg.number): leg.commitment,
+            layout.leg_file(leg.number, layout.MATCHES): sha256_of(self.ladder.matches_text(leg)),
+        }
+        return self._manifest(hashes, games)
 
-        The caller must have held `publishing` since it read `record`.
+    def _manifest(self, first_lines: Mapping[str, str], games: range) -> bytes:
+        replays = {layout.replay_name(game): sha256 for game, sha256 in self.database.hashes(games).items()}
+        return manifest_text({**first_lines, **replays})
+
+    def append(
+        self,
+        record: EventRecord,
+        link: ChainLink,
+        plan: LegPlan | None = None,
+        ladder_leg: bytes | None = None,
+    ) -> None:
+        """Add a link to the end of the stored chain, and bring a ladder's totals up to date with it.
+
+        A `LegBegun` must come with its plan, and a `LadderLegBegun` with its leg.json. The caller must have
+        held `publishing` since it read `record`.
         """
         self.prepare_to_write(record)
-        line = record.chain.plus(link).lines[-1]
+        after = record.plus(link, plan)
         leg_document = plan.document if plan else None
-        self.database.add_chain_link(len(record.chain.links), line, leg_document)
+        with self.database.adding_chain_link(len(record.chain.links), after.chain.lines[-1], leg_document):
+            if after.is_ladder:
+                self.ladder.follow_link(record, after, ladder_leg)
+        self._record = after
 
     def prepare_to_write(self, record: EventRecord) -> None:
         """Check that the database is not behind public/, and upgrade it if it has version 1.
@@ -325,7 +401,9 @@ class ResultsFolder:
         path = self.public / layout.CHAIN
         published = Chain()
         with suppress(InputError):
-            published = read_chain(read_limited(path, MAX_CHAIN_BYTES).splitlines(), str(path))
+            content = read_limited(path, MAX_CHAIN_BYTES)
+            if not record.chain.text.startswith(content):  # This spares a long chain from being parsed.
+                published = read_chain(content.splitlines(), str(path))
         if published.lines != record.chain.lines[: len(published.lines)]:
             raise InputError(
                 f"{path} holds a leg or ruling that {self.private / layout.DATABASE} lacks. Restore the "
@@ -366,11 +444,27 @@ class ResultsFolder:
         with locked(self.private / layout.LOCK, give_up_if_late):
             self.database.begin_run()
             with self.publishing():
-                for folder in (self.public, self.private / layout.REPLAYS, self.private / layout.BOTS):
-                    for partial in folder.rglob(".*.partial"):
-                        partial.unlink()
+                for partial in self._half_written_files():
+                    partial.unlink()
                 self.write_public({layout.COMMITMENT: f"{self.event.commitment}\n".encode()})
             yield
+
+    def _half_written_files(self) -> Iterator[Path]:
+        """Yield the files that an interrupted run was writing. A ladder's old replays are not searched."""
+        pattern = ".*.partial"
+        yield from (self.private / layout.REPLAYS).rglob(pattern)
+        yield from (self.private / layout.BOTS).rglob(pattern)
+        record = self.record()
+        if not record.is_ladder:
+            yield from self.public.rglob(pattern)
+            return
+        yield from self.public.glob(pattern)
+        last_leg = record.all_legs[-1]
+        yield from (self.public / layout.plan_name(last_leg.number)).parent.glob(pattern)
+        first_folder = Path(layout.replay_name(last_leg.first_game)).parent.name
+        for folder in self.public.glob(f"{layout.REPLAYS}/*"):
+            if (len(folder.name), folder.name) >= (len(first_folder), first_folder):
+                yield from folder.glob(pattern)
 
     def publishing(self) -> AbstractContextManager[None]:
         """Hold the lock for changing the chain or public/.

@@ -1,8 +1,8 @@
 """Reading an event as it is now, from its whole results folder or from public/ alone."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -14,15 +14,18 @@ from referee.games.replay.record import GameRecord, RunMode
 from referee.games.replay.retrace import Disagreement
 from referee.games.replay.summary import summarise
 from referee.tournament.record import layout
-from referee.tournament.standings.standings import Standings, compute_standings
+from referee.tournament.standings.standings import Standings
 from referee.tournament.storage.folder import ResultsFolder, find_results_folder, not_results_folder_error
-from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES
-from referee.tournament.verify.version_2 import (
+from referee.tournament.verify.ladder import read_matches
+from referee.tournament.verify.published_files import (
     BadFileError,
     listed_replays,
+    read_changing_files,
     read_first_release,
     read_published,
 )
+from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES
+from referee.tournament.verify.version_2 import standings_of
 
 ProgressTracker = Callable[[Sequence[int]], Iterable[int]]
 """A function that wraps the loop over the games, to show progress."""
@@ -46,6 +49,8 @@ class EventSnapshot:
     has_private: bool
     """False if only public/ was read."""
     hides_open_leg: bool = False
+    changing_files: Mapping[str, bytes] = field(default_factory=dict)
+    """If only public/ was read: the files that change during an event, as they were then, by name."""
 
     @classmethod
     def of(cls, results: ResultsFolder, standings: Standings) -> Self:
@@ -62,17 +67,14 @@ class EventSnapshot:
 
     @classmethod
     def finished_part(cls, results: ResultsFolder, opponents: Collection[str] = ()) -> Self:
-        """Read only the finished legs, which is what entrants may see.
-
-        The games of an open leg would show them the cards of deals that are still to be played.
-        """
-        record, summaries = results.read()
-        games = summaries if record.legs[0].digest else []
-        standings = compute_standings(record.published(), games, results.left_out_reasons, opponents)
+        """Read only the finished legs and matches, which is what entrants may see."""
+        standings = results.published_standings(opponents)
         return replace(cls.of(results, standings), hides_open_leg=True)
 
     def shows(self, game: int) -> bool:
-        """Say whether this game is in a leg that the reader may see."""
+        """Say whether this game is in a leg or a match that the reader may see."""
+        if self.standings.ladder:
+            return self.standings.summaries.find(game) is not None
         leg = self.standings.record.leg_of(game)
         if leg is None:
             return False
@@ -121,13 +123,18 @@ def read_public(folder: Path, track: ProgressTracker = iter) -> EventSnapshot:
 
 
 def _read_finished_legs(folder: Path, public: Path, track: ProgressTracker) -> EventSnapshot:
-    has_chain = (public / layout.CHAIN).exists()
-    record = read_published(public) if has_chain else read_first_release(public)
+    files = read_changing_files(public)
+    record = read_published(public, files) if layout.CHAIN in files else read_first_release(public)
+    matches = read_matches(public, record, files)
     hashes: dict[str, str] = {}
     games: list[int] = []
     for leg in record.legs:
         hashes.update(listed_replays(public, leg))
         games.extend(leg.numbers())
+    for published in matches:
+        for game, sha256 in published.match.hashes().items():
+            hashes[layout.replay_name(game)] = sha256
+            games.append(game)
 
     summaries = []
     run_modes: set[RunMode] = set()
@@ -143,10 +150,11 @@ def _read_finished_legs(folder: Path, public: Path, track: ProgressTracker) -> E
     return EventSnapshot(
         folder=folder,
         public=public,
-        standings=compute_standings(record, summaries, left_out),
+        standings=standings_of(record, matches, summaries, left_out),
         in_process=RunMode.IN_PROCESS in run_modes,
         sandbox=RunMode.UNSANDBOXED not in run_modes,
         has_private=False,
+        changing_files=files,
     )
 
 

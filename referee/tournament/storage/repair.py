@@ -54,8 +54,8 @@ def repair(results: ResultsFolder, legs: Iterable[Leg]) -> RepairCounts:
     Raises InputError for damage that only the organiser can fix, such as a lost replay of a finished leg.
     """
     counts = RepairCounts()
-    summaries = {summary.game: summary for summary in results.database.summaries()}
     for leg in legs:
+        summaries = {summary.game: summary for summary in results.database.summaries(leg.plan.numbers)}
         is_over = leg.digest is not None or (leg.plan.number == 1 and results.is_revealed)
         _repair_games(results, leg, summaries, counts, is_over=is_over)
         if is_over:
@@ -88,7 +88,7 @@ def _repair_games(
         if has_whole_row and file_hash == expected_hash and file_hash == row_hashes[game]:
             continue
 
-        summary = None if file_hash is None else _summary_if_valid(path, leg.plan, game)
+        summary = None if file_hash is None else summary_if_valid(path, leg.plan, game)
         if summary and file_hash and expected_hash in (None, file_hash):
             results.database.add_game(summary, file_hash)
             counts.rows_rebuilt += 1
@@ -124,7 +124,7 @@ def _manifest_hashes(results: ResultsFolder, leg: Leg) -> dict[int, str]:
     return {}
 
 
-def _summary_if_valid(path: Path, plan: LegPlan, game: int) -> GameSummary | None:
+def summary_if_valid(path: Path, plan: LegPlan, game: int) -> GameSummary | None:
     """Summarise a replay. Return None unless it is of this planned game, and follows the rules."""
     planned = schedule.fixture(plan, game)
     with suppress(InputError, Disagreement):
@@ -138,7 +138,7 @@ def _summary_if_valid(path: Path, plan: LegPlan, game: int) -> GameSummary | Non
 
 def _games_with_unjustified_withdrawals(results: ResultsFolder, plan: LegPlan) -> Iterator[GameSummary]:
     """Yield the games from which a bot was withdrawn for forfeits that are no longer on record."""
-    played = {summary.game: summary for summary in results.database.summaries()}
+    played = {summary.game: summary for summary in results.database.summaries(plan.numbers)}
     for batch in schedule.batches(plan):
         forfeiters: dict[int, Collection[str]] = {}
         for fixture in batch.fixtures:

@@ -20,13 +20,20 @@ from referee.common.files import hash_if_present, read_limited, sha256_of
 from referee.common.text import counted
 from referee.games.replay import file as replay_file
 from referee.tournament.record import layout
-from referee.tournament.record.chain import LegBegun, OrganiserRuling, PlayedAgain
+from referee.tournament.record.chain import LadderLegBegun, LegBegun, OrganiserRuling, PlayedAgain
 from referee.tournament.record.event_record import EventRecord, Leg
+from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.record.layout import read_hashes
 from referee.tournament.standings.remarks import ruling_text
+from referee.tournament.verify.published_files import (
+    BadFileError,
+    read_changing_files,
+    read_first_release,
+    read_published,
+)
 from referee.tournament.verify.verification import MAX_MANIFEST_BYTES, Verification, check_against_rules
 from referee.tournament.verify.version_1.folder import verify_event
-from referee.tournament.verify.version_2 import BadFileError, read_first_release, read_published, verify_legs
+from referee.tournament.verify.version_2 import verify_legs
 
 
 class _GivenHashes(NamedTuple):
@@ -131,10 +138,11 @@ def _verify_published_event(
 ) -> None:
     """Check public/ with the verifier for its format. Raises BadFileError."""
     if (public / layout.CHAIN).exists():
-        record = read_published(public)
+        files = read_changing_files(public)
+        record = read_published(public, files)
         _check_given_hashes(public, record, given, findings)
         if not findings.problems:
-            verify_legs(public, record, findings, track)
+            verify_legs(public, record, files, findings, track)
     else:
         verify_event(public, given.commitment, given.digest, findings, track)
         if not findings.problems:
@@ -158,18 +166,18 @@ def _check_given_hashes(
     _describe_record(record, findings)
     heads = [sha256_of(line) for line in record.chain.lines]
     lengths_at_start = _chain_lengths_at_start(record)
-    leg_with_digest = next((leg for leg in record.legs if leg.digest == given.digest), None)
+    leg_with_digest = next((leg for leg in _ended_legs(record) if leg.digest == given.digest), None)
     proved_links = 0
 
     if given.commitment not in lengths_at_start:
         findings.expect(public / layout.EVENT, "commitment", record.event.commitment, given.commitment)
-    elif given.commitment != record.sealed:
+    elif given.commitment in [leg.commitment for leg in _ended_legs(record)]:
         proved_links = lengths_at_start[given.commitment]
 
     if leg_with_digest is None:
         findings.expect(public / layout.MANIFEST, "digest", str(findings.digest), given.digest)
     else:
-        proved_links = max(proved_links, lengths_at_start[leg_with_digest.plan.commitment])
+        proved_links = max(proved_links, lengths_at_start[leg_with_digest.commitment])
 
     if given.head in heads:
         proved_links = max(proved_links, heads.index(given.head) + 1)
@@ -185,7 +193,7 @@ def _describe_record(record: EventRecord, findings: Verification) -> None:
     findings.commitment = record.event.commitment
     findings.digest = record.legs[0].digest
     findings.head = record.head
-    findings.legs = len(record.legs)
+    findings.legs = len(record.all_legs)
     findings.rulings = len(record.rulings)
     findings.disqualified = list(record.disqualified)
     findings.played_again = sorted({link.game for link in record.played_again})
@@ -193,20 +201,29 @@ def _describe_record(record: EventRecord, findings: Verification) -> None:
 
 def _chain_lengths_at_start(record: EventRecord) -> dict[str, int]:
     """Return the length of the chain just after each leg began, by the leg's commitment."""
-    links = record.chain.links
-    return {link.commitment: index + 1 for index, link in enumerate(links) if isinstance(link, LegBegun)}
+    lengths = {}
+    for length, link in enumerate(record.chain.links, start=1):
+        if isinstance(link, LegBegun | LadderLegBegun):
+            lengths[link.commitment] = length
+    return lengths
 
 
-def _unproved_parts(record: EventRecord, proved_links: int, leg_with_digest: Leg | None) -> list[str]:
+def _ended_legs(record: EventRecord) -> list[Leg | LadderLeg]:
+    return [leg for leg in record.all_legs if leg.digest is not None]
+
+
+def _unproved_parts(
+    record: EventRecord, proved_links: int, leg_with_digest: Leg | LadderLeg | None
+) -> list[str]:
     """Describe what is not proved by the first `proved_links` chain links and by this leg's digest."""
     lengths_at_start = _chain_lengths_at_start(record)
     parts = []
     later_legs = []
-    for leg in record.legs:
-        if lengths_at_start[leg.plan.commitment] > proved_links:
+    for leg in _ended_legs(record):
+        if lengths_at_start[leg.commitment] > proved_links:
             later_legs.append(leg)
         elif leg.chain_length_at_end > proved_links and leg is not leg_with_digest:
-            parts.append(f"the games of leg {leg.plan.number}")
+            parts.append(f"the games of leg {leg.number}")
     if later_legs:
         parts.append(_legs_text(later_legs))
     later_links = record.chain.links[proved_links:]
@@ -217,14 +234,16 @@ def _unproved_parts(record: EventRecord, proved_links: int, leg_with_digest: Leg
     if any(isinstance(link, PlayedAgain) for link in later_links):
         parts.append("the list of games that were played again")
     if record.sealed is not None:
-        parts.append(f"leg {len(record.legs) + 1}, which is not over")
+        parts.append(f"leg {record.next_leg}, which is not over")
+    if record.open_ladder_leg is not None:
+        parts.append(f"leg {record.open_ladder_leg.number}, which is not over")
     return parts
 
 
-def _legs_text(legs: Sequence[Leg]) -> str:
+def _legs_text(legs: Sequence[Leg | LadderLeg]) -> str:
     """Describe some consecutive legs, such as "legs 2 to 3, with 40 games"."""
-    first = legs[0].plan.number
-    last = legs[-1].plan.number
+    first = legs[0].number
+    last = legs[-1].number
     which = f"leg {first}" if first == last else f"legs {first} to {last}"
     games = sum(leg.games for leg in legs)
     return f"{which}, with {counted(games, 'game')}"

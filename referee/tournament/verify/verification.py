@@ -37,6 +37,10 @@ class Verification:
     """The parts of the record that none of the caller's hashes proves."""
     disqualified: list[str] = field(default_factory=list)
     played_again: list[int] = field(default_factory=list)
+    unfinished_matches: int = 0
+    """How many of a ladder's matches ended with games that were not played."""
+    unproved_keys: list[int] = field(default_factory=list)
+    """The numbers of the matches of a ladder's open leg. Their keys can be proved only when it has ended."""
 
     def add(self, file: object, problem: str, move: int | None = None) -> None:
         """Note a problem with a file, or with one of its moves."""

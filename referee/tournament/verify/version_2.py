@@ -6,36 +6,28 @@ by the formulas of format 1. record/schedule.py is not used, so that a mistake i
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from pitspit_sdk.games import chance
-from referee.common.errors import InputError
-from referee.common.files import file_sha256, read_limited, sha256_of
 from referee.games.replay.record import GamePosition
 from referee.games.replay.summary import GameSummary
 from referee.tournament.record import layout
-from referee.tournament.record.chain import (
-    MAX_CHAIN_BYTES,
-    LegBegun,
-    LegEnded,
-    first_release_chain,
-    read_chain,
-)
 from referee.tournament.record.event_record import EventRecord, Leg
-from referee.tournament.record.layout import read_hashes
-from referee.tournament.record.leg_files import MAX_LEG_BYTES, read_event, read_leg
 from referee.tournament.record.plan import LegPlan
 from referee.tournament.standings.export import RULE, standings_csv, standings_json
+from referee.tournament.standings.ladder import recompute_standings
+from referee.tournament.standings.ladder_figures import LadderStanding
 from referee.tournament.standings.standings import Standing, Standings, compute_standings
 from referee.tournament.standings.stopping import reason_not_to_play, stopping_test_for
+from referee.tournament.verify.ladder import PublishedMatch, UnprovedKeys, check_rulings, read_matches
+from referee.tournament.verify.published_files import BadFileError, listed_replays
 from referee.tournament.verify.rule_1 import standings_json_by_rule_1
-from referee.tournament.verify.verification import MAX_MANIFEST_BYTES, MAX_PROBLEMS, Verification
+from referee.tournament.verify.verification import MAX_PROBLEMS, Verification
 from referee.tournament.verify.version_1.folder import WithdrawalChecker, verify_game
-from referee.tournament.verify.version_1.published import MAX_STANDINGS_BYTES, first_difference
+from referee.tournament.verify.version_1.published import first_difference
 from referee.tournament.verify.version_1.schedule import PlannedGame
 
 # These keys of standings.json hold advice, or facts that are not in the record.
@@ -43,138 +35,117 @@ _UNCHECKED_KEYS = ("warnings", "deals_to_settle", "left_out")
 # These keys must be absent or null where the record does not give them.
 _OPTIONAL_KEYS = ("playoff", "opponents", "params", "trial")
 
-
-class BadFileError(Exception):
-    """A published file is missing, damaged or changed."""
-
-    def __init__(self, path: Path, problem: str) -> None:
-        super().__init__(path, problem)
-        self.path = path
-        self.problem = problem
-
-
-def read_published(public: Path) -> EventRecord:
-    """Read the record from public/. Raises BadFileError unless the chain and the legs' plans agree."""
-    path = public / layout.CHAIN
-    with _reporting_against(path):
-        chain = read_chain(read_limited(path, MAX_CHAIN_BYTES).splitlines(), "it")
-    commitments = [link.commitment for link in chain.links if isinstance(link, LegBegun)]
-    finished_legs = sum(isinstance(link, LegEnded) for link in chain.links)
-    plans = _read_plans(public, commitments[: max(1, finished_legs)])
-    with _reporting_against(path):
-        record = EventRecord(chain, plans)
-    if record.open_leg is not None:
-        raise BadFileError(path, "it does not say that the first leg has ended")
-    return record
-
-
-def _read_plans(public: Path, commitments: Sequence[str]) -> dict[str, LegPlan]:
-    """Read the plans of the first legs, which must have these commitments. Raises BadFileError."""
-    plans: dict[str, LegPlan] = {}
-    for number, commitment in enumerate(commitments, start=1):
-        path = public / layout.plan_name(number)
-        with _reporting_against(path):
-            document = read_limited(path, MAX_LEG_BYTES)
-            if sha256_of(document) != commitment:
-                raise BadFileError(path, "it was changed: its hash is not the commitment in the chain")
-            if number == 1:
-                plans[commitment] = read_event(document, "it")
-            else:
-                plans[commitment] = read_leg(document, "it", event=plans[commitments[0]])
-    return plans
-
-
-@contextmanager
-def _reporting_against(path: Path) -> Iterator[None]:
-    """Turn an InputError or a ValueError in the block into a BadFileError for this path."""
-    try:
-        yield
-    except (InputError, ValueError) as error:
-        raise BadFileError(path, str(error).rstrip(".")) from None
-
-
-def read_first_release(public: Path) -> EventRecord:
-    """Build the record for a public/ of format 1, which has no chain. Raises BadFileError or InputError."""
-    event_path = public / layout.EVENT
-    event = read_event(read_limited(event_path, MAX_LEG_BYTES), str(event_path))
-    digest = file_sha256(public / layout.MANIFEST)
-    standings_path = public / layout.STANDINGS
-    try:
-        published = json.loads(read_limited(standings_path, MAX_STANDINGS_BYTES))
-        if "head" in published:
-            raise BadFileError(public / layout.CHAIN, "it is missing, though the standings name its head")
-        rulings = [
-            (str(ruling["bot"]), str(ruling.get("reason")), str(ruling.get("at")))
-            for ruling in published["disqualified"]
-        ]
-        chain = first_release_chain(event.commitment, digest, rulings)
-        return EventRecord(chain, {event.commitment: event})
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise BadFileError(standings_path, "it is damaged") from None
+_ListedGame = tuple[LegPlan, int, str | None]
+"""A game's plan, its number, and the hash that is listed for its replay."""
 
 
 def verify_legs(
-    public: Path, record: EventRecord, findings: Verification, track: Callable[[range], Iterable[int]]
+    public: Path,
+    record: EventRecord,
+    files: dict[str, bytes],
+    findings: Verification,
+    track: Callable[[range], Iterable[int]],
 ) -> None:
-    """Check every game of the finished legs, that nothing was added or dropped, and then the standings.
+    """Check every published game, that nothing was added or dropped, and then the standings.
 
-    Problems with replays are added to `findings`. Any other problem raises BadFileError.
+    `files` come from `read_changing_files`. Problems with replays are added to `findings`. Any other problem
+    raises BadFileError.
     """
-    # The hashes are kept by leg. Otherwise a later manifest could list another replay for an earlier game.
-    hashes_by_leg = {leg.plan.number: listed_replays(public, leg) for leg in record.legs}
-    unchecked_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
-    games: list[tuple[LegPlan, int]] = []
-    for leg in record.legs:
-        games.extend((leg.plan, game) for game in leg.numbers())
-
-    summaries = []
-    withdrawals = WithdrawalChecker(findings)
-    for index in track(range(len(games))):
-        if findings.is_full:
-            return
-        plan, game = games[index]
-        name = layout.replay_name(game)
-        unchecked_files.discard(name)
-        listed_hash = hashes_by_leg[plan.number].pop(name, None)
-        summary = verify_game(plan, _planned_game(plan, game), public / name, listed_hash, findings)
-        if summary:
-            withdrawals.check(_batch_id(plan, game), summary, public / name)
-            summaries.append(summary)
-
-    added_files = sorted(unchecked_files.union(*hashes_by_leg.values()))
-    for name in added_files[: MAX_PROBLEMS - len(findings.problems)]:
-        findings.add(public / name, "it was added: no finished leg has such a game")
+    matches = read_matches(public, record, files)
+    findings.unfinished_matches = sum(bool(published.match.unfinished) for published in matches)
+    findings.unproved_keys = [published.match.match for published in matches if not published.plan.secret]
     _check_no_added_legs(public, record, findings)
+    games = _listed_games(public, record, matches, findings)
+    summaries = _verify_games(public, games, findings, track)
     if findings.problems:
         return
     for leg in record.legs:
         if leg.unplayed:
             _check_unplayed(public, record, leg, summaries)
-    _check_standings(public, compute_standings(record, summaries))
+    if record.is_ladder:
+        check_rulings(public, record, summaries)
+    if record.open_ladder_leg is not None:
+        matches = _matches_in_standings(matches, files)
+    _check_standings(public, files, standings_of(record, matches, summaries))
 
 
-def listed_replays(public: Path, leg: Leg) -> dict[str, str]:
-    """Return the hashes in a finished leg's manifest, by replay name.
+def standings_of(
+    record: EventRecord,
+    matches: Sequence[PublishedMatch],
+    summaries: Iterable[GameSummary],
+    left_out: Sequence[tuple[str, str]] = (),
+) -> Standings:
+    """Work out the standings of any event from what it has published."""
+    if not record.is_ladder:
+        return compute_standings(record, summaries, left_out)
+    plans = [published.plan for published in matches]
+    return recompute_standings(record, plans, {summary.game: summary for summary in summaries}, left_out)
 
-    Raises BadFileError unless the manifest and commitment.txt agree with the chain.
-    """
-    manifest_path = public / layout.leg_file(leg.plan.number, layout.MANIFEST)
-    commitment_path = public / layout.leg_file(leg.plan.number, layout.COMMITMENT)
-    plan_name = layout.plan_name(leg.plan.number)
+
+def _listed_games(
+    public: Path, record: EventRecord, matches: Sequence[PublishedMatch], findings: Verification
+) -> list[_ListedGame]:
+    """List the games that should have a replay, and note any replay that was added to those."""
+    games: list[_ListedGame] = []
+    other_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
+    wrongly_listed: set[str] = set()
+    for leg in record.legs:
+        # Each leg's own manifest is used, so a later one cannot list another replay for an earlier game.
+        hashes = listed_replays(public, leg)
+        for game in leg.numbers():
+            games.append((leg.plan, game, hashes.pop(layout.replay_name(game), None)))
+        wrongly_listed.update(hashes)
+    for published in matches:
+        games.extend((published.plan, game, sha256) for game, sha256 in published.match.hashes().items())
+    other_files.difference_update(layout.replay_name(game) for _, game, _ in games)
+    if record.open_ladder_leg is not None:
+        # More matches may have been published since the list was read.
+        first_game = record.open_ladder_leg.first_game
+        other_files = {name for name in other_files if not _is_replay_from(name, first_game)}
+    for name in sorted(other_files | wrongly_listed)[: MAX_PROBLEMS - len(findings.problems)]:
+        findings.add(public / name, "it was added: no finished leg has such a game")
+    return games
+
+
+def _is_replay_from(name: str, first_game: int) -> bool:
+    """Say whether this is the name of the replay of `first_game`, or of a later game."""
+    number = Path(name).stem
+    return number.isdecimal() and int(number) >= first_game and name == layout.replay_name(int(number))
+
+
+def _verify_games(
+    public: Path,
+    games: Sequence[_ListedGame],
+    findings: Verification,
+    track: Callable[[range], Iterable[int]],
+) -> list[GameSummary]:
+    """Check each game's replay, and return the summaries of the good ones."""
+    summaries = []
+    withdrawals = WithdrawalChecker(findings)
+    unproved_keys = UnprovedKeys()
+    for index in track(range(len(games))):
+        if findings.is_full:
+            break
+        plan, game, listed_hash = games[index]
+        path = public / layout.replay_name(game)
+        planned = _planned_game(plan, game)
+        if not plan.secret:
+            planned = replace(planned, key=unproved_keys.key_of(game // plan.seats, path))
+        summary = verify_game(plan, planned, path, listed_hash, findings)
+        if summary:
+            withdrawals.check(_batch_id(plan, game), summary, path)
+            summaries.append(summary)
+    return summaries
+
+
+def _matches_in_standings(matches: list[PublishedMatch], files: Mapping[str, bytes]) -> list[PublishedMatch]:
+    """Return the matches that standings.json covers. It may not have the latest ones of an open leg yet."""
     try:
-        content = read_limited(manifest_path, MAX_MANIFEST_BYTES)
-        hashes = read_hashes(content, "it")
-        commitment = read_limited(commitment_path, 1024).strip()
-    except InputError as error:
-        raise BadFileError(manifest_path, str(error).rstrip(".")) from None
-    if commitment != leg.plan.commitment.encode():
-        raise BadFileError(commitment_path, "it was changed: it is not the commitment in the chain")
-    if sha256_of(content) != leg.digest:
-        raise BadFileError(manifest_path, "it was changed: its hash is not the digest in the chain")
-    plan_hash = hashes.pop(plan_name, None)
-    if plan_hash != leg.plan.commitment:
-        raise BadFileError(public / plan_name, "it is not the file that the manifest lists")
-    return hashes
+        count = int(json.loads(files[layout.STANDINGS])["matches"])
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        return matches  # The check of the standings will say what is wrong.
+    in_ended_legs = sum(bool(published.plan.secret) for published in matches)
+    return matches[: max(count, in_ended_legs)]
 
 
 def _planned_game(plan: LegPlan, game: int) -> PlannedGame:
@@ -187,7 +158,7 @@ def _planned_game(plan: LegPlan, game: int) -> PlannedGame:
     for index, position in enumerate(plan.tables[table]):
         by_seat[(stride * index + rotation) % seats] = plan.entries[position]
     return PlannedGame(
-        place=GamePosition(game, table, slot, rotation),
+        place=GamePosition(game, plan.first_table + table, slot, rotation),
         key=chance.derive(plan.secret, f"{plan.settings.game}/table/{plan.key_table(table)}/deal/{slot}"),
         game_id=1 + slot_index - plan.batch_range(slot_index).start,
         seated=[by_seat[seat] for seat in range(seats)],
@@ -197,18 +168,18 @@ def _planned_game(plan: LegPlan, game: int) -> PlannedGame:
 def _batch_id(plan: LegPlan, game: int) -> tuple[int, ...]:
     """Return a value that is equal for the games of one batch."""
     table, slot_index, rotation = plan.locate(game)
-    return plan.number, table, rotation, plan.batch_range(slot_index).start
+    return plan.number, plan.first_table + table, rotation, plan.batch_range(slot_index).start
 
 
 def _check_no_added_legs(public: Path, record: EventRecord, findings: Verification) -> None:
     """Note the first folder in legs/ that belongs to no leg of the chain."""
-    leg_count = len(record.legs)
+    leg_count = len(record.all_legs)
     if record.sealed is not None:
         leg_count += 1
     expected = {(public / layout.leg_file(number, layout.LEG)).parent for number in range(1, leg_count + 1)}
     found = {path for path in public.glob(f"{layout.LEGS}/*") if path.is_dir()}
     added = found - expected
-    if added:
+    if added and record.open_ladder_leg is None:  # A ladder that is playing may have begun another leg since.
         findings.add(min(added), "it was added: the chain has no such leg")
 
 
@@ -227,16 +198,16 @@ def _check_unplayed(public: Path, record: EventRecord, leg: Leg, games: Sequence
             raise BadFileError(public / layout.CHAIN, problem)
 
 
-def _check_standings(public: Path, standings: Standings) -> None:
+def _check_standings(public: Path, files: Mapping[str, bytes], standings: Standings) -> None:
     """Raise BadFileError unless standings.json and standings.csv hold these standings."""
     path = public / layout.STANDINGS
     try:
-        published = json.loads(read_limited(path, MAX_STANDINGS_BYTES))
+        published = json.loads(files[layout.STANDINGS])
         difference = _json_difference(published, standings)
         if difference is None:
             path = public / layout.STANDINGS_CSV
-            difference = _csv_difference(path, published["standings"])
-    except (InputError, ValueError, KeyError, TypeError, RecursionError, csv.Error):
+            difference = _csv_difference(files[layout.STANDINGS_CSV], published["standings"], standings)
+    except (ValueError, KeyError, TypeError, RecursionError, csv.Error):
         difference = "it is missing or damaged"
     if difference is not None:
         raise BadFileError(path, difference)
@@ -250,19 +221,22 @@ def _json_difference(published: Any, standings: Standings) -> str | None:
     expected = dict.fromkeys(_OPTIONAL_KEYS) | document
     for key in _UNCHECKED_KEYS:
         del expected[key]
+    if standings.record.open_ladder_leg is not None:
+        del expected["games_scheduled"]  # The matches that are being played are not public.
     return first_difference(published, expected, "")
 
 
-def _csv_difference(path: Path, json_rows: Iterable[Any]) -> str | None:
+def _csv_difference(content: bytes, json_rows: Iterable[Any], standings: Standings) -> str | None:
     """Describe the first way in which standings.csv differs from the rows of standings.json.
 
     The CSV must hold the JSON's own figures, whose last digits may differ from this machine's.
     """
+    row_type = LadderStanding if standings.ladder else Standing
     rows = []
     for json_row in json_rows:
-        values = {column.name: json_row[column.name] for column in fields(Standing)}
-        rows.append(Standing(**values))
-    found = _parse_csv(read_limited(path, MAX_STANDINGS_BYTES).decode())
+        values = {column.name: json_row[column.name] for column in fields(row_type)}
+        rows.append(row_type(**values))
+    found = _parse_csv(content.decode())
     expected = _parse_csv(standings_csv(rows))
     return first_difference(found, expected, "row")
 

@@ -18,6 +18,7 @@ from referee.games.replay.summary import FaultSummary
 from referee.reports.pages.game_list import GameFilter, list_games
 from referee.reports.server.results_watcher import ResultsWatcher
 from referee.service.rulings import disqualify
+from referee.tournament.standings.played_games import GamesInMemory
 from referee.tournament.storage.folder import ResultsFolder
 from tests.commands import COMMAND, pitspit
 from tests.reports.pages.page_checks import PHONE, fits_its_width
@@ -340,7 +341,7 @@ def test_a_last_strike_is_both_a_strike_and_a_forfeit(tmp_path):
     ]
     games.append(made_up_game(event, 3))
     found = {
-        fault: [game.game for game in list_games(games, GameFilter("a", fault, page=7)).games]
+        fault: [game.game for game in list_games(GamesInMemory(games), GameFilter("a", fault, page=7)).games]
         for fault in ("", "any", "strikes", "forfeits", "timeout")
     }
     assert found == {

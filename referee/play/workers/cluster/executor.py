@@ -80,14 +80,13 @@ class _ClusterExecutor:
         self._connection = connection
         self._zip_names = zip_names
         self._wants_sandbox = config.sandbox
-        self._config = config
         self._warn = warn
         self._threads_by_worker: dict[str, int] = {}
         """How many threads each worker has, for all the workers that are in the cluster now."""
         self._usable_workers: dict[str, int] = {}
         """The workers that may be given jobs, each with its number of failures since its last result."""
-        self._prepared_bots: dict[str, Entry] = {}
-        """The bots that every usable worker has built, by hash."""
+        self._prepared_bots: dict[tuple[str, int], tuple[Entry, RunConfig]] = {}
+        """The bots that every usable worker has built, by `_build_key`, and how they were built."""
         self._preparing_lock = trio.Lock()
         self._thread_limiter = trio.CapacityLimiter(1)
         """Lets one job run for each thread of the usable workers."""
@@ -113,6 +112,11 @@ class _ClusterExecutor:
             await self._check_worker(worker)
             self._usable_workers[worker] = 0
         nursery.start_soon(self._poll, nursery)
+
+    @property
+    def cores(self) -> int:
+        """How many jobs can run now."""
+        return min(self.max_jobs, int(self._thread_limiter.total_tokens))
 
     async def prepare_bot(self, entry: Entry, config: RunConfig, check_startup: bool) -> LeftOut | None:
         """Build the bot on every usable worker. Return why it cannot play, or None if it can.
@@ -143,8 +147,12 @@ class _ClusterExecutor:
                 return left_out
             reason = f"{left_out.reason} That is so on the worker {worker}, not on all."
             return replace(left_out, reason=reason)
-        self._prepared_bots[entry.sha256] = entry
+        self._prepared_bots[_build_key(entry)] = (entry, config)
         return None
+
+    def forget_bot(self, entry: Entry) -> None:
+        """Stop building this bot on the workers that join."""
+        self._prepared_bots.pop(_build_key(entry), None)
 
     def was_built_before(self, entry: Entry) -> bool:
         """Return False, because the workers do not say what came from their caches."""
@@ -152,12 +160,11 @@ class _ClusterExecutor:
 
     async def run(self, job: Job, config: RunConfig, on_result: OnResult) -> None:
         """Run a job on a usable worker, and pass on each result. Raises MachineError if the worker fails."""
-        self._config = config
         async with self._thread_limiter:
             async with self._preparing_lock:
                 # A job may bring house bots, which were not prepared with the others.
                 for entry in job.entries:
-                    if entry.sha256 not in self._prepared_bots:
+                    if _build_key(entry) not in self._prepared_bots:
                         await self.prepare_bot(entry, config, check_startup=False)
                 await self._wait_for_usable_worker()
             await self._run_task(job, config, list(self._usable_workers), on_result)
@@ -274,18 +281,19 @@ class _ClusterExecutor:
 
     async def _set_up_new_worker(self, worker: str) -> None:
         """Check a worker that has joined, and build every bot on it. Then it is usable."""
-        built: set[str] = set()
+        built: set[tuple[str, int]] = set()
         try:
             await self._check_worker(worker)
             while True:
                 # More bots may be prepared while this worker is building.
-                missing = [entry for entry in self._prepared_bots.values() if entry.sha256 not in built]
+                missing = [bot for key, bot in self._prepared_bots.items() if key not in built]
                 if not missing:
                     break
-                left_out = await self._prepare_on(worker, missing[0], self._config, check_startup=False)
+                entry, config = missing[0]
+                left_out = await self._prepare_on(worker, entry, config, check_startup=False)
                 if left_out is not None:
                     raise InputError(f"The worker {worker} cannot build {left_out.name}. {left_out.reason}")
-                built.add(missing[0].sha256)
+                built.add(_build_key(entry))
             if worker in self._threads_by_worker:
                 self._usable_workers[worker] = 0
         except Error as error:
@@ -303,6 +311,11 @@ class _ClusterExecutor:
                 await trio.sleep(_POLL_S)
             return
         raise ExecutorLost(f"The Dask scheduler at {connection.address} has no worker left that can play.")
+
+
+def _build_key(entry: Entry) -> tuple[str, int]:
+    """Return a value that is equal for the entries that share a build."""
+    return entry.sha256, entry.upload
 
 
 def _append_to_log(path: Path, output: bytes) -> None:

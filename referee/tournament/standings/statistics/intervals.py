@@ -23,13 +23,33 @@ def tosses_per_deal(seats: int, top_score: float) -> float:
     return min(_MAX_TOSSES_PER_DEAL, max(1.0, seats * top_score / 2))
 
 
-class Estimate:
+class Interval:
     """A 95% interval for the true mean of some samples, which lie between 0 and `top_score`.
 
     The interval holds the samples' mean, stays within those bounds, and never has zero width. With no
     samples it is the whole range. It is the Clopper-Pearson interval for a number of coin tosses that would
-    be as informative as the samples. `samples` holds one sample for each deal.
+    be as informative as the samples. There is one sample for each deal.
     """
+
+    def __init__(
+        self, deals: int, mean: float, squared_deviations: float, top_score: float, tosses_per_deal: float
+    ) -> None:
+        self.deals = deals
+        self.mean = mean
+        self.squared_deviations = squared_deviations
+        share = min(1.0, mean / top_score)
+        scaled_deviations = squared_deviations / top_score**2
+        tosses = _equivalent_tosses(deals, share, scaled_deviations, tosses_per_deal)
+        heads = tosses * share
+        tails = tosses * (1 - share)
+        low_share = float(scipy.special.betaincinv(heads, tails + 1, _TAIL)) if heads > 0 else 0.0
+        high_share = float(scipy.special.betaincinv(heads + 1, tails, 1 - _TAIL)) if tails > 0 else 1.0
+        self.low = top_score * low_share
+        self.high = top_score * high_share
+
+
+class Estimate(Interval):
+    """An interval together with its samples, which are given by the numbers of their deals."""
 
     def __init__(self, samples: Mapping[int, float], top_score: float, tosses_per_deal: float = 1) -> None:
         if not 0 < top_score < math.inf:
@@ -38,17 +58,9 @@ class Estimate:
             if not 0 <= sample <= top_score:
                 raise ValueError(f"a sample must lie between 0 and {top_score}, not {sample}")
         self.samples = samples
-        self.mean = math.fsum(samples.values()) / max(1, len(samples))
-        self.squared_deviations = math.fsum((sample - self.mean) ** 2 for sample in samples.values())
-        share = min(1.0, self.mean / top_score)
-        scaled_deviations = self.squared_deviations / top_score**2
-        tosses = _equivalent_tosses(len(samples), share, scaled_deviations, tosses_per_deal)
-        heads = tosses * share
-        tails = tosses * (1 - share)
-        low_share = float(scipy.special.betaincinv(heads, tails + 1, _TAIL)) if heads > 0 else 0.0
-        high_share = float(scipy.special.betaincinv(heads + 1, tails, 1 - _TAIL)) if tails > 0 else 1.0
-        self.low = top_score * low_share
-        self.high = top_score * high_share
+        mean = math.fsum(samples.values()) / max(1, len(samples))
+        squared_deviations = math.fsum((sample - mean) ** 2 for sample in samples.values())
+        super().__init__(len(samples), mean, squared_deviations, top_score, tosses_per_deal)
 
 
 @dataclass(frozen=True)
@@ -79,20 +91,38 @@ def told_apart(first: Estimate, second: Estimate) -> bool:
     """Say whether two bots' true means differ, with 95% confidence. They may share any number of deals."""
     if not first.samples or not second.samples:
         return False
-    if first.high < second.low or second.high < first.low:
-        return True
-    return abs(first.mean - second.mean) > gap_error_margin(first, second)
+    return _are_apart(first, second, _correlation(first, second))
+
+
+def told_apart_without_samples(first: Interval, second: Interval, shared_deals: int) -> bool:
+    """Do what `told_apart` does, knowing only how many deals the bots share. This is more cautious."""
+    if not first.deals or not second.deals:
+        return False
+    return _are_apart(first, second, _cautious_correlation(first, second, shared_deals))
 
 
 def gap_error_margin(first: Estimate, second: Estimate) -> float:
-    """Return the margin of error of the gap between two means.
+    """Return the margin of error of the gap between two means."""
+    return _error_margin(first, second, _correlation(first, second))
 
-    It takes the half of each interval that faces the other, and adds the two as correlated errors add.
-    """
-    lower, upper = sorted((first, second), key=lambda estimate: (estimate.mean, estimate.low))
+
+def _are_apart(first: Interval, second: Interval, correlation: float) -> bool:
+    if first.high < second.low or second.high < first.low:
+        return True
+    return abs(first.mean - second.mean) > _error_margin(first, second, correlation)
+
+
+def _error_margin(first: Interval, second: Interval, correlation: float) -> float:
+    """Take the half of each interval that faces the other, and add the two as correlated errors add."""
+    lower, upper = sorted((first, second), key=lambda interval: (interval.mean, interval.low))
     up = lower.high - lower.mean
     down = upper.mean - upper.low
-    return math.sqrt(max(0.0, up**2 + down**2 - 2 * _correlation(first, second) * up * down))
+    return math.sqrt(max(0.0, up**2 + down**2 - 2 * correlation * up * down))
+
+
+def _cautious_correlation(first: Interval, second: Interval, shared_deals: int) -> float:
+    """Return the correlation of two mean scores if, on a shared deal, one bot's gain is the other's loss."""
+    return -shared_deals / math.sqrt(first.deals * second.deals)
 
 
 def _equivalent_tosses(deals: int, share: float, squared_deviations: float, tosses_per_deal: float) -> float:
@@ -114,8 +144,7 @@ def _equivalent_tosses(deals: int, share: float, squared_deviations: float, toss
 def _correlation(first: Estimate, second: Estimate) -> float:
     """Return the correlation of two bots' mean scores, which comes from their shared deals alone."""
     shared = first.samples.keys() & second.samples.keys()
-    # The cautious guess is that on a shared deal one bot's gain is the other's loss. It counts as one deal.
-    cautious = -len(shared) / math.sqrt(len(first.samples) * len(second.samples))
+    cautious = _cautious_correlation(first, second, len(shared))  # This guess counts as one deal.
     spread = math.sqrt(first.squared_deviations * second.squared_deviations)
     if spread < 1e-9:
         return cautious

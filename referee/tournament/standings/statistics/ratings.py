@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-_ELO_PER_LOG_ODDS = 400 / math.log(10)
+ELO_PER_LOG_ODDS = 400 / math.log(10)
 _MAX_STEPS = 200
 _SAFE_STEP = 0.01
 _TOLERANCE = 1e-8
@@ -41,7 +41,7 @@ def ratings(wins: Sequence[Sequence[float]]) -> list[float]:
         strengths -= step
         if np.abs(step).max() < _TOLERANCE:
             break
-    return [float(strength) * _ELO_PER_LOG_ODDS for strength in strengths - strengths.mean()]
+    return [float(strength) * ELO_PER_LOG_ODDS for strength in strengths - strengths.mean()]
 
 
 def _loss(strengths: _Array, won: _Array) -> float:

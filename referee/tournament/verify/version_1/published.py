@@ -19,7 +19,7 @@ from referee.tournament.verify.version_1.standings import expected_standings
 
 MAX_STANDINGS_BYTES = 8 << 20
 # These come from an optimiser, whose last digits depend on the machine.
-_TOLERANCES = {"low": 1e-6, "high": 1e-6, "rating": 0.11}
+_TOLERANCES = {"low": 1e-6, "high": 1e-6, "rating": 0.11, "rating_low": 0.11, "rating_high": 0.11}
 _FORMULA_START = re.compile(r"(^|;)([\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 

@@ -130,7 +130,8 @@ function showHeaderLink(id, attributes) {
 }
 
 // Shows the links and the remark that are given. They are the fields of `ViewerLinks` in pages/viewer.py.
-function showLinks({ back, back_label, download, file_name, appeal, remark }) {
+function showLinks({ back, back_label, download, file_name, appeal, remark, uploads }) {
+  if (uploads) byId("uploads").textContent = uploads;
   if (remark) showRemark(remark);
   if (appeal) showHeaderLink("appeal", { href: appeal });
   if (download) showHeaderLink("download", { href: download, download: file_name });

@@ -1,0 +1,305 @@
+"""One game's ladder while `host` runs: who can play on it, and its open matches.
+
+`ladder_runner` decides what each core plays, and calls this. Everything that matters is on the disk at once.
+So after a failure, a `Ladder` is simply closed and opened again.
+"""
+
+import math
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import combinations
+from pathlib import Path
+from random import Random
+
+import trio
+
+from pitspit_sdk.games.catalog import GAMES
+from referee.bots.packages.entry import Entry
+from referee.common.errors import Error
+from referee.common.files import sync
+from referee.games.catalog import GUIDES
+from referee.hosting import uploads
+from referee.hosting.contest import Contest, ContestEvent
+from referee.hosting.database import ContestDatabase, is_contest_folder
+from referee.hosting.suspension import state_after
+from referee.play.open_match import OpenMatch
+from referee.play.workers.batch import PlayedGame
+from referee.service import ladders
+from referee.service.publishing import publish
+from referee.tournament.formats.matchmaker import Candidate, MatchChoice, MatchTerms, choose_match
+from referee.tournament.record import layout
+from referee.tournament.record.leg_files import new_event
+from referee.tournament.record.plan import DEALS_PER_BATCH, new_secret
+from referee.tournament.standings.ladder_figures import GAMES_TO_BE_ESTABLISHED
+from referee.tournament.storage.folder import FolderBusyError, ResultsFolder, create_results
+
+# By default, matches are so short that a version can meet at least this many rivals.
+_MIN_RIVALS = 10
+# This is how many games a table plays if the organiser runs `extend` on a ladder.
+_GAMES_PER_FIXED_TABLE = 4
+
+
+def ladder_entries(contest: Contest, game: str) -> list[Entry]:
+    """Return the versions that should play on this game's ladder."""
+    return contest.opponents_in(game) + uploads.chosen_entries(contest.database, game)
+
+
+def ladder_games(contest: Contest, game: str) -> int:
+    """Return how many games each version gets on this game's ladder."""
+    return contest.terms.ladder_games or 2 * GUIDES[game].usual_games
+
+
+def create_ladder_if_ready(contest: Contest, event: ContestEvent) -> bool:
+    """Create a ladder's whole folder at once, if it has two bots. Return whether the folder exists."""
+    if contest.has_begun(event):
+        return True
+    entries = ladder_entries(contest, event.game)
+    if len(entries) < 2:
+        return False
+    config = contest.run_config(event.game)
+    deals = math.ceil(_GAMES_PER_FIXED_TABLE / GAMES[event.game].seats)
+    plan = new_event(config.settings, new_secret(None), entries, tables=[], deals=deals)
+    draft_folder = contest.scratch / event.name
+    shutil.rmtree(draft_folder, ignore_errors=True)
+    create_results(draft_folder, plan, config, [], f"{contest.name}: {event.title}")
+    ladders.make_ladder(draft_folder)
+    draft_folder.rename(contest.folder_of(event))
+    sync(contest.folder)
+    return True
+
+
+def end_open_legs(contest: Contest) -> None:
+    """End each ladder's open leg of matches, so that all its games are proved. No ladder may be playing.
+
+    A leg that cannot be ended now, as on a full disk, stays open until the ladder goes on.
+    """
+    for event in contest.begun_events("ladder"):
+        with suppress(Error, OSError), ResultsFolder(contest.folder_of(event), writable=True) as results:
+            with results.exclusive_run():
+                ladders.end_leg(results)
+            publish(results)
+
+
+def enter_passed_uploads(folder: Path) -> None:
+    """If this is a contest's ladder, put the uploads that have passed their checks in its record now.
+
+    `host` does that too, but it may not be running, or not have seen the latest one yet.
+    """
+    with ResultsFolder(folder, writable=True) as results:
+        contest_folder = results.folder.resolve().parent
+        game = results.event.settings.game
+        is_in_contest = results.folder.resolve().name == ContestEvent("ladder", game).name
+        if not is_in_contest or not is_contest_folder(contest_folder) or not results.record().is_ladder:
+            return
+        database = ContestDatabase(contest_folder)
+        entries = uploads.chosen_entries(database, game)
+        ladders.enter_versions(results, entries, database.private / layout.BOTS)
+
+
+class Ladder:
+    """An open ladder. It holds the folder's lock only while a leg is open."""
+
+    def __init__(self, contest: Contest, event: ContestEvent) -> None:
+        self._contest = contest
+        self.event = event
+        self.results = ResultsFolder(contest.folder_of(event), writable=True)
+        self.config = self.results.config
+        self.matches: list[OpenMatch] = []
+        self._run_lock: ExitStack | None = None
+        self._leg_began_at = 0.0
+        self._random = Random()
+        self._entered_at: object = None
+        """The state of the uploads and of the record when the versions were last entered."""
+        self._shared_deals_head = ""
+        self._shared_deals: dict[tuple[int, int], int] = {}
+        self._tables_to_repeat = self._stopped_tables()
+        seats = self.results.event.seats
+        games = ladder_games(contest, event.game)
+        min_matches = _MIN_RIVALS / (seats - 1)
+        max_deals = contest.terms.ladder_deals or math.ceil(games / seats / min_matches)
+        self.terms = MatchTerms(seats, games, min(max_deals, DEALS_PER_BATCH))
+
+    def close(self) -> None:
+        """Let go of the folder. An open leg stays open."""
+        self._release_lock()
+        self.results.database.close()
+
+    # The record
+
+    def enter_versions(self) -> None:
+        """Put the entrants' latest choices in the record, if anything has changed since the last call."""
+        stamp = uploads.choices_stamp(self._contest.database)
+        if self._entered_at != (stamp, self.results.record().head):
+            entries = ladder_entries(self._contest, self.event.game)
+            self._entered_at = (stamp, self.results.record().head)
+            ladders.enter_versions(self.results, entries, self._contest.store)
+
+    def entry(self, version: int) -> Entry:
+        """Return the entry of the version with this number."""
+        return self.results.record().versions[version]
+
+    def entries_in_play(self) -> list[Entry]:
+        """List the current versions and those in open matches, apart from the house bots."""
+        entries = [entry for match in self.matches for entry in match.plan.entries]
+        entries += self.results.record().active
+        return [entry for entry in entries if not entry.house]
+
+    @property
+    def has_open_leg(self) -> bool:
+        """Whether the record has an open leg of matches."""
+        return self.results.record().open_ladder_leg is not None
+
+    @property
+    def has_leg(self) -> bool:
+        """Whether this object holds the lock, and has an open leg."""
+        return self._run_lock is not None
+
+    @property
+    def leg_age_s(self) -> float:
+        """How long ago the leg that this object holds began, or 0 if it holds none."""
+        return trio.current_time() - self._leg_began_at if self.has_leg else 0
+
+    def take_leg(self) -> None:
+        """Lock the folder, and go on with its open leg or begin one. Raises FolderBusyError."""
+        with ExitStack() as lock:
+            lock.enter_context(self.results.exclusive_run())
+            if self.results.record().open_leg is not None:
+                raise FolderBusyError("A leg with a fixed schedule is open.")
+            if not self.has_open_leg:
+                ladders.begin_leg(self.results)
+            began_at = datetime.fromisoformat(self.results.record().ladder_legs[-1].at).timestamp()
+            self._leg_began_at = trio.current_time() - (time.time() - began_at)
+            self.matches = ladders.open_matches(self.results)
+            self._shared_deals_head = ""
+            self._run_lock = lock.pop_all()
+
+    def end_leg(self) -> None:
+        """End the open leg, which must have no open match, and unlock the folder."""
+        ladders.end_leg(self.results)
+        self._release_lock()
+
+    def _release_lock(self) -> None:
+        if self._run_lock is not None:
+            self._run_lock.close()
+            self._run_lock = None
+
+    # Choosing a match
+
+    def candidates(self, balances: Mapping[str, float]) -> dict[int, Candidate]:
+        """Describe each current version that may play, apart from the house bots, by its number."""
+        record = self.results.record()
+        if record.open_leg is not None:
+            return {}  # `extend` or `playoff` is playing.
+        totals = self.results.ladder.totals(record.current_versions)
+        states = self.results.ladder.version_states(record.current_versions)
+        begun_games: Counter[int] = Counter()
+        for match in self.matches:
+            begun_games.update(dict.fromkeys(match.match.versions, len(match.match.numbers)))
+        candidates = {}
+        for version, entry in record.current_versions.items():
+            state = states[version]
+            if entry.house or state.suspended:
+                continue
+            games = totals.versions[version].games
+            candidates[version] = Candidate(
+                version=version,
+                games=games + begun_games[version],
+                is_new=games < GAMES_TO_BE_ESTABLISHED and entry.name not in record.gone_back,
+                deal_seconds=state.seconds_per_game and state.seconds_per_game * self.terms.seats,
+                balance=balances.get(entry.name, 0.0),
+            )
+        return candidates
+
+    def choose(
+        self, candidates: Mapping[int, Candidate], may_play: Callable[[Candidate], bool]
+    ) -> MatchChoice | None:
+        """Choose the next match among those of the candidates that may play now."""
+        players = {version: candidate for version, candidate in candidates.items() if may_play(candidate)}
+        for versions, deals in self._tables_to_repeat.items():
+            if players.keys() >= set(versions):
+                return MatchChoice(players[versions[0]], versions, deals)
+        return choose_match(list(players.values()), self._current_shared_deals(), self.terms, self._random)
+
+    def _stopped_tables(self) -> dict[tuple[int, ...], int]:
+        """Return the entrants' versions and the deals of each match that the last stop left unfinished.
+
+        Their cards became public when the leg ended, so these tables play again with new cards.
+        """
+        record = self.results.record()
+        if not record.ladder_legs or record.ladder_legs[-1].digest is None:
+            return {}
+        tables = {}
+        for match in self.results.ladder.ended_matches(record.ladder_legs[-1]):
+            if match.unfinished == ladders.STOPPED:
+                versions = tuple(version for version in match.versions if not record.versions[version].house)
+                tables[versions] = match.deals
+        return tables
+
+    def _current_shared_deals(self) -> dict[tuple[int, int], int]:
+        """Return how many deals each two current versions have played together, or have begun."""
+        record = self.results.record()
+        if self._shared_deals_head != record.head:
+            self._shared_deals_head = record.head
+            self._shared_deals = self.results.ladder.shared_deals(record.current_versions)
+            for match in self.matches:
+                self._count_shared_deals(match)
+        return self._shared_deals
+
+    def _count_shared_deals(self, match: OpenMatch) -> None:
+        for pair in combinations(sorted(match.match.versions), 2):
+            self._shared_deals[pair] = self._shared_deals.get(pair, 0) + match.match.deals
+
+    # Playing a match
+
+    def begin_match(self, choice: MatchChoice) -> OpenMatch:
+        """Begin the chosen match in the open leg, with its table in a random order."""
+        house_seats = self.terms.seats - len(choice.versions)
+        table = [*choice.versions, *ladders.house_versions(self.results, house_seats)]
+        self._random.shuffle(table)
+        match = ladders.begin_match(self.results, table, choice.deals)
+        self._tables_to_repeat.pop(choice.versions, None)
+        self.matches.append(match)
+        self._count_shared_deals(match)
+        return match
+
+    def store_game(self, match: OpenMatch, played: PlayedGame) -> list[str]:
+        """Store a game, and count its forfeits. Return the names of the bots that it got suspended."""
+        match.store_game(played)
+        entries = dict(zip(match.match.versions, match.plan.entries, strict=True))
+        changed = {}
+        for version, state in self.results.ladder.version_states(entries).items():
+            new_state = state_after(state, entries[version].name, played.summary)
+            if new_state != state and not entries[version].house:
+                changed[version] = new_state
+        if changed:
+            self.results.ladder.store_version_states(changed)
+        return [entries[version].name for version, state in changed.items() if state.suspended]
+
+    def speeds(self, match: OpenMatch) -> dict[str, float]:
+        """Return how many seconds a game takes each of a match's bots that has played, by name."""
+        states = self.results.ladder.version_states(match.match.versions)
+        speeds = {self.entry(version).name: state.seconds_per_game for version, state in states.items()}
+        return {name: seconds for name, seconds in speeds.items() if seconds is not None}
+
+    def store_speeds(self, match: OpenMatch, seconds_per_game: Mapping[str, float]) -> None:
+        """Store how long a game takes each of these bots. The latest batch counts for half."""
+        versions_by_name = dict(zip(match.plan.names(0), match.match.versions, strict=True))
+        with self.results.publishing():  # The organiser may be clearing a suspension.
+            states = self.results.ladder.version_states(match.match.versions)
+            for name, seconds in seconds_per_game.items():
+                state = states[versions_by_name[name]]
+                average = (seconds + (state.seconds_per_game or seconds)) / 2
+                states[versions_by_name[name]] = replace(state, seconds_per_game=average)
+            self.results.ladder.store_version_states(states)
+
+    def end_match(self, match: OpenMatch, unfinished: str | None) -> None:
+        """End a match that has no batch running, and publish its games."""
+        ladders.end_match(self.results, match, unfinished)
+        self.matches.remove(match)
+        if match.games_left:
+            self._shared_deals_head = ""  # It was counted as if all its deals would be played.
