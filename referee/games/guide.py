@@ -20,7 +20,7 @@ class Guide:
     seconds_a_game: float
     """Between quick Python bots under the default rules. It is rounded up from `make bench`."""
     questions_a_game: int
-    """The average number of questions, under the default rules."""
+    """The average number of questions, under the default rules. See docs/reference/capacity.md."""
     relative_length: Callable[[Any], float] = lambda rules: 1
     """It returns how long a game is under these rules, compared with the default rules."""
     own_settings: tuple[str, ...] = ()

@@ -6,15 +6,19 @@ from pathlib import Path
 
 from referee.games.catalog import GUIDES
 from referee.play.workers.cluster.access import full_address
+from referee.play.workers.executor import Warn
+from referee.service.durations import BotTimes, LegSize, leg_seconds
 from referee.service.progress import Note, ProgressCallback, make_warn
-from referee.service.request import Request, gather_bots, local_max_jobs, only_players_of
+from referee.service.request import Request, RunOptions, gather_bots, local_max_jobs, only_players_of
 from referee.service.tournaments import plan_round_robin
 from referee.tournament.formats.designs import Balance, balance
 from referee.tournament.record.plan import LegPlan
-from referee.tournament.record.schedule import batch_count
 
+UNKNOWN_CLUSTER_SIZE = (
+    "The cluster is not contacted for this estimate. To get the time there, "
+    "give the cluster's number of threads as --jobs."
+)
 # These are for quick Python bots, rounded up from `make bench`. A file takes whole blocks of 4 KiB.
-_SECONDS_TO_START_A_BOT = 0.25
 _BYTES_PER_GAME = 8500
 _IN_PROCESS_SPEEDUP = 10
 
@@ -37,35 +41,34 @@ class Forecast:
 
 def forecast_tournament(request: Request, deals: int | None, on_progress: ProgressCallback) -> Forecast:
     """Return the forecast for the tournament that this request would play."""
-    max_jobs = _max_jobs(request, on_progress)
+    warn = make_warn(on_progress)
+    cores = playing_cores(request, warn)
+    if cores is None:
+        on_progress(Note(UNKNOWN_CLUSTER_SIZE))
+        cores = local_max_jobs(None, warn)
     plan = _gather_and_plan(request, deals, on_progress)
-    guide = GUIDES[request.settings.game]
-    game_length = guide.relative_length(request.settings.rules)
-    batches = batch_count(plan)
-    tables_at_once = min(max_jobs, batches)
+    settings = request.settings
+    size = LegSize(plan.seats, len(plan.tables), plan.deals, plan.deals_per_batch)
     table_balance = balance(plan.tables, len(plan.entries))
 
-    playing_seconds = plan.games * guide.seconds_a_game * game_length
-    starting_seconds = batches * plan.seats * _SECONDS_TO_START_A_BOT
+    quick_seconds = leg_seconds(settings, size, BotTimes(), cores)
     speedup = _IN_PROCESS_SPEEDUP if request.in_process else 1
-    seconds = round((playing_seconds + starting_seconds) / tables_at_once / speedup)
+    seconds = round(quick_seconds / speedup)
 
     longest_seconds = None
     one_slow_bot_seconds = None
     if not request.no_clock:
-        limits = request.settings.time
-        questions_per_seat = guide.questions_a_game * game_length / plan.seats
-        ms_per_game = questions_per_seat * limits.move_ms + limits.bank_ms + limits.ready_ms
-        ms_at_all_tables = plan.games * ms_per_game + batches * limits.start_ms
-        # This is what the event takes longer for each seat, at one table, that holds a slow bot.
-        seconds_per_slow_seat = ms_at_all_tables / len(plan.tables) / 1000 / tables_at_once
-        longest_seconds = seconds + round(seconds_per_slow_seat * plan.seats * len(plan.tables))
-        one_slow_bot_seconds = round(seconds_per_slow_seat * table_balance.most_tables)
+        slow_seconds = leg_seconds(settings, size, BotTimes.at_limits(settings.time), cores)
+        added_seconds = slow_seconds - quick_seconds
+        longest_seconds = seconds + round(added_seconds)
+        share_of_seats = table_balance.most_tables / (size.tables * size.seats)
+        one_slow_bot_seconds = round(added_seconds * share_of_seats)
 
+    game_length = GUIDES[settings.game].relative_length(settings.rules)
     return Forecast(
         plan=plan,
         balance=table_balance,
-        tables_at_once=tables_at_once,
+        tables_at_once=min(cores, size.batches),
         seconds=seconds,
         disk_bytes=round(plan.games * _BYTES_PER_GAME * max(0.5, game_length)),
         longest_seconds=longest_seconds,
@@ -73,19 +76,15 @@ def forecast_tournament(request: Request, deals: int | None, on_progress: Progre
     )
 
 
-def _max_jobs(request: Request, on_progress: ProgressCallback) -> int:
-    """Return how many jobs would run at once, without contacting any cluster."""
-    if request.cluster.address is not None:
-        full_address(request.cluster.address)  # This refuses a bad address.
-        on_progress(
-            Note(
-                "A dry run does not contact the cluster. To estimate the time there, "
-                "give the cluster's number of threads as --jobs."
-            )
-        )
-        if request.jobs:
-            return request.jobs
-    return local_max_jobs(request.jobs, make_warn(on_progress))
+def playing_cores(options: RunOptions, warn: Warn) -> int | None:
+    """Return how many games would be played at once, or None for a cluster whose size was not given.
+
+    No cluster is contacted. Raises InputError if the cluster's address is not valid.
+    """
+    if options.cluster.address is None:
+        return local_max_jobs(options.jobs, warn)
+    full_address(options.cluster.address)
+    return options.jobs
 
 
 def _gather_and_plan(request: Request, deals: int | None, on_progress: ProgressCallback) -> LegPlan:

@@ -14,6 +14,7 @@ from referee.cli.terminal.output import say, say_json
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
 from referee.common.text import counted
+from referee.service.durations import rough_duration
 from referee.service.forecast import Forecast, forecast_tournament
 from referee.service.request import Request, resolve_settings, warn_of_unused
 from referee.service.tournament_file import read_tournament_file
@@ -147,26 +148,18 @@ def _show_schedule_size(forecast: Forecast) -> None:
 
 
 def _show_costs(forecast: Forecast) -> None:
-    usual_time = _rough_duration(forecast.seconds)
+    usual_time = rough_duration(forecast.seconds)
     tables = counted(forecast.tables_at_once, "table")
     say(f"Time:    about {usual_time} with {tables} at once, plus the time that the bots think.")
     if forecast.longest_seconds is None or forecast.one_slow_bot_seconds is None:
         say("Longest: there is no limit, since the clock is off.")
     else:
-        longest_time = _rough_duration(forecast.longest_seconds)
+        longest_time = rough_duration(forecast.longest_seconds)
         say(f"Longest: about {longest_time}, if every bot takes all the time allowed.")
-        say(f"         One such bot adds about {_rough_duration(forecast.one_slow_bot_seconds)}.")
+        say(f"         One such bot adds about {rough_duration(forecast.one_slow_bot_seconds)}.")
     megabytes = max(1, round(forecast.disk_bytes / 1e6))
     say(f"Disk:    about {megabytes:,} MB, plus the bots' files and logs.")
 
 
 def _range_text(low: str, high: str) -> str:
     return low if low == high else f"{low} to {high}"
-
-
-def _rough_duration(seconds: int) -> str:
-    if seconds < 100:
-        return counted(max(1, seconds), "second")
-    if seconds < 6000:
-        return counted(round(seconds / 60), "minute")
-    return f"{seconds / 3600:,.1f} hours"

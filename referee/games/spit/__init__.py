@@ -7,11 +7,15 @@ from referee.games.spit import words
 from referee.games.spit.check_games import CHECK_GAMES
 from referee.games.spit.history import SpitHistory
 
+# About this share of games goes on after each layout. It is fitted to games between two `greedy` bots.
+_SHARE_THAT_GO_ON = 0.81
+
 GUIDE = Guide(
     usual_games=200,
     demo_deals=32,
     seconds_a_game=0.2,
     questions_a_game=250,
+    relative_length=lambda rules: 1 - _SHARE_THAT_GO_ON**rules.max_layouts,
     own_settings=("thinking", "free_ms", "reach_min_ms", "reach_max_ms"),
     free_ms=lambda rules: rules.free_ms if rules.thinking == "measured" else None,
     without_thinking=lambda rules: replace(rules, thinking="ignored"),
