@@ -18,6 +18,7 @@ from referee.common.text import listed, printable
 from referee.hosting import people
 from referee.hosting.class_list import read_roster
 from referee.hosting.database import ContestDatabase
+from referee.tournament.record.plan import MAX_ENTRANTS
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _ALL_INTERFACES = ("0.0.0.0", "::")
@@ -33,11 +34,13 @@ def host(
     ],
     *,
     folder: Annotated[
-        Path,
+        Path | None,
         typer.Option(
-            "--dir", metavar="DIR", help="Keep all of the contest's data in this folder.", show_default=False
+            "--dir",
+            metavar="DIR",
+            help="Keep all of the contest's data in this folder. Only a dry run can do without it.",
         ),
-    ],
+    ] = None,
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="The address on which the server listens.")
     ] = people.DEFAULT_ADDRESS.removeprefix("http://"),
@@ -45,6 +48,19 @@ def host(
         bool,
         typer.Option("--start-final", help="Start a final that is waiting because the server was down."),
     ] = False,
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Host nothing. Print the final's size, and how long it can take."),
+    ] = False,
+    entrants: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=2,
+            max=MAX_ENTRANTS,
+            help="The number of entrants in a dry run. [default: those invited in --dir]",
+        ),
+    ] = None,
     overrides: options.Set = None,
     seed: Annotated[str | None, typer.Option(hidden=True)] = None,
     machine_flags: MachineFlags,
@@ -61,8 +77,10 @@ def host(
       [contest]
       deadline = 2027-03-01T17:00:00+01:00
     """
+    from referee.cli.organisers.final_text import show_dry_run, show_first_start
     from referee.cli.service_call import call_service
     from referee.cli.terminal.progress import Reporter
+    from referee.hosting.capacity import store_final_cores
     from referee.hosting.deadline import release_final
     from referee.hosting.notices import Notices
     from referee.hosting.routes.contest_app import contest_application
@@ -75,9 +93,16 @@ def host(
             "A hosted contest takes no seed, because anyone who learned it would know every card. "
             "Leave out --seed."
         )
+    if entrants is not None and not dry_run:
+        raise InputError("--entrants is only for a dry run. Add --dry-run, or leave out --entrants.")
     host_name, port = _parse_listen_address(listen, default_host=application.HOST)
     on_progress = Reporter()
     contest_file = read_contest_file(file, overrides, on_progress)
+    if dry_run:
+        show_dry_run(contest_file.by_game, folder, entrants, machine_flags, as_json)
+        return
+    if folder is None:
+        raise InputError("A contest needs a folder for its data. Name one with --dir, such as: --dir cup")
     check_machine(on_progress)
     with suppress(KeyboardInterrupt), application.listen(port, host_name, "--listen") as listener:
         address = _web_address(host_name, listener)
@@ -89,6 +114,9 @@ def host(
             contest = call_service(prepare_opponents, contest_without_opponents, contest_file.by_game[0])
             _warn_if_unencrypted(host_name, contest.terms.url)
             _announce(contest.name, address, folder, as_json)
+            cores = store_final_cores(contest)
+            if not contest.begun_events():
+                show_first_start(contest_file.by_game, folder, cores)
             notices = Notices(on_progress)
             with supervise(contest, notices, on_progress):
                 web_app = contest_application(contest, contest_file, notices, on_progress)
