@@ -111,6 +111,7 @@ class Ladder:
         self.config = self.results.config
         self.matches: list[OpenMatch] = []
         self._run_lock: ExitStack | None = None
+        self._versions: list[Entry] = []
         self._leg_began_at = 0.0
         self._random = Random()
         self._entered_at: object = None
@@ -140,8 +141,8 @@ class Ladder:
             ladders.enter_versions(self.results, entries, self._contest.store)
 
     def entry(self, version: int) -> Entry:
-        """Return the entry of the version with this number."""
-        return self.results.record().versions[version]
+        """Return the entry of a version that `candidates` has returned."""
+        return self._versions[version]
 
     def entries_in_play(self) -> list[Entry]:
         """List the current versions and those in open matches, apart from the house bots."""
@@ -195,6 +196,7 @@ class Ladder:
         record = self.results.record()
         if record.open_leg is not None:
             return {}  # `extend` or `playoff` is playing.
+        self._versions = record.versions
         totals = self.results.ladder.totals(record.current_versions)
         states = self.results.ladder.version_states(record.current_versions)
         begun_games: Counter[int] = Counter()
@@ -283,7 +285,8 @@ class Ladder:
     def speeds(self, match: OpenMatch) -> dict[str, float]:
         """Return how many seconds a game takes each of a match's bots that has played, by name."""
         states = self.results.ladder.version_states(match.match.versions)
-        speeds = {self.entry(version).name: state.seconds_per_game for version, state in states.items()}
+        names = dict(zip(match.match.versions, match.plan.names(0), strict=True))
+        speeds = {names[version]: state.seconds_per_game for version, state in states.items()}
         return {name: seconds for name, seconds in speeds.items() if seconds is not None}
 
     def store_speeds(self, match: OpenMatch, seconds_per_game: Mapping[str, float]) -> None:

@@ -11,6 +11,8 @@ from referee.hosting.suspension import clear_suspension, suspensions
 from referee.service import rulings
 from tests.hosting.simulated import HOUR, MINUTE, Simulation
 
+pytestmark = pytest.mark.slow
+
 SPIT_LADDER = ContestEvent("ladder", "spit")
 
 
