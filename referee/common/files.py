@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import os
 import shlex
+import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
@@ -38,7 +39,7 @@ def write_all_atomically(contents: Mapping[Path, bytes]) -> None:
 @contextmanager
 def open_replacement(path: Path) -> Iterator[BinaryIO]:
     """Open a temporary file, which replaces `path` if the block ends without an exception."""
-    partial = path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
+    partial = _temporary_path_beside(path)
     try:
         with partial.open("xb") as file:
             yield file
@@ -50,6 +51,27 @@ def open_replacement(path: Path) -> Iterator[BinaryIO]:
             error.filename = str(path)  # The user does not know the temporary file's name.
         raise
     sync(path.parent)
+
+
+def link_or_copy(source: Path, path: Path) -> None:
+    """Replace `path` atomically with a hard link to `source`, or with a copy if no link can be made."""
+    if path.exists() and path.samefile(source):
+        return
+    partial = _temporary_path_beside(path)
+    try:
+        try:
+            os.link(source, partial)
+        except OSError:
+            shutil.copy2(source, partial)
+        sync(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    sync(path.parent)
+
+
+def _temporary_path_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
 
 
 def write_new(path: Path, content: bytes) -> None:

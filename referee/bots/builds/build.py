@@ -13,7 +13,7 @@ from pathlib import Path
 
 from referee.bots.builds import kept_builds, python_env
 from referee.bots.builds.builder import Builder
-from referee.bots.builds.cache import cached_folder, remove_tree
+from referee.bots.builds.cache import cached_folder, remove_cached_folder, remove_tree
 from referee.bots.builds.installed_programs import check_installed, is_provided_with_bot
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.entry import kept_build_path
@@ -56,12 +56,19 @@ def build(
         unpack(package, program.folder)
         Builder(program, manifest, sandbox_config, build_options).build()
 
+    def build_to_keep(build_folder: Path) -> None:
+        program = program_in(build_folder)
+        unpack(package, program.folder)
+        hashes = kept_builds.file_hashes(program.folder)
+        Builder(program, manifest, sandbox_config, build_options).build()
+        kept_builds.remove_unchanged_files(build_folder, hashes)
+
     def restore_kept_build(build_folder: Path) -> None:
-        kept_builds.restore(kept_build, build_folder)
+        kept_builds.restore(kept_build, package, build_folder)
         python_env.point_at_this_python(program_in(build_folder))
 
     if to_keep and not kept_build.exists():
-        temporary_folder = cached_folder(("to keep", str(kept_build)), build_from_package)
+        temporary_folder = cached_folder(("to archive", str(kept_build)), build_to_keep)
         try:
             kept_builds.save(temporary_folder, kept_build)
         finally:
@@ -77,6 +84,14 @@ def build(
     program = program_in(build_folder)
     check_installed(manifest.run, program, sandbox_config)
     return program
+
+
+def delete_kept_build(package: Path) -> None:
+    """Delete a package's kept build, and its unpacked copy in the cache. It may have neither."""
+    kept_build = kept_build_path(package)
+    if kept_build.exists():
+        remove_cached_folder(_kept_build_key(kept_build))
+        kept_build.unlink()
 
 
 def _kept_build_key(kept_build: Path) -> object:

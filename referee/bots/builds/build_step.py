@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from referee.bots.builds.build_clock import BuildClock
 from referee.bots.builds.cache import raise_if_cancelled
 from referee.bots.builds.limit_monitor import BuildLimitMonitor, build_limits
 from referee.bots.runtime.process_state import with_state_reset
@@ -26,6 +27,7 @@ from referee.games.settings.values import BuildOptions
 MAX_OUTPUT_BYTES = 16 * 1024
 MAX_OUTPUT_LINES = 60
 _LIMIT_CHECK_INTERVAL_S = 0.05
+_PAUSE_STEP_S = 0.25
 # Every process of a step inherits this variable, whose value is unique to the step.
 _STEP_ID_VARIABLE = "PITSPIT_BUILD"
 # This script runs the command, and also a watchdog that reads standard input. That is a pipe which only the
@@ -71,8 +73,8 @@ class _OutputTail:
         return self._bytes.decode(errors="replace").strip().splitlines()
 
 
-def run_step(launch: Launch, build_folder: Path, options: BuildOptions, deadline: float) -> StepResult:
-    """Run a command until it ends, breaks a limit, or reaches `deadline`, which is a time.monotonic value.
+def run_step(launch: Launch, build_folder: Path, options: BuildOptions, clock: BuildClock) -> StepResult:
+    """Run a command until it ends, breaks a limit, or uses up the time on `clock`.
 
     Raises MachineError if the sandbox fails to start.
     """
@@ -93,7 +95,7 @@ def run_step(launch: Launch, build_folder: Path, options: BuildOptions, deadline
         output = _OutputTail(process.stdout.fileno())
         limit_monitor = BuildLimitMonitor(process.pid, build_folder, options)
         try:
-            broken_limit = _wait_within_limits(process, output, limit_monitor, options, deadline)
+            broken_limit = _wait_within_limits(process, output, limit_monitor, options, clock)
             status = process.poll()
         finally:
             with suppress(ProcessLookupError, PermissionError):
@@ -117,7 +119,7 @@ def _wait_within_limits(
     output: _OutputTail,
     limit_monitor: BuildLimitMonitor,
     options: BuildOptions,
-    deadline: float,
+    clock: BuildClock,
 ) -> str | None:
     """Read a command's output until it ends or breaks a limit. Returns the limit that it broke, or None."""
     broken_limit = None
@@ -125,15 +127,33 @@ def _wait_within_limits(
     while process.poll() is None and broken_limit is None:
         raise_if_cancelled()
         now = time.monotonic()
-        if now > deadline:
+        if clock.is_over:
             broken_limit = f"took longer than its limit of {options.timeout_s} s"
+        elif clock.must_pause:
+            broken_limit = _pause(limit_monitor, clock)
         elif now > last_checked_at + _LIMIT_CHECK_INTERVAL_S:
             broken_limit = limit_monitor.broken_limit()
+            clock.add_waiting(limit_monitor.count_waiting_s())
             last_checked_at = now
         output.read(wait_s=0.1)
         if output.is_closed:  # reading no longer waits, so wait for the process instead
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
+    return broken_limit
+
+
+def _pause(limit_monitor: BuildLimitMonitor, clock: BuildClock) -> str | None:
+    """Pause a command for as long as the clock asks for that. Returns the limit that it broke, or None."""
+    paused_at = time.monotonic()
+    broken_limit = None
+    while clock.must_pause and broken_limit is None:
+        raise_if_cancelled()
+        # A process may have started or woken another, so the pause is repeated and the limits are checked.
+        limit_monitor.pause()
+        broken_limit = limit_monitor.broken_limit()
+        time.sleep(_PAUSE_STEP_S)
+    limit_monitor.resume()
+    clock.add_pause(time.monotonic() - paused_at)
     return broken_limit
 
 

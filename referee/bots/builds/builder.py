@@ -16,11 +16,11 @@ nothing here may write or delete through a link.
 import os
 import re
 import shlex
-import time
 from dataclasses import replace
 from pathlib import Path
 
 from referee.bots.builds import python_env
+from referee.bots.builds.build_clock import BuildClock
 from referee.bots.builds.build_step import StepResult, run_step
 from referee.bots.builds.cache import remove_tree
 from referee.bots.builds.installed_programs import (
@@ -75,7 +75,7 @@ class Builder:
         self._manifest = manifest
         self._sandbox_config = sandbox_config
         self._options = options
-        self._deadline = time.monotonic() + options.timeout_s
+        self._clock = BuildClock(options.timeout_s)
         self._has_network = options.network == "open" or not program.sandboxed
         self._proxy: BuildProxy | None = None
         if self._has_network:
@@ -212,15 +212,15 @@ class Builder:
     def _run(self, argv: list[str]) -> StepResult:
         """Run a command, which may fail. Raises an error only if it breaks one of the build's limits."""
         if self._proxy is None:
-            result = run_step(self._launch_for(argv), self._build_folder, self._options, self._deadline)
+            result = run_step(self._launch_for(argv), self._build_folder, self._options, self._clock)
         else:
             with self._proxy.serving(argv) as (wrapped_argv, descriptor):
                 launch = replace(self._launch_for(wrapped_argv), pass_fds=(descriptor,))
-                result = run_step(launch, self._build_folder, self._options, self._deadline)
+                result = run_step(launch, self._build_folder, self._options, self._clock)
         if not result.broken_limit:
             return result
         hint = ""
-        if time.monotonic() > self._deadline:  # a tool may retry a download until its time is over
+        if self._clock.is_over:  # a tool may retry a download until its time is over
             self._raise_if_network_failed()
             hint = self._network_hint(result.output)
         raise BotFilesError(f"The build {result.broken_limit}.{hint}", result.output)

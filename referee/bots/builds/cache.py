@@ -50,8 +50,8 @@ def cached_folder(key: object, fill: Callable[[Path], None], changeable: tuple[s
     Files whose paths start with one of `changeable` may be removed later without making it incomplete.
     Raises MachineError if the cache cannot be written.
     """
-    builds = cache_folder() / "builds"
-    build_folder = builds / hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+    build_folder = _folder_for(key)
+    builds = build_folder.parent
     try:
         builds.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(build_folder.with_suffix(".lock"), raise_if_cancelled):
@@ -67,6 +67,18 @@ def cached_folder(key: object, fill: Callable[[Path], None], changeable: tuple[s
             "Set PITSPIT_CACHE to a folder that you can write to and that has room."
         ) from error
     return build_folder
+
+
+def remove_cached_folder(key: object) -> None:
+    """Remove the build folder for `key`, if there is one."""
+    build_folder = _folder_for(key)
+    if build_folder.exists():
+        with locked(build_folder.with_suffix(".lock"), raise_if_cancelled):
+            remove_tree(build_folder)
+
+
+def _folder_for(key: object) -> Path:
+    return cache_folder() / "builds" / hashlib.sha256(repr(key).encode()).hexdigest()[:24]
 
 
 def build_time(build_folder: Path) -> float | None:

@@ -1,4 +1,4 @@
-"""Checking that a build stays within its limits on memory, processes and disk space."""
+"""Checking that a build stays within its limits on memory, processes and disk space, and pausing it."""
 
 import errno
 import os
@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from referee.bots.builds.cache import walk
 from referee.bots.runtime import linux
@@ -39,6 +41,8 @@ class BuildLimitMonitor:
         cores = linux.allowed_cores()
         only_core = min(cores) if len(cores) == 1 else None
         self._tree = ProcessTree(shell_pid, build_limits(options), _HELPER_PROCESSES, only_core)
+        self._only_core = only_core
+        self._other_work_s = self._other_work_cpu_s([])
         self._build_folder = build_folder
         self._disk_mb = options.disk_mb
         self._next_disk_check_at = time.monotonic() + _MIN_DISK_PAUSE_S
@@ -56,6 +60,39 @@ class BuildLimitMonitor:
             return self._check_disk(has_ended)
         return None
 
+    def pause(self) -> None:
+        """Pause the command's processes."""
+        self._tree.pause()
+
+    def resume(self) -> None:
+        """Resume the command's processes. The time of the pause does not count as waiting."""
+        self.count_waiting_s()
+        self._tree.resume()
+
+    def count_waiting_s(self) -> float:
+        """Estimate how long the command has waited for its core since the last call.
+
+        That is the time that other work took, if the command is ready to run now. A sleeping command waits
+        for nothing. The result may be a little below 0, which corrects an earlier estimate.
+        """
+        if self._only_core is None:
+            return 0.0
+        processes = self._tree.processes
+        before_s = self._other_work_s
+        self._other_work_s = self._other_work_cpu_s(processes)
+        if any(map(_is_ready_to_run, processes)):
+            return self._other_work_s - before_s
+        return 0.0
+
+    def _other_work_cpu_s(self, processes: Iterable[psutil.Process]) -> float:
+        """Return the time that the core has spent on anything but these processes and their past children."""
+        other_work_s = linux.core_busy_seconds(self._only_core) or 0.0
+        for process in processes:
+            with suppress(psutil.Error):
+                times = process.cpu_times()
+                other_work_s -= times.user + times.system + times.children_user + times.children_system
+        return other_work_s
+
     def _check_disk(self, has_ended: bool) -> str | None:
         started_at = time.monotonic()
         used_bytes = _disk_bytes_used(self._build_folder, [] if has_ended else self._tree.pids)
@@ -70,6 +107,11 @@ class BuildLimitMonitor:
         if used_bytes > self._disk_mb << 20:
             return f"used more than its limit of {self._disk_mb:,} MiB of disk (the setting build.disk_mb)"
         return None
+
+
+def _is_ready_to_run(process: psutil.Process) -> bool:
+    """Return whether any of a process's threads is running or waiting for a core."""
+    return any(linux.is_runnable(process.pid, thread) for thread in linux.threads_of(process.pid))
 
 
 def _disk_bytes_used(build_folder: Path, pids: Iterable[int]) -> int | None:

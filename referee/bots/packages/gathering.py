@@ -28,7 +28,7 @@ from referee.bots.packages.omissions import notes_on_files_not_packed, notes_on_
 from referee.bots.packages.packing import PackingList, pack
 from referee.bots.packages.unpacking import check_zip_size, read_manifest
 from referee.common.errors import BotFilesError, InputError, MachineError
-from referee.common.files import cache_folder, file_sha256
+from referee.common.files import cache_folder, file_sha256, hash_if_present
 from referee.common.text import did_you_mean, listed, printable
 
 BUILT_IN_BOTS = ("random", "greedy", "lookahead")
@@ -242,7 +242,10 @@ class _StoreWriter:
             params=manifest.params,
         )
         self._notes += notes_on_libraries_not_installed(entry.name, partial, manifest)
-        partial.replace(package_path(self._store, entry))
+        package = package_path(self._store, entry)
+        # An intact package stays, because other folders may share it through hard links.
+        if hash_if_present(package) != entry.sha256:
+            partial.replace(package)
         if packed is not None:
             self.packed[entry.sha256] = packed
             self._notes += notes_on_files_not_packed(entry.name, packed)

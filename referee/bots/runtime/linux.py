@@ -18,6 +18,7 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _SIGKILL = 9
 # These are indexes for `_stat_field`.
+_STAT_STATE = 0
 _STAT_PARENT_PID = 1
 _STAT_CURRENT_CORE = 36
 _MAX_CLAIMS_PER_CORE = 64
@@ -42,6 +43,11 @@ def threads_of(pid: int) -> list[int]:
         return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
     except OSError:
         return []
+
+
+def is_runnable(pid: int, thread: int) -> bool:
+    """Return whether a thread is running, or is waiting for a core."""
+    return _stat_field(f"{pid}/task/{thread}", _STAT_STATE) == "R"
 
 
 def children_of(pid: int) -> list[int]:

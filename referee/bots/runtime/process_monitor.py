@@ -82,28 +82,30 @@ class ProcessTree:
         """The ids of the processes that were found by the last search."""
         return list(self._processes)
 
+    @property
+    def processes(self) -> list[psutil.Process]:
+        """The processes that were found by the last search."""
+        return list(self._processes.values())
+
     def begin_turn(self) -> None:
         """Start the bot's turn, and resume its processes if they are paused."""
         self.check_out_of_turn_cpu()
         self._out_of_turn_cpu_s = max(0.0, self._out_of_turn_cpu_s - _OUT_OF_TURN_ALLOWANCE_S)
         self._has_turn = True
         self.is_in_pool = False
-        for process in self._paused:
-            with suppress(psutil.Error):
-                process.resume()
-        self._paused = []
+        self.resume()
 
     def end_turn(self) -> None:
         """End the bot's turn. Any processor time that it uses from now on is out of turn."""
         self._has_turn = False
         self.count_cpu()
         if self._pauses_between_turns:
-            self._pause()
+            self.pause()
 
     def pause_in_pool(self) -> None:
         """Pause the bot until its next turn. What it computed at the end of its last game is forgiven."""
         self.check_limits()
-        self._pause()
+        self.pause()
         self.count_cpu()
         self.is_in_pool = True
         self._out_of_turn_cpu_s = 0.0
@@ -116,7 +118,7 @@ class ProcessTree:
         if self._out_of_turn_cpu_s > _OUT_OF_TURN_THRESHOLD_S:
             self._pauses_between_turns = True
             self._out_of_turn_cpu_s = 0.0
-            self._pause()
+            self.pause()
 
     def count_cpu(self) -> float:
         """Return the processor time in seconds that the tree has used since the last call."""
@@ -149,7 +151,7 @@ class ProcessTree:
         self.resident_bytes = resident_bytes
         self.limit_failure = self._compare_with_limits(threads)
         if self.limit_failure is not None:
-            self._pause()
+            self.pause()
 
     def _compare_with_limits(self, threads: int) -> Failure | None:
         """Return the failure for the first limit that the tree is over, or None if it is within them all."""
@@ -189,12 +191,20 @@ class ProcessTree:
         self._processes = processes
         self._cpu_s_by_pid = {pid: self._cpu_s_by_pid.get(pid, 0.0) for pid in (self._root_pid, *processes)}
 
-    def _pause(self) -> None:
+    def pause(self) -> None:
+        """Stop all the tree's processes with SIGSTOP."""
         self._find_processes()
         self._paused = list(self._processes.values())
         for process in self._paused:
             with suppress(psutil.Error):
                 process.suspend()
+
+    def resume(self) -> None:
+        """Resume the processes that are paused."""
+        for process in self._paused:
+            with suppress(psutil.Error):
+                process.resume()
+        self._paused = []
 
 
 def _descendants(root_pid: int) -> list[int]:

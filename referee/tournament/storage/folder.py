@@ -32,9 +32,9 @@ from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import InputError, MachineError
 from referee.common.files import (
     hash_if_present,
+    link_or_copy,
     locked,
     make_folder,
-    open_replacement,
     quoted_path,
     read_limited,
     sha256_of,
@@ -80,17 +80,13 @@ def check_unused(folder: Path) -> None:
 
 
 def keep_packages(entries: Iterable[Entry], store: Path, destination: Path) -> None:
-    """Copy the entries' packages from the store into `destination`, with their kept builds."""
+    """Put the entries' packages and kept builds into `destination`, as hard links where that is possible."""
     packages = {package_path(store, entry) for entry in entries if not entry.is_guest}
     for package in packages:
-        with package.open("rb") as source, open_replacement(destination / package.name) as copy:
-            shutil.copyfileobj(source, copy)
-        # A build is large, so it gets a hard link. That works because only a hosted contest keeps builds,
-        # and its events are inside its own folder.
+        link_or_copy(package, destination / package.name)
         build = kept_build_path(package)
-        if build.exists() and not (destination / build.name).exists():
-            os.link(build, destination / build.name)
-            sync(destination)
+        if build.exists():
+            link_or_copy(build, destination / build.name)
 
 
 def create_results(
