@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.contents import printable_short
-from referee.bots.packages.entry import EntryKind, package_path
+from referee.bots.packages.entry import Entry, EntryKind, package_path
 from referee.bots.packages.gathering import is_entries_spec
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.packing import PackingList
@@ -24,7 +24,7 @@ from referee.bots.packages.unpacking import read_manifest, read_sizes
 from referee.common.errors import InputError
 from referee.games.settings.resolving import resolve
 from referee.games.settings.values import Settings
-from referee.play.checking.check_job import CheckJob
+from referee.play.checking.check_job import CheckJob, CheckOutcome
 from referee.play.checking.one_game import add_one_game_advice
 from referee.play.checking.report import CheckReport, failed_build_report
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
@@ -112,10 +112,10 @@ async def _run_check(check: Check, on_progress: ProgressCallback) -> list[CheckR
         bots = replace(bots, entries=sorted_entries)
         config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress) as prepared:
-            return await check_prepared_bots(prepared, check.games, on_progress)
+            return await _check_prepared_bots(prepared, check.games, on_progress)
 
 
-async def check_prepared_bots(
+async def _check_prepared_bots(
     prepared: PreparedBots, games: Sequence[Settings], on_progress: ProgressCallback
 ) -> list[CheckReport]:
     """Check each bot in these games. Return the reports sorted by name, also for bots that did not build."""
@@ -125,17 +125,23 @@ async def check_prepared_bots(
         reports.append(failed_build_report(left_out, entries_by_name.get(left_out.name), games))
     for entry in prepared.bots.entries:
         on_progress(Note(f"Checking {entry.name} ..."))
-        package = package_path(prepared.config.store, entry)
-        lists_its_games = not entry.is_guest and read_manifest(package).lists_games
-        report = await prepared.result_of(CheckJob((entry,), tuple(games), lists_its_games))
-        add_one_game_advice(report, entry, package)
-        reports.append(report)
-        checked_games = {step.game for step in report.steps}
+        outcome = await check_built_bot(prepared, entry, games)
+        reports.append(outcome.report)
+        checked_games = {step.game for step in outcome.report.steps}
         for settings in games:
             if settings.game not in checked_games:
                 game = settings.game.title()
                 on_progress(Note(f"{entry.name} does not play {game}, so {game} is not checked."))
     return sorted(reports, key=lambda report: report.bot.casefold())
+
+
+async def check_built_bot(prepared: PreparedBots, entry: Entry, games: Sequence[Settings]) -> CheckOutcome:
+    """Check one of the prepared bots in these games."""
+    package = package_path(prepared.config.store, entry)
+    lists_its_games = not entry.is_guest and read_manifest(package).lists_games
+    outcome: CheckOutcome = await prepared.result_of(CheckJob((entry,), tuple(games), lists_its_games))
+    add_one_game_advice(outcome.report, entry, package)
+    return outcome
 
 
 async def submit_bot(
@@ -160,7 +166,7 @@ async def submit_bot(
             on_progress(packed)
         config = choose_config(request, bots.entries, store, make_warn(on_progress))
         async with prepare_bots(bots, config, request, on_progress) as prepared:
-            (report,) = await check_prepared_bots(prepared, first_check.games, on_progress)
+            (report,) = await _check_prepared_bots(prepared, first_check.games, on_progress)
             for other_report in await check_bots(other_checks, on_progress):
                 report = report.joined(other_report)
             filed = None

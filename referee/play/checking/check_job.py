@@ -8,6 +8,7 @@ The bot's first fault in Pits or Spit ends that part of the check, so that the e
 that fault.
 """
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,6 +35,18 @@ from referee.play.workers.job import Job, OnResult
 
 _STARTED_BY_HAND = "It was started by hand."
 _CLEAN_EXIT_PREFIX = f"{describe_exit(0)} "
+# Other work may have made a bot late if it had the core for this long, or for this share of the time.
+_OTHER_WORK_S = 0.25
+_OTHER_WORK_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class CheckOutcome:
+    """The result of a `CheckJob`."""
+
+    report: CheckReport
+    other_work_may_be_to_blame: bool = False
+    """Whether the bot failed only by being late, and other work had its core each time."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +58,14 @@ class CheckJob(Job):
     """Whether its bot.toml lists its games. If so, the bot must play every game that is listed."""
 
     async def run(self, table: Table, report: OnResult) -> None:
-        """Check the bot, and report one CheckReport."""
+        """Check the bot, and report one CheckOutcome."""
         (entry,) = self.entries
         check = _BotCheck(entry, table)
         if entry.is_guest:
             await check.check_bot_started_by_hand(self.games)
         else:
             await check.check_built_bot(self.games, lists_games=self.lists_games)
-        report(check.report)
+        report(check.outcome())
 
 
 class _BotCheck:
@@ -63,6 +76,15 @@ class _BotCheck:
         self._table = table
         self._last_game_id = 0
         self.report = CheckReport(entry.name, entry.author, entry.sha256)
+        self._failures_beside_other_work = 0
+        self._measuring_since = 0.0
+        self._other_work_before_s = 0.0
+
+    def outcome(self) -> CheckOutcome:
+        """Return the result of the finished check."""
+        failure_count = len(self.report.failures)
+        all_beside_other_work = failure_count > 0 and failure_count == self._failures_beside_other_work
+        return CheckOutcome(self.report, all_beside_other_work)
 
     async def check_built_bot(self, games: Sequence[Settings], *, lists_games: bool) -> None:
         """Check a bot that pitspit starts, with a new process for each of `games`."""
@@ -113,6 +135,7 @@ class _BotCheck:
         log = self._table.log_path(self._entry.name, settings.game)
         player = self._table.with_config(settings=settings).player(self._entry, settings.game)
         assert isinstance(player, RemotePlayer)
+        self._start_measuring_other_work()
         try:
             greeting = await player.start_bot(self._last_game_id + 1, _first_game_start(settings))
             plays_only_other_games = bool(player.games) and settings.game not in player.games
@@ -131,6 +154,8 @@ class _BotCheck:
             await player.close(gently=False)
         if recorder.finished_all_drills:
             recorder.record_exit(player.exit_status)
+        if recorder.was_late and self._had_other_work():
+            self._failures_beside_other_work += 1
 
         never_greeted = greeting.failure is not None and greeting.failure.cause is Cause.NO_GREETING
         for step in recorder.steps.values():
@@ -138,6 +163,16 @@ class _BotCheck:
                 step.log = log_tail(log)
                 if recorder.was_silent or never_greeted:
                     step.detail = f"{step.detail} {player.no_reply_hint}".strip()
+
+    def _start_measuring_other_work(self) -> None:
+        self._measuring_since = time.monotonic()
+        self._other_work_before_s = self._table.monitor.other_work_cpu_s()
+
+    def _had_other_work(self) -> bool:
+        """Return whether other work has had the core since the bot's last start or last drill began."""
+        elapsed_s = time.monotonic() - self._measuring_since
+        other_work_s = self._table.monitor.other_work_cpu_s() - self._other_work_before_s
+        return other_work_s > min(_OTHER_WORK_S, _OTHER_WORK_SHARE * elapsed_s)
 
     def _is_python_bot_that_never_connected(self, failure: Failure) -> bool:
         """Return whether this is a Python bot that ran to its end without sending anything."""
@@ -156,6 +191,7 @@ class _BotCheck:
             players: list[Player] = [ScriptedOpponent(umpire.game, check_game)] * umpire.game.seats
             players[check_game.seat] = checked_player
             self._last_game_id += 1
+            self._start_measuring_other_work()
             try:
                 await play_game(umpire, players, self._last_game_id)
             except GameStopped:

@@ -43,6 +43,8 @@ class StepRecorder:
         self.finished_all_drills = False
         self.was_silent = False
         """Whether the bot ran out of time without sending any move."""
+        self.was_late = False
+        """Whether a step failed because the bot took too long: to greet, to answer or to exit."""
         self._games_finished = 0
         self._stray_messages = 0
         report.steps += self.steps.values()
@@ -62,6 +64,7 @@ class StepRecorder:
         self.mark(STARTS, "pass")
         if failure is not None:
             self.mark(GREETS, "fail", f"It {failure.detail}.")
+            self.was_late = failure.cause is Cause.NO_GREETING
         elif took_us:
             limit_s = self.settings.time.start_ms / 1000
             self.mark(GREETS, "pass", f"after {took_us / 1e6:.2f} s of {limit_s:g} s")
@@ -114,6 +117,7 @@ class StepRecorder:
             move = reply.move
             when = f"at {self.check_games.kinds_under(umpire.game.rules)[kind]}"
         if incident.cause in _LATE_CAUSES:
+            self.was_late = True
             self.was_silent = move is None
 
         detail = f"A {incident.ruling} in game {self._games_finished + 1}, {when}."
@@ -127,6 +131,7 @@ class StepRecorder:
         if status == 0:
             self.mark(EXITS, "pass")
             return
+        self.was_late = status is None
         ending = f"was still running after {EXIT_WAIT_S:g} s" if status is None else describe_exit(status)
         self.mark(
             EXITS,
