@@ -1,4 +1,9 @@
-"""Check each upload in the queue, as `pitspit check` does. The build of a bot that passes is kept."""
+"""Check each upload in the queue, as `pitspit check` does. The build of a bot that passes is kept.
+
+A checker is one process on one core. Each of its checks is a trio task, and `shared_core` decides when one
+may start and play. A check has a worker process only once its bot is built. Anything that may block for long
+runs on a thread, so that it does not hold up the other checks.
+"""
 
 import tempfile
 from dataclasses import replace
@@ -6,40 +11,44 @@ from pathlib import Path
 
 import trio
 
-from referee.bots.packages.entry import Entry, EntryKind, kept_build_path, package_path
-from referee.bots.packages.gathering import gather
-from referee.common.errors import Error, describe_error
-from referee.common.files import sync
+from referee.bots.packages.entry import Entry, EntryKind, package_path
+from referee.bots.packages.gathering import GatheredBots, gather
+from referee.common.errors import Error, describe_error, unwrap_exception_group
+from referee.common.files import link_or_copy, sync
 from referee.hosting import uploads
+from referee.hosting.build_cleanup import delete_old_builds, reserve_build
 from referee.hosting.contest import Contest, Refusal
+from referee.hosting.shared_core import MAX_TRIES, RunningCheck, SharedCore
 from referee.hosting.uploads import Upload
 from referee.play.checking.report import BUILDS, CheckReport, CheckStep, failed_build_report
-from referee.service.checking import check_prepared_bots
-from referee.service.preparing import prepare_bots
+from referee.service.checking import check_built_bot
+from referee.service.preparing import PreparedBots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import RunOptions
 
-_POLL_S = 0.2
+_IDLE_POLL_S = 0.2
+# A busy checker looks at the queue less often, so that an idle one usually gets the next upload.
+_BUSY_POLL_S = 0.5
+_CLEANUP_INTERVAL_S = 30
 _MAX_LOG_CHARACTERS_PER_GAME = 8000
 
 
 async def check_forever(contest: Contest, checker: int, on_progress: ProgressCallback) -> None:
-    """Take uploads from the queue and check them, one at a time. `checker` is this checker's number."""
-    database = contest.database
-    warn = make_warn(on_progress)
-    # The last process with this number may have died in the middle of a check.
-    uploads.requeue(database, checker, "The process that was checking it ended.")
-    while True:
-        upload = uploads.start_next_check(database, checker)
-        if upload is None:
-            await trio.sleep(_POLL_S)
-            continue
-        try:
-            await _check_and_store(contest, upload, on_progress)
-        except (Error, OSError) as error:
-            # The machine has failed, and that says nothing about the bot.
-            warn(f"Upload {upload.id} could not be checked. It will be tried again. {describe_error(error)}")
-            uploads.requeue(database, checker, describe_error(error))
+    """Take uploads from the queue and check them, several at once. `checker` is this checker's number."""
+    # The last process with this number may have died in the middle of its checks.
+    uploads.requeue(contest.database, checker, "The process that was checking it ended.")
+    core = SharedCore()
+    with unwrap_exception_group():
+        async with trio.open_nursery() as nursery:
+            if checker == 0:
+                nursery.start_soon(_clean_up_forever, contest, on_progress)
+            while True:
+                if core.has_room():
+                    # Half of the places are only for entrants who have no other check under way.
+                    upload = uploads.start_next_check(contest.database, checker, core.is_half_full)
+                    if upload is not None:
+                        nursery.start_soon(_UploadCheck(contest, upload, core, on_progress).run)
+                await trio.sleep(_IDLE_POLL_S if core.is_idle else _BUSY_POLL_S)
 
 
 def give_up(contest: Contest, upload: Upload) -> None:
@@ -58,42 +67,112 @@ def give_up(contest: Contest, upload: Upload) -> None:
     uploads.finish_check(contest.database, upload, report, log="", entry=None)
 
 
-async def _check_and_store(contest: Contest, upload: Upload, on_progress: ProgressCallback) -> None:
-    """Check an upload, and store the result with the end of its log."""
-    with tempfile.TemporaryDirectory(dir=contest.scratch) as temporary_folder:
-        logs = Path(temporary_folder)
-        report, entry = await _check(contest, upload, logs)
-        uploads.finish_check(contest.database, upload, report, _read_log_tails(logs), entry)
-    outcome = "passes" if entry else "fails"
-    on_progress(Note(f"Upload {upload.id}, from {upload.entrant}, {outcome} the check."))
+class _UploadCheck:
+    """The check of one upload, from its file to its stored result."""
+
+    def __init__(
+        self, contest: Contest, upload: Upload, core: SharedCore, on_progress: ProgressCallback
+    ) -> None:
+        self._contest = contest
+        self._upload = upload
+        self._core = core
+        self._on_progress = on_progress
+        self._all_settings = list(contest.settings.values())
+
+    async def run(self) -> None:
+        """Check the upload and store the result. If the machine fails, put the upload back in the queue."""
+        contest = self._contest
+        upload = self._upload
+        try:
+            with self._core.place() as place, tempfile.TemporaryDirectory(dir=contest.scratch) as folder:
+                logs = Path(folder)
+                report, entry = await self._build_and_check(place, logs)
+                uploads.finish_check(contest.database, upload, report, _read_log_tails(logs), entry)
+        except (Error, OSError) as error:
+            # The machine has failed, and that says nothing about the bot.
+            warn = make_warn(self._on_progress)
+            warn(f"Upload {upload.id} could not be checked. It will be tried again. {describe_error(error)}")
+            uploads.requeue_upload(contest.database, upload, describe_error(error))
+            return
+        self._say("passes the check" if entry else "fails the check")
+        await _clean_up(contest, self._on_progress)
+
+    async def _build_and_check(self, place: RunningCheck, logs: Path) -> tuple[CheckReport, Entry | None]:
+        """Build and check the upload. Return the report, and the bot's version if it passed."""
+        contest = self._contest
+        upload = self._upload
+        gathered = await trio.to_thread.run_sync(_store_package, contest, upload)
+        if gathered.left_out:
+            left_out = replace(gathered.left_out[0], name=upload.entrant)
+            return failed_build_report(left_out, None, self._all_settings), None
+
+        # Even a single script counts as a zip, because only the user's own bots are trusted.
+        entry = replace(gathered.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
+        gathered = replace(gathered, entries=[entry])
+        config = replace(contest.run_config(self._all_settings[0].game), logs=logs, keeps_builds=True)
+        async with prepare_bots(gathered, config, RunOptions(jobs=1), _ignore_progress) as prepared:
+            if prepared.bots.left_out:
+                report = failed_build_report(prepared.bots.left_out[0], entry, self._all_settings)
+            else:
+                report = await self._play_check_games(place, prepared, entry)
+
+        games = _games_in(report)
+        if not games:
+            report.steps.append(CheckStep(BUILDS, None, "fail", "It plays none of this contest's games."))
+        if not report.passed:
+            return report, None
+        return report, uploads.version_of(contest.database, upload, replace(entry, games=games))
+
+    async def _play_check_games(
+        self, place: RunningCheck, prepared: PreparedBots, entry: Entry
+    ) -> CheckReport:
+        """Check the built bot, and again if other work may have made it late. Return the last report."""
+        try_number = 1
+        while True:
+            async with self._core.turn_to_play(place, try_number):
+                outcome = await check_built_bot(prepared, entry, self._all_settings)
+            if not outcome.other_work_may_be_to_blame or try_number == MAX_TRIES:
+                return outcome.report
+            self._say("was late while other work had its core, so it is checked again")
+            for log in prepared.config.logs.rglob("*.log"):
+                log.unlink()
+            try_number += 1
+
+    def _say(self, predicate: str) -> None:
+        """Write a sentence about the upload in the server's log."""
+        self._on_progress(Note(f"Upload {self._upload.id}, from {self._upload.entrant}, {predicate}."))
 
 
-async def _check(contest: Contest, upload: Upload, logs: Path) -> tuple[CheckReport, Entry | None]:
-    """Build and check an upload. Return the report, and the bot's entry if it passed."""
-    all_settings = list(contest.settings.values())
+def _store_package(contest: Contest, upload: Upload) -> GatheredBots:
+    """Put an upload's package in the store, and reserve its build. The package is on the disk on return."""
     path = uploads.upload_path(contest.database, upload.sha256, upload.file_name)
     gathered = gather([str(path)], contest.store)
     if gathered.left_out:
-        left_out = replace(gathered.left_out[0], name=upload.entrant)
-        return failed_build_report(left_out, None, all_settings), None
-
-    # Even a single script counts as a zip, because only the user's own bots are trusted.
-    entry = replace(gathered.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
-    gathered = replace(gathered, entries=[entry])
-    config = replace(contest.run_config(all_settings[0].game), logs=logs, keeps_builds=True)
-    async with prepare_bots(gathered, config, RunOptions(jobs=1), _ignore_progress) as prepared:
-        (report,) = await check_prepared_bots(prepared, all_settings, _ignore_progress)
-
-    games = _games_in(report)
-    if not games:
-        report.steps.append(CheckStep(BUILDS, None, "fail", "It plays none of this contest's games."))
-    if not report.passed:
-        _delete_unused_build(contest, entry)
-        return report, None
-    # The package must be on the disk before the database says that it passed.
-    sync(package_path(contest.store, entry))
+        return gathered
+    (entry,) = gathered.entries
+    package = package_path(contest.store, entry)
+    sync(package)
     sync(contest.store)
-    return report, replace(entry, games=games)
+    if entry.sha256 == upload.sha256:
+        link_or_copy(package, path)  # A zip is its own package, so one copy is enough.
+    reserve_build(contest, upload, entry.sha256)
+    return gathered
+
+
+async def _clean_up_forever(contest: Contest, on_progress: ProgressCallback) -> None:
+    """Delete old builds from time to time. A build can also become old when a ladder stops playing it."""
+    while True:
+        await _clean_up(contest, on_progress)
+        await trio.sleep(_CLEANUP_INTERVAL_S)
+
+
+async def _clean_up(contest: Contest, on_progress: ProgressCallback) -> None:
+    """Delete old builds. A failure gives only a warning, because checks can go on."""
+    try:
+        await trio.to_thread.run_sync(delete_old_builds, contest)
+    except (Error, OSError) as error:
+        warn = make_warn(on_progress)
+        warn(f"Old builds could not be deleted. It will be tried again. {describe_error(error)}")
 
 
 def _games_in(report: CheckReport) -> tuple[str, ...]:
@@ -103,15 +182,6 @@ def _games_in(report: CheckReport) -> tuple[str, ...]:
         if step.game and step.game not in games:
             games.append(step.game)
     return tuple(games)
-
-
-def _delete_unused_build(contest: Contest, entry: Entry) -> None:
-    """Delete a failed bot's kept build, unless an accepted upload or an opponent has the same package."""
-    if uploads.is_accepted(contest.database, entry.sha256):
-        return
-    if any(opponent.sha256 == entry.sha256 for opponent in contest.opponents):
-        return
-    kept_build_path(package_path(contest.store, entry)).unlink(missing_ok=True)
 
 
 def _read_log_tails(logs: Path) -> str:

@@ -14,27 +14,38 @@ from referee.common.files import blocking_path, make_folder
 from referee.common.sqlite_file import FACTS_TABLE, SqliteFile
 from referee.tournament.record import layout
 
-SCHEMA_VERSION = 1
 _FILE_NAME = "contest.sqlite"
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-BEGIN IMMEDIATE;
-{FACTS_TABLE};
-CREATE TABLE IF NOT EXISTS people (name TEXT PRIMARY KEY, token_sha256 TEXT NOT NULL UNIQUE);
-CREATE TABLE IF NOT EXISTS uploads (
-    id INTEGER PRIMARY KEY, entrant TEXT NOT NULL, file_name TEXT NOT NULL, sha256 TEXT NOT NULL,
-    size INTEGER NOT NULL, arrived REAL NOT NULL, chosen REAL NOT NULL, status TEXT NOT NULL,
-    checker INTEGER, started REAL, trouble TEXT, games TEXT NOT NULL DEFAULT '', entry TEXT
-);
-CREATE INDEX IF NOT EXISTS uploads_by_entrant ON uploads (entrant);
-CREATE TABLE IF NOT EXISTS checks (upload INTEGER PRIMARY KEY, report TEXT NOT NULL, log TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS appeals (
-    id INTEGER PRIMARY KEY, entrant TEXT NOT NULL, event TEXT NOT NULL, game INTEGER NOT NULL,
-    text TEXT NOT NULL, at REAL NOT NULL, verdict TEXT, reason TEXT, UNIQUE (entrant, event, game)
-);
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
+_VERSION_1 = (
+    FACTS_TABLE,
+    "CREATE TABLE people (name TEXT PRIMARY KEY, token_sha256 TEXT NOT NULL UNIQUE)",
+    """CREATE TABLE uploads (
+        id INTEGER PRIMARY KEY, entrant TEXT NOT NULL, file_name TEXT NOT NULL, sha256 TEXT NOT NULL,
+        size INTEGER NOT NULL, arrived REAL NOT NULL, chosen REAL NOT NULL, status TEXT NOT NULL,
+        checker INTEGER, started REAL, trouble TEXT, games TEXT NOT NULL DEFAULT '', entry TEXT
+    )""",
+    "CREATE INDEX uploads_by_entrant ON uploads (entrant)",
+    "CREATE TABLE checks (upload INTEGER PRIMARY KEY, report TEXT NOT NULL, log TEXT NOT NULL)",
+    """CREATE TABLE appeals (
+        id INTEGER PRIMARY KEY, entrant TEXT NOT NULL, event TEXT NOT NULL, game INTEGER NOT NULL,
+        text TEXT NOT NULL, at REAL NOT NULL, verdict TEXT, reason TEXT, UNIQUE (entrant, event, game)
+    )""",
+)
+_VERSION_2 = (
+    "ALTER TABLE uploads ADD COLUMN package TEXT",
+    "UPDATE uploads SET package = json_extract(entry, '$.sha256')",
+    "ALTER TABLE uploads ADD COLUMN build_deleted INTEGER NOT NULL DEFAULT 0",
+    # A row for each time that an entrant went back to an upload whose build was kept.
+    "CREATE TABLE goings_back (upload INTEGER NOT NULL, at REAL NOT NULL)",
+    # Its one row counts the changes to accepted uploads.
+    "CREATE TABLE choices (changes INTEGER NOT NULL)",
+    "INSERT INTO choices VALUES (0)",
+    """CREATE TRIGGER count_choices AFTER UPDATE OF status, chosen, entrant, games, entry ON uploads
+        WHEN 'passed' IN (OLD.status, NEW.status)
+        BEGIN UPDATE choices SET changes = changes + 1; END""",
+)
+# Each item has the statements that make one version of the schema from the version before it.
+_MIGRATIONS = (_VERSION_1, _VERSION_2)
+SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 class ContestDatabase(SqliteFile):
@@ -48,10 +59,19 @@ class ContestDatabase(SqliteFile):
             _require_unused_folder(folder)
             make_folder(self.private)
             self.private.chmod(0o700)
-        if self.version == 0:
-            with self.reading() as connection:
-                connection.executescript(_SCHEMA)
+        if self.version < SCHEMA_VERSION:
+            self._migrate()
         self.check_version(SCHEMA_VERSION)
+
+    def _migrate(self) -> None:
+        """Create the schema, or bring it up to date, in one transaction."""
+        self.rows("PRAGMA journal_mode = WAL")
+        with self.changing() as connection:
+            # The version is read again, because another process may have just done this.
+            for version in range(self.version, SCHEMA_VERSION):
+                for statement in _MIGRATIONS[version]:
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {version + 1}")
 
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:

@@ -28,7 +28,9 @@ class WorkerConfig:
     contest: Contest
     cores: list[int]
     all_cores: list[int]
-    """The cores for the final, when no more uploads have to be built."""
+    """All the cores that may play games. The final uses them, when no more uploads have to be built."""
+    server_cores: list[int]
+    """The cores that the web server is pinned to."""
     checker: int | None
     """The checker's number, or None for the game runner."""
 

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from sqlite3 import Connection
 
 from referee.common.files import make_folder, sync
 from referee.common.text import counted, printable
@@ -17,17 +18,27 @@ def why_cannot_upload(contest: Contest, entrant: str, now: float) -> Refusal | N
     """Return why this entrant cannot upload at the time `now`, or None if they can."""
     if contest_phase(contest, now) is not Phase.OPEN:
         return Refusal(403, "The deadline has passed. You cannot upload any more.")
-    earlier_uploads = uploads.uploads_of(contest.database, entrant)
+    return _daily_limit_refusal(contest, entrant, now) or _full_queue_refusal(contest, entrant)
+
+
+def _daily_limit_refusal(contest: Contest, entrant: str, now: float) -> Refusal | None:
+    """Return a refusal if the entrant has uploaded or gone back too often in the last 24 hours."""
     daily_limit = contest.terms.uploads_per_day
-    recent_times = sorted(upload.arrived for upload in earlier_uploads if upload.arrived > now - _DAY_S)
-    if len(recent_times) >= daily_limit:
-        wait_s = recent_times[-daily_limit] + _DAY_S - now
-        hours, minutes = divmod(int(wait_s) // 60 + 1, 60)
-        return Refusal(
-            429,
-            f"You have reached the limit of {counted(daily_limit, 'upload')} a day. "
-            f"Try again in {hours} h {minutes} min.",
-        )
+    recent_times = uploads.counted_times(contest.database, entrant, since=now - _DAY_S)
+    if len(recent_times) < daily_limit:
+        return None
+    wait_s = recent_times[-daily_limit] + _DAY_S - now
+    hours, minutes = divmod(int(wait_s) // 60 + 1, 60)
+    return Refusal(
+        429,
+        f"You have reached the limit of {counted(daily_limit, 'upload')} a day. "
+        f"Try again in {hours} h {minutes} min. Going back to an earlier upload counts too.",
+    )
+
+
+def _full_queue_refusal(contest: Contest, entrant: str) -> Refusal | None:
+    """Return a refusal if the entrant may put no more uploads in the queue."""
+    earlier_uploads = uploads.uploads_of(contest.database, entrant)
     unchecked_uploads = [upload for upload in earlier_uploads if upload.is_unchecked]
     if len(unchecked_uploads) >= MAX_UNCHECKED_UPLOADS:
         return Refusal(
@@ -74,11 +85,48 @@ def receive(
 
 
 def choose(contest: Contest, upload: Upload) -> None:
-    """Make an earlier upload the one that plays. Raises Refusal."""
+    """Go back to an earlier upload. This counts against the daily limit. Raises Refusal.
+
+    If its build is kept, it plays at once. Otherwise its file is put in the queue as a new upload.
+    Choosing the entrant's last choice again does nothing, so a double click counts once.
+    """
     if upload.status != "passed":
         raise Refusal(409, "Only an upload that has passed its check can play.")
-    with contest.database.changing() as connection:
+    database = contest.database
+    with database.changing() as connection:
         now = time.time()
         if contest_phase(contest, now) is not Phase.OPEN:
             raise Refusal(403, "The deadline has passed. You can no longer change which upload plays.")
-        connection.execute("UPDATE uploads SET chosen = ? WHERE id = ?", (now, upload.id))
+        # It is read again, because its build may have been deleted a moment ago.
+        current = uploads.find_upload(database, upload.id)
+        last_chosen = uploads.last_chosen(database, upload.entrant)
+        assert current is not None and last_chosen is not None
+        if current.build_deleted:
+            if last_chosen.sha256 != upload.sha256:
+                _queue_again(contest, connection, upload, now)
+        elif last_chosen.id != upload.id:
+            _play_again(contest, connection, upload, now)
+
+
+def _play_again(contest: Contest, connection: Connection, upload: Upload, now: float) -> None:
+    """Make an upload whose build is kept the one that plays. Raises Refusal."""
+    refusal = _daily_limit_refusal(contest, upload.entrant, now)
+    if refusal is not None:
+        raise refusal
+    connection.execute("UPDATE uploads SET chosen = ? WHERE id = ?", (now, upload.id))
+    connection.execute("INSERT INTO goings_back VALUES (?, ?)", (upload.id, now))
+
+
+def _queue_again(contest: Contest, connection: Connection, upload: Upload, now: float) -> None:
+    """Put an upload's file in the queue as a new upload. Raises Refusal."""
+    refusal = why_cannot_upload(contest, upload.entrant, now)
+    if refusal is not None:
+        raise refusal
+    uploads.add_upload(
+        connection,
+        entrant=upload.entrant,
+        file_name=upload.file_name,
+        sha256=upload.sha256,
+        size=upload.size,
+        arrived=now,
+    )

@@ -1,12 +1,14 @@
 """Start a contest's background processes, and start each one again if it ends. They run `process.py`.
 
-Each checker has a core to itself, on which it builds and then checks. The games have the other cores.
+Each checker has one core, on which it builds and checks. With three or more cores, the web server has one on
+which nothing is timed. The games have the other cores.
 """
 
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 import trio
 
@@ -22,30 +24,45 @@ _POLL_S = 0.2
 _RESTART_DELAY_S = 2
 
 
-def share_cores(cores: list[int], has_cluster: bool) -> tuple[list[int], list[int]]:
-    """Return the cores for checks, and the cores for games.
+@dataclass(frozen=True)
+class CoreShares:
+    """The cores for each kind of work."""
 
-    They are the same cores only if there is just one, or if the games are played on a cluster.
-    """
-    if has_cluster or len(cores) == 1:
-        return cores, cores
+    server: list[int]
+    checks: list[int]
+    ladder: list[int]
+    final: list[int]
+
+
+def share_cores(cores: list[int], has_cluster: bool) -> CoreShares:
+    """Divide the cores. With a cluster, the game runner plays no game here, so it joins the server."""
+    if len(cores) == 1 or (len(cores) == 2 and has_cluster):
+        return CoreShares(server=cores, checks=cores, ladder=cores, final=cores)
+    first = cores[:1]
+    others = cores[1:]
+    if len(cores) == 2:
+        return CoreShares(server=first, checks=first, ladder=others, final=cores)
+    if has_cluster:
+        return CoreShares(server=first, checks=others, ladder=first, final=cores)
     checker_count = max(1, len(cores) // _CORES_PER_CHECKER)
-    return cores[:checker_count], cores[checker_count:]
+    return CoreShares(
+        server=first, checks=others[:checker_count], ladder=others[checker_count:], final=others
+    )
 
 
 @contextmanager
 def supervise(contest: Contest, notices: Notices, on_progress: ProgressCallback) -> Iterator[None]:
     """Keep the game runner and the checkers running until the block ends.
 
-    Meanwhile the caller's process uses only the checkers' cores, so that it takes no time from a game.
+    Meanwhile the caller's process uses only the server's cores, so that it takes no time from a game.
     """
     original_cores = linux.allowed_cores()
     all_cores = original_cores[: linux.available_cores()]
     has_cluster = contest.run_options.cluster.address is not None
-    checker_cores, game_cores = share_cores(all_cores, has_cluster)
-    configs = [WorkerConfig(contest, game_cores, all_cores, checker=None)]
-    for number, core in enumerate(checker_cores):
-        configs.append(WorkerConfig(contest, [core], all_cores, checker=number))
+    shares = share_cores(all_cores, has_cluster)
+    configs = [WorkerConfig(contest, shares.ladder, shares.final, shares.server, checker=None)]
+    for number, core in enumerate(shares.checks):
+        configs.append(WorkerConfig(contest, [core], shares.final, shares.server, checker=number))
 
     stopping = threading.Event()
     threads = []
@@ -54,7 +71,7 @@ def supervise(contest: Contest, notices: Notices, on_progress: ProgressCallback)
             thread = threading.Thread(target=_keep_running, args=(config, stopping, notices, on_progress))
             threads.append(thread)
             thread.start()
-        linux.pin(os.getpid(), *checker_cores)
+        linux.pin(os.getpid(), *shares.server)
         yield
     finally:
         stopping.set()

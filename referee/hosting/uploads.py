@@ -2,12 +2,14 @@
 
 An upload's status goes from "waiting" to "checking", and then to "passed" or "failed". If the machine fails
 during the check, the upload goes back to "waiting". The column `chosen` is the time at which the entrant sent
-the upload, or last went back to it.
+the upload, or last went back to it. The column `package` is its package's hash, once its check has begun.
+
+A *version* is an `Entry`. Two uploads are the same version if their entries are equal.
 """
 
 import json
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from sqlite3 import Connection, Row
 from typing import Literal
@@ -26,7 +28,7 @@ MAX_UNCHECKED_UPLOADS = 3
 _MAX_SCRIPT_BYTES = MIB
 _RETRY_AFTER_FAILURE_S = 30
 # The columns that make an `Upload`, in the order of its fields.
-_COLUMNS = "id, entrant, file_name, sha256, size, arrived, status, trouble, games"
+_COLUMNS = "id, entrant, file_name, sha256, size, arrived, status, trouble, games, build_deleted"
 _IS_UNCHECKED = "status IN ('waiting', 'checking')"
 
 
@@ -46,6 +48,8 @@ class Upload:
     """What went wrong with the machine during its check. Such an upload waits for another try."""
     games: str
     """The card games that it plays, with spaces between them."""
+    build_deleted: bool
+    """Whether its build was deleted to save space. Its version can then never play again."""
 
     @property
     def is_unchecked(self) -> bool:
@@ -117,6 +121,14 @@ def last_chosen(database: ContestDatabase, entrant: str) -> Upload | None:
     return found[0] if found else None
 
 
+def counted_times(database: ContestDatabase, entrant: str, since: float) -> list[float]:
+    """Return each time after `since` at which the entrant uploaded or went back, with the earliest first."""
+    query = """SELECT arrived FROM uploads WHERE entrant = ?1 AND arrived > ?2
+        UNION ALL SELECT at FROM goings_back JOIN uploads ON id = upload WHERE entrant = ?1 AND at > ?2
+        ORDER BY 1"""
+    return [row[0] for row in database.rows(query, entrant, since)]
+
+
 def latest_uploads(database: ContestDatabase) -> dict[str, Upload]:
     """Return each entrant's newest upload, by the entrant's name."""
     latest = _select(database, "id IN (SELECT max(id) FROM uploads GROUP BY entrant)")
@@ -141,11 +153,11 @@ def queue(database: ContestDatabase) -> list[Upload]:
     return _select(database, f"{_IS_UNCHECKED} ORDER BY status = 'waiting', {last_check}, id")
 
 
-def start_next_check(database: ContestDatabase, checker: int) -> Upload | None:
+def start_next_check(database: ContestDatabase, checker: int, one_per_entrant: bool = True) -> Upload | None:
     """Mark the next upload as being checked by this checker, and return it. Return None if none is ready.
 
-    An upload is not ready while the same file, or another of its entrant's uploads, is being checked. It is
-    also not ready for a short time after the machine failed during its check.
+    An upload is not ready while the same file is being checked, or for a short time after the machine failed
+    during its check. With `one_per_entrant`, it also waits while another of its entrant's is being checked.
     """
     if not queue(database):
         return None  # This is the usual case, and it needs no write lock.
@@ -159,7 +171,9 @@ def start_next_check(database: ContestDatabase, checker: int) -> Upload | None:
             database, f"{_IS_UNCHECKED} AND trouble IS NOT NULL AND started > ?", now - _RETRY_AFTER_FAILURE_S
         )
         for upload in unchecked:
-            if upload.entrant in busy_entrants or upload.sha256 in busy_files or upload in recently_failed:
+            if upload.sha256 in busy_files or upload in recently_failed:
+                continue
+            if one_per_entrant and upload.entrant in busy_entrants:
                 continue
             query = "UPDATE uploads SET status = 'checking', checker = ?, started = ? WHERE id = ?"
             connection.execute(query, (checker, now, upload.id))
@@ -170,11 +184,18 @@ def start_next_check(database: ContestDatabase, checker: int) -> Upload | None:
 def requeue(
     database: ContestDatabase, checker: int | None = None, machine_failure: str | None = None
 ) -> None:
-    """Make the upload that this checker was checking wait again. With no checker, do so for all checkers."""
+    """Make the uploads that this checker was checking wait again. With no checker, do so for all checkers."""
     query = """UPDATE uploads SET status = 'waiting', trouble = ?
         WHERE status = 'checking' AND checker = coalesce(?, checker)"""
     with database.changing() as connection:
         connection.execute(query, (machine_failure, checker))
+
+
+def requeue_upload(database: ContestDatabase, upload: Upload, machine_failure: str) -> None:
+    """Make one upload wait again, because the machine failed during its check."""
+    query = "UPDATE uploads SET status = 'waiting', trouble = ? WHERE status = 'checking' AND id = ?"
+    with database.changing() as connection:
+        connection.execute(query, (machine_failure, upload.id))
 
 
 def finish_check(
@@ -210,15 +231,34 @@ def stored_check(database: ContestDatabase, upload: Upload) -> tuple[CheckReport
 # The uploads that play
 
 
-def is_accepted(database: ContestDatabase, package_sha256: str) -> bool:
-    """Return whether any upload that passed its check has this package."""
-    rows = database.rows("SELECT 1 FROM uploads WHERE json_extract(entry, '$.sha256') = ?", package_sha256)
-    return bool(rows)
+def version_of(database: ContestDatabase, upload: Upload, checked: Entry) -> Entry:
+    """Return the version of an upload that has just passed its check as the entry `checked`.
+
+    It is the entrant's earlier version with the same package, if that one's build is still kept. So sending
+    the same file again gives no new rating.
+    """
+    query = """SELECT entry FROM uploads
+        WHERE entrant = ? AND package = ? AND status = 'passed' AND NOT build_deleted ORDER BY id DESC"""
+    earlier = database.rows(query, upload.entrant, checked.sha256)
+    if earlier:
+        return _entry_in(earlier[0])
+    return replace(checked, upload=upload.id)
 
 
 def chosen_entries(database: ContestDatabase, game: str) -> list[Entry]:
     """Return the version of each entrant's bot that plays this game."""
-    return [validate_model(Entry, json.loads(row["entry"])) for row in _chosen_rows(database, game)]
+    return [_entry_in(row) for row in _chosen_rows(database, game)]
+
+
+def choices_stamp(database: ContestDatabase) -> int:
+    """Return a number that changes whenever the result of `chosen_entries` may have. It reads one row."""
+    return int(database.rows("SELECT changes FROM choices")[0][0])
+
+
+def entries_by_upload(database: ContestDatabase, entrant: str) -> dict[int, Entry]:
+    """Return the version of each of an entrant's accepted uploads, by the upload's number, oldest first."""
+    query = "SELECT id, entry FROM uploads WHERE entrant = ? AND status = 'passed' ORDER BY id"
+    return {row["id"]: _entry_in(row) for row in database.rows(query, entrant)}
 
 
 def games_by_upload(contest: Contest) -> dict[int, list[str]]:
@@ -236,3 +276,7 @@ def _chosen_rows(database: ContestDatabase, game: str) -> list[Row]:
     query = """SELECT id, entry, max(chosen) FROM uploads
         WHERE status = 'passed' AND instr(' ' || games || ' ', ?) GROUP BY entrant ORDER BY entrant"""
     return database.rows(query, f" {game} ")
+
+
+def _entry_in(row: Row) -> Entry:
+    return validate_model(Entry, json.loads(row["entry"]))

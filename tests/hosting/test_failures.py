@@ -42,7 +42,7 @@ def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys
 
     async def work():
         with scope:
-            await process._work_forever(process.WorkerConfig(None, [], [], checker=0))
+            await process._work_forever(process.WorkerConfig(None, [], [], [], checker=0))
 
     scope = trio.CancelScope()
     monkeypatch.setattr(process, "_check_or_play", fail_once)

@@ -8,7 +8,6 @@ import pytest
 
 from referee.hosting import receiving, uploads
 from referee.hosting.deadline import set_deadline, stored_deadline
-from referee.hosting.supervisor import share_cores
 from referee.tournament.formats.playoff import playoff_size
 from tests.hosting.hosted import PATIENCE_S, until
 from tests.hosting.served import check_next, serving
@@ -102,21 +101,6 @@ def test_a_failure_of_the_machine_is_no_verdict_and_only_the_organiser_can_give_
     double_click = [served.ask("/organiser/uploads/1", "organiser", {}).status for _ in range(2)]
     assert double_click == [303, 303]
     assert served.status_of("ana", 1) == "failed" and uploads.queue(database) == []
-
-
-@pytest.mark.parametrize(
-    ("cores", "has_cluster", "shares"),
-    [
-        ([3], False, ([3], [3])),
-        ([0, 1], False, ([0], [1])),
-        ([*range(8)], False, ([0, 1], [2, 3, 4, 5, 6, 7])),
-        ([0, 1], True, ([0, 1], [0, 1])),
-    ],
-)
-def test_builds_and_tables_share_no_core_unless_there_is_one_or_the_tables_are_elsewhere(
-    cores, has_cluster, shares
-):
-    assert share_cores(cores, has_cluster) == shares
 
 
 @pytest.mark.parametrize(

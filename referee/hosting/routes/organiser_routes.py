@@ -1,4 +1,4 @@
-"""The routes for the organiser's page, which shows the entrants' progress, the appeals and the queue."""
+"""The routes for the organiser's page, which shows the entrants' progress, appeals, queue and disk space."""
 
 import threading
 
@@ -9,6 +9,7 @@ from referee.hosting import appeals, checker, people, uploads
 from referee.hosting.appeals import StoredAppeal, Verdict
 from referee.hosting.contest import Refusal
 from referee.hosting.deadline import release_final
+from referee.hosting.disk_space import DiskMeter
 from referee.hosting.notices import Notices
 from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
@@ -28,6 +29,7 @@ class OrganiserRoutes:
         self._notices = notices
         self._on_progress = on_progress
         self._answer_lock = threading.Lock()
+        self._disk_meter = DiskMeter(view.contest.folder)
 
     def home_page(self, context: RequestContext, form_error: InputError | None = None) -> Response:
         """Show the organiser's page. After a refused answer it shows why, and the form keeps its text."""
@@ -57,6 +59,7 @@ class OrganiserRoutes:
             appeals=all_appeals,
             why_uncounted=self._why_games_no_longer_count(all_appeals),
             notices=self._notices.texts(),
+            disk=self._disk_meter.read(),
         )
 
     def answer_appeal(self, context: RequestContext) -> Response:
