@@ -1,6 +1,8 @@
 """Checks that share a core: none keeps another waiting, and a bot that was made late gets another try."""
 
 import signal
+import subprocess
+import sys
 from contextlib import ExitStack, suppress
 from dataclasses import astuple
 
@@ -14,8 +16,9 @@ from referee.bots.builds.build_clock import BuildClock
 from referee.hosting import shared_core, uploads
 from referee.hosting.shared_core import MAX_CHECKS, MAX_TRIES, SharedCore
 from referee.hosting.supervisor import share_cores
+from tests.bots.bot_files import need_sandbox, packed
 from tests.hosting.checked import GREEDY, accept, checking, contest_file, send, zipped
-from tests.hosting.hosted import hosting, until
+from tests.hosting.hosted import _is_alive, hosting, until
 from tests.hosting.served import serving
 
 # This bot gives no answer if its gate file exists when it is asked.
@@ -32,6 +35,16 @@ class Late(bots.Greedy):
         return super().spit(turn)
 
 run(Late())
+"""
+PAUSED_BUILD = """
+import sys
+from pathlib import Path
+from referee.bots.builds import build, build_clock
+from referee.bots.runtime.sandbox import SandboxConfig
+
+build_clock.LONG_BUILD_S = 0
+with build_clock.long_builds_paused():
+    build.build(Path(sys.argv[1]), SandboxConfig(sandbox=True))
 """
 SHORT_LIMITS = contest_file().replace("move_ms = 60000", "move_ms = 2000\nbank_ms = 0")
 
@@ -174,8 +187,8 @@ def test_a_bot_that_was_late_beside_a_build_plays_again_while_the_build_is_pause
     start_gate = tmp_path / "gates/start"
 
     def on_progress(note):
-        if "checked again" in note.text:
-            late_gate.unlink(missing_ok=True)
+        if "checked again" in note.text and late_gate.exists():
+            late_gate.unlink()
             start_gate.touch()
 
     wait_to_start = f"import os, time\nwhile os.path.exists({str(start_gate)!r}): time.sleep(0.05)\n"
@@ -213,6 +226,24 @@ def test_a_bot_that_is_always_late_fails_after_its_last_try_and_other_faults_get
     assert failed_steps == ["stays in time"] and crashing["status"] == "failed"
     repeats = [note.text for note in notes if "checked again" in note.text]
     assert len(repeats) == MAX_TRIES - 1 and all("from bo" in text for text in repeats)
+
+
+@pytest.mark.slow
+def test_a_paused_build_does_not_outlive_a_killed_checker(tmp_path):
+    need_sandbox()
+    package = packed(tmp_path / "bot", {"bot.toml": 'run = "true"\nbuild = "sleep 1000"'})
+    with subprocess.Popen([sys.executable, "-c", PAUSED_BUILD, package]) as checker:
+
+        def paused_processes():
+            with suppress(psutil.Error):
+                children = psutil.Process(checker.pid).children(recursive=True)
+                return [child for child in children if child.status() == psutil.STATUS_STOPPED]
+
+        try:
+            paused = until(paused_processes)
+        finally:
+            checker.kill()
+    until(lambda: not any(map(_is_alive, paused)))
 
 
 @pytest.mark.slow
