@@ -9,7 +9,8 @@ The processes
 background processes, which run `process`. There are three kinds of process in all:
 
 - The *server* answers HTTP requests (`routes/`). It never builds or runs an upload.
-- One or more *checkers* build and check the uploads (`checker`).
+- One or more *checkers* build and check the uploads (`checker`). Each runs several checks on one core
+  (`shared_core`), and deletes the builds of old versions (`build_cleanup`).
 - One *game runner* plays the ladders and finals (`event_runner`).
 
 They give each other no work directly. Each one polls what the others have stored, so any of them can be
