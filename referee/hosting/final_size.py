@@ -9,12 +9,12 @@ from referee.games.settings.values import Settings
 from referee.service.contest_settings import ContestTerms
 from referee.service.durations import LegSize
 from referee.service.extending import default_playoff_deals
+from referee.tournament.formats.playoff import PLAYOFF_DEALS_PER_BATCH
 from referee.tournament.formats.round_robin import choose_deals, choose_tables
 from referee.tournament.record.plan import DEALS_PER_BATCH, check_game_count
 
 MIN_ENTRANTS = 2
 _PLAYOFF_DEALS_PER_FINAL_DEAL = 8
-_PLAYOFF_DEALS_PER_BATCH = 12  # As in tournament/formats/playoff.py.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def final_size(settings: Settings, terms: ContestTerms, deals: int | None, entra
     if contenders >= MIN_ENTRANTS:
         playoff_tables = math.comb(max(contenders, seats), seats)
     playoff_deals = max_playoff_deals(terms, deals, settings.game)
-    return FinalSize(round_robin, LegSize(seats, playoff_tables, playoff_deals, _PLAYOFF_DEALS_PER_BATCH))
+    return FinalSize(round_robin, LegSize(seats, playoff_tables, playoff_deals, PLAYOFF_DEALS_PER_BATCH))
 
 
 @lru_cache

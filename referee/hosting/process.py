@@ -28,7 +28,9 @@ class WorkerConfig:
     contest: Contest
     cores: list[int]
     all_cores: list[int]
-    """The cores for the final, when no more uploads have to be built."""
+    """All the cores that may play games. The final uses them, when no more uploads have to be built."""
+    server_cores: list[int]
+    """The cores that the web server is pinned to."""
     checker: int | None
     """The checker's number, or None for the game runner."""
 
@@ -59,7 +61,7 @@ async def _check_or_play(config: WorkerConfig) -> None:
 
     if config.checker is None:
         await play_forever(
-            config.contest, config.all_cores[:1], use_every_core, _print_notice, _print_progress
+            config.contest, config.server_cores, use_every_core, _print_notice, _print_progress
         )
     else:
         await check_forever(config.contest, config.checker, _print_progress)

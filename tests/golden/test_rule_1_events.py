@@ -11,7 +11,7 @@ import pytest
 
 from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1_events import unpacked
-from tests.hosting.hosted import PAST, hosting
+from tests.hosting.hosted import PAST, hosting, until
 
 
 def published(folder):
@@ -45,7 +45,14 @@ def test_the_uploads_of_an_old_contest_play_its_final_with_their_kept_builds(tmp
     with hosting(tmp_path, file=file, deadline=PAST) as hosted:
         assert hosted.champion()
         assert hosted.ladder()["opponents"] == ["greedy"]
-        assert hosted.ladder()["head"] == ladder_before["head"]
+        hosted.invite("ana")
+        # The ladder keeps its legs and games, and goes on in matches.
+        until(lambda: hosted.ladder()["matches"])
+        assert hosted.ladder()["legs"][: len(ladder_before["legs"])] == ladder_before["legs"]
+        assert hosted.ladder()["games"] > ladder_before["games"]
+        assert "Played by upload 1 by ana" in hosted.ask("/ladder-spit/games/0").text
+        assert hosted.ask("/api/uploads/1", "ana").json["ladder"]["spit"]["games"] > 0
+    pitspit("replay", "verify", folder / "ladder-spit", "--head", ladder_before["head"])
     final = published(folder / "final-spit")
     assert {(row["bot"], row["games"], row["forfeits"]) for row in final["standings"]} == {
         ("ana", 2, 0),

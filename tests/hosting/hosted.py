@@ -124,6 +124,21 @@ class Client:
         """Return a ladder's standings, as JSON."""
         return self.ask(f"/api/standings?game={game}").json
 
+    def games_of(self, bot, game="spit"):
+        """Return the numbers of a bot's latest games on a ladder, with the newest first."""
+        page = self.ask(f"/ladder-{game}/?bot={bot}").text
+        return [int(number) for number in re.findall(r'<li data-game="(\d+)"', page)]
+
+    def idle_ladder(self, game="spit"):
+        """Wait until a ladder has played all its games and ended its leg, and return its standings."""
+
+        def standings_if_idle():
+            ladder = self.ladder(game)
+            has_played = ladder["games"] and all(row["games"] for row in ladder["standings"])
+            return has_played and ladder["legs"][-1]["digest"] and ladder
+
+        return until(standings_if_idle)
+
     def ranked(self, game="spit"):
         """Return the hash of each bot's version that has games that count, by name."""
         return {row["bot"]: row["sha256"] for row in self.ladder(game)["standings"] if row["games"]}

@@ -62,6 +62,7 @@ class Simulation:
     seconds_used: Counter = field(default_factory=Counter)
     busy_seconds: float = 0.0
     games: list = field(default_factory=list)
+    last_games_of_kept_processes: list = field(default_factory=list)
     notices: dict = field(default_factory=dict)
     random: Random = field(default_factory=lambda: Random(1))
 
@@ -165,6 +166,8 @@ class Simulation:
             on_result(PlayedGame(repr(fixture.place).encode(), summary, {}, waits=waits))
             if trio.current_time() > stop_at:
                 return
+        if not batch.ends_processes:
+            self.last_games_of_kept_processes.append(batch.fixtures[-1].place.game)
 
     def _summary(self, fixture, behaviours):
         form = {name: behaviour.strength + self.random.gauss() for name, behaviour in behaviours.items()}

@@ -27,7 +27,7 @@ ROUTES = [
     ("GET /me/logs/{event}", "/me/logs/ladder-spit", None, 401, 200, 200, 403),
     (
         "GET /me/logs/{event}/{log}",
-        "/me/logs/ladder-spit/table-0-rotation-0-deal-0",
+        "/me/logs/ladder-spit/leg-2-table-0-rotation-0-deal-0",
         None,
         401,
         404,
@@ -50,6 +50,15 @@ ROUTES = [
     ),
     ("POST /organiser/final", "/organiser/final", {}, 401, 403, 403, 400),
     ("POST /organiser/uploads/{number}", "/organiser/uploads/1", {}, 401, 403, 403, 409),
+    (
+        "POST /organiser/{event}/suspensions/{number}",
+        "/organiser/ladder-spit/suspensions/0",
+        {},
+        401,
+        403,
+        403,
+        303,
+    ),
     *(
         (f"GET /{kind}-spit/{route}", f"/{kind}-spit/{path}", None, *[status] * 4)
         for kind, status in (("ladder", 200), ("final", 404))
@@ -109,7 +118,7 @@ def test_a_form_from_another_site_changes_nothing(hosted):
     signed = hosted.ask("/signin", body={"token": hosted.links["bo"]}, Origin=hosted.address)
     cookie = signed.getheader("Set-Cookie")
     assert "HttpOnly" in cookie and "SameSite=lax" in cookie
-    own, form = {"Cookie": cookie.partition(";")[0]}, {**APPEAL, "game": 2}
+    own, form = {"Cookie": cookie.partition(";")[0]}, {**APPEAL, "game": hosted.games_of("bo")[0]}
     for foreign in ({"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}, {"Sec_Fetch_Site": "same-site"}):
         for line, path, *_ in (row for row in ROUTES if row[0].startswith("POST")):
             assert "another site" in hosted.ask(path, body=form, **own, **foreign).text, line

@@ -8,6 +8,7 @@ import trio
 from referee.common.errors import MachineError
 from referee.hosting import event_runner, process, supervisor
 from referee.hosting.contest import ContestEvent
+from referee.hosting.ladder_keeper import LadderKeeper
 from referee.hosting.notices import Notices
 from referee.tournament.storage.database import Database
 from tests.hosting.served import serving
@@ -19,15 +20,22 @@ def no_space(*_, **__):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def test_a_ladder_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, monkeypatch):
+def test_an_event_that_is_held_up_says_so_without_writing_to_the_disk(tmp_path, monkeypatch):
     with serving(tmp_path, 'game = "spit"') as client:
         contest = client.contest
     monkeypatch.setattr(sqlite3, "connect", no_space)
     notices = Notices(print)
-    runner = event_runner._EventRunner(contest, ContestEvent("ladder", "spit"), notices.set, print)
-    trio.run(runner.run_if_needed)
+    ladder = LadderKeeper(contest, ContestEvent("ladder", "spit"), [], notices.set, print)
+    final = event_runner._FinalRunner(contest, ContestEvent("final", "spit"), notices.set, print)
+
+    async def play():
+        ladder.update()
+        await final.run_if_needed()
+
+    trio.run(play)
     assert notices.texts() == [
-        "The Spit ladder is held up by a problem. It will be tried again. No space left on device"
+        f"The Spit {kind} is held up by a problem. It will be tried again. No space left on device"
+        for kind in ("ladder", "final")
     ]
 
 
@@ -42,7 +50,7 @@ def test_a_checker_that_fails_sends_a_notice_and_tries_again(monkeypatch, capsys
 
     async def work():
         with scope:
-            await process._work_forever(process.WorkerConfig(None, [], [], checker=0))
+            await process._work_forever(process.WorkerConfig(None, [], [], [], checker=0))
 
     scope = trio.CancelScope()
     monkeypatch.setattr(process, "_check_or_play", fail_once)

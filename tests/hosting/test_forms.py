@@ -5,7 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from referee.bots.packages.entry import package_path
 from referee.hosting.appeals import list_appeals
+from referee.hosting.phase import finalists
+from referee.hosting.uploads import chosen_entries
+from referee.service.ladders import make_ladder
 from referee.tournament.storage.reading import read_folder
 from tests.commands import pitspit
 from tests.hosting.hosted import until
@@ -20,6 +24,7 @@ def played_ladder(tmp_path_factory):
     """Return a results folder in which ana and bo have played two deals."""
     out = tmp_path_factory.mktemp("forms") / "ladder"
     pitspit("tournament", "spit", "ana=greedy", "bo=random", "--deals", 2, *QUICK, "--out", out)
+    make_ladder(out)
     return out
 
 
@@ -122,3 +127,13 @@ def test_a_failed_upload_names_the_version_that_plays(served):
 @pytest.mark.parametrize("path", ["/", "/me", "/api/me", "/ladder-spit/games/0", "/me/logs/ladder-spit"])
 def test_a_browser_may_not_store_what_it_is_shown_while_signed_in(served, path):
     assert served.ask(path, "ana").getheader("Cache-Control") == "no-store"
+
+
+def test_an_entrant_whose_upload_has_passed_can_be_disqualified_before_the_ladder_takes_it_in(served):
+    served.upload("cy", "print()")
+    check_next(served.contest)
+    (entry,) = chosen_entries(served.contest.database, "spit")
+    package_path(served.contest.store, entry).write_bytes(b"a package")
+    pitspit("disqualify", served.ladder_folder, "cy", "--reason", "It was copied.")
+    assert [ruling["bot"] for ruling in until(lambda: served.ladder()["disqualified"])] == ["cy"]
+    assert not finalists(served.contest, "spit")

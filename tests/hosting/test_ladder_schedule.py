@@ -146,9 +146,8 @@ def test_both_ladders_stop_when_all_have_had_their_games_and_are_connected(tmp_p
         standings = simulation.standings(game)
         assert standings.record.is_over and standings.games == standings.games_scheduled
         assert all(row.games >= 40 for row in standings.rows if not row.house)
-        assert [
-            match.match for match in sorted(simulation.matches(game), key=lambda match: match.match)
-        ] == list(range(standings.ladder.matches))
+        numbers = sorted(match.match for match in simulation.matches(game))
+        assert numbers == list(range(standings.ladder.matches))
         connected = {"bot0"}
         for _ in standings.rows:
             connected.update(rival for bot in list(connected) for rival in standings.head_to_head[bot])
@@ -195,6 +194,17 @@ def test_a_match_is_finished_although_its_version_is_replaced(tmp_path, monkeypa
     simulation.play(monkeypatch, script)
     assert len(simulation.games_of(old)) == 2
     assert row_of(simulation, "ben").games == 4  # Its games against the old version still count.
+
+
+def test_a_process_goes_on_to_another_match_only_after_the_last_rotation_of_its_own(tmp_path, monkeypatch):
+    simulation = Simulation(tmp_path, ("pits",), ladder_games=30, cores=3)
+    field_of(simulation, 7)
+    play_for(simulation, monkeypatch, 10 * MINUTE)
+    ended_at = {game.number: game.ended_at for game in simulation.games}
+    assert simulation.last_games_of_kept_processes
+    for game in simulation.last_games_of_kept_processes:
+        (match,) = (match for match in simulation.matches("pits") if game in match.numbers)
+        assert ended_at[game] == max(ended_at[number] for number in match.numbers)
 
 
 def suspended(simulation):

@@ -10,14 +10,13 @@ from referee.cli.terminal.output import format_table, note, say, say_json, warn,
 from referee.common.errors import InputError
 from referee.common.text import counted
 from referee.hosting import people
-from referee.hosting.database import ContestDatabase
+from referee.hosting.database import ContestDatabase, is_contest_folder
 from referee.hosting.final_forecast import NIGHT_HOURS, FinalForecast
 from referee.hosting.final_size import MIN_ENTRANTS
 from referee.service.durations import rough_duration
 from referee.service.forecast import UNKNOWN_CLUSTER_SIZE, playing_cores
 from referee.service.request import RunOptions
 from referee.service.tournament_file import TournamentFile
-from referee.tournament.record import layout
 
 _USUAL_CLASS_SIZE = 30
 _LIMITS_ARE_FIXED = (
@@ -84,7 +83,7 @@ def show_first_start(files: Sequence[TournamentFile], folder: Path, cores: int |
 
 def _count_invited(folder: Path) -> int:
     """Return how many entrants are invited in this folder, without creating a contest there."""
-    if not (folder / layout.PRIVATE / "contest.sqlite").is_file():
+    if not is_contest_folder(folder):
         return 0
     return len(people.entrants(ContestDatabase(folder)))
 

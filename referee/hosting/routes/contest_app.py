@@ -98,6 +98,12 @@ class _ContestServer:
             route("POST", "/organiser/appeals/{number}", Access.ORGANISER, answer_appeal),
             route("POST", "/organiser/final", Access.ORGANISER, organiser.start_final),
             route("POST", "/organiser/uploads/{number}", Access.ORGANISER, organiser.give_up_upload),
+            route(
+                "POST",
+                "/organiser/{event}/suspensions/{number}",
+                Access.ORGANISER,
+                organiser.clear_suspension,
+            ),
             # The body of an upload is not a form, so this route checks the access itself.
             Route("/api/uploads", self._receive_upload, methods=["POST"]),
         ]

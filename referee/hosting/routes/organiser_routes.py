@@ -1,17 +1,20 @@
-"""The routes for the organiser's page, which shows the entrants' progress, the appeals and the queue."""
+"""The routes for the organiser's page, which shows the entrants' progress, appeals, queue and disk space."""
 
 import threading
 
 from starlette.responses import RedirectResponse, Response
 
 from referee.common.errors import InputError
-from referee.hosting import appeals, checker, people, uploads
+from referee.hosting import appeals, checker, people, suspension, uploads
 from referee.hosting.appeals import StoredAppeal, Verdict
+from referee.hosting.capacity import estimate_final
 from referee.hosting.contest import Refusal
 from referee.hosting.deadline import release_final
+from referee.hosting.disk_space import DiskMeter
 from referee.hosting.notices import Notices
 from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
+from referee.hosting.routes.ladder_view import suspended_bots
 from referee.service.progress import ProgressCallback
 from referee.tournament.standings.voiding import why_it_no_longer_counts
 
@@ -28,6 +31,7 @@ class OrganiserRoutes:
         self._notices = notices
         self._on_progress = on_progress
         self._answer_lock = threading.Lock()
+        self._disk_meter = DiskMeter(view.contest.folder)
 
     def home_page(self, context: RequestContext, form_error: InputError | None = None) -> Response:
         """Show the organiser's page. After a refused answer it shows why, and the form keeps its text."""
@@ -44,6 +48,7 @@ class OrganiserRoutes:
         if form_error is not None:
             typed_reasons[context.path_number] = context.form.get("reason", "")
         all_appeals = appeals.list_appeals(database)
+        ladders = {event.game: self._view.standings(event) for event in self._contest.begun_events("ladder")}
         return self._view.render_with_form(
             "organiser",
             context.person,
@@ -57,6 +62,9 @@ class OrganiserRoutes:
             appeals=all_appeals,
             why_uncounted=self._why_games_no_longer_count(all_appeals),
             notices=self._notices.texts(),
+            suspended_bots=suspended_bots(self._view),
+            final_estimate=estimate_final(self._contest, ladders),
+            disk=self._disk_meter.read(),
         )
 
     def answer_appeal(self, context: RequestContext) -> Response:
@@ -81,6 +89,15 @@ class OrganiserRoutes:
             raise Refusal(404, "There is no such upload.")
         checker.give_up(self._contest, upload)
         return RedirectResponse("/organiser#queue", 303)
+
+    def clear_suspension(self, context: RequestContext) -> Response:
+        """Let a suspended version play on a ladder again."""
+        ladder = self._view.find_event(context.request.path_params["event"])
+        version = context.path_number
+        if ladder.kind != "ladder" or version >= len(self._view.standings(ladder).record.versions):
+            raise Refusal(404, "There is no such version on a ladder.")
+        suspension.clear_suspension(self._contest, ladder, version)
+        return RedirectResponse("/organiser#entrants", 303)
 
     def _playing_entrants(self) -> set[str]:
         """Return the entrants who have a bot that plays at least one game."""

@@ -14,7 +14,7 @@ from referee.tournament.standings.standings import Standings
 from referee.tournament.standings.statistics.sequential import DEFAULT_ERROR
 
 # A deal counts only once all its rotations are in, so long batches would play far past the verdict.
-_DEALS_PER_BATCH = 12
+PLAYOFF_DEALS_PER_BATCH = 12
 
 
 def playoff_size(ranks: Sequence[int], wanted: int, max_size: int) -> int:
@@ -94,7 +94,7 @@ def schedule_playoff(standings: Standings, top: int, max_deals: int) -> LegSched
         tables=tuple(to_play),
         slots=tuple(to_play.values()),
         deals=max_deals,
-        deals_per_batch=_DEALS_PER_BATCH,
+        deals_per_batch=PLAYOFF_DEALS_PER_BATCH,
         playoff=playoff.terms,
     )
 

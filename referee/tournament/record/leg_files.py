@@ -179,11 +179,12 @@ def read_event(content: bytes, name: str) -> LegPlan:
     with _reporting_damage(name):
         has_trial_version = document.format_version == TRIAL_VERSION
         has_trial = document.trial is not None
-        if has_trial_version != has_trial:
+        is_ladder = document.format_version == LADDER_VERSION
+        if has_trial_version != has_trial or (is_ladder and document.tables):
             raise ValueError("its format's version does not fit its keys")
         settings = resolve(document.game, base=document.settings)
         plan = _first_plan(content, document, settings)
-        check_well_formed(plan, min_games=0 if document.format_version == LADDER_VERSION else 1)
+        check_well_formed(plan, min_games=0 if is_ladder else 1)
     return plan
 
 

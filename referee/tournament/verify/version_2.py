@@ -54,9 +54,11 @@ def verify_legs(
     matches = read_matches(public, record, files)
     findings.unfinished_matches = sum(bool(published.match.unfinished) for published in matches)
     findings.unproved_keys = [published.match.match for published in matches if not published.plan.secret]
-    _check_no_added_legs(public, record, findings)
-    games = _listed_games(public, record, matches, findings)
+    games, added_files = _listed_games(public, record, matches)
     summaries = _verify_games(public, games, findings, track)
+    for name in added_files[: max(0, MAX_PROBLEMS - len(findings.problems))]:
+        findings.add(public / name, "it was added: no finished leg has such a game")
+    _check_no_added_legs(public, record, findings)
     if findings.problems:
         return
     for leg in record.legs:
@@ -83,9 +85,9 @@ def standings_of(
 
 
 def _listed_games(
-    public: Path, record: EventRecord, matches: Sequence[PublishedMatch], findings: Verification
-) -> list[_ListedGame]:
-    """List the games that should have a replay, and note any replay that was added to those."""
+    public: Path, record: EventRecord, matches: Sequence[PublishedMatch]
+) -> tuple[list[_ListedGame], list[str]]:
+    """List the games that should have a replay. Also list the names of any replays that were added."""
     games: list[_ListedGame] = []
     other_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
     wrongly_listed: set[str] = set()
@@ -102,9 +104,7 @@ def _listed_games(
         # More matches may have been published since the list was read.
         first_game = record.open_ladder_leg.first_game
         other_files = {name for name in other_files if not _is_replay_from(name, first_game)}
-    for name in sorted(other_files | wrongly_listed)[: MAX_PROBLEMS - len(findings.problems)]:
-        findings.add(public / name, "it was added: no finished leg has such a game")
-    return games
+    return games, sorted(other_files | wrongly_listed)
 
 
 def _is_replay_from(name: str, first_game: int) -> bool:
