@@ -45,7 +45,7 @@ bench: $(DEV_INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 soak: $(DEV_INSTALLED)
-	$(BIN)/python -m tests.benchmarks soak
+	$(BIN)/python -m tests.benchmarks soak soak-contest soak-cluster
 
 pins: $(BIN)/python
 	$(PIP) install --quiet --upgrade --upgrade-strategy eager --editable ".[dev]"

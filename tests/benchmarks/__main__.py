@@ -12,7 +12,19 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import clocks, contest, evenness, legs, quick, site, soak, throughput
+from tests.benchmarks import (
+    clocks,
+    contest,
+    contest_soak,
+    evenness,
+    ladder,
+    ladder_history,
+    legs,
+    quick,
+    site,
+    soak,
+    throughput,
+)
 
 BENCHMARKS = {
     "listing": quick.listing,
@@ -21,7 +33,10 @@ BENCHMARKS = {
     "legs": legs.legs,
     "site": site.site,
     "rush": contest.rush,
-    "ranking": contest.first_ranking,
+    "ladder-spit": partial(ladder.first_games, "spit"),
+    "ladder-pits": partial(ladder.first_games, "pits"),
+    "history-spit": partial(ladder_history.long_history, "spit"),
+    "history-pits": partial(ladder_history.long_history, "pits"),
     "pits": partial(throughput.throughput, "pits"),
     "spit": partial(throughput.throughput, "spit"),
     "field12": partial(throughput.field, 12),
@@ -33,6 +48,8 @@ BENCHMARKS = {
     "languages": evenness.languages,
     "links": evenness.links,
     "soak": soak.soak,
+    "soak-contest": contest_soak.on_this_machine,
+    "soak-cluster": contest_soak.on_a_cluster,
 }
 
 
@@ -43,7 +60,7 @@ def main(names):
         f"Python {platform.python_version()}, grpcio {version('grpcio')}, "
         f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[0]:.2f}"
     )
-    for name in names or [name for name in BENCHMARKS if name != "soak"]:
+    for name in names or [name for name in BENCHMARKS if not name.startswith("soak")]:
         print(f"\n{name}", flush=True)
         started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="pitspit-bench-") as scratch:

@@ -54,24 +54,6 @@ def rush(scratch):
         )
 
 
-def first_ranking(scratch):
-    """A newcomer joins 29 bots that have played."""
-    for game in ("spit", "pits"):
-        (folder := scratch / game).mkdir()
-        field = str([f"bot{number}=greedy" for number in range(29)])
-        with hosting(folder, file=FILE, game=f'"{game}"', bots=field) as hosted:
-            hosted.invite("ana")
-            until(lambda hosted=hosted, game=game: len(hosted.ranked(game)) == 29 or time.sleep(2), _LONG_S)
-            started, before = time.monotonic(), hosted.ladder(game)["games"]
-            hosted.enter("ana")
-            checked = time.monotonic() - started
-            until(lambda hosted=hosted, game=game: "ana" in hosted.ranked(game) or time.sleep(0.5))
-            took, games = time.monotonic() - started, hosted.ladder(game)["games"] - before
-        yield Figure(
-            f"first ranking in {game}", f"{took:.0f} s: {checked:.0f} s to check, and {games} games", "", True
-        )
-
-
 def _timed(call, *arguments):
     started = time.perf_counter()
     return call(*arguments), time.perf_counter() - started

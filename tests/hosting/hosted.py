@@ -129,16 +129,6 @@ class Client:
         page = self.ask(f"/ladder-{game}/?bot={bot}").text
         return [int(number) for number in re.findall(r'<li data-game="(\d+)"', page)]
 
-    def idle_ladder(self, game="spit"):
-        """Wait until a ladder has played all its games and ended its leg, and return its standings."""
-
-        def standings_if_idle():
-            ladder = self.ladder(game)
-            has_played = ladder["games"] and all(row["games"] for row in ladder["standings"])
-            return has_played and ladder["legs"][-1]["digest"] and ladder
-
-        return until(standings_if_idle)
-
     def ranked(self, game="spit"):
         """Return the hash of each bot's version that has games that count, by name."""
         return {row["bot"]: row["sha256"] for row in self.ladder(game)["standings"] if row["games"]}
@@ -221,6 +211,17 @@ class Hosted(Client):
         upload = self.checked(name, self.upload(name, self.bot(name, kind)).json["id"])
         assert upload["status"] == "passed", upload
         return upload
+
+    def idle_ladder(self, game="spit"):
+        """Wait until a ladder has played all its games and ended its leg, and return its standings."""
+
+        def standings_if_idle():
+            ladder = self.ladder(game)
+            games = [row["games"] for row in ladder["standings"] if not row["house"]]
+            has_played = games and min(games) >= self.terms["ladder_games"]
+            return has_played and ladder["legs"][-1]["digest"] and ladder
+
+        return until(standings_if_idle)
 
     def champion(self):
         """Wait until the front page names the champions, and return their names as one text."""

@@ -8,6 +8,8 @@ from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
 from referee.hosting.routes.contest_app import contest_application
 from referee.service.contest_settings import ContestTerms
+from referee.tournament.storage.folder import ResultsFolder
+from referee.tournament.storage.reading import read_folder
 from tests.commands import pitspit
 from tests.hosting.hosted import BROKEN, hosting, until
 
@@ -148,28 +150,31 @@ def test_submit_sends_waits_and_exits_as_it_does_for_a_folder(hosted, tmp_path):
     again = submit(hosted.bot("bo"), 0, *token)
     assert "It is now your entry" in again.stdout and "Received as upload" in again.stderr
     assert "It was your entry already" in submit(hosted.bot("bo"), 0, *token).stdout
-    until(lambda: hosted.ranked()["bo"] == again.stdout.split()[-1] != playing)
+    until(lambda: hosted.ranked().get("bo") == again.stdout.split()[-1] != playing)
     assert hosted.ask("/uploads/2/choose", "bo", {}).status == 303
-    until(lambda: hosted.ranked()["bo"] == playing)
+    until(lambda: hosted.ranked().get("bo") == playing)
 
 
-def test_a_leg_in_play_shows_no_game_and_no_log_and_takes_a_ruling(hosted):
+def test_a_ruling_ends_a_match_that_is_stuck_and_the_others_play_on(hosted):
+    folder = hosted.dir / "ladder-spit"
+    hosted.idle_ladder()
     hosted.gate("bo").touch()
-    before = hosted.ladder()["games"]
+    uncounted = read_folder(folder).standings.uncounted
+    counting = [game for game in hosted.games_of("bo") if game not in uncounted]
+    pitspit("void", folder, *counting, "--reason", "A stall.")  # So bo wants games again.
+    stuck = until(lambda: open_matches_with(folder, "bo"))[0]
+    assert hosted.ask(f"/ladder-spit/games/{stuck.first_game}", "bo").status == 404
     hosted.enter("cy", "Random")
-    waiting = until(lambda: sorted(hosted.dir.glob("ladder-spit/private/replays/*/*.replay")))
-    log = until(lambda: sorted(hosted.dir.glob("ladder-spit/private/logs/cy/*.log")))[0]
-    game = int(waiting[0].stem)
-    for path in (
-        f"/ladder-spit/games/{game}",
-        f"/ladder-spit/games/{game}.replay",
-        f"/me/logs/ladder-spit/{log.stem}",
-    ):
-        assert hosted.ask(path, "cy").status == 404
-    assert hosted.ladder()["games"] == before
 
-    pitspit("disqualify", hosted.dir / "ladder-spit", "bo", "--reason", "It stalls.")
+    pitspit("disqualify", folder, "bo", "--reason", "It stalls.")
     until(lambda: hosted.ranked().keys() == {"greedy", "ana", "cy"})
-    ratings = [row["rating"] for row in hosted.ladder()["standings"]]
-    assert ratings == sorted(ratings, reverse=True)
-    assert hosted.ask(f"/me/logs/ladder-spit/{log.stem}", "cy").status == 200
+    by_rating = sorted(hosted.idle_ladder()["standings"], key=lambda row: -row["rating"])
+    assert [row["ladder_rank"] for row in by_rating] == sorted(row["ladder_rank"] for row in by_rating)
+    pitspit("replay", "verify", folder)
+
+
+def open_matches_with(folder, bot):
+    with ResultsFolder(folder) as results:
+        matches = results.ladder.open_matches()
+        versions = results.record().versions
+    return [match for match in matches if bot in [versions[version].name for version in match.versions]]

@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from referee.bots.packages.entry import Entry
-from referee.common.errors import InputError
+from referee.common.errors import Error, InputError
 from referee.common.text import listed, printable
 from referee.games.replay import file as replay_file
 from referee.games.replay.record import GameRecord
@@ -27,6 +27,7 @@ from referee.reports.replays.first_difference import first_difference
 from referee.reports.replays.loading import open_replay
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.results_watcher import Snapshot
+from referee.tournament.record import layout
 from referee.tournament.standings.pairing import paired_game
 from referee.tournament.standings.remarks import game_remark
 from referee.tournament.standings.standings import Standings
@@ -79,7 +80,11 @@ class EventPages:
         def respond() -> Response:
             return HTMLResponse(self._render_report(snapshot, game_filter))
 
-        return respond_if_changed(request, snapshot.version, respond)
+        try:
+            return respond_if_changed(request, snapshot.version, respond)
+        except (Error, OSError):
+            # A ladder's games are read from its database. If that fails, the standings can still be shown.
+            return HTMLResponse((snapshot.reading.public / layout.REPORT).read_bytes())
 
     def _render_report(self, snapshot: Snapshot, game_filter: GameFilter) -> str:
         """Render the report. The last result is kept, because many readers ask for the same page."""

@@ -10,7 +10,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import astuple
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -232,9 +232,9 @@ class Database(SqliteFile):
 def insert_game(connection: sqlite3.Connection, summary: GameSummary, sha256: str) -> None:
     """Store a game's summary and the hash of its replay, as part of the caller's transaction."""
     game = summary.game
-    game_row = (game, sha256, *astuple(summary.load))
-    seat_rows = [(game, number, *astuple(seat)) for number, seat in enumerate(summary.seats)]
-    fault_rows = [(game, *astuple(fault)) for fault in summary.faults]
+    game_row = (game, sha256, *_values(summary.load))
+    seat_rows = [(game, number, *_values(seat)) for number, seat in enumerate(summary.seats)]
+    fault_rows = [(game, *_values(fault)) for fault in summary.faults]
     _delete_game(connection, game)  # A damaged database may hold a part of this game.
     connection.execute("INSERT INTO games VALUES (?,?,?,?,?,?)", game_row)
     connection.executemany("INSERT INTO seats VALUES (?,?,?,?,?,?,?,?,?,?)", seat_rows)
@@ -244,3 +244,8 @@ def insert_game(connection: sqlite3.Connection, summary: GameSummary, sha256: st
 def _delete_game(connection: sqlite3.Connection, game: int) -> None:
     for table in ("games", "seats", "faults"):
         connection.execute(f"DELETE FROM {table} WHERE game = ?", (game,))
+
+
+def _values(instance: Load | SeatSummary | FaultSummary) -> list[object]:
+    """List the values of a dataclass's fields. `astuple` would copy them, which is slow."""
+    return [getattr(instance, field.name) for field in fields(instance)]
