@@ -134,7 +134,7 @@ def test_the_other_commands_take_a_ladder(folder, tmp_path):
     assert api.read_results(tmp_path / "public").standings == api.read_results(folder).standings
     assert "ladder_rank" in pitspit("standings", folder, "--csv").stdout
     assert len(pitspit_json("overall", folder)["standings"]) == 3
-    pitspit("replay", "rerun", folder / "public" / layout.replay_name(14), "--seat", 0)
+    pitspit("replay", "rerun", folder / "public" / layout.replay_name(14), "--seat", 0, "--bot", "lookahead")
 
     pitspit("resume", folder)
     extended = pitspit_json("extend", folder, "d=greedy")

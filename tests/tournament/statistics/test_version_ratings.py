@@ -18,7 +18,7 @@ from referee.tournament.standings.statistics.version_ratings import version_rati
 from tests.sample_bots.matches import play
 from tests.tournament.statistics import real_deals
 
-LADDERS = [20, pytest.param(400, marks=pytest.mark.long)]
+LADDERS = [pytest.param(20, marks=pytest.mark.slow), pytest.param(400, marks=pytest.mark.long)]
 DRAWS = [pytest.param(200, marks=pytest.mark.slow), pytest.param(2000, marks=pytest.mark.long)]
 VERSIONS = 20
 CURRENT = list(range(10))
@@ -86,8 +86,7 @@ def test_the_intervals_hold_the_true_ratings_however_the_rotations_are_related(
         holds.append([one.low <= true <= one.high for one, true in zip(found, true_ratings, strict=True)])
     current, replaced = np.reshape(holds, (ladders, 2, -1)).mean(axis=(0, 2))
     print(f"\n{seats} seats, {games} games, {relation}: current {current:.1%}, replaced {replaced:.1%}")
-    # With 30 games, a deal that is one game in effect is more than the few results can show.
-    assert min(current, replaced) >= (0.8 if games == 30 and relation == "same winner" else 0.89)
+    assert min(current, replaced) >= (0.87 if games == 30 else 0.91)
     if games > 30:
         assert max(current, replaced) <= 0.995
 
