@@ -11,7 +11,7 @@ background processes, which run `process`. There are three kinds of process in a
 - The *server* answers HTTP requests (`routes/`). It never builds or runs an upload.
 - One or more *checkers* build and check the uploads (`checker`). Each runs several checks on one core
   (`shared_core`), and deletes the builds of old versions (`build_cleanup`).
-- One *game runner* plays the ladders and finals (`event_runner`).
+- One *game runner* plays the ladders (`ladder_runner`) and the finals (`event_runner`).
 
 They give each other no work directly. Each one polls what the others have stored, so any of them can be
 killed and started again without losing an accepted upload. The contest's folder holds all the state:
@@ -32,13 +32,13 @@ From an upload to a place on the ladder
    checks the bot as `pitspit check` does, and stores "passed" or "failed" with the report.
 5. `uploads.chosen_entries` now lists the new version. For each entrant it gives the upload that they last
    sent or went back to, among those that passed and that play that game.
-6. `event_runner` sees that this list has changed. It creates the ladder, once there are two bots. After that
-   it calls `service.extending`, which adds a leg: a set of games in which the new version meets the other
-   bots. The games of the old version stop counting. `service.running` plays the leg, and stores each game in
-   the ladder's results folder. The games are published when the leg ends.
-7. In the server, `routes.contest_view` asks `reports.server.results_watcher` for the standings of the
-   finished legs. That works them out with `tournament.standings`, and reorders a ladder by rating
-   (`standings.ladder`).
+6. In the game runner, `ladder_keeper` sees that this list has changed. It creates the ladder, once there are
+   two bots, and puts the new version in its record (`ladder`). `preparation` unpacks the version's build.
+7. When a core is free, `ladder_runner` chooses a short match, and a new version goes first. `ladder_match`
+   plays it. A version that keeps forfeiting gets no more matches (`suspension`).
+8. When the match ends, its games are published and added to the ladder's running totals. `ladder_keeper` then
+   has the ratings worked out from those totals, and stored (`service.publishing`).
+9. In the server, `routes.contest_view` asks `reports.server.results_watcher` for the stored standings.
 
 The end of the contest
 ----------------------
