@@ -18,7 +18,7 @@ from referee.common.files import sync
 from referee.common.text import counted
 from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.final_size import max_playoff_deals
-from referee.hosting.ladder import end_open_legs
+from referee.hosting.ladder_folders import end_open_legs
 from referee.hosting.ladder_runner import play_ladders
 from referee.hosting.notices import SetNotice
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head

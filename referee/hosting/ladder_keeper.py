@@ -14,7 +14,8 @@ import trio
 from referee.common.errors import Error, describe_error
 from referee.common.files import is_locked
 from referee.hosting.contest import Contest, ContestEvent
-from referee.hosting.ladder import Ladder, create_ladder_if_ready
+from referee.hosting.ladder import Ladder
+from referee.hosting.ladder_folders import create_ladder_if_ready
 from referee.hosting.ladder_match import RunningMatch
 from referee.hosting.notices import SetNotice
 from referee.play.open_match import OpenMatch

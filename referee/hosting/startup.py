@@ -21,7 +21,7 @@ from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import set_deadline
-from referee.hosting.ladder import end_open_legs
+from referee.hosting.ladder_folders import end_open_legs
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.ladders import make_ladder
 from referee.service.preparing import prepare_bots

@@ -119,7 +119,10 @@ def _host(folder, game):
         seconds = time.monotonic() - started
         yield Figure("from the start to the end of the first game", f"{seconds:.1f} s", "10 s", seconds <= 10)
         yield from _watch(hosted)
-        for what, arguments in (("void", hosted.games_of("entrant1", game)[:1]), ("disqualify", ["entrant0"])):
+        for what, arguments in (
+            ("void", hosted.games_of("entrant1", game)[:1]),
+            ("disqualify", ["entrant0"]),
+        ):
             started = time.monotonic()
             head = hosted.ladder(game)["head"]
             pitspit(what, ladder, *arguments, "--reason", "A benchmark.")

@@ -13,7 +13,7 @@ from referee.common.errors import MachineError
 from referee.games.replay.record import Load
 from referee.games.replay.summary import FaultSummary, GameSummary, SeatSummary
 from referee.games.settings.resolving import resolve
-from referee.hosting import ladder, ladder_keeper, ladder_runner, uploads
+from referee.hosting import ladder, ladder_folders, ladder_keeper, ladder_runner, uploads
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
 from referee.play.table.game import Waits
@@ -121,7 +121,8 @@ class Simulation:
             with self.results(keeper.ladder.event.game) as results:
                 publish(results)
 
-        monkeypatch.setattr(ladder, "ladder_entries", lambda contest, game: list(self.chosen.values()))
+        for module in (ladder, ladder_folders):
+            monkeypatch.setattr(module, "ladder_entries", lambda contest, game: list(self.chosen.values()))
         monkeypatch.setattr(uploads, "choices_stamp", lambda database: list(self.chosen.values()))
         monkeypatch.setattr(ladder, "Random", lambda: Random(2))
         monkeypatch.setattr(ladder_runner, "open_executor", lambda *arguments: self)

@@ -13,7 +13,7 @@ from referee.cli.standings_text import show_results, standings_table
 from referee.cli.terminal.output import say, say_json, wrapped
 from referee.common.errors import InputError
 from referee.common.text import counted
-from referee.hosting.ladder import enter_passed_uploads
+from referee.hosting.ladder_folders import enter_passed_uploads
 from referee.service import rulings
 from referee.service.extending import extend_event, run_playoff
 from referee.tournament.record.plan import MAX_ENTRANTS, MAX_GAMES
