@@ -37,11 +37,14 @@ def create_ladder_if_ready(contest: Contest, event: ContestEvent) -> bool:
         return False
     config = contest.run_config(event.game)
     deals = math.ceil(_GAMES_PER_FIXED_TABLE / GAMES[event.game].seats)
-    plan = new_event(config.settings, new_secret(None), entries, tables=[], deals=deals)
+    plan = new_event(config.settings, new_secret(None), entries=[], tables=[], deals=deals)
     draft_folder = contest.scratch / event.name
     shutil.rmtree(draft_folder, ignore_errors=True)
     create_results(draft_folder, plan, config, [], f"{contest.name}: {event.title}")
     ladders.make_ladder(draft_folder)
+    with ResultsFolder(draft_folder, writable=True) as results:
+        ladders.enter_versions(results, entries, contest.store)
+        publish(results)
     draft_folder.rename(contest.folder_of(event))
     sync(contest.folder)
     return True

@@ -162,7 +162,7 @@ class LadderKeeper:
         """
         reason = match.match.why_not_to_play()
         if reason is not None:
-            match.stop()
+            match.give_up(reason)
         if match.running or match.has_waiting_batch:
             return False
         match.ladder.end_match(match.match, reason)

@@ -1,8 +1,7 @@
 """Play the rotations of one of a ladder's matches, and measure whose time they take.
 
 A running game is never interrupted. But a rotation that has taken long gives up its core between two games,
-and its match then *rests* for as long as it has just played. So one slow match takes at most half of a core
-that others want, even if its bot was quick until now.
+and its match is *slow* from then on. That holds even if its bots were quick until now.
 """
 
 from collections.abc import Callable
@@ -20,6 +19,7 @@ from referee.tournament.formats.matchmaker import MATCH_SECONDS
 
 _MAX_FAILURES_IN_A_ROW = 3
 _PAUSE_AFTER_FAILURE_S = 2
+_LONG_MATCH_S = 3 * MATCH_SECONDS
 
 
 class RunningMatch:
@@ -33,13 +33,13 @@ class RunningMatch:
         self.versions = match.match.versions
         self.entries = match.plan.entries
         self.goes_first = goes_first
-        """Whether it was begun for a new version, and has not turned out to be slow."""
+        """Whether it was begun for a new version."""
+        self.is_slow = False
         self.begun_at = trio.current_time()
         self.running: dict[str, trio.CancelScope] = {}
         """The batches that are being played, by name."""
         self._warn = warn
         self._waiting = match.batches()
-        self._rest_until = 0.0
         self._failures_in_a_row = 0
         self._seconds_per_game = ladder.speeds(match)
 
@@ -47,11 +47,6 @@ class RunningMatch:
     def has_waiting_batch(self) -> bool:
         """Whether a rotation has games to play, and no core."""
         return bool(self._waiting)
-
-    @property
-    def is_resting(self) -> bool:
-        """Whether it should leave the cores to other matches for now."""
-        return trio.current_time() < self._rest_until
 
     @property
     def has_failed(self) -> bool:
@@ -62,13 +57,20 @@ class RunningMatch:
         """Estimate how many more seconds each bot will take, by name. An untried bot is left out."""
         return {name: seconds * self.match.games_left for name, seconds in self._seconds_per_game.items()}
 
-    def expected_seconds_left(self) -> float:
-        """Estimate how long its remaining games will take on one core."""
-        return sum(self.expected_costs().values())
+    @property
+    def is_long(self) -> bool:
+        """Whether it will probably outlast a match of quick bots that begins now."""
+        return self.is_slow or sum(self.expected_costs().values()) > _LONG_MATCH_S
+
+    @property
+    def has_untried_bot(self) -> bool:
+        """Whether the speed of one of its bots is not known yet."""
+        return any(not entry.house and entry.name not in self._seconds_per_game for entry in self.entries)
 
     def give_up(self, reason: str) -> None:
-        """Decide that the rest of the match cannot be played."""
-        self.match.given_up = reason
+        """Decide that the rest of the match cannot be played, and stop it. The first reason is kept."""
+        self.match.given_up = self.match.given_up or reason
+        self.stop()
 
     def stop(self) -> None:
         """Play no more of its games, and interrupt those that are being played."""
@@ -93,7 +95,7 @@ class RunningMatch:
         def store_game(played: PlayedGame) -> None:
             for name in self.ladder.store_game(self.match, played):
                 self._warn(f"{name} is suspended from the {self.ladder.event.title}, as it keeps forfeiting.")
-                self.stop()
+                self.give_up(f"{name} was suspended")
             self._failures_in_a_row = 0
             waits_by_game.append(played.waits)
 
@@ -107,8 +109,7 @@ class RunningMatch:
             self._waiting += [rest for rest in self.match.batches() if rest.name == batch.name]
         seconds = trio.current_time() - started_at
         if seconds > MATCH_SECONDS:
-            self._rest_until = trio.current_time() + seconds
-            self.goes_first = False
+            self.is_slow = True
         return self._share_out(seconds, waits_by_game)
 
     async def _run(self, executor: Executor, batch: Batch, on_game: Callable[[PlayedGame], None]) -> None:
@@ -128,20 +129,20 @@ class RunningMatch:
             await trio.sleep(_PAUSE_AFTER_FAILURE_S)
 
     def _share_out(self, seconds: float, waits_by_game: list[dict[str, Waits]]) -> dict[str, float]:
-        """Divide a batch's time among its bots, by how long each was waited for. House bots pay nothing."""
-        waited_s = {}
-        for entry in self.entries:
-            if not entry.house:
-                waits = [game[entry.name] for game in waits_by_game]
-                waited_s[entry.name] = sum(wait.ready_s + wait.answers_s for wait in waits)
-        if not any(waited_s.values()):
+        """Divide a batch's time among its bots, apart from the house bots.
+
+        Each pays for the time that it was waited for, and for an equal part of the rest.
+        """
+        if not waits_by_game:
             return {}
-        cost_per_second = seconds / sum(waited_s.values())
+        waited_s = {}
         speeds = {}
-        for name, waited in waited_s.items():
+        for name in [entry.name for entry in self.entries if not entry.house]:
+            waits = [game[name] for game in waits_by_game]
+            waited_s[name] = sum(wait.ready_s + wait.answers_s for wait in waits)
             # A process starts once in a batch, so that says nothing about how many deals fit in a match.
-            playing_s = waited - waits_by_game[0][name].ready_s
-            speeds[name] = playing_s * cost_per_second / len(waits_by_game)
+            speeds[name] = (waited_s[name] - waits[0].ready_s) / len(waits)
         self.ladder.store_speeds(self.match, speeds)
         self._seconds_per_game = self.ladder.speeds(self.match)
-        return {name: waited * cost_per_second for name, waited in waited_s.items()}
+        equal_part_s = max(0.0, seconds - sum(waited_s.values())) / len(waited_s)
+        return {name: waited + equal_part_s for name, waited in waited_s.items()}

@@ -4,9 +4,12 @@ The ladders of both games share the cores. A free core gets the first of these t
 
 1. a rotation of a new version's match, or else a new match for such a version;
 2. a rotation of any other match that has begun;
-3. a new match (formats/matchmaker.py);
-4. a rotation of a match that is resting (`ladder_match`);
+3. a new match (formats/matchmaker.py), unless it is for a slow bot and a slow match is still waiting;
+4. a rotation that steps 1 and 2 passed over;
 5. another match for a bot that is not quick, and is already in one.
+
+Steps 1 and 2 give the slow matches (`ladder_match`) at most half of the cores. With one core, they pass over
+those matches for as long as the last one has played. So the quick bots keep getting games meanwhile.
 
 A leg ends when its ladder has nothing left to play. It also ends when it is old, so that its secret is
 published. It must first finish its matches. While a long one keeps it open, the other cores play short ones.
@@ -33,15 +36,14 @@ from referee.play.workers.batch import Batch
 from referee.play.workers.executor import Executor
 from referee.service.preparing import open_executor
 from referee.service.progress import ProgressCallback
-from referee.tournament.formats.matchmaker import MATCH_SECONDS, Candidate, MatchChoice, urgency
+from referee.tournament.formats.matchmaker import Candidate, MatchChoice, urgency
 from referee.tournament.formats.time_shares import balances_after
 
 _POLL_S = 0.25
 # A leg of this age begins only short matches, and the first ones of new versions.
 _OLD_LEG_S = 25 * 60
-# A leg of this age begins only short matches, and lets no match rest.
+# A leg of this age begins only short matches, and passes over no slow one.
 _OVERDUE_LEG_S = 40 * 60
-_LONG_MATCH_S = 3 * MATCH_SECONDS
 _BALANCES = "ladder balances"
 # A cluster is checked for whether it is safe for zips. Uploads can come at any time, so it must always be.
 _ANY_UPLOAD = Entry("every entrant", "", EntryKind.ZIP, "", ())
@@ -87,6 +89,7 @@ class _LadderRunner:
         self._balances: dict[str, float] = contest.database.fact(_BALANCES) or {}
         self._preparation = Preparation(set_notice)
         self._batch_ended = trio.Event()
+        self._slow_turn_at = 0.0
 
     async def play_forever(self) -> None:
         """Wait until there is something to play, play it all, and wait again."""
@@ -179,7 +182,7 @@ class _LadderRunner:
         for keeper in self._keepers:
             if keeper.has_leg_left_open:
                 await keeper.take_leg()
-        work = self._next_work()
+        work = self._next_work(executor.cores)
         if work is None:
             return False
         if isinstance(work, _NewMatch):
@@ -193,27 +196,32 @@ class _LadderRunner:
         nursery.start_soon(self._play, executor, keeper, work, work.take_batch())
         return True
 
-    def _next_work(self) -> RunningMatch | _NewMatch | None:
+    def _next_work(self, cores: int) -> RunningMatch | _NewMatch | None:
         """Return the match that gets the next free core, in the order that this module's docstring gives."""
         matches = [match for keeper in self._keepers if keeper.is_usable for match in keeper.matches]
         waiting = [match for match in matches if match.has_waiting_batch and self._is_prepared(match.entries)]
         waiting.sort(key=lambda match: match.begun_at)
-        ready = [
-            match for match in waiting if not match.is_resting or match.ladder.leg_age_s > _OVERDUE_LEG_S
-        ]
+        is_slow_turn = self._is_slow_turn(matches, cores)
+        ready = [match for match in waiting if _is_ready(match, is_slow_turn)]
         for match in ready:
-            if match.goes_first or match.ladder.leg_age_s > _OLD_LEG_S:
+            if (match.goes_first and not match.is_slow) or match.ladder.leg_age_s > _OLD_LEG_S:
                 return match
         new_match = self._best_new_match(allows_second_match=False)
         if new_match is not None and new_match.choice.leader.goes_first:
             return new_match
         if ready:
             return ready[0]
-        if new_match is not None:
+        if new_match is not None and not (waiting and new_match.choice.leader.is_slow):
             return new_match
         if waiting:
             return waiting[0]
         return self._best_new_match(allows_second_match=True)
+
+    def _is_slow_turn(self, matches: Collection[RunningMatch], cores: int) -> bool:
+        """Say whether the slow matches have had less than half of the cores."""
+        if cores == 1:
+            return trio.current_time() >= self._slow_turn_at
+        return sum(len(match.running) for match in matches if match.is_slow) < cores // 2
 
     def _is_prepared(self, entries: Collection[Entry]) -> bool:
         return all(entry.house or self._preparation.is_ready(entry) for entry in entries)
@@ -242,16 +250,18 @@ class _LadderRunner:
     ) -> Callable[[Candidate], bool]:
         """Return a function that says whether a version may be in a match that begins now."""
         leg_age_s = ladder.leg_age_s
-        has_long_match = any(match.expected_seconds_left() > _LONG_MATCH_S for match in keeper.matches)
+        has_long_match = any(match.is_long for match in keeper.matches)
         in_a_match = {version for match in keeper.matches for version in match.versions}
 
         def may_play(candidate: Candidate) -> bool:
             if not self._preparation.is_ready(ladder.entry(candidate.version)):
                 return False
+            # An old leg should end soon. It takes only matches that will be over before a long one is.
             if leg_age_s > _OLD_LEG_S:
-                is_welcome = candidate.is_quick or (candidate.is_untried and leg_age_s < _OVERDUE_LEG_S)
-                if not has_long_match or not is_welcome:
+                may_be_short = candidate.is_quick or (candidate.is_untried and leg_age_s < _OVERDUE_LEG_S)
+                if not has_long_match or not may_be_short:
                     return False
+            # A bot that is not quick plays one match at a time, unless a core would otherwise be idle.
             if candidate.is_quick or candidate.version not in in_a_match:
                 return True
             return allows_second_match and not candidate.is_untried
@@ -267,6 +277,8 @@ class _LadderRunner:
         try:
             with keeper.reporting_failure():
                 costs = await match.play(executor, batch)
+                if match.is_slow:
+                    self._slow_turn_at = trio.current_time() + sum(costs.values())
                 self._charge(costs, executor.cores)
         finally:
             self._batch_ended.set()
@@ -295,3 +307,12 @@ class _LadderRunner:
                 for name, seconds in match.expected_costs().items():
                     balances[name] = balances.get(name, 0.0) - seconds
         return balances
+
+
+def _is_ready(match: RunningMatch, is_slow_turn: bool) -> bool:
+    """Say whether a match that has begun may have a core before any new match does."""
+    if match.ladder.leg_age_s > _OVERDUE_LEG_S:
+        return True
+    if match.has_untried_bot:
+        return not match.running  # It may be slow, so it gets one core until that is known.
+    return is_slow_turn or not match.is_slow

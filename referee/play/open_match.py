@@ -60,6 +60,7 @@ class OpenMatch:
 
         None of its batches may be running. The caller must hold the lock `publishing`.
         """
+        assert unfinished or not self.games_left
         match = self.match
         ended = EndedMatch(
             match=match.match,

@@ -5,6 +5,7 @@ the games (hosting/ladder.py). Only `enter_versions` may be called without the f
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,7 +66,9 @@ def enter_versions(results: ResultsFolder, entries: Sequence[Entry], store: Path
             current = roster.get(entry.name)
             is_entered = entry == current and entry.opponent == current.opponent
             if not is_entered and entry.name not in record.disqualified:
-                keep_packages([entry], store, results.config.store)
+                # If its package is missing, only this bot cannot be prepared. The others play on.
+                with suppress(FileNotFoundError):
+                    keep_packages([entry], store, results.config.store)
                 results.append(results.record(), VersionEntered(entry=entry, at=now()))
 
 

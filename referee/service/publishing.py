@@ -70,9 +70,26 @@ def publish_matches(results: ResultsFolder, games: Iterable[int]) -> None:
     leg = results.record().open_ladder_leg
     if leg is None:
         return
+    name = layout.leg_file(leg.number, layout.MATCHES)
+    path = results.public / name
+    content = results.ladder.matches_text(leg)
+    if path.exists() and not content.startswith(path.read_bytes()):
+        raise InputError(
+            f"{path} holds a match that {results.database.path} lacks. Restore the database from a newer "
+            f"copy. Or, if this {layout.MATCHES} is damaged, remove it."
+        )
     for game in games:
         _release_replay(results, game)
-    results.write_public({layout.leg_file(leg.number, layout.MATCHES): results.ladder.matches_text(leg)})
+    results.write_public({name: content})
+
+
+def restore_ladder_legs(results: ResultsFolder) -> None:
+    """Write any missing or changed file of a ladder's finished legs. `publish` looks only at new legs."""
+    with results.publishing():
+        record = results.record()
+        results.prepare_to_write(record)
+        for leg in record.all_legs:
+            _write_files(results, [leg], {})
 
 
 def _standings_files(results: ResultsFolder, standings: Standings) -> dict[str, bytes]:

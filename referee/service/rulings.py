@@ -67,7 +67,7 @@ async def reinstate(
         if bot not in record.disqualified:
             return None
         undoing = Undoing(bot=bot, reason=checked_reason(reason), at=now())
-        if len(record.plus(undoing).roster) > MAX_ENTRANTS:
+        if len(record.plus(undoing).roster) > max(MAX_ENTRANTS, len(record.roster)):
             raise InputError(
                 f"{bot} cannot come back. Another bot has replaced it, and the event is at its limit of "
                 f"{MAX_ENTRANTS} bots."
@@ -175,8 +175,10 @@ def _record_ruling(folder: Path, make_ruling: RulingMaker) -> bool:
     """Add a ruling to the record, and publish it. Return whether the record or a public file changed."""
     with ResultsFolder(folder, writable=True) as results:
         require_not_trial(results)
+        standings = results.standings()  # This can take seconds, so it is first done without the lock.
         with results.publishing():
-            standings = results.standings()
+            if results.record().head != standings.record.head:
+                standings = results.standings()
             ruling = make_ruling(standings)
             if ruling is not None:
                 results.append(standings.record, ruling)
@@ -190,7 +192,7 @@ async def _play_due_games(folder: Path, run_options: RunOptions, on_progress: Pr
         async with open_run(folder, run_options, on_progress) as run:
             await run.finish_and_publish()
     except FolderBusyError:
-        on_progress(Note("Another run is playing in this folder. It will play the games that are now due."))
+        on_progress(Note("Another run is playing in this folder. It will play any games that are now due."))
         return False
     return run.legs_played > 0
 

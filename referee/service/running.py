@@ -25,7 +25,7 @@ from referee.play.workers.batch import PlayedGame
 from referee.service import ladders
 from referee.service.preparing import PreparedBots, prepare_bots
 from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, report_warning
-from referee.service.publishing import publish
+from referee.service.publishing import publish, restore_ladder_legs
 from referee.service.request import RunOptions, require_all
 from referee.tournament.formats.extension import replacement_games
 from referee.tournament.formats.playoff import schedule_playoff
@@ -35,7 +35,7 @@ from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.playoff import playoff_legs
 from referee.tournament.storage.folder import FolderBusyError, ResultsFolder
-from referee.tournament.storage.repair import repair
+from referee.tournament.storage.repair import check_match_replays, repair
 
 LegScheduler = Callable[[EventRecord], LegSchedule | None]
 """Returns the schedule of the leg that should follow this record, or None if no leg is needed."""
@@ -78,8 +78,10 @@ class EventRun:
             require_all(prepared.bots)
             await self.play_open_leg(prepared)
 
-    async def finish_ladder_leg(self) -> None:
-        """Play the rest of the matches that a ladder's host left open, and end their leg."""
+    async def resume_ladder(self) -> None:
+        """Check a ladder's matches, play the rest of those that its host left open, and end their leg."""
+        check_match_replays(self.results)
+        restore_ladder_legs(self.results)
         if self.results.record().open_ladder_leg is None:
             return
         self.legs_played += 1

@@ -101,7 +101,8 @@ async def resume_tournament(folder: Path, run_options: RunOptions, on_progress: 
     async with open_run(folder, run_options, on_progress) as run:
         finished_legs = [leg for leg in run.results.record().legs if leg.digest]
         run.repair(finished_legs)
-        await run.finish_ladder_leg()
+        if run.results.record().is_ladder:
+            await run.resume_ladder()
         await run.finish_and_publish()
     if not run.legs_played:
         on_progress(Note("Every game has been played."))

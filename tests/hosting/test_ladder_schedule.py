@@ -7,9 +7,12 @@ import trio
 
 from referee.games.replay.record import Load
 from referee.hosting.contest import ContestEvent
+from referee.hosting.ladder_match import RunningMatch
 from referee.hosting.suspension import clear_suspension, suspensions
 from referee.service import rulings
+from referee.tournament.record.chain import Undoing
 from tests.hosting.simulated import HOUR, MINUTE, Simulation
+from tests.tournament.made_up import AT
 
 pytestmark = pytest.mark.slow
 
@@ -131,6 +134,23 @@ def test_a_bot_that_turns_slow_in_a_long_match_leaves_half_of_the_core_to_the_ot
         await trio.sleep(15 * MINUTE)
         used = simulation.seconds_used - before
         assert 5 * MINUTE < used["sly"] <= 8 * MINUTE
+
+    simulation.play(monkeypatch, script)
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_several_slow_matches_together_leave_half_of_the_time_to_the_others(tmp_path, monkeypatch, cores):
+    simulation = Simulation(tmp_path, ("pits",), cores=cores)
+    quick = field_of(simulation, 10, seconds_per_game=0.4)
+
+    async def script():
+        await trio.sleep(MINUTE)
+        for number in range(3):
+            simulation.upload(f"slow{number}", seconds_per_game=70)
+        await trio.sleep(5 * MINUTE)
+        before = mean_seconds(simulation, quick) * len(quick)
+        await trio.sleep(10 * MINUTE)
+        assert mean_seconds(simulation, quick) * len(quick) - before > 0.4 * 10 * MINUTE * cores
 
     simulation.play(monkeypatch, script)
 
@@ -290,3 +310,26 @@ def test_a_disqualification_stops_a_running_game_and_the_others_make_up_their_ga
     assert all(row.games >= 20 for row in standings.rows) and standings.record.is_over
     assert standings.uncounted_totals == Counter(disqualified=len(simulation.games_of(cheat)))
     assert "cheat was disqualified" in [match.unfinished for match in simulation.matches()]
+
+
+def test_a_match_that_a_ruling_stopped_keeps_its_reason_if_the_ruling_is_undone_at_once(
+    tmp_path, monkeypatch
+):
+    simulation = Simulation(tmp_path, ladder_games=2)
+    field_of(simulation, 2, seconds_per_game=100)
+    give_up = RunningMatch.give_up
+
+    def give_up_and_undo(match, reason):
+        give_up(match, reason)
+        with simulation.results() as results:
+            if results.record().disqualified:
+                results.append(results.record(), Undoing(bot="bot0", reason="A mistake.", at=AT))
+
+    async def script():
+        await trio.sleep(MINUTE)
+        rulings.disqualify(tmp_path / "ladder-spit", "bot0", "It was copied.")
+        await trio.sleep(20 * MINUTE)
+
+    monkeypatch.setattr(RunningMatch, "give_up", give_up_and_undo)
+    simulation.play(monkeypatch, script)
+    assert [match.unfinished for match in simulation.matches()] == ["bot0 was disqualified", None]

@@ -8,6 +8,7 @@ import trio
 
 import pitspit as api
 from referee.bots.packages.gathering import GatheredBots
+from referee.common.errors import InputError
 from referee.common.files import sha256_of
 from referee.service import ladders
 from referee.service.preparing import prepare_bots
@@ -18,6 +19,7 @@ from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.verify.proof import verify_folder
 from tests.commands import pitspit, pitspit_json
 from tests.reports.test_publishing import begin_a_leg
+from tests.tournament.made_up_ladder import version_of
 
 QUICK = "--set", "rules.max_layouts=1", "--in-process", "--jobs", 1
 
@@ -157,6 +159,40 @@ def test_a_leg_that_is_open_when_an_event_becomes_a_ladder_ends_with_the_games_t
         {"first": 2, "last": 3, "reason": "the ladder went on in short matches"}
     ]
     assert [row["games"] for row in standings["standings"]] == [2, 2] and not problems(folder)
+
+    # That must not be a way to drop games from a final.
+    said = pitspit("replay", "verify", folder).stdout
+    assert "This event is a ladder" in said and "dropped 2 planned games" in said
+    commitment = "--commitment", standings["legs"][1]["commitment"]
+    assert "were dropped" in pitspit("replay", "verify", folder, *commitment, status=1).stdout
+    pitspit("replay", "verify", folder, *commitment, "--head", standings["head"])
+
+
+def test_resume_restores_a_leg_s_files_and_names_a_lost_replay(folder):
+    for name in (layout.EVENT, layout.plan_name(2), layout.leg_file(2, layout.MATCHES)):
+        (folder / "public" / name).unlink()
+    pitspit("resume", folder)
+    assert not problems(folder)
+    (folder / "public" / layout.replay_name(7)).unlink()
+    assert "000007.replay is missing or changed" in pitspit("resume", folder, status=2).stderr
+
+
+def test_a_database_from_earlier_in_the_open_leg_is_refused(folder):
+    database = folder / "private" / layout.DATABASE
+    earlier = database.read_bytes()
+    with ResultsFolder(folder, writable=True) as results:
+        play_matches(results, (0, 2))
+    database.write_bytes(earlier)
+    with ResultsFolder(folder, writable=True) as results, pytest.raises(InputError, match="newer copy"):
+        publish(results)
+
+
+def test_a_match_with_a_version_that_entered_only_after_its_leg_is_caught(folder):
+    with ResultsFolder(folder, writable=True) as results:
+        ladders.enter_versions(results, [version_of("late")], folder)
+        publish(results)
+    edit_matches(folder, 2, lambda matches: matches[0].update(versions=[0, 3]))
+    assert "2 different bots" in problems(folder)
 
 
 @pytest.mark.parametrize(

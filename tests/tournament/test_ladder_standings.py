@@ -8,6 +8,7 @@ from referee.games.replay.summary import FaultSummary
 from referee.reports.pages.game_list import GameFilter, list_games
 from referee.tournament.record.chain import Void
 from referee.tournament.standings.export import standings_csv, standings_json
+from referee.tournament.standings.voiding import games_to_void
 from referee.tournament.storage.database import Database
 from tests.tournament.made_up import AT, earlier_name_wins
 from tests.tournament.made_up_ladder import new_ladder, version_of
@@ -85,6 +86,8 @@ def test_a_game_counts_for_each_current_version_and_is_replaced_only_if_none_sat
     assert standings.uncounted_totals == {"replaced": 6}
     old_ana, old_bo = standings.ladder.versions[:2]
     assert old_ana.games == 6 and old_ana.rating > old_bo.rating
+
+    assert games_to_void(standings, [0]) == [0, 1]  # It still goes into the ratings.
 
     ladder.enter(ana)
     assert ladder.rows()["ana"].games == 6 and not ladder.results.standings().uncounted_totals

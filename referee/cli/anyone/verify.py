@@ -144,7 +144,13 @@ def _success_lines(result: Verification, is_folder: bool, published: _PublishedH
 def _event_lines(result: Verification, published: _PublishedHashes) -> Iterator[str]:
     """Say what has been proved about the event's schedule and standings."""
     parts = f"{counted(result.legs, 'leg')} and {counted(result.rulings, 'ruling')}"
-    yield f"The games are the ones that were planned and recorded, and the standings follow from {parts}."
+    if result.ladder:
+        yield f"The games are the ones that were recorded, and the standings follow from {parts}."
+        yield "This event is a ladder. Its pairings were not fixed beforehand, and are not proved to be fair."
+    else:
+        yield f"The games are the ones that were planned and recorded, and the standings follow from {parts}."
+    if result.dropped_for_ladder:
+        yield f"When it became a ladder, it dropped {counted(result.dropped_for_ladder, 'planned game')}."
     yield "A leg is a set of games that were planned together. A ruling is a decision by the organiser."
     if result.disqualified:
         yield f"The standings leave out, by the organiser's ruling: {', '.join(result.disqualified)}."
@@ -159,7 +165,9 @@ def _event_lines(result: Verification, published: _PublishedHashes) -> Iterator[
         )
     if result.played_again:
         yield f"By the organiser's record, {played_again_text(result.played_again)}"
-    if published.commitment:
+    if published.commitment and result.ladder:
+        yield "The commitment matches: its leg's secret and settings were fixed beforehand."
+    elif published.commitment:
         yield "The commitment matches: its leg's deals, settings, bots and tables were fixed beforehand."
     else:
         yield f"Compare with the commitment from before play, or pass --commitment: {result.commitment}"

@@ -57,7 +57,7 @@ class Batch(Job):
     ends_processes: bool = False
     """Whether the processes exit after this batch, even if they were kept from an earlier one."""
     max_seconds: float = math.inf
-    """After this long it begins no more games, so that other work can have its core."""
+    """It begins no game this long after its bots have started, so that other work can have its core."""
 
     def __str__(self) -> str:
         return counted(len(self.fixtures), "game")
@@ -90,6 +90,8 @@ class Batch(Job):
                 played = await remaining._play_next_game(table, players)
                 on_result(played)
                 remaining = remaining.remaining_after(played)
+                if is_first_game:
+                    stop_at += sum(waits.ready_s for waits in played.waits.values())
                 is_over = remaining is None or time.monotonic() > stop_at
                 # What a bot prints at the end of a game belongs to that game, so wait for it.
                 if is_first_game or is_over or self._has_any_log(table):

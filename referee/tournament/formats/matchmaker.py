@@ -62,6 +62,11 @@ class Candidate:
         return self.expected_deal_seconds <= _QUICK_DEAL_S
 
     @property
+    def is_slow(self) -> bool:
+        """Whether even one of its deals makes a long match."""
+        return self.expected_deal_seconds > _SLOW_DEAL_S
+
+    @property
     def goes_first(self) -> bool:
         """Whether its matches go before all others."""
         return self.is_new and self.balance >= -MATCH_SECONDS
@@ -128,7 +133,7 @@ def _choose_rivals(
 
     def is_suitable(rival: Candidate) -> bool:
         deal_seconds = rival.expected_deal_seconds
-        if leader.goes_first and deal_seconds > max(_SLOW_DEAL_S, 2 * leader.expected_deal_seconds):
+        if leader.goes_first and rival.is_slow and not leader.is_slow:
             return False
         # Time is used a deal at a time, so bots of the same speed may be a deal apart.
         allowance = MATCH_SECONDS + min(deal_seconds, leader.deal_seconds or 0)

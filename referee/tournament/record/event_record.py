@@ -576,6 +576,7 @@ class EventRecord:
         leg.matches = link.matches
         leg.games = link.games
         leg.next_game = link.next_game
+        leg.versions_at_end = len(self.versions)
         leg.chain_length_at_end = index + 1
         self._newcomers = []
         self._new_versions = []

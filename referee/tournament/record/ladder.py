@@ -41,6 +41,7 @@ class LadderLeg:
     games: int = 0
     """How many games were played in it."""
     next_game: int = 0
+    versions_at_end: int = 0
     chain_length_at_end: int = 0
 
 

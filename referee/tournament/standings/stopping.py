@@ -12,6 +12,7 @@ from referee.tournament.standings.comparison import ComparisonTest, comparison_f
 from referee.tournament.standings.playoff import Playoff, playoff_for
 
 StoppingTest = Playoff | ComparisonTest
+BECAME_A_LADDER = "the ladder went on in short matches"
 
 
 def stopping_test_for(
@@ -31,7 +32,7 @@ def reason_not_to_play(record: EventRecord, test: StoppingTest | None, table: Se
     """
     plan = record.legs[-1].plan
     if plan.number == record.last_leg_before_ladder:
-        return "the ladder went on in short matches"
+        return BECAME_A_LADDER
     absent_bot = record.first_absent_bot(plan, table)
     if absent_bot in record.disqualified:
         return f"{absent_bot} was disqualified"

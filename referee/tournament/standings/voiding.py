@@ -19,6 +19,8 @@ _WHY_NOT_COUNTED = {
 def why_it_no_longer_counts(standings: Standings, game: int) -> str | None:
     """Return a clause to follow "because", or None for a game that counts for a score or a playoff."""
     why = standings.uncounted.get(game)
+    if standings.ladder and why is Uncounted.REPLACED:
+        return None  # It still goes into the ratings.
     return _WHY_NOT_COUNTED.get(why) if why else None
 
 

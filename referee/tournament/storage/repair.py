@@ -67,6 +67,23 @@ def repair(results: ResultsFolder, legs: Iterable[Leg]) -> RepairCounts:
     return counts
 
 
+def check_match_replays(results: ResultsFolder) -> None:
+    """Raise InputError if the replay of a game of a ladder's ended match is missing or changed."""
+    for leg in results.record().ladder_legs:
+        for match in results.ladder.ended_matches(leg):
+            for game, sha256 in match.hashes().items():
+                path = results.replay_path(game)
+                if hash_if_present(path) != sha256:
+                    raise _lost_replay_error(path, "match")
+
+
+def _lost_replay_error(path: Path, what: str) -> InputError:
+    return InputError(
+        f"{path} is missing or changed. Its {what} is over and its cards are public, so the game "
+        "cannot be played again. Restore the file from a copy."
+    )
+
+
 def _repair_games(
     results: ResultsFolder,
     leg: Leg,
@@ -93,10 +110,7 @@ def _repair_games(
             results.database.add_game(summary, file_hash)
             counts.rows_rebuilt += 1
         elif is_over:
-            raise InputError(
-                f"{path} is missing or changed. Its leg is over and its cards are public, so the game "
-                "cannot be played again. Restore the file from a copy."
-            )
+            raise _lost_replay_error(path, "leg")
         elif summary:
             raise InputError(
                 f"{path} is not the replay that was recorded for game {game}. Restore the recorded one, or "

@@ -49,6 +49,8 @@ class _Selection(Sequence[GameSummary]):
     def __getitem__(self, index: slice) -> list[GameSummary]: ...
 
     def __getitem__(self, index: int | slice) -> GameSummary | list[GameSummary]:
+        if isinstance(index, slice) and index == slice(index.start, None) and (index.start or 0) < 0:
+            return self._read("ORDER BY game DESC LIMIT ?", -index.start)  # This needs no count of the games.
         wanted = range(len(self))[index]
         if isinstance(wanted, int):
             return self[wanted : wanted + 1][0]

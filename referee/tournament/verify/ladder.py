@@ -54,16 +54,17 @@ def read_matches(public: Path, record: EventRecord, files: dict[str, bytes]) -> 
 
 def _parse_matches(content: bytes, record: EventRecord, leg: LadderLeg) -> list[EndedMatch]:
     """Parse a leg's matches.jsonl. Raises ValueError unless each line is a match that could be played."""
+    version_count = len(record.versions) if leg.digest is None else leg.versions_at_end
     matches = []
     for number, line in enumerate(content.splitlines(), start=1):
         try:
             match = read_match(line)
         except (InputError, ValueError, TypeError, RecursionError):
             raise ValueError(f"line {number} is not a match") from None
-        names = {record.versions[one].name for one in match.versions if 0 <= one < len(record.versions)}
+        names = {record.versions[one].name for one in match.versions if 0 <= one < version_count}
         if not len(names) == len(match.versions) == record.event.seats:
             # The list of an open leg may be newer than the chain that was read just before it.
-            if leg.digest is None and max(match.versions, default=0) >= len(record.versions):
+            if leg.digest is None and max(match.versions, default=0) >= version_count:
                 break
             raise ValueError(f"match {match.match} does not name {record.event.seats} different bots")
         if not 1 <= match.deals <= DEALS_PER_BATCH or len(match.replays) != len(match.numbers):

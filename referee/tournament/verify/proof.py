@@ -25,6 +25,7 @@ from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.record.layout import read_hashes
 from referee.tournament.standings.remarks import ruling_text
+from referee.tournament.standings.stopping import BECAME_A_LADDER
 from referee.tournament.verify.published_files import (
     BadFileError,
     read_changing_files,
@@ -185,6 +186,13 @@ def _check_given_hashes(
         problem = "no link has the published head: a leg or ruling was changed or dropped"
         findings.add(public / layout.CHAIN, problem)
 
+    # Anyone could call a final a ladder, to drop some games. So its commitment alone must not accept that.
+    for leg in record.legs:
+        is_end_proved = leg.chain_length_at_end <= proved_links or leg is leg_with_digest
+        if _games_dropped_for_ladder(leg) and leg.commitment == given.commitment and not is_end_proved:
+            problem = f"games that leg {leg.number} committed to were dropped, by making the event a ladder"
+            findings.add(public / layout.CHAIN, problem)
+
     findings.uncovered = _unproved_parts(record, proved_links, leg_with_digest)
 
 
@@ -194,9 +202,15 @@ def _describe_record(record: EventRecord, findings: Verification) -> None:
     findings.digest = record.legs[0].digest
     findings.head = record.head
     findings.legs = len(record.all_legs)
+    findings.ladder = record.is_ladder
+    findings.dropped_for_ladder = sum(_games_dropped_for_ladder(leg) for leg in record.legs)
     findings.rulings = len(record.rulings)
     findings.disqualified = list(record.disqualified)
     findings.played_again = sorted({link.game for link in record.played_again})
+
+
+def _games_dropped_for_ladder(leg: Leg) -> int:
+    return sum(len(unplayed.numbers) for unplayed in leg.unplayed if unplayed.reason == BECAME_A_LADDER)
 
 
 def _chain_lengths_at_start(record: EventRecord) -> dict[str, int]:

@@ -37,6 +37,10 @@ class Verification:
     """The parts of the record that none of the caller's hashes proves."""
     disqualified: list[str] = field(default_factory=list)
     played_again: list[int] = field(default_factory=list)
+    ladder: bool = False
+    """Whether the event is a ladder, whose pairings cannot be proved to be fair."""
+    dropped_for_ladder: int = 0
+    """How many planned games were left unplayed when the event became a ladder."""
     unfinished_matches: int = 0
     """How many of a ladder's matches ended with games that were not played."""
     unproved_keys: list[int] = field(default_factory=list)

@@ -21,7 +21,7 @@ from referee.tournament.standings.export import RULE, standings_csv, standings_j
 from referee.tournament.standings.ladder import recompute_standings
 from referee.tournament.standings.ladder_figures import LadderStanding
 from referee.tournament.standings.standings import Standing, Standings, compute_standings
-from referee.tournament.standings.stopping import reason_not_to_play, stopping_test_for
+from referee.tournament.standings.stopping import BECAME_A_LADDER, reason_not_to_play, stopping_test_for
 from referee.tournament.verify.ladder import PublishedMatch, UnprovedKeys, check_rulings, read_matches
 from referee.tournament.verify.published_files import BadFileError, listed_replays
 from referee.tournament.verify.rule_1 import standings_json_by_rule_1
@@ -193,7 +193,9 @@ def _check_unplayed(public: Path, record: EventRecord, leg: Leg, games: Sequence
             table, _, _ = leg.plan.locate(game)
             example_by_table[table] = game
     for table, game in example_by_table.items():
-        if reason_not_to_play(just_before_end, test, leg.plan.names(table)) is None:
+        reason = reason_not_to_play(just_before_end, test, leg.plan.names(table))
+        hides_the_ladder = reason == BECAME_A_LADDER and any(gap.reason != reason for gap in leg.unplayed)
+        if reason is None or hides_the_ladder:
             problem = f"game {game} was dropped: no ruling or verdict excuses it"
             raise BadFileError(public / layout.CHAIN, problem)
 

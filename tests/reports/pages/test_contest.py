@@ -39,9 +39,11 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         page.get_by_role("link", name="Your bot").click()
         wait_for_text(page.locator("#places"), " of 2")
         expect(page.locator("#uploads li").last).to_contain_text("Plays Spit")
+        expect(page.locator("#versions tbody tr")).to_contain_text(["Upload 1 provisional"])
 
         page.get_by_role("link", name="Games, with your notes").click()
         page.locator("#games .open").first.click()
+        expect(page.locator("#uploads")).to_have_text(f"Played by upload 1 by {NAME}.")
         page.get_by_role("button", name="Story").click()
         expect(page.locator("#panel")).to_contain_text("NOTE OF ana")
         page.get_by_role("link", name="Appeal").click()
@@ -63,12 +65,8 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         page.get_by_label("Reason").fill("It did.")
         page.get_by_role("button", name="Uphold").click()
         wait_for_text(page.locator(".cases"), "Upheld It did.")
-        until(
-            lambda: (
-                {row["games"] for row in hosted.ladder()["standings"]} == {4}
-                and hosted.ladder()["games"] == 8
-            )
-        )
+        until(lambda: hosted.ladder()["rulings"] and len(hosted.ranked()) == 3)
+        assert all(row["games"] >= 4 for row in hosted.idle_ladder()["standings"])
         assert hosted.ladder()["games_uncounted"]["void"] == 2
 
         page.goto("about:blank")

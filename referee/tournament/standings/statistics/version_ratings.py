@@ -103,6 +103,8 @@ def version_ratings(pairs: _Array, versions: int, centre: Sequence[int], seats: 
     `pairs` has a row for each two versions that have met. It holds their numbers, their deals, the wins of
     the first, and the sum of the square of those wins in each deal.
     """
+    if versions == 0:
+        return []
     results = _Results(pairs, versions, seats)
     strengths = _fit(results)
     variances = _variances(results.hessian(strengths), centre) * results.variance_factors(strengths)
