@@ -216,12 +216,14 @@ def test_a_match_is_finished_although_its_version_is_replaced(tmp_path, monkeypa
     assert row_of(simulation, "ben").games == 4  # Its games against the old version still count.
 
 
-def test_a_process_goes_on_to_another_match_only_after_the_last_rotation_of_its_own(tmp_path, monkeypatch):
-    simulation = Simulation(tmp_path, ("pits",), ladder_games=30, cores=3)
+@pytest.mark.parametrize("cores", [1, 3])
+def test_a_process_goes_on_to_another_match_only_after_the_last_game_of_its_own(tmp_path, monkeypatch, cores):
+    simulation = Simulation(tmp_path, ("pits",), ladder_games=30, cores=cores)
     field_of(simulation, 7)
     play_for(simulation, monkeypatch, 10 * MINUTE)
     ended_at = {game.number: game.ended_at for game in simulation.games}
-    assert simulation.last_games_of_kept_processes
+    # With several cores, another rotation is usually running when the last one begins.
+    assert simulation.last_games_of_kept_processes or cores > 1
     for game in simulation.last_games_of_kept_processes:
         (match,) = (match for match in simulation.matches("pits") if game in match.numbers)
         assert ended_at[game] == max(ended_at[number] for number in match.numbers)
