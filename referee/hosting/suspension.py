@@ -36,8 +36,10 @@ def state_after(state: VersionState, bot: str, game: GameSummary) -> VersionStat
     state = replace(state, forfeits_in_a_row=state.forfeits_in_a_row + 1)
     if state.forfeits_in_a_row < FORFEITS_TO_SUSPEND:
         return state
-    explanation = printable(forfeit.explanation, _MAX_EXPLANATION_LENGTH)
-    reason = f"It forfeited {FORFEITS_TO_SUSPEND} games in a row. In game {game.game}: {explanation}"
+    explanation = printable(forfeit.explanation, _MAX_EXPLANATION_LENGTH).rstrip(".")
+    reason = (
+        f"It forfeited {FORFEITS_TO_SUSPEND} games in a row. The last was game {game.game}: {explanation}."
+    )
     return replace(state, suspended=reason)
 
 
