@@ -17,7 +17,7 @@ GREEDY = "from pitspit import bots\nfrom pitspit_sdk import run\nrun(bots.Greedy
 
 def contest_file(game='"spit"', more=""):
     """Return a contest's file with short games, long time limits and no opponents."""
-    return FILE.format(game=game, bots="[]", deadline=FUTURE, more=more)
+    return FILE.format(game=game, bots="[]", deadline=FUTURE, ladder_games=4, more=more)
 
 
 def zipped(folder, script=GREEDY, build="true", **files):

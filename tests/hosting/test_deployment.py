@@ -170,7 +170,7 @@ def visitor():
         port, plain_port = two_free_ports()
         # upload_mb is above nginx's limit, so that a test can meet that limit.
         more = f'url = "https://localhost:{port}"\nupload_mb = 128'
-        contest = FILE.format(game='"spit"', bots='["greedy"]', deadline=FUTURE, more=more)
+        contest = FILE.format(game='"spit"', bots='["greedy"]', deadline=FUTURE, ladder_games=4, more=more)
         write_files(
             home, {"cup.toml": contest, "gates/none": "", "www/.well-known/acme-challenge/a": "proof"}
         )
