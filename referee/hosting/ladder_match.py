@@ -35,7 +35,8 @@ class RunningMatch:
         self.goes_first = goes_first
         """Whether it was begun for a new version."""
         self.is_slow = False
-        self.begun_at = trio.current_time()
+        self.waiting_since = trio.current_time()
+        """When it began, or when its last batch ended."""
         self.running: dict[str, trio.CancelScope] = {}
         """The batches that are being played, by name."""
         self._warn = warn
@@ -107,7 +108,8 @@ class RunningMatch:
             del self.running[batch.name]
         if not scope.cancel_called:
             self._waiting += [rest for rest in self.match.batches() if rest.name == batch.name]
-        seconds = trio.current_time() - started_at
+        self.waiting_since = trio.current_time()
+        seconds = self.waiting_since - started_at
         if seconds > MATCH_SECONDS:
             self.is_slow = True
         return self._share_out(seconds, waits_by_game)

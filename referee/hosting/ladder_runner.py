@@ -2,7 +2,7 @@
 
 The ladders of both games share the cores. A free core gets the first of these that exists:
 
-1. a rotation of a new version's match, or else a new match for such a version;
+1. a rotation of a new version's match or of one that has waited long, or else a new match for a new version;
 2. a rotation of any other match that has begun;
 3. a new match (formats/matchmaker.py), unless it is for a slow bot and a slow match is still waiting;
 4. a rotation that steps 1 and 2 passed over;
@@ -44,6 +44,8 @@ _POLL_S = 0.25
 _OLD_LEG_S = 25 * 60
 # A leg of this age begins only short matches, and passes over no slow one.
 _OVERDUE_LEG_S = 40 * 60
+# New versions may keep coming. A match that has begun gives way to them for only this long at a time.
+_MAX_WAIT_S = 30
 _BALANCES = "ladder balances"
 # A cluster is checked for whether it is safe for zips. Uploads can come at any time, so it must always be.
 _ANY_UPLOAD = Entry("every entrant", "", EntryKind.ZIP, "", ())
@@ -200,11 +202,11 @@ class _LadderRunner:
         """Return the match that gets the next free core, in the order that this module's docstring gives."""
         matches = [match for keeper in self._keepers if keeper.is_usable for match in keeper.matches]
         waiting = [match for match in matches if match.has_waiting_batch and self._is_prepared(match.entries)]
-        waiting.sort(key=lambda match: match.begun_at)
+        waiting.sort(key=lambda match: match.waiting_since)
         is_slow_turn = self._is_slow_turn(matches, cores)
         ready = [match for match in waiting if _is_ready(match, is_slow_turn)]
         for match in ready:
-            if (match.goes_first and not match.is_slow) or match.ladder.leg_age_s > _OLD_LEG_S:
+            if _is_urgent(match):
                 return match
         new_match = self._best_new_match(allows_second_match=False)
         if new_match is not None and new_match.choice.leader.goes_first:
@@ -316,3 +318,10 @@ def _is_ready(match: RunningMatch, is_slow_turn: bool) -> bool:
     if match.has_untried_bot:
         return not match.running  # It may be slow, so it gets one core until that is known.
     return is_slow_turn or not match.is_slow
+
+
+def _is_urgent(match: RunningMatch) -> bool:
+    """Say whether a match that has begun goes before a new version's next match."""
+    has_waited_long = trio.current_time() - match.waiting_since > _MAX_WAIT_S
+    is_for_new_version = match.goes_first and not match.is_slow
+    return is_for_new_version or has_waited_long or match.ladder.leg_age_s > _OLD_LEG_S

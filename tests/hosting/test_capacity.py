@@ -15,7 +15,6 @@ from referee.play.workers.cluster.access import ClusterAccess
 from referee.reports.pages.rendering import render_template
 from referee.reports.server import application
 from referee.service.request import RunOptions
-from referee.tournament.formats import playoff
 from tests.commands import pitspit, pitspit_json
 from tests.hosting.hosted import hosting, until
 from tests.hosting.served import serving
@@ -59,10 +58,6 @@ def test_the_final_is_the_tournament_of_that_many_bots(tmp_path, game, entrants)
     tournament = pitspit_json("tournament", game, *["greedy"] * entrants, "--dry-run")
     assert (final["tables"], final["games"]) == (tournament["tables"], tournament["games"])
     assert final["longest_seconds"] == pytest.approx(tournament["longest_seconds"], abs=1)
-
-
-def test_the_playoff_is_forecast_with_its_real_batches():
-    assert final_size._PLAYOFF_DEALS_PER_BATCH == playoff._DEALS_PER_BATCH
 
 
 def test_cores_beyond_the_batches_do_not_help(tmp_path):

@@ -122,6 +122,21 @@ def test_a_new_version_goes_first_and_waits_for_no_slow_rival(tmp_path, monkeypa
     simulation.play(monkeypatch, script)
 
 
+def test_a_match_that_has_begun_is_finished_while_new_versions_keep_coming(tmp_path, monkeypatch):
+    simulation = Simulation(tmp_path, ("pits",), ladder_games=30)
+    field_of(simulation, 10, seconds_per_game=0.3)
+
+    async def script():
+        await trio.sleep(2 * MINUTE)
+        simulation.upload("slow", seconds_per_game=11)
+        for step in range(60):
+            await trio.sleep(10)
+            simulation.upload(f"bot{step % 10}", seconds_per_game=0.3)
+        assert row_of(simulation, "slow", "pits").games >= 5
+
+    simulation.play(monkeypatch, script)
+
+
 def test_a_bot_that_turns_slow_in_a_long_match_leaves_half_of_the_core_to_the_others(tmp_path, monkeypatch):
     simulation = Simulation(tmp_path)
     field_of(simulation, 4, seconds_per_game=0.2)

@@ -61,7 +61,7 @@ def test_after_kill_9_in_an_upload_a_check_a_leg_and_the_final_every_receipt_is_
 
         hosted.gate("ana").touch()
         hosted.enter("bo", "Random")
-        until(lambda: "New games are being played" in hosted.ask("/").text)
+        until(lambda: "More games are being played" in hosted.ask("/").text)
         kill_and_start()
         hosted.gate("ana").unlink()
         until(lambda: all("bo" in hosted.ranked(game) for game in ("spit", "pits")))
