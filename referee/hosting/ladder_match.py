@@ -105,9 +105,10 @@ class RunningMatch:
             with scope:
                 await self._run(executor, batch, store_game)
         finally:
+            # This is done also when the whole ladder is interrupted, so that the match never looks finished.
             del self.running[batch.name]
-        if not scope.cancel_called:
-            self._waiting += [rest for rest in self.match.batches() if rest.name == batch.name]
+            if not scope.cancel_called:
+                self._waiting += [rest for rest in self.match.batches() if rest.name == batch.name]
         self.waiting_since = trio.current_time()
         seconds = self.waiting_since - started_at
         if seconds > MATCH_SECONDS:

@@ -244,6 +244,17 @@ def test_a_process_goes_on_to_another_match_only_after_the_last_game_of_its_own(
         assert ended_at[game] == max(ended_at[number] for number in match.numbers)
 
 
+def test_a_match_whose_last_rotation_is_interrupted_still_has_that_rotation_to_play(tmp_path, monkeypatch):
+    simulation = Simulation(tmp_path, ladder_games=2)
+    field_of(simulation, 2, seconds_per_game=50)
+    matches = []
+    take_batch = RunningMatch.take_batch
+    monkeypatch.setattr(RunningMatch, "take_batch", lambda match: matches.append(match) or take_batch(match))
+    play_for(simulation, monkeypatch, 150)
+    assert len(matches) == 2 and len(simulation.games) == 1
+    assert matches[-1].has_waiting_batch
+
+
 def suspended(simulation):
     record = simulation.standings().record
     reasons = suspensions(simulation.contest, SPIT_LADDER, list(record.current_versions))

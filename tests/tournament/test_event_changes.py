@@ -299,7 +299,7 @@ def test_a_disqualification_during_a_later_leg_stops_its_games_and_publishes_non
     with run_in_background("extend", out, stuck, "--jobs", 1) as run:
         wait_until((tmp_path / "asked").exists, "the late entry is asked")
         assert "leg 2, which is not over" in pitspit_json("replay", "verify", out)["uncovered"]
-        assert "It will play the games" in pitspit("void", out, 0, "--reason", "x").stderr
+        assert "It will play any games" in pitspit("void", out, 0, "--reason", "x").stderr
         assert fixed_files(out) == before and "stuck" not in (out / "public/standings.json").read_text()
         pitspit("disqualify", out, "stuck", "--reason", "It hangs.")
         done = run.finish()

@@ -167,7 +167,7 @@ def test_disqualify_appends_a_ruling_and_keeps_the_proof(tmp_path, unbroken):
 def test_a_newer_or_damaged_database_is_refused(tmp_path, unbroken):
     out = shutil.copytree(unbroken[2], tmp_path / "out")
     with closing(sqlite3.connect(out / "private/results.sqlite")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     assert "Upgrade pitspit" in pitspit("standings", out, status=2).stderr
     (out / "private/results.sqlite").write_bytes(b"not a database" * 100)
     assert "Cannot read" in pitspit("resume", out, status=2).stderr

@@ -85,8 +85,10 @@ class _ClusterExecutor:
         """How many threads each worker has, for all the workers that are in the cluster now."""
         self._usable_workers: dict[str, int] = {}
         """The workers that may be given jobs, each with its number of failures since its last result."""
-        self._prepared_bots: dict[tuple[str, int], tuple[Entry, RunConfig]] = {}
-        """The bots that every usable worker has built, by `_build_key`, and how they were built."""
+        self._prepared_bots: dict[tuple[str, int], tuple[Entry, str]] = {}
+        """The bots that every usable worker has built, by `_build_key`, each with the name of its game."""
+        self._configs: dict[str, RunConfig] = {}
+        """The latest config of each game. It says where the packages are now, for a worker that joins."""
         self._preparing_lock = trio.Lock()
         self._thread_limiter = trio.CapacityLimiter(1)
         """Lets one job run for each thread of the usable workers."""
@@ -147,7 +149,8 @@ class _ClusterExecutor:
                 return left_out
             reason = f"{left_out.reason} That is so on the worker {worker}, not on all."
             return replace(left_out, reason=reason)
-        self._prepared_bots[_build_key(entry)] = (entry, config)
+        self._configs[config.settings.game] = config
+        self._prepared_bots[_build_key(entry)] = (entry, config.settings.game)
         return None
 
     def forget_bot(self, entry: Entry) -> None:
@@ -160,6 +163,7 @@ class _ClusterExecutor:
 
     async def run(self, job: Job, config: RunConfig, on_result: OnResult) -> None:
         """Run a job on a usable worker, and pass on each result. Raises MachineError if the worker fails."""
+        self._configs[config.settings.game] = config
         async with self._thread_limiter:
             async with self._preparing_lock:
                 # A job may bring house bots, which were not prepared with the others.
@@ -289,8 +293,8 @@ class _ClusterExecutor:
                 missing = [bot for key, bot in self._prepared_bots.items() if key not in built]
                 if not missing:
                     break
-                entry, config = missing[0]
-                left_out = await self._prepare_on(worker, entry, config, check_startup=False)
+                entry, game = missing[0]
+                left_out = await self._prepare_on(worker, entry, self._configs[game], check_startup=False)
                 if left_out is not None:
                     raise InputError(f"The worker {worker} cannot build {left_out.name}. {left_out.reason}")
                 built.add(_build_key(entry))
