@@ -13,14 +13,14 @@ from functools import partial
 import trio
 
 from referee.bots.packages.entry import Entry
-from referee.common.errors import Error, InputError, describe_error, unwrap_exception_group
+from referee.common.errors import Error, InputError, unwrap_exception_group
 from referee.common.files import sync
 from referee.common.text import counted
 from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.final_size import max_playoff_deals
 from referee.hosting.ladder_folders import end_open_legs
 from referee.hosting.ladder_runner import play_ladders
-from referee.hosting.notices import SetNotice
+from referee.hosting.notices import RETRY_AFTER_FAILURE_S, SetNotice, held_up_text
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head
 from referee.play.workers.batch import PlayedGame
 from referee.service.extending import replace_disqualified
@@ -33,10 +33,10 @@ from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.plan import LegSchedule, new_secret
 from referee.tournament.standings.remarks import leg_text
 from referee.tournament.standings.standings import compute_standings
-from referee.tournament.storage.folder import FolderBusyError, create_results
+from referee.tournament.storage.creating import create_results
+from referee.tournament.storage.folder import FolderBusyError
 
 _POLL_S = 0.25
-_RETRY_AFTER_FAILURE_S = 15
 _RETRY_WHEN_BUSY_S = 1
 _MAX_PLAYOFF_BOTS = 8
 
@@ -106,11 +106,8 @@ class _FinalRunner:
             # An organiser ruling from the command line is playing its replacement games.
             self._retry_at = time.monotonic() + _RETRY_WHEN_BUSY_S
         except (Error, OSError) as error:
-            self._retry_at = time.monotonic() + _RETRY_AFTER_FAILURE_S
-            problem = (
-                f"The {event.title} is held up by a problem. It will be tried again. {describe_error(error)}"
-            )
-            self._set_notice(event.name, problem)
+            self._retry_at = time.monotonic() + RETRY_AFTER_FAILURE_S
+            self._set_notice(event.name, held_up_text(f"The {event.title}", error))
         else:
             # A final with enough bots and no head was not created, because the deadline moved. Try it again.
             if head is not None or len(entries) < 2:

@@ -17,7 +17,8 @@ from referee.service.publishing import publish
 from referee.tournament.record import layout
 from referee.tournament.record.leg_files import new_event
 from referee.tournament.record.plan import new_secret
-from referee.tournament.storage.folder import ResultsFolder, create_results
+from referee.tournament.storage.creating import create_results
+from referee.tournament.storage.folder import ResultsFolder
 
 # This is how many games a table plays if the organiser runs `extend` on a ladder.
 _GAMES_PER_FIXED_TABLE = 4

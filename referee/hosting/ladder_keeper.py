@@ -11,13 +11,13 @@ from pathlib import Path
 
 import trio
 
-from referee.common.errors import Error, describe_error
+from referee.common.errors import Error
 from referee.common.files import is_locked
 from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.ladder import Ladder
 from referee.hosting.ladder_folders import create_ladder_if_ready
 from referee.hosting.ladder_match import RunningMatch
-from referee.hosting.notices import SetNotice
+from referee.hosting.notices import RETRY_AFTER_FAILURE_S, SetNotice, held_up_text
 from referee.play.open_match import OpenMatch
 from referee.play.workers.executor import ExecutorLost
 from referee.service.progress import Note, ProgressCallback, make_warn
@@ -27,7 +27,6 @@ from referee.tournament.formats.matchmaker import MatchChoice
 from referee.tournament.record import layout
 from referee.tournament.storage.folder import FolderBusyError, ResultsFolder
 
-RETRY_AFTER_FAILURE_S = 15
 _RETRY_WHEN_BUSY_S = 1
 _POLL_S = 0.25
 # After the standings are published, wait this many times the processor time that it took.
@@ -76,6 +75,11 @@ class LadderKeeper:
         return sum(len(match.running) for match in self.matches)
 
     @property
+    def versions_in_matches(self) -> set[int]:
+        """The numbers of the versions that are in a match that has begun."""
+        return {version for match in self.matches for version in match.versions}
+
+    @property
     def is_usable(self) -> bool:
         """Whether the ladder is open, and is not waiting after a failure or for another command's lock."""
         return self.ladder is not None and not self._has_failed and trio.current_time() > self._retry_at
@@ -101,8 +105,7 @@ class LadderKeeper:
             self._retry_at = trio.current_time() + RETRY_AFTER_FAILURE_S
             for match in self.matches:
                 match.stop()
-            problem = f"The {self._event.title} is held up by a problem. It will be tried again."
-            self._set_notice(self._event.name, f"{problem} {describe_error(error)}")
+            self._set_notice(self._event.name, held_up_text(f"The {self._event.title}", error))
 
     def update(self) -> None:
         """Create or open the ladder if that can be done now, and enter any new versions."""

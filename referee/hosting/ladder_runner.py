@@ -25,12 +25,12 @@ import trio
 
 from referee.bots.packages.entry import Entry, EntryKind
 from referee.bots.packages.gathering import GatheredBots
-from referee.common.errors import Error, describe_error, unwrap_exception_group
+from referee.common.errors import Error, unwrap_exception_group
 from referee.hosting.contest import Contest
 from referee.hosting.ladder import Ladder
-from referee.hosting.ladder_keeper import RETRY_AFTER_FAILURE_S, LadderKeeper
+from referee.hosting.ladder_keeper import LadderKeeper
 from referee.hosting.ladder_match import RunningMatch
-from referee.hosting.notices import SetNotice
+from referee.hosting.notices import RETRY_AFTER_FAILURE_S, SetNotice, held_up_text
 from referee.hosting.preparation import Preparation
 from referee.play.workers.batch import Batch
 from referee.play.workers.executor import Executor
@@ -112,10 +112,7 @@ class _LadderRunner:
                     self._set_notice("ladders", None)
                     await self._play_until_idle(executor)
             except (Error, OSError) as error:
-                problem = (
-                    f"The ladder is held up by a problem. It will be tried again. {describe_error(error)}"
-                )
-                self._set_notice("ladders", problem)
+                self._set_notice("ladders", held_up_text("The ladder", error))
                 for keeper in self._keepers:
                     keeper.close_ladder()
                 await trio.sleep(RETRY_AFTER_FAILURE_S)
@@ -253,7 +250,7 @@ class _LadderRunner:
         """Return a function that says whether a version may be in a match that begins now."""
         leg_age_s = ladder.leg_age_s
         has_long_match = any(match.is_long for match in keeper.matches)
-        in_a_match = {version for match in keeper.matches for version in match.versions}
+        in_a_match = keeper.versions_in_matches
 
         def may_play(candidate: Candidate) -> bool:
             if not self._preparation.is_ready(ladder.entry(candidate.version)):
@@ -292,7 +289,7 @@ class _LadderRunner:
             ladder = keeper.ladder
             if ladder is None:
                 continue
-            in_a_match = {version for match in keeper.matches for version in match.versions}
+            in_a_match = keeper.versions_in_matches
             for version, candidate in ladder.candidates(self._balances).items():
                 name = ladder.entry(version).name
                 everyone.add(name)

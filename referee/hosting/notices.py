@@ -3,11 +3,14 @@
 import json
 from collections.abc import Callable
 
+from referee.common.errors import describe_error
 from referee.service.progress import ProgressCallback, make_warn
 
 SetNotice = Callable[[str, str | None], None]
 """A function that takes a topic and the text of its problem. The text is None once the problem is over."""
 
+RETRY_AFTER_FAILURE_S = 15
+"""How long work that is held up waits before it is tried again."""
 _ENCODED_PREFIX = '{"topic": '
 
 
@@ -29,6 +32,11 @@ class Notices:
     def texts(self) -> list[str]:
         """Return the text of each current notice."""
         return list(self._texts.values())
+
+
+def held_up_text(work: str, error: Exception) -> str:
+    """Return the notice for work that has failed and will be tried again, such as "The Spit ladder"."""
+    return f"{work} is held up by a problem. It will be tried again. {describe_error(error)}"
 
 
 def encode_notice(topic: str, text: str | None) -> str:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import trio
 
 from referee.bots.runtime import linux
-from referee.common.errors import Error, describe_error
+from referee.common.errors import Error
 from referee.hosting.checker import check_forever
 from referee.hosting.contest import Contest
 from referee.hosting.event_runner import play_forever
-from referee.hosting.notices import encode_notice
+from referee.hosting.notices import encode_notice, held_up_text
 from referee.play.workers.child_process import run_as_child
 from referee.service.progress import Note, Progress
 
@@ -49,9 +49,7 @@ async def _work_forever(config: WorkerConfig) -> None:
         try:
             await _check_or_play(config)
         except (Error, OSError) as error:
-            _print_notice(
-                topic, f"{activity} is held up by a problem. It will be tried again. {describe_error(error)}"
-            )
+            _print_notice(topic, held_up_text(activity, error))
         await trio.sleep(_RETRY_S)
 
 

@@ -33,7 +33,8 @@ from referee.tournament.record.chain import LegEnded
 from referee.tournament.record.event_record import EventRecord, Leg
 from referee.tournament.record.plan import LegSchedule
 from referee.tournament.standings.standings import Standings
-from referee.tournament.storage.folder import ResultsFolder, keep_packages
+from referee.tournament.storage.creating import keep_packages
+from referee.tournament.storage.folder import ResultsFolder
 
 
 async def extend_event(

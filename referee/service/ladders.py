@@ -21,7 +21,8 @@ from referee.tournament.record.event_record import EventRecord
 from referee.tournament.record.ladder import Match
 from referee.tournament.record.leg_files import match_plan, new_ladder_leg, read_ladder_secret
 from referee.tournament.record.plan import new_secret
-from referee.tournament.storage.folder import ResultsFolder, keep_packages
+from referee.tournament.storage.creating import keep_packages
+from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.storage.repair import repair
 
 STOPPED = "the ladder was stopped"

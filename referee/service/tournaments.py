@@ -15,7 +15,7 @@ from referee.service.request import Request, RunOptions, choose_config, fill_tab
 from referee.service.running import open_run
 from referee.tournament.formats.round_robin import check_round_robin_size, plan_event
 from referee.tournament.record.plan import LegPlan, new_secret
-from referee.tournament.storage.folder import check_unused, create_results
+from referee.tournament.storage.creating import check_unused, create_results
 
 MAX_EVENT_NAME = 100
 

@@ -39,7 +39,8 @@ from referee.tournament.standings.statistics.sequential import (
     SequentialTest,
     Verdict,
 )
-from referee.tournament.storage.folder import ResultsFolder, create_results
+from referee.tournament.storage.creating import create_results
+from referee.tournament.storage.folder import ResultsFolder
 
 MAX_DEALS_TO_COMPARE = 100_000
 _DEFAULT_FIELD_BOT = "greedy"

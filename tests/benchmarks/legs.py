@@ -13,7 +13,8 @@ from referee.tournament.formats.extension import schedule_extension
 from referee.tournament.record.chain import LegBegun, LegEnded
 from referee.tournament.record.leg_files import new_leg
 from referee.tournament.record.plan import new_secret
-from referee.tournament.storage.folder import ResultsFolder, create_results
+from referee.tournament.storage.creating import create_results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.benchmarks.harness import Figure
 from tests.commands import COMMAND
 from tests.tournament.made_up import AT, entry, event_of, made_up_game

@@ -12,7 +12,8 @@ from referee.tournament.record.leg_files import match_plan, new_event
 from referee.tournament.record.plan import new_secret
 from referee.tournament.standings.ladder import recompute_standings
 from referee.tournament.standings.voiding import games_of_deal
-from referee.tournament.storage.folder import ResultsFolder, create_results
+from referee.tournament.storage.creating import create_results
+from referee.tournament.storage.folder import ResultsFolder
 from tests.tournament.made_up import AT, made_up_game
 
 

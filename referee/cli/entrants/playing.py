@@ -18,7 +18,7 @@ from referee.games.settings.resolving import resolve
 from referee.service.output_paths import check_new_file, default_file_path, new_results_folder
 from referee.service.request import Request, resolve_settings
 from referee.service.single_game import SingleGame, play_single_game
-from referee.tournament.storage.folder import check_unused
+from referee.tournament.storage.creating import check_unused
 
 _DEMO_BOTS = ("lookahead", "greedy", "random")
 

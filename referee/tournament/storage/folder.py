@@ -19,27 +19,23 @@ Several processes may use a folder at once. Reading needs no lock, and there are
 """
 
 import os
-import shutil
-import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
-from referee.bots.packages.entry import Entry, EntryKind, LeftOut, kept_build_path, package_path
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import InputError, MachineError
+from referee.common.errors import InputError
 from referee.common.files import (
     hash_if_present,
-    link_or_copy,
     locked,
     make_folder,
     quoted_path,
     read_limited,
     sha256_of,
-    sync,
     write_all_atomically,
 )
 from referee.common.text import listed
@@ -50,10 +46,8 @@ from referee.tournament.record.chain import (
     MAX_CHAIN_BYTES,
     Chain,
     ChainLink,
-    LegBegun,
     OrganiserRuling,
     first_release_chain,
-    now,
     read_chain,
 )
 from referee.tournament.record.event_record import EventRecord
@@ -64,84 +58,12 @@ from referee.tournament.record.plan import LegPlan
 from referee.tournament.standings.ladder import ladder_standings
 from referee.tournament.standings.ladder_figures import LadderFigures
 from referee.tournament.standings.standings import Standings, compute_standings
-from referee.tournament.storage.database import Database, create_database
+from referee.tournament.storage.database import Database
 from referee.tournament.storage.ladder_store import LadderStore
 from referee.tournament.storage.stored_games import StoredGames, StoredUncounted
 
 # A run waits this long for its lock, because `serve` takes that lock briefly to see if a run is playing.
 _LOCK_WAIT_S = 0.25
-
-
-def check_unused(folder: Path) -> None:
-    """Raise InputError unless `folder` is missing or empty."""
-    if not os.path.lexists(folder):
-        return
-    if folder.is_dir() and not any(folder.iterdir()):
-        return
-    if (folder / layout.PRIVATE / layout.DATABASE).exists():
-        raise InputError(
-            f"{folder} already holds results, which are never overwritten. "
-            f"Name another folder with --out, or finish that event with: pitspit resume {quoted_path(folder)}"
-        )
-    raise InputError(f"{folder} exists and is not an empty folder. Name another with --out.")
-
-
-def keep_packages(entries: Iterable[Entry], store: Path, destination: Path) -> None:
-    """Put the entries' packages and kept builds into `destination`, as hard links where that is possible."""
-    packages = {package_path(store, entry) for entry in entries if not entry.is_guest}
-    for package in packages:
-        link_or_copy(package, destination / package.name)
-        build = kept_build_path(package)
-        if build.exists():
-            link_or_copy(build, destination / build.name)
-
-
-def create_results(
-    folder: Path,
-    event: LegPlan,
-    config: RunConfig,
-    left_out: Sequence[LeftOut],
-    name: str | None = None,
-) -> None:
-    """Create the results folder of a new event, with a copy of the entries' packages.
-
-    private/ appears whole or not at all. Raises InputError if the folder is already in use.
-    """
-    check_unused(folder)
-    partial = folder / f".{layout.PRIVATE}.{os.getpid()}.partial"
-    try:
-        make_folder(folder)
-        partial.mkdir(mode=0o700)
-        make_folder(partial / layout.BOTS)
-        keep_packages(event.entries, config.store, partial / layout.BOTS)
-        facts = {
-            "event": event.document.decode(),
-            "conditions": _config_to_store(config),
-            "left_out": [asdict(bot) for bot in left_out],
-        }
-        chain = Chain().plus(LegBegun(commitment=event.commitment, name=name, at=now()))
-        create_database(partial / layout.DATABASE, facts, chain.lines[0])
-        partial.rename(folder / layout.PRIVATE)
-        sync(folder)
-    except sqlite3.Error as error:
-        raise MachineError(f"Cannot make the results folder {folder}: {error}.") from None
-    except OSError as error:
-        shutil.rmtree(partial, ignore_errors=True)
-        check_unused(folder)  # Another command may have created the folder first.
-        raise OSError(error.errno, f"Cannot make the results folder {folder}: {error.strerror}") from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-
-
-def _config_to_store(config: RunConfig) -> dict[str, object]:
-    """Return the part of `config` that the database stores. Its folders follow from the database's path."""
-    return {
-        "settings": config.settings.by_key(),
-        "sandbox": config.sandbox,
-        "in_process": config.in_process,
-        "unclocked": config.unclocked,
-        "hidden": config.hidden,
-    }
 
 
 def find_results_folder(folder: Path) -> Path | None:

@@ -26,7 +26,8 @@ from referee.tournament.formats.round_robin import choose_tables
 from referee.tournament.record.leg_files import new_event
 from referee.tournament.record.plan import new_secret
 from referee.tournament.standings.standings import compute_standings
-from referee.tournament.storage.folder import ResultsFolder, create_results
+from referee.tournament.storage.creating import create_results
+from referee.tournament.storage.folder import ResultsFolder
 from referee.tournament.storage.reading import EventSnapshot
 from tests.commands import pitspit
 from tests.golden.test_version_1_events import unpacked
