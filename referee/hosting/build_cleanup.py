@@ -1,9 +1,9 @@
-"""Delete the builds of old versions and of failed uploads. Packages are never deleted.
+"""Delete the builds of old versions and of failed uploads. An upload's package is never deleted.
 
 A build belongs to a package, so two entrants who send the same file share one. It is kept for as long as:
 
 - it is one of an entrant's newest versions, or the version that they chose for a game;
-- an upload in the queue has its package;
+- an upload in the queue or an unfinished practice run has its package;
 - one of the organiser's opponents has its package;
 - a ladder or a final may still play it.
 
@@ -21,6 +21,7 @@ from referee.bots.packages.entry import kept_build_path
 from referee.common.files import locked
 from referee.hosting import uploads
 from referee.hosting.contest import Contest
+from referee.hosting.practice.queue import packages_in_use
 from referee.hosting.uploads import Upload
 from referee.tournament.record import layout
 from referee.tournament.storage.folder import ResultsFolder
@@ -31,7 +32,7 @@ KEPT_VERSIONS = 3
 
 def reserve_build(contest: Contest, upload: Upload, package_sha256: str) -> None:
     """Record an upload's package. Its build is then not deleted while the upload is in the queue."""
-    with _store_lock(contest), contest.database.changing() as connection:
+    with store_lock(contest), contest.database.changing() as connection:
         connection.execute("UPDATE uploads SET package = ? WHERE id = ?", (package_sha256, upload.id))
 
 
@@ -39,7 +40,7 @@ def delete_old_builds(contest: Contest) -> None:
     """Delete each build that is no longer kept, from the store, the results folders and the cache."""
     if not _old_builds(contest):
         return  # This is the usual case, and it needs no lock and no results folder.
-    with _store_lock(contest):
+    with store_lock(contest):
         in_events = _packages_in_events(contest)
         with contest.database.changing() as connection:
             to_delete = _old_builds(contest) - in_events
@@ -67,6 +68,7 @@ def _needed_packages(contest: Contest) -> set[str]:
     database = contest.database
     queued = database.rows("SELECT package FROM uploads WHERE status IN ('waiting', 'checking')")
     needed = {row["package"] for row in queued}
+    needed.update(packages_in_use(database))
     needed.update(opponent.sha256 for opponent in contest.opponents)
     # A game that the contest's file leaves out today may be put back, so every game counts.
     for game in GAMES:
@@ -96,5 +98,6 @@ def _packages_in_events(contest: Contest) -> set[str]:
     return packages
 
 
-def _store_lock(contest: Contest) -> AbstractContextManager[None]:
+def store_lock(contest: Contest) -> AbstractContextManager[None]:
+    """Return a lock that keeps a package or a build from being deleted while a check begins to use it."""
     return locked(contest.store, raise_if_cancelled)

@@ -6,25 +6,29 @@ runs on a thread, so that it does not hold up the other checks.
 """
 
 import tempfile
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import trio
 
-from referee.bots.packages.entry import Entry, EntryKind, package_path
+from referee.bots.packages.entry import Entry, package_path
 from referee.bots.packages.gathering import GatheredBots, gather
 from referee.common.errors import Error, describe_error, unwrap_exception_group
 from referee.common.files import link_or_copy, sync
 from referee.hosting import uploads
+from referee.hosting.bot_check import build_and_check
 from referee.hosting.build_cleanup import delete_old_builds, reserve_build
 from referee.hosting.contest import Contest, Refusal
+from referee.hosting.practice import queue as practice_queue
+from referee.hosting.practice.cancelling import cancel_overdue_runs
+from referee.hosting.practice.checking import PracticeCheck
+from referee.hosting.practice.cleanup import delete_practice_files
 from referee.hosting.shared_core import MAX_TRIES, RunningCheck, SharedCore
 from referee.hosting.uploads import Upload
-from referee.play.checking.report import BUILDS, CheckReport, CheckStep, failed_build_report
+from referee.play.checking.report import BUILDS, CheckReport, CheckStep
 from referee.service.checking import check_built_bot
-from referee.service.preparing import PreparedBots, prepare_bots
+from referee.service.preparing import PreparedBots
 from referee.service.progress import Note, ProgressCallback, make_warn
-from referee.service.request import RunOptions
 
 _IDLE_POLL_S = 0.2
 # A busy checker looks at the queue less often, so that an idle one usually gets the next upload.
@@ -34,21 +38,38 @@ _MAX_LOG_CHARACTERS_PER_GAME = 8000
 
 
 async def check_forever(contest: Contest, checker: int, on_progress: ProgressCallback) -> None:
-    """Take uploads from the queue and check them, several at once. `checker` is this checker's number."""
+    """Check the uploads and the practice runs, several at once. `checker` is this checker's number."""
     # The last process with this number may have died in the middle of its checks.
     uploads.requeue(contest.database, checker, "The process that was checking it ended.")
+    practice_queue.requeue(contest.database, checker)
     core = SharedCore()
     with unwrap_exception_group():
         async with trio.open_nursery() as nursery:
             if checker == 0:
                 nursery.start_soon(_clean_up_forever, contest, on_progress)
             while True:
-                if core.has_room():
-                    # Half of the places are only for entrants who have no other check under way.
-                    upload = uploads.start_next_check(contest.database, checker, core.is_half_full)
-                    if upload is not None:
-                        nursery.start_soon(_UploadCheck(contest, upload, core, on_progress).run)
+                if checker == 0:
+                    cancel_overdue_runs(contest)
+                check = _next_check(contest, checker, core, on_progress)
+                if check is not None:
+                    nursery.start_soon(check.run)
                 await trio.sleep(_IDLE_POLL_S if core.is_idle else _BUSY_POLL_S)
+
+
+def _next_check(
+    contest: Contest, checker: int, core: SharedCore, on_progress: ProgressCallback
+) -> "_UploadCheck | PracticeCheck | None":
+    """Take the next upload that this core has room for. If there is none, take a practice run."""
+    if not core.has_room():
+        return None
+    # Half of the places are only for uploads, from entrants who have no other check under way.
+    upload = uploads.start_next_check(contest.database, checker, core.is_half_full)
+    if upload is not None:
+        return _UploadCheck(contest, upload, core, on_progress)
+    if core.is_half_full or core.has_repeat:
+        return None
+    run = practice_queue.start_next_check(contest.database, checker)
+    return PracticeCheck(contest, run, core, on_progress) if run else None
 
 
 def give_up(contest: Contest, upload: Upload) -> None:
@@ -102,26 +123,11 @@ class _UploadCheck:
         contest = self._contest
         upload = self._upload
         gathered = await trio.to_thread.run_sync(_store_package, contest, upload)
-        if gathered.left_out:
-            left_out = replace(gathered.left_out[0], name=upload.entrant)
-            return failed_build_report(left_out, None, self._all_settings), None
-
-        # Even a single script counts as a zip, because only the user's own bots are trusted.
-        entry = replace(gathered.entries[0], name=upload.entrant, kind=EntryKind.ZIP)
-        gathered = replace(gathered, entries=[entry])
-        config = replace(contest.run_config(self._all_settings[0].game), logs=logs, keeps_builds=True)
-        async with prepare_bots(gathered, config, RunOptions(jobs=1), _ignore_progress) as prepared:
-            if prepared.bots.left_out:
-                report = failed_build_report(prepared.bots.left_out[0], entry, self._all_settings)
-            else:
-                report = await self._play_check_games(place, prepared, entry)
-
-        games = _games_in(report)
-        if not games:
-            report.steps.append(CheckStep(BUILDS, None, "fail", "It plays none of this contest's games."))
-        if not report.passed:
+        play = partial(self._play_check_games, place)
+        report, entry = await build_and_check(contest, upload.entrant, gathered, logs, play)
+        if entry is None or not report.passed:
             return report, None
-        return report, uploads.version_of(contest.database, upload, replace(entry, games=games))
+        return report, uploads.version_of(contest.database, upload, entry)
 
     async def _play_check_games(
         self, place: RunningCheck, prepared: PreparedBots, entry: Entry
@@ -160,28 +166,20 @@ def _store_package(contest: Contest, upload: Upload) -> GatheredBots:
 
 
 async def _clean_up_forever(contest: Contest, on_progress: ProgressCallback) -> None:
-    """Delete old builds from time to time. A build can also become old when a ladder stops playing it."""
+    """Delete old files from time to time. A build can also become old when a ladder stops playing it."""
     while True:
         await _clean_up(contest, on_progress)
         await trio.sleep(_CLEANUP_INTERVAL_S)
 
 
 async def _clean_up(contest: Contest, on_progress: ProgressCallback) -> None:
-    """Delete old builds. A failure gives only a warning, because checks can go on."""
+    """Delete old builds and practice files. A failure gives only a warning, because checks can go on."""
     try:
         await trio.to_thread.run_sync(delete_old_builds, contest)
+        await trio.to_thread.run_sync(delete_practice_files, contest)
     except (Error, OSError) as error:
         warn = make_warn(on_progress)
-        warn(f"Old builds could not be deleted. It will be tried again. {describe_error(error)}")
-
-
-def _games_in(report: CheckReport) -> tuple[str, ...]:
-    """Return the games in which the bot was checked, in order."""
-    games = []
-    for step in report.steps:
-        if step.game and step.game not in games:
-            games.append(step.game)
-    return tuple(games)
+        warn(f"Old files could not be deleted. It will be tried again. {describe_error(error)}")
 
 
 def _read_log_tails(logs: Path) -> str:
@@ -191,7 +189,3 @@ def _read_log_tails(logs: Path) -> str:
         text = path.read_bytes().decode(errors="replace")
         tails_by_game[path.stem] = text[-_MAX_LOG_CHARACTERS_PER_GAME:]
     return "\n".join(f"[pitspit: in {game}]\n{tail}" for game, tail in tails_by_game.items())
-
-
-def _ignore_progress(progress: object) -> None:
-    pass

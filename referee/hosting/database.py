@@ -43,8 +43,25 @@ _VERSION_2 = (
         WHEN 'passed' IN (OLD.status, NEW.status)
         BEGIN UPDATE choices SET changes = changes + 1; END""",
 )
+_PRACTICE_TABLES = (
+    # A number is never used twice, because a run's pages and files are named by it.
+    """CREATE TABLE practice (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, entrant TEXT NOT NULL, file_name TEXT NOT NULL,
+        arrived REAL NOT NULL, against TEXT NOT NULL, status TEXT NOT NULL, checker INTEGER, package TEXT,
+        stored_bytes INTEGER, games_deleted INTEGER NOT NULL DEFAULT 0, remark TEXT, entry TEXT,
+        planned TEXT NOT NULL DEFAULT '[]', played TEXT NOT NULL DEFAULT '[]', report TEXT
+    )""",
+    "CREATE INDEX practice_by_status ON practice (status)",
+    "CREATE INDEX practice_by_entrant ON practice (entrant)",
+    # The packages that practice runs have put in the store, until they are deleted from it.
+    "CREATE TABLE practice_packages (sha256 TEXT PRIMARY KEY)",
+    """CREATE TABLE drafts (
+        entrant TEXT PRIMARY KEY, text TEXT NOT NULL, revision INTEGER NOT NULL, writer TEXT NOT NULL
+    )""",
+)
+_VERSION_3 = _PRACTICE_TABLES
 # Each item has the statements that make one version of the schema from the version before it.
-_MIGRATIONS = (_VERSION_1, _VERSION_2)
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 

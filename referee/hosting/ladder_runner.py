@@ -11,6 +11,8 @@ The ladders of both games share the cores. A free core gets the first of these t
 Steps 1 and 2 give the slow matches (`ladder_match`) at most half of the cores. With one core, they pass over
 those matches for as long as the last one has played. So the quick bots keep getting games meanwhile.
 
+A practice game goes before all of these or after them, as `practice.playing` decides.
+
 A leg ends when its ladder has nothing left to play. It also ends when it is old, so that its secret is
 published. It must first finish its matches. While a long one keeps it open, the other cores play short ones.
 
@@ -27,15 +29,18 @@ from referee.bots.packages.entry import Entry, EntryKind
 from referee.bots.packages.gathering import GatheredBots
 from referee.common.errors import Error, unwrap_exception_group
 from referee.hosting.contest import Contest
+from referee.hosting.database import ContestDatabase
 from referee.hosting.ladder import Ladder
 from referee.hosting.ladder_keeper import LadderKeeper
 from referee.hosting.ladder_match import RunningMatch
 from referee.hosting.notices import RETRY_AFTER_FAILURE_S, SetNotice, held_up_text
+from referee.hosting.practice.playing import PracticeGames
+from referee.hosting.practice.queue import PracticeRun
 from referee.hosting.preparation import Preparation
 from referee.play.workers.batch import Batch
 from referee.play.workers.executor import Executor
 from referee.service.preparing import open_executor
-from referee.service.progress import ProgressCallback
+from referee.service.progress import ProgressCallback, make_warn
 from referee.tournament.formats.matchmaker import Candidate, MatchChoice, urgency
 from referee.tournament.formats.time_shares import balances_after
 
@@ -66,6 +71,11 @@ async def play_ladders(
             await _LadderRunner(contest, keepers, set_notice, on_progress).play_forever()
 
 
+def stored_balances(database: ContestDatabase) -> dict[str, float]:
+    """Return how many seconds each entrant is behind their share of the playing time."""
+    return database.fact(_BALANCES) or {}
+
+
 @dataclass(frozen=True)
 class _NewMatch:
     """A match that could begin on one of the ladders."""
@@ -88,27 +98,26 @@ class _LadderRunner:
         self._keepers = keepers
         self._set_notice = set_notice
         self._on_progress = on_progress
-        self._balances: dict[str, float] = contest.database.fact(_BALANCES) or {}
+        self._balances = stored_balances(contest.database)
         self._preparation = Preparation(set_notice)
+        self._practice = PracticeGames(contest, make_warn(on_progress))
         self._batch_ended = trio.Event()
         self._slow_turn_at = 0.0
 
     async def play_forever(self) -> None:
         """Wait until there is something to play, play it all, and wait again."""
         while True:
-            busy_ladder = None
             for keeper, ladder in self._open_ladders():
                 with keeper.reporting_failure():
                     await keeper.finish_fixed_leg(ladder)
-                if self._has_work(keeper):
-                    busy_ladder = ladder
-            if busy_ladder is None:
+            if self._is_idle():
                 await trio.sleep(_POLL_S)
                 continue
+            contest = self._contest
             bots = GatheredBots([_ANY_UPLOAD])
+            config = contest.run_config(next(iter(contest.settings)))
             try:
-                options = self._contest.run_options
-                async with open_executor(options, bots, busy_ladder.config, self._on_progress) as executor:
+                async with open_executor(contest.run_options, bots, config, self._on_progress) as executor:
                     self._set_notice("ladders", None)
                     await self._play_until_idle(executor)
             except (Error, OSError) as error:
@@ -131,7 +140,7 @@ class _LadderRunner:
                     while self._running_batches() < executor.cores:
                         if not await self._start_a_batch(executor, nursery):
                             break
-                    if not self._running_batches() and not any(map(self._has_work, self._keepers)):
+                    if self._is_idle():
                         break
                     with trio.move_on_after(_POLL_S):
                         await self._batch_ended.wait()
@@ -145,7 +154,13 @@ class _LadderRunner:
                 yield keeper, keeper.ladder
 
     def _running_batches(self) -> int:
-        return sum(keeper.running_batches for keeper in self._keepers)
+        return self._practice.running_games + sum(keeper.running_batches for keeper in self._keepers)
+
+    def _is_idle(self) -> bool:
+        """Say whether nothing is being played, and nothing is left to play."""
+        if self._running_batches() or self._practice.entrants_with_games():
+            return False
+        return not any(self._has_work(keeper) for keeper in self._keepers)
 
     def _has_work(self, keeper: LadderKeeper) -> bool:
         """Say whether a ladder has an open leg, or a match that could begin once its bots are prepared."""
@@ -182,6 +197,14 @@ class _LadderRunner:
             if keeper.has_leg_left_open:
                 await keeper.take_leg()
         work = self._next_work(executor.cores)
+        if work is None:
+            run = self._practice.next_run(self._balances)
+        else:
+            run = self._practice.run_before_ladder(self._balances, executor.cores)
+        if run is not None:
+            self._practice.take_core(run)
+            nursery.start_soon(self._practise, executor, run, work is not None)
+            return True
         if work is None:
             return False
         if isinstance(work, _NewMatch):
@@ -278,13 +301,22 @@ class _LadderRunner:
                 costs = await match.play(executor, batch)
                 if match.is_slow:
                     self._slow_turn_at = trio.current_time() + sum(costs.values())
+                self._practice.note_ladder_time(sum(costs.values()))
                 self._charge(costs, executor.cores)
         finally:
             self._batch_ended.set()
 
-    def _charge(self, costs: dict[str, float], cores: int) -> None:
-        everyone = set()
-        wanting = set()
+    async def _practise(self, executor: Executor, run: PracticeRun, keeps_ladder_waiting: bool) -> None:
+        """Play a practice run's next game, and charge all its time to the run's entrant."""
+        try:
+            seconds = await self._practice.play_next_game(executor, run, keeps_ladder_waiting)
+            self._charge({run.entrant: seconds}, executor.cores, also_wanting=[run.entrant])
+        finally:
+            self._batch_ended.set()
+
+    def _charge(self, costs: dict[str, float], cores: int, also_wanting: Sequence[str] = ()) -> None:
+        wanting = {*also_wanting, *self._practice.entrants_with_games()}
+        everyone = set(wanting)
         for keeper in self._keepers:
             ladder = keeper.ladder
             if ladder is None:

@@ -5,13 +5,13 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from referee.common.files import make_folder, sync
-from referee.common.text import counted, printable
+from referee.common.text import counted
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, Refusal
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
 
-_DAY_S = 24 * 3600
+DAY_S = 24 * 3600
 
 
 def why_cannot_upload(contest: Contest, entrant: str, now: float) -> Refusal | None:
@@ -24,16 +24,27 @@ def why_cannot_upload(contest: Contest, entrant: str, now: float) -> Refusal | N
 def _daily_limit_refusal(contest: Contest, entrant: str, now: float) -> Refusal | None:
     """Return a refusal if the entrant has uploaded or gone back too often in the last 24 hours."""
     daily_limit = contest.terms.uploads_per_day
-    recent_times = uploads.counted_times(contest.database, entrant, since=now - _DAY_S)
-    if len(recent_times) < daily_limit:
+    recent_times = uploads.counted_times(contest.database, entrant, since=now - DAY_S)
+    wait = wait_for_daily_limit(recent_times, daily_limit, now)
+    if wait is None:
         return None
-    wait_s = recent_times[-daily_limit] + _DAY_S - now
-    hours, minutes = divmod(int(wait_s) // 60 + 1, 60)
     return Refusal(
         429,
         f"You have reached the limit of {counted(daily_limit, 'upload')} a day. "
-        f"Try again in {hours} h {minutes} min. Going back to an earlier upload counts too.",
+        f"Try again in {wait}. Going back to an earlier upload counts too.",
     )
+
+
+def wait_for_daily_limit(recent_times: list[float], daily_limit: int, now: float) -> str | None:
+    """Say how long it is until the limit allows one more, such as "3 h 5 min". Return None if it does now.
+
+    `recent_times` are the times of the last 24 hours that count, with the earliest first.
+    """
+    if len(recent_times) < daily_limit:
+        return None
+    wait_s = recent_times[-daily_limit] + DAY_S - now
+    hours, minutes = divmod(int(wait_s) // 60 + 1, 60)
+    return f"{hours} h {minutes} min"
 
 
 def _full_queue_refusal(contest: Contest, entrant: str) -> Refusal | None:
@@ -77,7 +88,7 @@ def receive(
         make_folder(path.parent)
         temporary_path.replace(path)
         sync(path.parent)
-        shown_name = printable(Path(file_name).stem, 80) + path.suffix
+        shown_name = uploads.shown_file_name(file_name)
         upload = uploads.add_upload(
             connection, entrant=entrant, file_name=shown_name, sha256=sha256, size=size, arrived=arrived
         )

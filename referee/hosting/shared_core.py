@@ -68,6 +68,11 @@ class SharedCore:
         return len(self._checks) >= MAX_CHECKS / 2
 
     @property
+    def has_repeat(self) -> bool:
+        """Whether a check is playing its second or third try, or is waiting to."""
+        return self._repeat_lock.locked()
+
+    @property
     def _is_reserved(self) -> bool:
         """Whether a check's last try has the core to itself."""
         return time.monotonic() < self._reserved_until

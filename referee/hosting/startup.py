@@ -22,6 +22,7 @@ from referee.hosting.contest_file import ContestFile
 from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import set_deadline
 from referee.hosting.ladder_folders import end_open_legs
+from referee.hosting.practice import queue as practice_queue
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.ladders import make_ladder
 from referee.service.preparing import prepare_bots
@@ -117,6 +118,7 @@ def open_contest(
         make_folder(uploads.uploads_folder(database))
         make_folder(contest.store)
         uploads.requeue(database)
+        practice_queue.requeue(database)
         public_address = contest.terms.url or address
         database.set_fact("address", public_address.rstrip("/"))
         for ladder in contest.begun_events("ladder"):

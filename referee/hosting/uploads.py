@@ -25,7 +25,7 @@ from referee.play.checking.report import CheckReport
 
 MAX_UNCHECKED_UPLOADS = 3
 """How many uploads one entrant may have in the queue."""
-_MAX_SCRIPT_BYTES = MIB
+MAX_SCRIPT_BYTES = MIB
 _RETRY_AFTER_FAILURE_S = 30
 # The columns that make an `Upload`, in the order of its fields.
 _COLUMNS = "id, entrant, file_name, sha256, size, arrived, status, trouble, games, build_deleted"
@@ -78,13 +78,18 @@ def max_sent_bytes(contest: Contest, file_name: str) -> int:
     if _suffix(file_name) == ".zip":
         return contest.terms.upload_mb * MIB
     if _suffix(file_name) == ".py":
-        return _MAX_SCRIPT_BYTES
+        return MAX_SCRIPT_BYTES
     raise Refusal(400, f'Send a zip or a .py file, not "{printable(file_name, 80)}".')
 
 
 def max_decompressed_bytes(file_name: str) -> int:
     """Return how large a file that was sent compressed may be after it is decompressed."""
-    return MAX_ZIP_BYTES if _suffix(file_name) == ".zip" else _MAX_SCRIPT_BYTES
+    return MAX_ZIP_BYTES if _suffix(file_name) == ".zip" else MAX_SCRIPT_BYTES
+
+
+def shown_file_name(file_name: str) -> str:
+    """Return a sent file's name in a form that is safe to print, with its suffix in lower case."""
+    return printable(Path(file_name).stem, 80) + _suffix(file_name)
 
 
 def _suffix(file_name: str) -> str:

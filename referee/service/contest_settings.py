@@ -40,6 +40,7 @@ class ContestTerms(BaseModel, frozen=True):
         description='an address with no path, such as "https://cup.example.org"',
     )
     uploads_per_day: WholeNumber = Field(20, ge=1, le=1000, description=_number_range(1, 1000))
+    practice_per_day: WholeNumber = Field(50, ge=0, le=1000, description=_number_range(0, 1000))
     upload_mb: WholeNumber = Field(
         64, ge=1, le=MAX_BYTES // MIB, description=_number_range(1, MAX_BYTES // MIB)
     )

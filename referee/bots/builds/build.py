@@ -13,7 +13,7 @@ from pathlib import Path
 
 from referee.bots.builds import kept_builds, python_env
 from referee.bots.builds.builder import Builder
-from referee.bots.builds.cache import cached_folder, remove_cached_folder, remove_tree
+from referee.bots.builds.cache import cached_folder, raise_if_cancelled, remove_cached_folder, remove_tree
 from referee.bots.builds.installed_programs import check_installed, is_provided_with_bot
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.entry import kept_build_path
@@ -23,7 +23,7 @@ from referee.bots.runtime.program import Program
 from referee.bots.runtime.python_host import host_paths
 from referee.bots.runtime.sandbox import SandboxConfig
 from referee.common.errors import InputError
-from referee.common.files import file_sha256
+from referee.common.files import file_sha256, locked
 from referee.games.settings.values import BuildOptions
 
 _LAYOUT_VERSION = 1
@@ -67,12 +67,18 @@ def build(
         kept_builds.restore(kept_build, package, build_folder)
         python_env.point_at_this_python(program_in(build_folder))
 
-    if to_keep and not kept_build.exists():
+    def make_kept_build() -> None:
         temporary_folder = cached_folder(("to archive", str(kept_build)), build_to_keep)
         try:
             kept_builds.save(temporary_folder, kept_build)
         finally:
             remove_tree(temporary_folder)
+
+    if to_keep:
+        # Two checks may have the same package. The first builds it, and the second uses that build.
+        with locked(package, raise_if_cancelled):
+            if not kept_build.exists():
+                make_kept_build()
 
     if kept_build.exists():
         build_folder = cached_folder(_kept_build_key(kept_build), restore_kept_build)

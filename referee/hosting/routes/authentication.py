@@ -174,14 +174,18 @@ class Authenticator:
         return origin_host not in our_hosts
 
 
-async def _read_form(request: Request) -> dict[str, str]:
-    """Return the fields of the form in the request's body. Raises Refusal if it is too large."""
+async def read_body(request: Request, max_bytes: int, too_large_message: str) -> bytes:
+    """Return a request's body. Raises Refusal with this message if it is too large."""
     body = b""
     async for chunk in request.stream():
         body += chunk
-        if len(body) > _MAX_FORM_BYTES:
-            limit_kib = _MAX_FORM_BYTES // 1024
-            raise Refusal(
-                413, f"The form is larger than the limit of {limit_kib} KiB. Make your text shorter."
-            )
+        if len(body) > max_bytes:
+            raise Refusal(413, too_large_message)
+    return body
+
+
+async def _read_form(request: Request) -> dict[str, str]:
+    """Return the fields of the form in the request's body. Raises Refusal if it is too large."""
+    too_large = f"The form is larger than the limit of {_MAX_FORM_BYTES // 1024} KiB. Make your text shorter."
+    body = await read_body(request, _MAX_FORM_BYTES, too_large)
     return dict(parse_qsl(body.decode(errors="replace")))

@@ -11,12 +11,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from referee.common.errors import Error, InputError, describe_error
 from referee.common.files import sha256_of
 from referee.games.replay.record import GameRecord
+from referee.hosting import receiving
 from referee.hosting.contest import Contest
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.notices import Notices
@@ -30,11 +31,14 @@ from referee.hosting.routes.authentication import (
 )
 from referee.hosting.routes.contest_view import ContestView, event_links
 from referee.hosting.routes.deadline_watcher import DeadlineWatcher
+from referee.hosting.routes.editor_routes import EditorRoutes
 from referee.hosting.routes.entrant_routes import EntrantRoutes
 from referee.hosting.routes.ladder_view import upload_number
 from referee.hosting.routes.organiser_routes import OrganiserRoutes
+from referee.hosting.routes.practice_routes import PracticeRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
-from referee.hosting.routes.upload_receiver import UploadReceiver
+from referee.hosting.routes.upload_receiver import ArrivedFile, UploadReceiver
+from referee.hosting.uploads import Upload
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.event_pages import EventPages
 from referee.service.progress import ProgressCallback, make_warn
@@ -70,6 +74,8 @@ class _ContestServer:
         self._deadline_watcher = DeadlineWatcher(contest, file, self._upload_receiver, notices, on_progress)
         self._public_routes = PublicRoutes(self._view, self.authenticator)
         self._entrant_routes = EntrantRoutes(self._view)
+        self._editor_routes = EditorRoutes(self._view, self.authenticator)
+        self._practice_routes = PracticeRoutes(self._view, self.authenticator, self._upload_receiver)
         self._organiser_routes = OrganiserRoutes(self._view, notices, on_progress)
 
     def routes(self) -> list[Route]:
@@ -77,6 +83,8 @@ class _ContestServer:
         route = self._route
         public = self._public_routes
         entrant = self._entrant_routes
+        editor = self._editor_routes
+        practice = self._practice_routes
         organiser = self._organiser_routes
         add_appeal = self._keep_form_on_error(entrant.add_appeal, entrant.home_page)
         answer_appeal = self._keep_form_on_error(organiser.answer_appeal, organiser.home_page)
@@ -94,6 +102,14 @@ class _ContestServer:
             route("POST", "/uploads/{number}/choose", Access.ENTRANTS, entrant.choose_upload),
             route("GET", "/uploads/{number}", Access.SIGNED_IN, entrant.upload_page),
             route("GET", "/api/uploads/{number}", Access.SIGNED_IN, entrant.upload_api),
+            route("GET", "/uploads/{number}/file", Access.SIGNED_IN, editor.upload_file),
+            route("GET", "/api/uploads/{number}/source", Access.ENTRANTS, editor.source_api),
+            route("GET", "/editor", Access.ENTRANTS, editor.editor_page),
+            route("GET", "/api/draft", Access.ENTRANTS, editor.draft_api),
+            route("GET", "/practice/{number}", Access.ENTRANTS, practice.run_page),
+            route("GET", "/practice/{number}/games/{game}", Access.ENTRANTS, practice.viewer_page),
+            route("GET", "/api/opponents", Access.ENTRANTS, practice.opponents_api),
+            route("GET", "/api/practice/{number}", Access.ENTRANTS, practice.run_api),
             route("GET", "/organiser", Access.ORGANISER, organiser.home_page),
             route("POST", "/organiser/appeals/{number}", Access.ORGANISER, answer_appeal),
             route("POST", "/organiser/final", Access.ORGANISER, organiser.start_final),
@@ -104,8 +120,10 @@ class _ContestServer:
                 Access.ORGANISER,
                 organiser.clear_suspension,
             ),
-            # The body of an upload is not a form, so this route checks the access itself.
+            # The bodies of these are not forms, so their handlers check the access themselves.
             Route("/api/uploads", self._receive_upload, methods=["POST"]),
+            Route("/api/practice", practice.begin_run, methods=["POST"]),
+            Route("/api/draft", editor.save_draft, methods=["POST"]),
         ]
         for event in self._contest.events():
             get_snapshot = partial(self._view.snapshot, event)
@@ -187,7 +205,12 @@ class _ContestServer:
         """Store an entrant's upload, and answer with its receipt."""
         entrant = await self.authenticator.authorise(request, Access.ENTRANTS)
         assert entrant
-        upload, is_new = await self._upload_receiver.receive(request, entrant)
+
+        def store(file: ArrivedFile) -> tuple[Upload, bool]:
+            return receiving.receive(self._contest, entrant, file.name, file.path, file.sha256, file.arrived)
+
+        why_not = partial(receiving.why_cannot_upload, self._contest, entrant)
+        upload, is_new = await self._upload_receiver.receive(request, entrant, why_not, store)
         receipt = await run_in_threadpool(self._entrant_routes.upload_details, upload)
         receipt["unchanged"] = not is_new
         return JSONResponse(receipt, 201 if is_new else 200)
@@ -207,7 +230,7 @@ def _print_failure(task: asyncio.Task[None]) -> None:
 def _respond_with_etag(handler: Handler, context: RequestContext) -> Response:
     """Call `handler`, and send status 304 in place of a page that the browser already has."""
     response = handler(context)
-    if context.request.method == "POST" or response.status_code != 200:
+    if context.request.method == "POST" or response.status_code != 200 or isinstance(response, FileResponse):
         return response
     version = sha256_of(bytes(response.body))[:16]
     return respond_if_changed(context.request, version, lambda: response)

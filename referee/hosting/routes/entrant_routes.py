@@ -8,19 +8,27 @@ from typing import Any
 
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
+from referee.bots.packages.gathering import BUILT_IN_BOTS
 from referee.common.errors import InputError
 from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
 from referee.hosting.contest import ContestEvent, Refusal
+from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import stored_deadline
+from referee.hosting.practice import queue as practice_queue
+from referee.hosting.practice.opponents import rival_names
+from referee.hosting.practice.receiving import why_cannot_practise
+from referee.hosting.python_error import error_in_check
 from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.routes.ladder_view import ResultsByGame, results_of, upload_results
+from referee.hosting.upload_source import is_one_python_file
 from referee.hosting.uploads import Upload
 from referee.reports.pages.game_list import NUMBER_IN_ADDRESS
 from referee.reports.replays.bot_output import published_logs
 
 _MAX_LOGS_LISTED = 200
+_MAX_PRACTICE_RUNS_LISTED = 10
 
 
 class EntrantRoutes:
@@ -41,6 +49,10 @@ class EntrantRoutes:
             uploads=uploads.uploads_of(self._database, context.entrant),
             games_by_upload=uploads.games_by_upload(self._contest),
             upload_refusal=receiving.why_cannot_upload(self._contest, context.entrant, time.time()),
+            practice_refusal=why_cannot_practise(self._contest, context.entrant, time.time()),
+            practice_runs=practice_queue.runs_of(self._database, context.entrant, _MAX_PRACTICE_RUNS_LISTED),
+            built_in_bots=BUILT_IN_BOTS,
+            rivals=rival_names(self._contest),
             events=self._view.event_views(),
             ladders=upload_results(self._view, context.entrant),
             appeals=appeals.list_appeals(self._database, context.entrant),
@@ -50,6 +62,7 @@ class EntrantRoutes:
         """Send the contest's limits and the entrant's uploads, as JSON."""
         games_by_upload = uploads.games_by_upload(self._contest)
         refusal = receiving.why_cannot_upload(self._contest, context.entrant, time.time())
+        practice_refusal = why_cannot_practise(self._contest, context.entrant, time.time())
         entrant_uploads = uploads.uploads_of(self._database, context.entrant)
         ladders = upload_results(self._view, context.entrant)
         deadline = stored_deadline(self._database).at
@@ -63,13 +76,15 @@ class EntrantRoutes:
                 "upload_encodings": ["gzip"],
                 "uploads_per_day": self._contest.terms.uploads_per_day,
                 "refusal": str(refusal) if refusal else None,
+                "practice_per_day": self._contest.terms.practice_per_day,
+                "practice_refusal": str(practice_refusal) if practice_refusal else None,
                 "uploads": [_upload_summary(upload, games_by_upload, ladders) for upload in entrant_uploads],
             }
         )
 
     def upload_api(self, context: RequestContext) -> Response:
         """Send an upload's details, as JSON."""
-        upload = self._requested_upload(context)
+        upload = requested_upload(self._database, context)
         return JSONResponse(self.upload_details(upload))
 
     def upload_details(self, upload: Upload) -> dict[str, Any]:
@@ -84,7 +99,7 @@ class EntrantRoutes:
 
     def upload_page(self, context: RequestContext) -> Response:
         """Show an upload, and the result of its check."""
-        upload = self._requested_upload(context)
+        upload = requested_upload(self._database, context)
         report, log = uploads.stored_check(self._database, upload)
         games_by_upload = uploads.games_by_upload(self._contest)
         versions_in_play = []
@@ -97,6 +112,8 @@ class EntrantRoutes:
             upload=upload,
             report=report,
             log=log,
+            error=error_in_check(report),
+            can_be_edited=is_one_python_file(self._database, upload),
             games_in_play=games_by_upload.get(upload.id, []),
             versions_in_play=versions_in_play,
             ladder_results=results_of(upload.id, upload_results(self._view, upload.entrant)),
@@ -105,7 +122,7 @@ class EntrantRoutes:
 
     def choose_upload(self, context: RequestContext) -> Response:
         """Go back to an earlier upload."""
-        receiving.choose(self._contest, self._requested_upload(context))
+        receiving.choose(self._contest, requested_upload(self._database, context))
         return RedirectResponse("/me", 303)
 
     def add_appeal(self, context: RequestContext) -> Response:
@@ -148,13 +165,6 @@ class EntrantRoutes:
         paths = published_logs(self._contest.folder_of(event), self._view.standings(event), entrant)
         return {path.stem: path for path in paths}
 
-    def _requested_upload(self, context: RequestContext) -> Upload:
-        """Return the upload in the request's path. Raises Refusal unless the visitor may see it."""
-        upload = uploads.find_upload(self._database, context.path_number)
-        if upload is None or context.person not in (upload.entrant, people.ORGANISER):
-            raise Refusal(404, "You have no such upload.")
-        return upload
-
     def _count_uploads_ahead(self, upload: Upload) -> int:
         """Return how many uploads are before this one in the queue, or 0 if it is not waiting."""
         if upload.status != "waiting":
@@ -163,6 +173,14 @@ class EntrantRoutes:
             if queued.id == upload.id:
                 return position
         return 0
+
+
+def requested_upload(database: ContestDatabase, context: RequestContext) -> Upload:
+    """Return the upload in the request's path. Raises Refusal unless the visitor may see it."""
+    upload = uploads.find_upload(database, context.path_number)
+    if upload is None or context.person not in (upload.entrant, people.ORGANISER):
+        raise Refusal(404, "You have no such upload.")
+    return upload
 
 
 def _upload_summary(

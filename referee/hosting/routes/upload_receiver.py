@@ -1,4 +1,4 @@
-"""Receive an upload over HTTP. This runs on the server's event loop, and gives slow steps to threads."""
+"""Receive a bot over HTTP. This runs on the server's event loop, and gives slow steps to threads."""
 
 import asyncio
 import hashlib
@@ -6,10 +6,11 @@ import tempfile
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -18,11 +19,25 @@ from referee.bots.packages.contents import MIB
 from referee.common.text import printable
 from referee.hosting import receiving, uploads
 from referee.hosting.contest import Contest, Refusal
-from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
+from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS
 
 _READ_TIMEOUT_S = 60
 _GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _CHUNK_BYTES = 256 * 1024
+
+_Stored = TypeVar("_Stored")
+
+
+@dataclass(frozen=True)
+class ArrivedFile:
+    """A bot's file that has arrived in full, and is decompressed."""
+
+    name: str
+    """The name that its sender gave it."""
+    path: Path
+    """Its temporary path. It is deleted unless it is moved away."""
+    sha256: str
+    arrived: float
 
 
 class UploadReceiver:
@@ -41,23 +56,29 @@ class UploadReceiver:
         """Whether some upload has arrived in full, and is not stored yet. The final must wait for it."""
         return self._storing_count > 0
 
-    async def receive(self, request: Request, entrant: str) -> tuple[Upload, bool]:
-        """Store the request's body. Return its upload, and whether that is new. Raises Refusal.
+    async def receive(
+        self,
+        request: Request,
+        entrant: str,
+        why_not: Callable[[float], Refusal | None],
+        store: Callable[[ArrivedFile], _Stored],
+    ) -> _Stored:
+        """Read the request's body, and return what `store` makes of it. Raises Refusal.
 
-        The upload is on the disk when this returns.
+        `why_not` is called with the time before the body is read. Both functions run on a thread.
         """
         file_name = request.query_params.get("name", "bot.zip")
         max_bytes = uploads.max_sent_bytes(self._contest, file_name)
         is_compressed = _is_compressed(request)
         if int(request.headers.get("Content-Length", 0)) > max_bytes:
             raise _too_large_error(max_bytes)
-        refusal = await run_in_threadpool(receiving.why_cannot_upload, self._contest, entrant, time.time())
+        refusal = await run_in_threadpool(why_not, time.time())
         if refusal is not None:
             raise refusal
         with self._count_request(entrant), tempfile.TemporaryDirectory(dir=self._contest.scratch) as folder:
             path = Path(folder, "upload")
             sha256 = await _save_body(request, path, max_bytes)
-            return await self._store(entrant, file_name, path, sha256, is_compressed)
+            return await self._store(entrant, file_name, path, sha256, is_compressed, store)
 
     @contextmanager
     def _count_request(self, entrant: str) -> Iterator[None]:
@@ -74,8 +95,14 @@ class UploadReceiver:
             self._requests_by_entrant[entrant] -= 1
 
     async def _store(
-        self, entrant: str, file_name: str, path: Path, sha256: str, is_compressed: bool
-    ) -> tuple[Upload, bool]:
+        self,
+        entrant: str,
+        file_name: str,
+        path: Path,
+        sha256: str,
+        is_compressed: bool,
+        store: Callable[[ArrivedFile], _Stored],
+    ) -> _Stored:
         """Store a file whose last byte has just arrived. This moment decides whether it met the deadline."""
         # Nothing is awaited between these two lines, so the deadline watcher cannot miss this upload.
         arrived = time.time()
@@ -88,9 +115,7 @@ class UploadReceiver:
                     sha256 = await run_in_threadpool(_decompress, path, file_name)
             # One file at a time, or the uploads that wait for the database could fill the thread pool.
             async with self._storing_lock:
-                return await run_in_threadpool(
-                    receiving.receive, self._contest, entrant, file_name, path, sha256, arrived
-                )
+                return await run_in_threadpool(store, ArrivedFile(file_name, path, sha256, arrived))
         finally:
             self._storing_count -= 1
 

@@ -76,7 +76,7 @@ def security_policy(
         directives.append(f"script-src {_source_hash(script)}")
     directives += [f"style-src {_source_hash(style)}", "img-src data:", "base-uri 'none'"]
     if may_call_server:
-        directives += ["connect-src 'self'", "form-action 'self'"]
+        directives += ["connect-src 'self'", "form-action 'self'", "frame-src 'self'"]
     else:
         directives.append("form-action 'none'")
     return "; ".join(directives)

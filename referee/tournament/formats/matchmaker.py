@@ -69,7 +69,7 @@ class Candidate:
     @property
     def goes_first(self) -> bool:
         """Whether its matches go before all others."""
-        return self.is_new and self.balance >= -MATCH_SECONDS
+        return self.is_new and is_within_share(self.balance)
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,11 @@ def choose_match(
     table = [leader, *rivals]
     versions = tuple(candidate.version for candidate in table)
     return MatchChoice(leader, versions, _choose_deals(leader, table, terms))
+
+
+def is_within_share(balance: float) -> bool:
+    """Say whether an entrant with this balance has had no more than their share, give or take one match."""
+    return balance >= -MATCH_SECONDS
 
 
 def urgency(leader: Candidate) -> tuple[bool, float, int]:

@@ -20,7 +20,7 @@ from typing import Any
 import trio
 from distributed import Queue
 
-from referee.bots.packages.entry import Entry, EntryKind, LeftOut
+from referee.bots.packages.entry import Entry, EntryKind, LeftOut, package_path
 from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import Error, InputError, MachineError, unwrap_exception_group
 from referee.games.settings.values import MAX_JOBS
@@ -87,8 +87,8 @@ class _ClusterExecutor:
         """The workers that may be given jobs, each with its number of failures since its last result."""
         self._prepared_bots: dict[tuple[str, int], tuple[Entry, str]] = {}
         """The bots that every usable worker has built, by `_build_key`, each with the name of its game."""
-        self._configs: dict[str, RunConfig] = {}
-        """The latest config of each game. It says where the packages are now, for a worker that joins."""
+        self._configs: dict[tuple[str, Path], RunConfig] = {}
+        """The latest config for each game and store. They say where the packages are, for a new worker."""
         self._preparing_lock = trio.Lock()
         self._thread_limiter = trio.CapacityLimiter(1)
         """Lets one job run for each thread of the usable workers."""
@@ -149,7 +149,7 @@ class _ClusterExecutor:
                 return left_out
             reason = f"{left_out.reason} That is so on the worker {worker}, not on all."
             return replace(left_out, reason=reason)
-        self._configs[config.settings.game] = config
+        self._configs[config.settings.game, config.store] = config
         self._prepared_bots[_build_key(entry)] = (entry, config.settings.game)
         return None
 
@@ -163,7 +163,7 @@ class _ClusterExecutor:
 
     async def run(self, job: Job, config: RunConfig, on_result: OnResult) -> None:
         """Run a job on a usable worker, and pass on each result. Raises MachineError if the worker fails."""
-        self._configs[config.settings.game] = config
+        self._configs[config.settings.game, config.store] = config
         async with self._thread_limiter:
             async with self._preparing_lock:
                 # A job may bring house bots, which were not prepared with the others.
@@ -294,7 +294,8 @@ class _ClusterExecutor:
                 if not missing:
                     break
                 entry, game = missing[0]
-                left_out = await self._prepare_on(worker, entry, self._configs[game], check_startup=False)
+                config = self._config_with_package(entry, game)
+                left_out = await self._prepare_on(worker, entry, config, check_startup=False)
                 if left_out is not None:
                     raise InputError(f"The worker {worker} cannot build {left_out.name}. {left_out.reason}")
                 built.add(_build_key(entry))
@@ -302,6 +303,11 @@ class _ClusterExecutor:
                 self._usable_workers[worker] = 0
         except Error as error:
             self._retire(worker, error)
+
+    def _config_with_package(self, entry: Entry, game: str) -> RunConfig:
+        """Return a config of this game whose store has the entry's package, or else its newest config."""
+        configs = [config for config in reversed(self._configs.values()) if config.settings.game == game]
+        return next((config for config in configs if package_path(config.store, entry).exists()), configs[0])
 
     async def _wait_for_usable_worker(self) -> None:
         """Return when some worker is usable. Raises ExecutorLost if none comes in time."""

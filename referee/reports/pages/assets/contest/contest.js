@@ -54,8 +54,18 @@ async function readUploadResponse(response) {
   };
 }
 
-// Upload the file that the reader chose, and then open that upload's page.
-async function uploadFiles(files) {
+// Return the address that takes a file for practice, against the opponent that the reader has chosen.
+function practiceAddress(fileName) {
+  const query = new URLSearchParams({ name: fileName });
+  const opponent = document.getElementById("against").value;
+  if (opponent) query.set("against", opponent);
+  return `/api/practice?${query}`;
+}
+
+// Upload the file that the reader chose, and then open its page.
+// `target` is the element where they chose or dropped it. In the practice section, the bot is not entered.
+async function uploadFiles(files, target) {
+  const isPractice = Boolean(target.closest?.("#practise"));
   if (files.length !== 1) {
     showUploadMessage("Send one file. If your bot has several files, put them in a zip.");
     return;
@@ -68,11 +78,12 @@ async function uploadFiles(files) {
   }
   showUploadMessage(`Sending ${file.name}…`);
   try {
-    const address = `/api/uploads?name=${encodeURIComponent(file.name)}`;
+    const uploadAddress = `/api/uploads?name=${encodeURIComponent(file.name)}`;
+    const address = isPractice ? practiceAddress(file.name) : uploadAddress;
     const response = await fetch(address, { method: "POST", body: file });
     const receipt = await readUploadResponse(response);
     if (receipt.error) showUploadMessage(receipt.error);
-    else location.assign(`/uploads/${receipt.id}`);
+    else location.assign(`/${isPractice ? "practice" : "uploads"}/${receipt.id}`);
   } catch {
     showUploadMessage("The file did not arrive. If it is a folder, put it in a zip first. Then try again.");
   }
@@ -83,14 +94,14 @@ function listenForFiles() {
   addEventListener("change", async (event) => {
     const input = event.target;
     if (input.type !== "file") return;
-    await uploadFiles([...input.files]);
+    await uploadFiles([...input.files], input);
     input.value = ""; // Now the same file can be chosen again.
   });
   for (const type of ["dragover", "dragleave", "drop"]) {
     addEventListener(type, (event) => {
       event.preventDefault();
       document.body.classList.toggle("dragging", type === "dragover");
-      if (type === "drop") uploadFiles([...event.dataTransfer.files]);
+      if (type === "drop") uploadFiles([...event.dataTransfer.files], event.target);
     });
   }
 }
