@@ -46,6 +46,7 @@ The end of the contest
 passes (`deadline`). `phase.contest_phase` says what may happen next. Once the last uploads are checked,
 `event_runner` pauses the ladders, and plays each final and its playoff.
 
-At any time, an entrant can appeal against a game, and the organiser answers (`appeals`). Problems such as a
-full disk are shown on the organiser's page (`notices`).
+Before the deadline, an entrant can also write a bot in the browser (`drafts`), and try any bot in private
+games (`practice/`). At any time, an entrant can appeal against a game, and the organiser answers (`appeals`).
+Problems such as a full disk are shown on the organiser's page (`notices`).
 """

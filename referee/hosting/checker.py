@@ -6,6 +6,7 @@ runs on a thread, so that it does not hold up the other checks.
 """
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -33,7 +34,9 @@ from referee.service.progress import Note, ProgressCallback, make_warn
 _IDLE_POLL_S = 0.2
 # A busy checker looks at the queue less often, so that an idle one usually gets the next upload.
 _BUSY_POLL_S = 0.5
-_CLEANUP_INTERVAL_S = 30
+# A build can become old without any check, when a ladder stops playing it.
+_BUILD_CLEANUP_S = 30
+_PRACTICE_CLEANUP_S = 3
 _MAX_LOG_CHARACTERS_PER_GAME = 8000
 
 
@@ -46,7 +49,8 @@ async def check_forever(contest: Contest, checker: int, on_progress: ProgressCal
     with unwrap_exception_group():
         async with trio.open_nursery() as nursery:
             if checker == 0:
-                nursery.start_soon(_clean_up_forever, contest, on_progress)
+                nursery.start_soon(_repeat, delete_old_builds, _BUILD_CLEANUP_S, contest, on_progress)
+                nursery.start_soon(_repeat, delete_practice_files, _PRACTICE_CLEANUP_S, contest, on_progress)
             while True:
                 if checker == 0:
                     cancel_overdue_runs(contest)
@@ -116,7 +120,7 @@ class _UploadCheck:
             uploads.requeue_upload(contest.database, upload, describe_error(error))
             return
         self._say("passes the check" if entry else "fails the check")
-        await _clean_up(contest, self._on_progress)
+        await _clean_up(delete_old_builds, contest, self._on_progress)
 
     async def _build_and_check(self, place: RunningCheck, logs: Path) -> tuple[CheckReport, Entry | None]:
         """Build and check the upload. Return the report, and the bot's version if it passed."""
@@ -165,18 +169,24 @@ def _store_package(contest: Contest, upload: Upload) -> GatheredBots:
     return gathered
 
 
-async def _clean_up_forever(contest: Contest, on_progress: ProgressCallback) -> None:
-    """Delete old files from time to time. A build can also become old when a ladder stops playing it."""
+async def _repeat(
+    delete_files: Callable[[Contest], None],
+    interval_s: float,
+    contest: Contest,
+    on_progress: ProgressCallback,
+) -> None:
+    """Call `delete_files` again and again, with this pause in between."""
     while True:
-        await _clean_up(contest, on_progress)
-        await trio.sleep(_CLEANUP_INTERVAL_S)
+        await _clean_up(delete_files, contest, on_progress)
+        await trio.sleep(interval_s)
 
 
-async def _clean_up(contest: Contest, on_progress: ProgressCallback) -> None:
-    """Delete old builds and practice files. A failure gives only a warning, because checks can go on."""
+async def _clean_up(
+    delete_files: Callable[[Contest], None], contest: Contest, on_progress: ProgressCallback
+) -> None:
+    """Call `delete_files` on a thread. A failure gives only a warning, because checks can go on."""
     try:
-        await trio.to_thread.run_sync(delete_old_builds, contest)
-        await trio.to_thread.run_sync(delete_practice_files, contest)
+        await trio.to_thread.run_sync(delete_files, contest)
     except (Error, OSError) as error:
         warn = make_warn(on_progress)
         warn(f"Old files could not be deleted. It will be tried again. {describe_error(error)}")

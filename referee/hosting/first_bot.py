@@ -15,10 +15,10 @@ _METHODS = {
         melds = [move for move in turn.legal if isinstance(move, pits.Meld)]
         if melds:
             # A meld is some cards that you play together. Play the lowest one.
-            # Idea: play many cards at once. move.cards has the cards of a meld.
+            # Idea: play many cards at once. They are in move.cards.
             choice = min(melds, key=lambda move: move.top_rank)
         else:
-            # You must pass, or choose a card for the exchange before a round.
+            # You must pass, or choose a card for the exchange.
             choice = turn.legal[0]
         print("I have", len(turn.hand), "cards. I choose:", choice)
         return choice
@@ -29,11 +29,13 @@ _METHODS = {
         plays = [move for move in turn.legal if isinstance(move, spit.Play)]
         if plays:
             # Play any card that fits on a centre pile.
-            # Idea: play from your tallest pile. Its size is turn.mine.stocks[move.stock].size.
+            # Idea: play from your tallest pile.
+            # Its size is turn.mine.stocks[move.stock].size.
             choice = self.random.choice(plays)
         else:
             # You can shift a card, slap a centre pile, or wait.
-            # Idea: slap the smaller pile. Its size is turn.centres[move.centre].size.
+            # Idea: slap the smaller pile.
+            # Its size is turn.centres[move.centre].size.
             choice = turn.legal[0]
         print("I have", len(turn.legal), "legal moves. I choose:", choice)
         return choice

@@ -102,6 +102,27 @@ class Client:
             f"/api/uploads?name={name}", who, content if isinstance(content, bytes) else content.encode()
         )
 
+    def practise(self, who, content, *against, name="bot.py"):
+        """Send a file for practice, and return the response."""
+        query = urlencode({"name": name, "against": against}, doseq=True)
+        return self.ask(
+            f"/api/practice?{query}", who, content if isinstance(content, bytes) else content.encode()
+        )
+
+    def practice_run(self, who, number, *statuses):
+        """Wait until a practice run has one of these statuses, and return its JSON."""
+
+        def run_if_ready():
+            run = self.ask(f"/api/practice/{number}", who).json
+            return run["status"] in statuses and run
+
+        return until(run_if_ready)
+
+    def practised(self, who, content, *against, name="bot.py"):
+        """Send a file for practice, wait until its run has ended, and return the run's JSON."""
+        number = self.practise(who, content, *against, name=name).json["id"]
+        return self.practice_run(who, number, "done", "cancelled")
+
     def begin_upload(self, who, content):
         """Send all of an upload except its last byte, and return the open connection."""
         connection = self.connect()

@@ -40,6 +40,16 @@ ROUTES = [
     ("GET /uploads/{number}", "/uploads/1", None, 401, 404, 200, 200),
     ("GET /api/uploads/{number}", "/api/uploads/1", None, 401, 404, 200, 200),
     ("POST /uploads/{number}/choose", "/uploads/1/choose", {}, 401, 404, 303, 403),
+    ("GET /uploads/{number}/file", "/uploads/1/file", None, 401, 404, 200, 200),
+    ("GET /api/uploads/{number}/source", "/api/uploads/1/source", None, 401, 404, 200, 403),
+    ("GET /editor", "/editor", None, 401, 200, 200, 403),
+    ("POST /api/draft", "/api/draft?entrant=ana&revision=0", b"DRAFT OF ana", 401, 401, 200, 403),
+    ("GET /api/draft", "/api/draft", None, 401, 200, 200, 403),
+    ("GET /api/opponents", "/api/opponents", None, 401, 200, 200, 403),
+    ("POST /api/practice", "/api/practice?name=bot.txt", b"x", 401, 400, 400, 403),
+    ("GET /practice/{number}", "/practice/1", None, 401, 404, 200, 403),
+    ("GET /api/practice/{number}", "/api/practice/1", None, 401, 404, 200, 403),
+    ("GET /practice/{number}/games/{game}", "/practice/1/games/1", None, 401, 404, 200, 403),
     ("GET /organiser", "/organiser", None, 401, 403, 403, 200),
     (
         "POST /organiser/appeals/{number}",
@@ -82,6 +92,7 @@ def hosted(tmp_path_factory):
         for name in ("ana", "bo"):
             hosted.enter(name)
             until(lambda name=name: name in hosted.ranked())
+        hosted.practised("ana", hosted.bot("ana"), "bo")
         yield hosted
 
 
@@ -104,13 +115,16 @@ def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
         answers = [hosted.ask(path, who, body_sent_by(body, who), Accept="text/html") for who in PEOPLE]
         assert [answer.status for answer in answers] == statuses, path
         for who, answer in zip(PEOPLE, answers, strict=True):
+            if path.endswith(("/file", "/source")) and answer.status == 200:
+                assert "class Talking" in answer.text  # These two are the only routes that show a bot's code.
+                continue
             seen[who] += answer.text
             assert "<i>" not in answer.text or path.startswith("/api/")
     words = {who: set(re.findall(r"(\w+) OF ana", text)) for who, text in seen.items()}
     assert words == {
         None: set(),
         "bo": set(),
-        "ana": {"PRINT", "NOTE", "SECRET"},
+        "ana": {"PRINT", "NOTE", "SECRET", "DRAFT"},
         "organiser": {"PRINT", "SECRET"},
     }
     assert not any("class Talking" in text or str(hosted.dir) in text for text in seen.values())

@@ -12,7 +12,7 @@ _MAX_TEXT_LENGTH = 300
 def practice_json(result: PracticeResult) -> dict[str, Any]:
     """Return the check and the games as JSON."""
     games = [{**game.model_dump(), "page": result.origin + game.page} for game in result.games]
-    return {**check_text.report_json(result.report), "games": games}
+    return {"passed": result.report.passed, "check": check_text.report_json(result.report), "games": games}
 
 
 def practice_text(result: PracticeResult) -> str:

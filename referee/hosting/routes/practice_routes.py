@@ -76,7 +76,9 @@ class PracticeRoutes:
         """Show one of a run's games in the viewer, with the notes and prints of the entrant's own bot."""
         run = self._requested_run(context)
         path, seat = self._requested_game(run, context.request.path_params["game"])
-        links = ViewerLinks.with_embedded_replay(path, f"/practice/{run.id}", "This practice run")
+        # In the editor's frame there is nothing to go back to.
+        back = None if "framed" in context.request.query_params else f"/practice/{run.id}"
+        links = ViewerLinks.with_embedded_replay(path, back, "This practice run")
         with open_replay(path) as replay:
             return HTMLResponse(viewer_page(replay, links, read_bot_output(path, replay, [seat])))
 

@@ -27,7 +27,7 @@ from referee.reports.server.results_watcher import ResultsWatcher
 HOST = "127.0.0.1"
 # The rest of the Content-Security-Policy is in a <meta> element of each page.
 _HEADERS = [
-    ("Content-Security-Policy", "frame-ancestors 'none'"),
+    ("Content-Security-Policy", "frame-ancestors 'self'"),
     ("Cross-Origin-Resource-Policy", "same-origin"),
     ("X-Content-Type-Options", "nosniff"),
     ("Cache-Control", "private, no-cache"),

@@ -32,7 +32,7 @@ def test_from_a_sign_in_link_through_uploads_the_ladder_and_an_appeal_to_the_fin
         expect(page.locator("#log")).to_contain_text("<b>PRINT OF ana</b>")
         page.get_by_role("link", name="Your bot").click()
         page.set_input_files(
-            "[type=file]", {"name": "worse.py", "mimeType": "text/plain", "buffer": BROKEN.encode()}
+            "#send [type=file]", {"name": "worse.py", "mimeType": "text/plain", "buffer": BROKEN.encode()}
         )
         wait_for_text(page.locator(".failure"), "<b>it fell over</b>")
         check_on_every_screen(page)

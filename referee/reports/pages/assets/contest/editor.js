@@ -86,7 +86,7 @@ function watchGame(link) {
   // A new frame is used, because changing a frame's address would add a step to the Back button.
   const frame = section.querySelector("iframe");
   const newFrame = frame.cloneNode();
-  newFrame.src = link.href;
+  newFrame.src = `${link.pathname}?framed`;
   section.hidden = false;
   frame.replaceWith(newFrame);
 }
