@@ -33,6 +33,8 @@ lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 --config-file mypy-windows.ini
 	$(BIN)/buf lint
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate.py --check

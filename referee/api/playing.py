@@ -8,27 +8,24 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 
 import trio
 
 from pitspit_sdk import Bot
 from referee.api.records import AnyPath, Comparison, Replay, Results, decode_replay, read_results
+from referee.api.settings import resolve_settings
 from referee.bots.packages.params import checked_params_by_bot
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError, convert_os_errors
 from referee.common.text import did_you_mean, printable
-from referee.games.settings.resolving import resolve
-from referee.games.settings.values import MAX_JOBS, Settings
+from referee.games.settings.values import MAX_JOBS
 from referee.service.progress import AwaitingBot, Progress
 from referee.service.request import Request
 from referee.service.single_game import play_single_game
 from referee.service.tournaments import run_tournament
 from referee.service.trials import MAX_DEALS_TO_COMPARE, compare_bots
 from referee.tournament.record.plan import MAX_GAMES
-
-if TYPE_CHECKING:
-    from referee.api.environment import Environment
 
 AnyBot = Bot | AnyPath
 ResultT = TypeVar("ResultT")
@@ -107,30 +104,6 @@ def compare(
     )
 
 
-def env(
-    game: str, *, settings: Mapping[str, Any] | None = None, render_mode: str | None = "ansi"
-) -> "Environment":
-    """Return the game as a PettingZoo AEC environment. It needs the extra `train`."""
-    rules = _resolve_settings(game, settings).rules
-    try:
-        from referee.api.environment import Environment
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"Training needs PettingZoo, and {error.name} is not installed. "
-            'In the folder of pitspit, run: pip install ".[train]"'
-        ) from None
-    return Environment(rules, render_mode)
-
-
-def _resolve_settings(game: str, settings: Mapping[str, Any] | None) -> Settings:
-    if not settings:
-        settings = {}
-    if not isinstance(settings, Mapping):
-        raise InputError('settings must be a dict, such as {"rules.rounds": 2}.')
-    values = {str(key).lower(): value for key, value in settings.items()}
-    return resolve(str(game), base=values)
-
-
 def _build_request(game: str, bots: Sequence[AnyBot], jobs: int | None, options: PlayOptions) -> Request:
     """Check the arguments that every function shares, and return them as the service takes them."""
     _check_option_names(options)
@@ -142,7 +115,7 @@ def _build_request(game: str, bots: Sequence[AnyBot], jobs: int | None, options:
         raise InputError("One Bot object cannot take two seats. Make one object for each seat.")
     seed = options.get("seed")
     return Request(
-        _resolve_settings(game, options.get("settings")),
+        resolve_settings(game, options.get("settings")),
         checked_bots,
         seed=None if seed is None else str(seed),
         no_sandbox=options.get("no_sandbox", False),

@@ -6,7 +6,6 @@ Only the module of the named command is imported, so that `--help` is quick.
 import inspect
 import logging
 import os
-import shlex
 import sys
 import traceback
 import warnings
@@ -20,6 +19,8 @@ from referee.cli.help import PlainCommand, SectionedGroup
 from referee.cli.process_setup import set_up_process
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.errors import Error, MachineError, convert_os_errors
+from referee.common.files import quoted_command
+from referee.common.platforms import IS_WINDOWS, needs_wsl_error
 
 
 class Command(NamedTuple):
@@ -65,7 +66,7 @@ REPLAY_COMMANDS = [
     Command("explain", "anyone.replay", "Explain one move, or how the game was decided."),
     Command("export", "anyone.replay", "Write one game, or a folder of games, as JSON."),
     Command("view", "anyone.replay", "Write a web page that shows the game. It works offline."),
-    Command("rerun", "anyone.replay", "Ask a bot the same questions again, and compare its answers."),
+    Command("rerun", "anyone.rerun", "Ask a bot the same questions again, and compare its answers."),
     Command("verify", "anyone.verify", "Check that games follow the rules, and that nobody changed them."),
 ]
 
@@ -78,7 +79,7 @@ COMMANDS_BY_SECTION = {
 
 _ABOUT = (
     "pitspit referees games and tournaments between bots that play the card games Pits and Spit.\n\n"
-    "If you are new here, run: pitspit demo\n\n"
+    "{first_step}\n\n"
     "To learn about one command, run: pitspit COMMAND --help"
 )
 _ABOUT_REPLAY = (
@@ -87,6 +88,19 @@ _ABOUT_REPLAY = (
     "starting from 1."
 )
 
+# Only these commands work on Windows. Their modules must not import the code that starts bots.
+WINDOWS_COMMANDS = (
+    "rules",
+    "judge",
+    "new",
+    "submit",
+    "standings",
+    "replay show",
+    "replay explain",
+    "replay export",
+    "replay view",
+    "replay verify",
+)
 # These commands can run for hours, so they keep running when their terminal is closed.
 _LONG_RUNNING_COMMANDS = {
     "demo",
@@ -123,9 +137,9 @@ def main() -> None:
 
 def run_command(arguments: list[str]) -> None:
     """Run one command. This always ends by raising SystemExit."""
-    app = _build_app(arguments)
-    _warn_of_repeated_flags(arguments)
     try:
+        app = _build_app(arguments)
+        _warn_of_repeated_flags(arguments)
         with convert_os_errors():
             try:
                 app(arguments, prog_name="pitspit")
@@ -144,17 +158,36 @@ def _build_app(arguments: list[str]) -> typer.Typer:
     """Build the Typer application. It lists every command, but can run only the one in `arguments`."""
     words = [word for word in arguments if word != "--"]
     chosen = _first(words)
-    app = _new_group(_ABOUT)
+    app = _new_group(_ABOUT.format(first_step=_first_step()))
     for section, commands in COMMANDS_BY_SECTION.items():
         for command in commands:
-            _add_command(app, command, section, is_chosen=command.name == chosen)
+            is_chosen = command.name == chosen
+            if is_chosen:
+                _check_platform(command.name)
+            _add_command(app, command, section, is_chosen)
 
     chosen_replay_command = _first(words[1:]) if chosen == "replay" else None
     replay_app = _new_group(_ABOUT_REPLAY)
     for command in REPLAY_COMMANDS:
-        _add_command(replay_app, command, "Commands", is_chosen=command.name == chosen_replay_command)
+        is_chosen = command.name == chosen_replay_command
+        if is_chosen:
+            _check_platform(f"replay {command.name}")
+        _add_command(replay_app, command, "Commands", is_chosen)
     app.add_typer(replay_app, name="replay", rich_help_panel=_SECTION_FOR_ANYONE)
     return app
+
+
+def _first_step() -> str:
+    """Return the paragraph of the help that tells a new user where to start."""
+    if IS_WINDOWS:
+        return f"On Windows, these commands work: {', '.join(WINDOWS_COMMANDS)}. The others need WSL2."
+    return "If you are new here, run: pitspit demo"
+
+
+def _check_platform(full_name: str) -> None:
+    """Raise InputError if this command does not work on this system."""
+    if IS_WINDOWS and full_name not in WINDOWS_COMMANDS:
+        raise needs_wsl_error(f"pitspit {full_name}")
 
 
 def _new_group(about: str) -> typer.Typer:
@@ -196,7 +229,7 @@ def _warn_of_repeated_flags(arguments: list[str]) -> None:
 def _print_error(error: Error, arguments: list[str]) -> None:
     message = f"error: {error}"
     if isinstance(error, MachineError) and error.remedy is None:
-        command_line = shlex.join(["pitspit", *arguments])
+        command_line = quoted_command("pitspit", *arguments)
         message += f" Fix this problem, then run: {command_line}"
     build_output = getattr(error, "output", "").strip()
     if build_output:

@@ -7,10 +7,13 @@ import signal
 import sys
 from typing import Any, NoReturn, TextIO
 
+from referee.common.platforms import IS_WINDOWS
+
 _STDOUT = 1
 _STDERR = 2
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
-_READER_GONE_ERRORS = (errno.EPIPE, errno.EIO, errno.ECONNRESET)
+_READER_GONE_ERRORS = {errno.EPIPE, errno.EIO, errno.ECONNRESET}
+if IS_WINDOWS:
+    _READER_GONE_ERRORS.add(errno.EINVAL)  # Windows gives this for a pipe that was closed.
 _SIGNAL_STATUS_BASE = 128
 
 
@@ -20,11 +23,21 @@ def set_up_process(outlives_terminal: bool) -> None:
     With `outlives_terminal`, the process keeps running when its terminal is closed.
     """
     _reopen_closed_streams()
-    sys.stdout = _tolerant_stream(_STDOUT, sys.stdout)
-    sys.stderr = _tolerant_stream(_STDERR, sys.stderr)
+    if IS_WINDOWS:
+        sys.stdout = _windows_stream(_STDOUT, sys.stdout)
+        sys.stderr = _windows_stream(_STDERR, sys.stderr)
+    else:
+        sys.stdout = _tolerant_stream(_STDOUT, getattr(sys.stdout, "encoding", None))
+        sys.stderr = _tolerant_stream(_STDERR, getattr(sys.stderr, "encoding", None))
+    _install_signal_handlers(outlives_terminal)
+
+
+def _install_signal_handlers(outlives_terminal: bool) -> None:
+    if sys.platform == "win32":
+        return  # Windows stops a process with no signal, and Python itself handles Ctrl-C.
     # If our parent ignored this signal, every child of ours would seem to exit with status 0.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for number in _STOP_SIGNALS:
+    for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_DFL:
             continue  # Our parent, such as nohup, has already chosen what happens.
         if number == signal.SIGHUP and outlives_terminal:
@@ -51,12 +64,25 @@ def _reopen_closed_streams() -> None:
     os.close(descriptor)
 
 
-def _tolerant_stream(descriptor: int, original: TextIO | None) -> TextIO:
+def _windows_stream(descriptor: int, original: TextIO | None) -> TextIO:
+    """Return a text stream that can write any character, and that gives a file the same bytes as on Linux.
+
+    Python would write to a file or a pipe in the local code page, which cannot hold every bot's name.
+    """
+    if isinstance(original, io.TextIOWrapper) and original.isatty():
+        # A console shows Unicode only through Python's own stream.
+        original.reconfigure(errors="backslashreplace")
+        return original
+    return _tolerant_stream(descriptor, "utf-8")
+
+
+def _tolerant_stream(descriptor: int, encoding: str | None) -> TextIO:
     """Return a text stream that escapes any character that the terminal cannot show, instead of failing."""
     return io.TextIOWrapper(
         io.BufferedWriter(_TolerantOutput(descriptor, "w", closefd=False)),
-        encoding=getattr(original, "encoding", None),
+        encoding=encoding,
         errors="backslashreplace",
+        newline="\n",
         line_buffering=True,
     )
 

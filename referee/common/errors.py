@@ -4,8 +4,11 @@ A bot's fault in a game is part of the game's result, so it has no exception.
 """
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+Warn = Callable[[str], None]
+"""A function that shows a warning to the user."""
 
 # The system errors that are the machine's fault, because no input from the user causes them.
 _MACHINE_ERROR_CODES = (

@@ -1,20 +1,24 @@
 """Helpers for files: atomic writes, reads with a size limit, hashes and locks."""
 
 import errno
-import fcntl
 import hashlib
 import os
-import shlex
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from referee.common.errors import InputError
+
+if sys.platform == "win32":
+    from referee.common import windows_files as _system
+else:
+    from referee.common import posix_files as _system
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -97,14 +101,7 @@ def make_folder(folder: Path) -> None:
 
 def sync(path: Path) -> None:
     """Wait until a file, or a folder's list of names, is on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno != errno.EINVAL:  # Some file systems cannot sync a folder.
-            raise
-    finally:
-        os.close(descriptor)
+    _system.sync(path)
 
 
 def _sync_file(file: BinaryIO) -> None:
@@ -150,7 +147,12 @@ def quoted_path(path: Path) -> str:
     text = str(path)
     if text.startswith("-"):  # A command would read it as a flag.
         text = f"./{text}"
-    return shlex.quote(text)
+    return quoted_command(text)
+
+
+def quoted_command(*words: str) -> str:
+    """Return a command, or a part of one, as it must be typed in a shell."""
+    return " ".join(map(_system.quote, words))
 
 
 @contextmanager
@@ -162,13 +164,9 @@ def locked(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
 
     A lock file is never removed. If it were, two processes could each lock a different file of that name.
     """
-    flags = os.O_RDONLY if path.is_dir() else os.O_WRONLY | os.O_CREAT
-    descriptor = os.open(path, flags, 0o666)
+    descriptor = _system.open_lock(path)
     try:
-        while True:
-            with suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
+        while not _system.try_lock(descriptor):
             while_waiting()
             time.sleep(0.02)
         yield
@@ -180,10 +178,9 @@ def is_locked(path: Path) -> bool:
     """Return whether someone holds the lock on this lock file."""
     try:
         with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+            return not _system.try_lock(file.fileno(), shared=True)
+    except OSError:
+        return False
 
 
 def blocking_path(folder: Path) -> Path | None:

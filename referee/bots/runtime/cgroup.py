@@ -8,6 +8,7 @@ The launcher imports this module every time a bot starts, so it must import very
 
 import errno
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -152,6 +153,8 @@ def _find_writable_unit() -> str:
 
 def _find_delegated_unit() -> str | None:
     """Return the folder of the delegated group that this process is in, directly or in a subgroup."""
+    if sys.platform != "linux":
+        return None
     with suppress(OSError):
         current_group = _read(_PROC_SELF_CGROUP).partition("0::")[2].strip()
         for group in (current_group, os.path.dirname(current_group)):

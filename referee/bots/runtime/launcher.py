@@ -41,7 +41,7 @@ if __name__ == "__main__":
     sys.path.append(os.path.abspath(os.path.join(__file__, "../../../..")))
 
 from referee.bots.runtime import linux, process_state
-from referee.bots.runtime.log import CappedLog
+from referee.bots.runtime.capped_log import CappedLog
 from referee.bots.runtime.sandbox_start import SandboxStart
 
 # The request that names no new game.

@@ -33,9 +33,9 @@ import trio
 from pitspit_sdk.games.machine import Move, Turn
 from pitspit_sdk.protocol.messages import MAX_NOTE, truncate_note
 from pitspit_sdk.protocol.moves import decode_move_cached
+from referee.bots.runtime.capped_log import CappedLog
 from referee.bots.runtime.line_messages import JSON_LINES
 from referee.bots.runtime.line_replies import is_answer, reply_among_prints, whole_line_reply
-from referee.bots.runtime.log import CappedLog
 from referee.bots.runtime.transport import (
     BLOCKING_WAIT_S,
     MAX_MESSAGE_BYTES,

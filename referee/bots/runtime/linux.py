@@ -8,7 +8,7 @@ The launcher imports this module every time a bot starts, so it must import very
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 IS_LINUX = sys.platform == "linux"
 PROC_LISTS_CHILDREN = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
@@ -135,6 +135,12 @@ def pin(pid: int, *cores: int | None) -> None:
             os.sched_setaffinity(thread, chosen)
         except OSError:
             continue  # The thread has just ended.
+
+
+def pin_this_thread(cores: Collection[int]) -> None:
+    """Keep the calling thread on these cores."""
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, cores)
 
 
 def allowed_cores() -> list[int]:

@@ -8,7 +8,6 @@ docs/reference/sandbox.md says what the sandbox does and does not protect.
 
 import os
 import re
-import resource
 import shutil
 import subprocess
 import sys
@@ -19,13 +18,18 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from referee.bots.runtime.process_state import limits_problem
 from referee.bots.runtime.sandbox_start import SandboxStart
 from referee.bots.runtime.toolchains import toolchain_paths, toolchain_variables
 from referee.common.errors import InputError, MachineError
 from referee.common.files import cache_folder
 from referee.common.text import printable
 from referee.games.rulings.records import ResourceLimits
+
+# Windows has no `resource`. It runs no sandbox, but it imports this module for `SandboxConfig`.
+if sys.platform != "win32":
+    import resource
+
+    from referee.bots.runtime.process_state import limits_problem
 
 _MIB = 1024 * 1024
 TMP_BYTES = 64 * _MIB
@@ -287,7 +291,7 @@ def _system_paths(etc: Path = Path("/etc")) -> list[Path]:
 def _probe_bubblewrap() -> _Bubblewrap | str:
     """Return the strictest way to call bubblewrap that works here, or a message that says why none does."""
     if sys.platform != "linux":
-        return "The sandbox needs Linux. On Windows, you can use WSL2."
+        return "The sandbox needs Linux."
     program = shutil.which("bwrap")
     if program is None:
         return "The sandbox needs bubblewrap: install it (Debian and Ubuntu: apt install bubblewrap)."

@@ -5,29 +5,57 @@ import shutil
 from functools import lru_cache
 from pathlib import Path
 
+
+def _how_to_install(name: str, apt: str, macos: str, systems: str = "Debian and Ubuntu") -> str:
+    """Return a tool's name, with the packages for apt and the command for macOS that install it."""
+    return f"{name} ({systems}: apt install {apt}; macOS: {macos})"
+
+
+_RECENT_SYSTEMS = "Debian 12+, Ubuntu 24.04+"
 # What to install to get each group of programs. The versions are those that the starter bots need, and apt
 # is suggested only where it has those versions.
 _WHAT_TO_INSTALL = {
     "cargo rustc": "Rust 1.88 or later, with rustup",
     "go": "Go 1.24 or later, from go.dev/dl (apt's is often too old)",
-    "node npm npx": "Node.js 18 or later, and npm (Debian 12+, Ubuntu 24.04+: apt install nodejs npm)",
-    "java javac": "a JDK, 17 or later (Debian 12+, Ubuntu 24.04+: apt install default-jdk)",
-    "mvn": "Maven (Debian and Ubuntu: apt install maven)",
+    "node npm npx": _how_to_install(
+        "Node.js 18 or later, and npm", "nodejs npm", "brew install node", _RECENT_SYSTEMS
+    ),
+    "java javac": _how_to_install(
+        "a JDK, 17 or later", "default-jdk", "brew install --cask temurin", _RECENT_SYSTEMS
+    ),
+    "mvn": _how_to_install("Maven", "maven", "brew install maven"),
     "gradle": "Gradle, from gradle.org (apt's is often too old)",
-    "cmake": "CMake (Debian and Ubuntu: apt install cmake)",
-    "ninja": "Ninja (Debian and Ubuntu: apt install ninja-build)",
-    "make cc c++ gcc g++": "a C and C++ compiler and make (Debian and Ubuntu: apt install build-essential)",
-    "dotnet": "the .NET SDK, 8 or later (conda-forge: dotnet-sdk; Ubuntu: apt install dotnet-sdk-8.0)",
-    "ghc": "GHC and aeson (Debian and Ubuntu: apt install ghc libghc-aeson-dev)",
-    "lua": "Lua and cjson (Debian and Ubuntu: apt install lua5.4 lua-cjson)",
-    "perl": "Perl (Debian and Ubuntu: apt install perl)",
-    "php": "PHP 8 or later (Debian and Ubuntu: apt install php-cli)",
-    "Rscript": "R and jsonlite (Debian and Ubuntu: apt install r-base-core r-cran-jsonlite)",
-    "ruby": "Ruby (Debian and Ubuntu: apt install ruby)",
-    "pkg-config": "pkg-config (Debian and Ubuntu: apt install pkg-config)",
-    "protoc": "the protobuf compiler (Debian and Ubuntu: apt install protobuf-compiler)",
-    "grpc_cpp_plugin": (
-        "gRPC for C++ (Debian and Ubuntu: apt install libgrpc++-dev libprotobuf-dev protobuf-compiler-grpc)"
+    "cmake": _how_to_install("CMake", "cmake", "brew install cmake"),
+    "ninja": _how_to_install("Ninja", "ninja-build", "brew install ninja"),
+    "make cc c++ gcc g++": _how_to_install(
+        "a C and C++ compiler and make", "build-essential", "xcode-select --install"
+    ),
+    "dotnet": _how_to_install(
+        "the .NET SDK, 8 or later",
+        "dotnet-sdk-8.0",
+        "brew install --cask dotnet-sdk",
+        "conda-forge: dotnet-sdk; Ubuntu",
+    ),
+    "ghc": _how_to_install(
+        "GHC and aeson",
+        "ghc libghc-aeson-dev",
+        "brew install ghc cabal-install, then cabal install --lib aeson",
+    ),
+    "lua": _how_to_install(
+        "Lua and cjson", "lua5.4 lua-cjson", "brew install luarocks, then luarocks install lua-cjson"
+    ),
+    "perl": _how_to_install("Perl", "perl", "brew install perl"),
+    "php": _how_to_install("PHP 8 or later", "php-cli", "brew install php"),
+    "Rscript": _how_to_install(
+        "R and jsonlite",
+        "r-base-core r-cran-jsonlite",
+        'brew install r, then install.packages("jsonlite") in R',
+    ),
+    "ruby": _how_to_install("Ruby", "ruby", "brew install ruby"),
+    "pkg-config": _how_to_install("pkg-config", "pkg-config", "brew install pkgconf"),
+    "protoc": _how_to_install("the protobuf compiler", "protobuf-compiler", "brew install protobuf"),
+    "grpc_cpp_plugin": _how_to_install(
+        "gRPC for C++", "libgrpc++-dev libprotobuf-dev protobuf-compiler-grpc", "brew install grpc"
     ),
 }
 

@@ -1,4 +1,8 @@
-"""The commands that check a bot and hand it in: `check` and `submit`."""
+"""The commands that check a bot and hand it in: `check` and `submit`.
+
+Sending a bot to a contest works on Windows too. So the code that runs a bot on this computer is imported only
+by the functions that use it.
+"""
 
 import os
 import shlex
@@ -13,13 +17,13 @@ from referee.bots.packages.packing import PackingList
 from referee.bots.packages.params import parse_params
 from referee.cli import options
 from referee.cli.entrants import check_text
-from referee.cli.service_call import call_service, run_until_stopped
 from referee.cli.terminal.output import say, say_json, warn
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
-from referee.service.checking import Receipt, check_bots, plan_checks, submit_bot
+from referee.common.platforms import IS_WINDOWS, needs_wsl_error
 from referee.service.contest_client import UploadResult, is_contest_address, send_bot
-from referee.service.progress import Progress
+from referee.service.progress import Note, Progress
+from referee.service.receipt import Receipt
 
 _BOT_FILES_HELP = "Your bot: a .py file, a folder with a bot.toml, or a zip of such a folder."
 
@@ -55,6 +59,9 @@ def check(
 
     Example: pitspit check ./mybot
     """
+    from referee.cli.service_call import call_service
+    from referee.service.checking import check_bots, plan_checks
+
     checks = plan_checks(
         bot,
         event_files or [],
@@ -124,6 +131,8 @@ def submit(
                 "A contest checks your bot with its own settings, and gives the entry your name. "
                 "Leave out --as, --event, --set and --no-sandbox."
             )
+        if IS_WINDOWS:
+            on_progress(Note("pitspit cannot check a bot on Windows, so the contest's server will check it."))
         token = token or os.environ.get("PITSPIT_CONTEST_TOKEN")
         upload = send_bot(bot, to, token, on_progress)
         _show_upload(upload, as_json)
@@ -134,6 +143,12 @@ def submit(
             "--token is only for a contest. Leave it out, or give --to the contest's address, "
             "which begins with http:// or https://."
         )
+    if IS_WINDOWS:
+        raise needs_wsl_error("Submitting to a folder")
+
+    from referee.cli.service_call import run_until_stopped
+    from referee.service.checking import plan_checks, submit_bot
+
     checks = plan_checks(bot, event_files or [], overrides, on_progress, params={}, no_sandbox=no_sandbox)
     receipt = run_until_stopped(submit_bot, checks, to, name, on_progress)
     _show_receipt(receipt, as_json)

@@ -7,11 +7,11 @@ standard error, because standard output may be JSON.
 import math
 import os
 import re
+import select
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 import trio
 
@@ -137,8 +137,7 @@ async def _read_line(prompt: str) -> str | None:
     print(prompt, end="", file=sys.stderr, flush=True)
     line = b""
     while sys.stdin is not None:
-        with suppress(PermissionError):  # A regular file cannot be waited for, but it never blocks either.
-            await trio.lowlevel.wait_readable(sys.stdin)
+        await _wait_for_input()
         byte = os.read(sys.stdin.fileno(), 1)
         is_end_of_input = not byte
         if is_end_of_input and not line:
@@ -149,6 +148,19 @@ async def _read_line(prompt: str) -> str | None:
             line += byte
     _show("")
     return None
+
+
+async def _wait_for_input() -> None:
+    """Wait until a read of standard input will not block.
+
+    `select` is asked first, because it finds a regular file and /dev/null always ready. Trio cannot wait for
+    those: Linux refuses, and on macOS a wait at the end of a file would never end.
+    """
+    ready, _, _ = select.select([sys.stdin], [], [], 0)
+    if ready:
+        await trio.lowlevel.checkpoint()
+    else:
+        await trio.lowlevel.wait_readable(sys.stdin)
 
 
 def _handle_line(guide: Guide, line: str, turn: Turn) -> Move | None:

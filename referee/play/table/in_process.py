@@ -20,7 +20,8 @@ from typing import Any, ClassVar, cast
 from pitspit_sdk import Bot
 from pitspit_sdk.protocol import calling
 from pitspit_sdk.protocol.messages import GameStart
-from referee.bots.runtime.log import CappedLog, LogFollower
+from referee.bots.runtime.capped_log import CappedLog
+from referee.bots.runtime.log import LogFollower
 from referee.bots.runtime.process_start import ProcessPlan
 from referee.bots.runtime.program import Program
 from referee.bots.runtime.python_host import shadows_a_module

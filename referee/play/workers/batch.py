@@ -16,29 +16,13 @@ from referee.games.replay.notes import notes_by_move, prints_by_move
 from referee.games.replay.record import GameRecord, Load, RunMode, Seat
 from referee.games.replay.summary import GameSummary, summarise
 from referee.games.rulings.umpire import Umpire
-from referee.play.table.game import Waits, play_game
+from referee.play.table.game import play_game
 from referee.play.table.player import Player
 from referee.play.table.table import Table, close_all
 from referee.play.workers.job import Job, OnResult
+from referee.play.workers.played_game import PlayedGame
 from referee.tournament.record.plan import LegPlan
 from referee.tournament.record.schedule import Fixture, batches, is_withdrawn
-
-
-@dataclass(frozen=True)
-class PlayedGame:
-    """A game that has been played. A batch gives one of these as the result of each game."""
-
-    replay: bytes
-    """The content of its replay file."""
-    summary: GameSummary
-    log_tails: dict[str, str]
-    """The end of the log of each bot that forfeited, by name. It is shown only in the terminal."""
-    notes: dict[int, str] = field(default_factory=dict)
-    """The bots' notes, by move number."""
-    prints: dict[int, str] = field(default_factory=dict)
-    """What the bots printed, by move number."""
-    waits: dict[str, Waits] = field(default_factory=dict)
-    """How long the referee waited for each bot, by name."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,8 @@ import trio
 
 from referee.bots.packages.entry import Entry, LeftOut
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import MachineError, unwrap_exception_group
+from referee.common.errors import MachineError, Warn, unwrap_exception_group
 from referee.play.workers.job import Job, OnResult
-
-Warn = Callable[[str], None]
-"""A function that shows a warning to the user."""
 
 # A job is given up when it fails this many times with no result in between.
 _MAX_FAILURES_IN_A_ROW = 3

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import InputError, convert_os_errors
+from referee.common.errors import InputError, Warn, convert_os_errors
 from referee.games.settings.values import Settings
 from referee.play.table.table import Table
-from referee.play.workers.executor import Warn, dispatch
+from referee.play.workers.executor import dispatch
 from referee.play.workers.job import Job, OnResult
 from referee.play.workers.local import LocalExecutor
 

@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from referee.common.errors import Error, InputError, MachineError
 from referee.common.sqlite_file import FACTS_TABLE, SqliteFile, store_fact
@@ -66,7 +67,9 @@ class Database(SqliteFile):
         self._writable = writable
         with self._explaining_read_errors():
             mode = "rw" if writable else "ro"
-            uri = f"{path.absolute().as_uri()}?mode={mode}"
+            # SQLite refuses what `as_uri` gives for a network folder on Windows, because it names a host.
+            escaped_path = quote(bytes(path.absolute()), safe="")
+            uri = f"file:{escaped_path}?mode={mode}"
             # Any thread may use the connection, but only one at a time.
             self._connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
         try:

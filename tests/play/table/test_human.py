@@ -147,6 +147,16 @@ def test_leaving(ask, typed):
     assert ask(leading(), 0, typed)[0] == Reply(failure=Failure(Cause.STREAM_CLOSED, "left the table"))
 
 
+def test_the_end_of_a_file_is_not_waited_for(ask, monkeypatch):
+    async def wait_as_on_macos(file):
+        has_more = os.lseek(file.fileno(), 0, os.SEEK_CUR) < os.fstat(file.fileno()).st_size
+        assert has_more, "On macOS this would wait for ever, for the file to grow."
+
+    monkeypatch.setattr(trio.lowlevel, "wait_readable", wait_as_on_macos)
+    reply, screen = ask(leading(), 0, "oops\n")
+    assert "Try again" in screen and reply.failure.cause == Cause.STREAM_CLOSED
+
+
 def test_waiting_for_a_line_blocks_no_other_task_and_can_be_cancelled(monkeypatch):
     async def main():
         async with trio.open_nursery() as nursery:

@@ -4,14 +4,8 @@ import json
 
 import pytest
 
-from referee.bots.runtime.log import (
-    MAX_PRINT_BYTES,
-    TAIL_BYTES,
-    CappedLog,
-    LogFollower,
-    prints_of_game,
-    was_cut,
-)
+from referee.bots.runtime.capped_log import CappedLog
+from referee.bots.runtime.log import MAX_PRINT_BYTES, TAIL_BYTES, LogFollower, prints_of_game, was_cut
 from referee.games.replay.file import read
 from referee.reports.replays.bot_output import read_bot_output
 from referee.tournament.record.layout import notes_name, replay_name

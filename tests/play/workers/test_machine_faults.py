@@ -15,7 +15,7 @@ from referee.bots.builds import cache
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import BotFilesError, InputError, MachineError, convert_os_errors
 from referee.play.workers import worker
-from referee.play.workers.batch import PlayedGame
+from referee.play.workers.played_game import PlayedGame
 from tests.bots.bot_files import need_sandbox, write_files, write_zip
 from tests.commands import COMMAND, pitspit, pitspit_json
 from tests.processes import run_in_background, wait_until

@@ -22,12 +22,12 @@ from distributed import Queue
 
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut
 from referee.bots.runtime.run_config import RunConfig
-from referee.common.errors import Error, InputError, MachineError, unwrap_exception_group
+from referee.common.errors import Error, InputError, MachineError, Warn, unwrap_exception_group
 from referee.games.settings.values import MAX_JOBS
 from referee.play.workers.cluster import machines, node
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.play.workers.cluster.connection import ClusterConnection
-from referee.play.workers.executor import Executor, ExecutorLost, Warn
+from referee.play.workers.executor import Executor, ExecutorLost
 from referee.play.workers.job import Job, OnResult
 
 _POLL_S = 0.1

@@ -14,13 +14,12 @@ import trio
 
 from referee.bots.packages.entry import Entry, kept_build_path, package_path
 from referee.bots.runtime.sandbox import sandbox_problem
-from referee.common.errors import InputError, MachineError
+from referee.common.errors import InputError, MachineError, Warn
 from referee.common.files import file_sha256
 from referee.common.text import printable
 from referee.play.workers.cluster import node
 from referee.play.workers.cluster.access import TLS_SCHEME
 from referee.play.workers.cluster.connection import ClusterConnection, call_on_thread, error_text
-from referee.play.workers.executor import Warn
 
 _PART_BYTES = 8 * 1024 * 1024
 # When a worker cannot load a function, the scheduler passes the error on as text, in a plain Exception.
