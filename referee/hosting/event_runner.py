@@ -22,7 +22,7 @@ from referee.hosting.ladder_folders import end_open_legs
 from referee.hosting.ladder_runner import play_ladders
 from referee.hosting.notices import RETRY_AFTER_FAILURE_S, SetNotice, held_up_text
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head
-from referee.play.workers.batch import PlayedGame
+from referee.play.workers.played_game import PlayedGame
 from referee.service.extending import replace_disqualified
 from referee.service.progress import LegBegins, Note, Progress, ProgressCallback
 from referee.service.request import fill_table

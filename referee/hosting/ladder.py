@@ -23,7 +23,7 @@ from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.ladder_folders import ladder_entries
 from referee.hosting.suspension import state_after
 from referee.play.open_match import OpenMatch
-from referee.play.workers.batch import PlayedGame
+from referee.play.workers.played_game import PlayedGame
 from referee.service import ladders
 from referee.tournament.formats.matchmaker import Candidate, MatchChoice, MatchTerms, choose_match
 from referee.tournament.record.plan import DEALS_PER_BATCH

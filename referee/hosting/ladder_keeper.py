@@ -3,7 +3,6 @@
 A failure of one ladder does not stop the other game's.
 """
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import trio
 
+from referee.bots.runtime import linux
 from referee.common.errors import Error
 from referee.common.files import is_locked
 from referee.hosting.contest import Contest, ContestEvent
@@ -210,8 +210,8 @@ class _Publisher:
     def publish(self) -> float:
         """Publish the ladder, and return the processor time that it took."""
         started = time.thread_time()
-        usual_cores = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, self._cores)
+        usual_cores = linux.allowed_cores()
+        linux.pin_this_thread(self._cores)
         try:
             if self._results is None:
                 self._results = ResultsFolder(self._folder, writable=True)
@@ -219,7 +219,7 @@ class _Publisher:
             publish(self._results)
             self.head = head
         finally:
-            os.sched_setaffinity(0, usual_cores)  # The thread is used again, also to start workers.
+            linux.pin_this_thread(usual_cores)  # The thread is used again, also to start workers.
         return time.thread_time() - started
 
     def close(self) -> None:

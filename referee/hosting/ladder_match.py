@@ -13,8 +13,9 @@ from referee.common.errors import BotFilesError, MachineError, describe_error
 from referee.hosting.ladder import Ladder
 from referee.play.open_match import OpenMatch
 from referee.play.table.game import Waits
-from referee.play.workers.batch import Batch, PlayedGame
+from referee.play.workers.batch import Batch
 from referee.play.workers.executor import Executor, ExecutorLost
+from referee.play.workers.played_game import PlayedGame
 from referee.tournament.formats.matchmaker import MATCH_SECONDS
 
 _MAX_FAILURES_IN_A_ROW = 3

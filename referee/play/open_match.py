@@ -7,7 +7,8 @@ from there.
 from referee.common.files import file_sha256, sha256_of
 from referee.games.replay.summary import GameSummary
 from referee.play.pending_games import store_files
-from referee.play.workers.batch import Batch, PlayedGame, unplayed_batches
+from referee.play.workers.batch import Batch, unplayed_batches
+from referee.play.workers.played_game import PlayedGame
 from referee.tournament.record.ladder import EndedMatch, Match
 from referee.tournament.record.plan import LegPlan
 from referee.tournament.storage.folder import ResultsFolder

@@ -10,8 +10,9 @@ from itertools import groupby
 from referee.bots.packages.entry import Entry
 from referee.common.files import make_folder, sha256_of, write_atomically, write_new
 from referee.games.replay.notes import encode_notes
-from referee.play.workers.batch import Batch, PlayedGame, unplayed_batches
+from referee.play.workers.batch import Batch, unplayed_batches
 from referee.play.workers.job import Job
+from referee.play.workers.played_game import PlayedGame
 from referee.tournament.record import layout
 from referee.tournament.record.chain import LegEnded, Unplayed, now
 from referee.tournament.record.plan import LegPlan

@@ -14,7 +14,6 @@ from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.packing import PackingList
 from referee.bots.packages.params import ParamsByBot
 from referee.bots.packages.submission import (
-    SavedEntry,
     Submission,
     check_entries_folder,
     entry_path,
@@ -29,6 +28,7 @@ from referee.play.checking.one_game import add_one_game_advice
 from referee.play.checking.report import CheckReport, failed_build_report
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, make_warn
+from referee.service.receipt import Receipt
 from referee.service.request import Request, choose_config
 from referee.service.tournament_file import requests_from_file
 
@@ -43,17 +43,6 @@ class Check:
     request: Request
     games: Sequence[Settings]
     """The settings of each game to check. If there is only one game, the bot must play it."""
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """The result of submitting a bot."""
-
-    report: CheckReport
-    packed: PackingList | None
-    """None if the bot could not be packed."""
-    filed: SavedEntry | None
-    """None if the bot was not put into a folder of entries."""
 
 
 def plan_checks(

@@ -4,9 +4,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from referee.common.errors import Warn
 from referee.games.catalog import GUIDES
 from referee.play.workers.cluster.access import full_address
-from referee.play.workers.executor import Warn
 from referee.service.durations import BotTimes, LegSize, leg_seconds
 from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import Request, RunOptions, gather_bots, local_max_jobs, only_players_of

@@ -25,10 +25,10 @@ from referee.bots.packages.unpacking import read_manifest, read_sizes
 from referee.bots.runtime.process_state import limits_warning
 from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import kernel_limits, require_standard_limits
-from referee.common.errors import InputError
+from referee.common.errors import InputError, Warn
 from referee.play.table.table import Guests
 from referee.play.workers.cluster.access import ClusterAccess
-from referee.play.workers.executor import Executor, Warn, dispatch
+from referee.play.workers.executor import Executor, dispatch
 from referee.play.workers.job import Job, OnResult
 from referee.play.workers.local import LocalExecutor
 from referee.service.progress import AwaitingBot, Note, ProgressCallback, make_warn

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from referee.bots.packages.entry import LeftOut
 from referee.bots.packages.packing import PackingList
-from referee.play.workers.batch import PlayedGame
-from referee.play.workers.executor import Warn
+from referee.common.errors import Warn
+from referee.play.workers.played_game import PlayedGame
 from referee.tournament.record.event_record import Leg
 from referee.tournament.standings.comparison import ComparisonTest
 

@@ -16,12 +16,11 @@ from referee.bots.packages.params import Params, ParamsByBot, checked_params
 from referee.bots.runtime import cgroup, linux
 from referee.bots.runtime.run_config import RunConfig
 from referee.bots.runtime.sandbox import sandbox_problem
-from referee.common.errors import BotFilesError, InputError
+from referee.common.errors import BotFilesError, InputError, Warn
 from referee.common.text import counted, did_you_mean, listed, printable
 from referee.games.settings.resolving import parse_overrides, resolve, unused_keys
 from referee.games.settings.values import Settings
 from referee.play.workers.cluster.access import ClusterAccess
-from referee.play.workers.executor import Warn
 from referee.service.progress import Note, ProgressCallback, make_warn, report_warning
 from referee.tournament.record.plan import new_secret
 

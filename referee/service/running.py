@@ -21,7 +21,7 @@ from referee.common.errors import Error, InputError, MachineError, describe_erro
 from referee.common.files import quoted_path
 from referee.common.text import counted
 from referee.play.pending_games import PendingGames
-from referee.play.workers.batch import PlayedGame
+from referee.play.workers.played_game import PlayedGame
 from referee.service import ladders
 from referee.service.preparing import PreparedBots, prepare_bots
 from referee.service.progress import Interrupted, LegBegins, Note, ProgressCallback, report_warning

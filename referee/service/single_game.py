@@ -11,7 +11,8 @@ from referee.common.errors import InputError
 from referee.common.files import write_atomically
 from referee.games.replay.notes import encode_notes
 from referee.games.replay.record import GamePosition
-from referee.play.workers.batch import Batch, PlayedGame
+from referee.play.workers.batch import Batch
+from referee.play.workers.played_game import PlayedGame
 from referee.service.output_paths import write_numbered
 from referee.service.preparing import gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, make_warn

@@ -15,7 +15,9 @@ find_program(PROTOC protoc)
 find_program(GRPC_PLUGIN grpc_cpp_plugin)
 if(NOT GRPC_FOUND OR NOT PROTOC OR NOT GRPC_PLUGIN)
   message(FATAL_ERROR "Install gRPC for C++ and pkg-config. Debian and Ubuntu:\n"
-    "  apt install libgrpc++-dev libprotobuf-dev protobuf-compiler-grpc pkg-config")
+    "  apt install libgrpc++-dev libprotobuf-dev protobuf-compiler-grpc pkg-config\n"
+    "macOS:\n"
+    "  brew install grpc pkgconf")
 endif()
 
 # The client, generated from proto/.

@@ -15,8 +15,8 @@ from referee.hosting.contest_file import ContestFile
 from referee.hosting.ladder import Ladder
 from referee.hosting.startup import open_contest
 from referee.play.checking.report import CheckReport
-from referee.play.workers.batch import PlayedGame
 from referee.play.workers.cluster.access import ClusterAccess
+from referee.play.workers.played_game import PlayedGame
 from referee.service.publishing import publish
 from tests.benchmarks.harness import Figure
 from tests.commands import pitspit

@@ -17,7 +17,7 @@ from referee.hosting import ladder, ladder_folders, ladder_keeper, ladder_runner
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
 from referee.play.table.game import Waits
-from referee.play.workers.batch import PlayedGame
+from referee.play.workers.played_game import PlayedGame
 from referee.service.contest_settings import ContestTerms
 from referee.service.publishing import publish
 from referee.service.request import RunOptions

@@ -12,8 +12,9 @@ from pitspit_sdk import Bot, GameStart, pits
 from pitspit_sdk._wire.referee_pb2 import Answer, PlayRequest
 from pitspit_sdk.protocol import calling, shallow
 from pitspit_sdk.protocol.messages import Cause, TimeLimits
+from referee.bots.runtime.capped_log import CappedLog
 from referee.bots.runtime.grpc_transport import read_request
-from referee.bots.runtime.log import CappedLog, prints_of_game
+from referee.bots.runtime.log import prints_of_game
 from referee.games.replay.file import read
 from referee.games.replay.notes import notes_by_move
 from referee.games.rulings.records import Reply, RuledReply

@@ -138,7 +138,7 @@ class Builder:
         if not python_env.has_pip():
             raise BotFilesError(
                 f"The bot's {REQUIREMENTS} needs pip, but the Python that runs pitspit does not have it. "
-                "Install pip (Debian and Ubuntu: apt install python3-venv)."
+                "Install pip (Debian and Ubuntu: apt install python3-venv; macOS: python3 -m ensurepip)."
             )
         hint = ""
         line = find_outside_path(self._program.folder / file_name)

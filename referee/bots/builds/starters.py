@@ -18,7 +18,7 @@ from referee.common.text import did_you_mean, printable
 
 _JSON_LINES = ("stdio",)
 _JSON_LINES_PAGE = "json-lines.md"
-_CJSON = "cJSON (Debian and Ubuntu: apt install libcjson-dev)"
+_CJSON = "cJSON (Debian and Ubuntu: apt install libcjson-dev; macOS: brew install cjson)"
 # For each tool: the option that prints its version, and the oldest version that works.
 # Go 1.21 is enough, because it downloads a later Go by itself.
 _MINIMUM_VERSIONS = {
@@ -186,7 +186,7 @@ def _set_bot_name(manifest: Path, name: str) -> None:
     # A clean name has no control characters, so TOML needs only these two characters to be escaped.
     escaped = name.replace("\\", "\\\\").replace('"', '\\"')
     text = re.sub(r"(?m)^name = .*", lambda _: f'name = "{escaped}"', manifest.read_text("utf-8"), count=1)
-    manifest.write_text(text, "utf-8")
+    manifest.write_text(text, "utf-8", newline="\n")
 
 
 def _is_too_old(tool: str) -> bool:

@@ -123,7 +123,8 @@ class _FileSelection:
         destination = Path(os.path.realpath(self.root / path))
         if not destination.is_relative_to(self.root):
             raise contents.link_leads_outside_error(path)
-        return os.path.relpath(destination, (self.root / path).parent)
+        relative = os.path.relpath(destination, (self.root / path).parent)
+        return Path(relative).as_posix()
 
     def _add_module(self, module: DottedName) -> None:
         """Add what an import finds beside the script.

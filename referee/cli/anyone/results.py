@@ -1,6 +1,7 @@
 """The commands that show results: `standings`, `overall` and `serve`."""
 
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -135,7 +136,8 @@ def serve(
 
     with suppress(KeyboardInterrupt), application.listen(port) as listener:
         watcher = ResultsWatcher(folder)
-        os.nice(_SERVER_NICENESS)
+        if sys.platform != "win32":
+            os.nice(_SERVER_NICENESS)
         chosen_port = listener.getsockname()[1]
         say(f"Serving {folder} at http://{application.HOST}:{chosen_port}/ until Ctrl-C.")
         say("Open that address in your browser.")

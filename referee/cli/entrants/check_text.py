@@ -10,7 +10,7 @@ from referee.bots.packages.packing import PackingList
 from referee.cli.terminal.output import format_table, quoted
 from referee.common.text import counted, printable
 from referee.play.checking.report import GREETS, CheckReport, CheckStep, ThinkingStats
-from referee.service.checking import Receipt
+from referee.service.receipt import Receipt
 
 _STATUS_LABELS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached", "skipped": "skipped"}
 _MAX_FILES_SHOWN = 60

@@ -1,6 +1,5 @@
 """The commands for getting started: `new` and `rules`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,8 @@ from referee.bots.packages.manifest import MANIFEST
 from referee.cli import options
 from referee.cli.terminal.output import say, warn
 from referee.common.bundled import bundled_path
+from referee.common.files import quoted_command
+from referee.common.platforms import IS_WINDOWS
 from referee.common.text import printable
 
 _LANGUAGES = ", ".join(starter.language for starter in STARTERS[:-1])
@@ -48,9 +49,14 @@ def new(
         say(f"Made the bot {name}. Its strategy is in {first_file}.")
         next_steps = "Then try:"
     say(f"Put your name as its author in {printable(str(folder / MANIFEST))}.")
+    bot = _as_shell_argument(folder)
+    if IS_WINDOWS:  # The contest's server builds and runs the bot, so it needs no tools here.
+        say(f"\n{next_steps}")
+        say(f"  pitspit submit {bot} --to YOUR_SIGN_IN_LINK --practice")
+        say(f"  pitspit submit {bot} --to YOUR_SIGN_IN_LINK")
+        return
     for tool in missing_tools(starter):
         warn(f"to build it, install {tool}.")
-    bot = _as_shell_argument(folder)
     say(f"\n{next_steps}")
     say(f"  pitspit check {bot}")
     say(f"  pitspit play spit {bot} greedy")
@@ -62,7 +68,7 @@ def _as_shell_argument(folder: Path) -> str:
     path = str(folder)
     if folder.name and not folder.is_absolute():
         path = f"./{path}"
-    return printable(shlex.quote(path))
+    return printable(quoted_command(path))
 
 
 def rules(game: options.Game) -> None:

@@ -12,7 +12,7 @@ from rich.console import Console
 from referee.bots.packages.entry import LeftOut
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.text import counted
-from referee.play.workers.batch import PlayedGame
+from referee.play.workers.played_game import PlayedGame
 from referee.service.progress import AwaitingBot, Counting, Interrupted, LegBegins, Note, Progress
 from referee.tournament.record.event_record import Leg
 from referee.tournament.standings.comparison import ComparisonTest

@@ -89,7 +89,7 @@ def _listed_games(
 ) -> tuple[list[_ListedGame], list[str]]:
     """List the games that should have a replay. Also list the names of any replays that were added."""
     games: list[_ListedGame] = []
-    other_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
+    other_files = {path.relative_to(public).as_posix() for path in public.rglob("*.replay")}
     wrongly_listed: set[str] = set()
     for leg in record.legs:
         # Each leg's own manifest is used, so a later one cannot list another replay for an earlier game.

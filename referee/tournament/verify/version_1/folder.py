@@ -77,7 +77,7 @@ def _verify_games(
     track: Callable[[range], Iterable[int]],
 ) -> list[GameSummary]:
     """Check each planned game, and that no replay was added. Return the summaries of the good games."""
-    unchecked_files = {str(path.relative_to(public)) for path in public.rglob("*.replay")}
+    unchecked_files = {path.relative_to(public).as_posix() for path in public.rglob("*.replay")}
     unchecked_files.update(hashes)
     summaries: list[GameSummary] = []
     withdrawals = WithdrawalChecker(findings)
