@@ -114,7 +114,7 @@ _LONG_RUNNING_COMMANDS = {
     "gauntlet",
     "host",
 }
-_REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field")
+_REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field", "--against")
 
 _STATUS_BAD_INPUT = 2
 _STATUS_FAILURE = 3

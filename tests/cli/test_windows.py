@@ -124,6 +124,7 @@ def test_a_new_bot_is_submitted_and_the_server_checks_it(tmp_path):
         assert "cannot check a bot on Windows, so the contest's server will check it" in sent.stderr
         assert json.loads(sent.stdout)["passed"]
         assert pitspit_json(*arguments, cwd=tmp_path)["unchanged"]
+        assert "Game 3, Spit. Scores: you" in on_windows(*arguments, "--practice", cwd=tmp_path).stdout
 
 
 @pytest.mark.slow

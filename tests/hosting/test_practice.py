@@ -17,7 +17,7 @@ from pitspit_sdk import Bot, run
 
 class Mine(Bot):
     def spit(self, turn):
-        return turn.hand
+        return turn.no_such_thing
 
 run(Mine())
 """

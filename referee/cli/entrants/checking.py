@@ -16,12 +16,13 @@ from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.packing import PackingList
 from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.entrants import check_text
+from referee.cli.entrants import check_text, practice_text
 from referee.cli.terminal.output import say, say_json, warn
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
 from referee.common.platforms import IS_WINDOWS, needs_wsl_error
 from referee.service.contest_client import UploadResult, is_contest_address, send_bot
+from referee.service.practice_client import PracticeResult, practise
 from referee.service.progress import Note, Progress
 from referee.service.receipt import Receipt
 
@@ -101,6 +102,21 @@ def submit(
             "[default: the environment variable PITSPIT_CONTEST_TOKEN]",
         ),
     ] = None,
+    practice: Annotated[
+        bool,
+        typer.Option(
+            "--practice", help="Play a few private games on the contest's server. Do not enter the bot."
+        ),
+    ] = False,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="With --practice, play against this entrant's bot, or this built-in bot. "
+            "You can use this flag up to four times. [default: the built-in bots]",
+            show_default=False,
+        ),
+    ] = None,
     name: Annotated[
         str | None,
         typer.Option(
@@ -125,6 +141,8 @@ def submit(
             say(check_text.packing_list(progress) + "\n")
         reporter(progress)
 
+    if against and not practice:
+        raise InputError("--against is only for practice games. Add --practice, or leave out --against.")
     if is_contest_address(to):
         if name is not None or event_files or overrides or no_sandbox:
             raise InputError(
@@ -134,13 +152,18 @@ def submit(
         if IS_WINDOWS:
             on_progress(Note("pitspit cannot check a bot on Windows, so the contest's server will check it."))
         token = token or os.environ.get("PITSPIT_CONTEST_TOKEN")
+        if practice:
+            result = practise(bot, to, token, against or [], on_progress)
+            _show_practice(result, as_json)
+            raise typer.Exit(0 if result.report.passed else 1)
         upload = send_bot(bot, to, token, on_progress)
         _show_upload(upload, as_json)
         raise typer.Exit(0 if upload.report.passed else 1)
 
-    if token is not None:
+    if practice or token is not None:
+        flag = "--practice" if practice else "--token"
         raise InputError(
-            "--token is only for a contest. Leave it out, or give --to the contest's address, "
+            f"{flag} is only for a contest. Leave it out, or give --to the contest's address, "
             "which begins with http:// or https://."
         )
     if IS_WINDOWS:
@@ -184,3 +207,11 @@ def _show_upload(upload: UploadResult, as_json: bool) -> None:
         say(f"{outcome}: {upload.page_url}\nSHA-256: {report.sha256}")
     else:
         say("It will not play. If an earlier upload of yours passed the check, that one keeps playing.")
+
+
+def _show_practice(result: PracticeResult, as_json: bool) -> None:
+    """Print the result of a practice run."""
+    if as_json:
+        say_json(practice_text.practice_json(result))
+    else:
+        say(practice_text.practice_text(result))

@@ -10,7 +10,7 @@ rival's share by practising against them.
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ import trio
 from pitspit_sdk.games.chance import deal_key
 from referee.bots.packages.entry import Entry
 from referee.bots.runtime.run_config import log_path
-from referee.common.errors import Error, InputError, describe_error
+from referee.common.errors import Error, InputError, Warn, describe_error
 from referee.common.files import write_atomically
 from referee.games.replay import file as replay_file
 from referee.games.replay.notes import encode_notes
@@ -31,8 +31,9 @@ from referee.hosting.practice.cancelling import run_until
 from referee.hosting.practice.opponents import table_for
 from referee.hosting.practice.queue import PracticeGame, PracticeRun
 from referee.hosting.python_error import find_python_error
-from referee.play.workers.batch import Batch, PlayedGame
+from referee.play.workers.batch import Batch
 from referee.play.workers.executor import Executor, ExecutorLost
+from referee.play.workers.played_game import PlayedGame
 from referee.tournament.formats.matchmaker import MATCH_SECONDS, is_within_share
 from referee.tournament.record import layout
 from referee.tournament.record.plan import new_secret
@@ -48,7 +49,7 @@ _MAX_CREDIT_S = 2 * MATCH_SECONDS
 class PracticeGames:
     """Chooses and plays the practice runs' games."""
 
-    def __init__(self, contest: Contest, warn: Callable[[str], None]) -> None:
+    def __init__(self, contest: Contest, warn: Warn) -> None:
         self._contest = contest
         self._warn = warn
         self._running: set[int] = set()
