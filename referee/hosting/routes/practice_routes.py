@@ -120,7 +120,7 @@ class PracticeRoutes:
             "progress": self._progress_text(run),
             "remark": run.remark,
             "check": check,
-            "error": asdict(error) if error else None,
+            "python_error": asdict(error) if error else None,
             "games": games,
         }
 
