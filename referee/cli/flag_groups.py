@@ -7,8 +7,8 @@ Typer sees one flag for each field of `MachineFlags`. The command gets their val
 """
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +17,9 @@ import typer
 
 from referee.bots.packages.params import parse_params
 from referee.cli import options
+from referee.cli.terminal.progress import Reporter
 from referee.play.workers.cluster.access import ClusterAccess
+from referee.service.event_requests import request_for_game
 from referee.service.request import Request, RunOptions
 
 
@@ -99,6 +101,18 @@ class BotFlags(FlagGroup):
         """Return the request with these flags, except `overrides`: its settings must have those already."""
         params = parse_params(self.params, request.params)
         return request.with_flags(params=params, no_sandbox=self.no_sandbox, in_process=self.in_process)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventFlags(BotFlags):
+    """The flags of a command that can take its settings from a tournament file or from a contest."""
+
+    events: options.Event = None
+
+    def request(self, game: str, bots: Sequence[str]) -> Request:
+        """Return the request for these bots. The other flags override what `--event` says."""
+        request = request_for_game(game, self.events, self.overrides, self.no_sandbox, Reporter())
+        return self.applied_to(replace(request, bots=bots))
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -31,6 +31,15 @@ Set = Annotated[
         help="Change a setting, such as rules.rounds=2. You can use this flag more than once.",
     ),
 ]
+# This is a list so that a second --event can be refused, and is not silently dropped.
+Event = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--event",
+        metavar="FILE|URL",
+        help="Use the settings of this tournament file, or of the contest at this address.",
+    ),
+]
 Param = Annotated[
     list[str] | None,
     typer.Option(

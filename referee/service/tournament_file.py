@@ -24,8 +24,7 @@ from referee.games.settings.resolving import parse_game_name, parse_overrides, r
 from referee.games.settings.values import MAX_JOBS, all_keys
 from referee.play.workers.cluster.access import ClusterAccess, full_address
 from referee.service.contest_settings import ContestTerms
-from referee.service.progress import ProgressCallback, report_warning
-from referee.service.request import Request, warn_of_unused
+from referee.service.request import Request
 from referee.tournament.record.plan import MAX_GAMES, MAX_SEED_LENGTH
 
 _READ_ONLY_KEY = "sandbox.read_only"
@@ -123,21 +122,6 @@ def read_tournament_file(path: Path, overrides: Sequence[str] | None = None) -> 
             "Name one game, or use: pitspit host"
         )
     return files[0]
-
-
-def requests_from_file(
-    path: Path, overrides: Sequence[str] | None, no_sandbox: bool, on_progress: ProgressCallback
-) -> list[Request]:
-    """Return a request for each game of the file. It has the file's settings, but no bots."""
-    files = read_by_game(path, overrides)
-    first = files[0]
-    warn_of_unused(first.unused_keys, first.settings.game, on_progress)
-    if first.no_sandbox and not no_sandbox:
-        report_warning(on_progress, f"{path} turns the sandbox off.")
-    return [
-        Request(file.settings, bots=(), no_sandbox=file.no_sandbox, no_clock=file.no_clock, secrets=[path])
-        for file in files
-    ]
 
 
 def read_by_game(

@@ -8,7 +8,7 @@ import typer
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.cli import options
-from referee.cli.flag_groups import BotFlags, with_flag_groups
+from referee.cli.flag_groups import EventFlags, with_flag_groups
 from referee.cli.service_call import call_service
 from referee.cli.terminal.output import format_table, say, say_json
 from referee.cli.terminal.progress import Reporter
@@ -16,7 +16,7 @@ from referee.common.files import quoted_path
 from referee.games.catalog import GUIDES
 from referee.games.settings.resolving import resolve
 from referee.service.output_paths import check_new_file, default_file_path, new_results_folder
-from referee.service.request import Request, resolve_settings
+from referee.service.request import Request
 from referee.service.single_game import SingleGame, play_single_game
 from referee.tournament.storage.creating import check_unused
 
@@ -66,7 +66,7 @@ def play(
         typer.Option(metavar="FILE", help="Write the replay to this new file. [default: under results/]"),
     ] = None,
     seed: options.Seed = None,
-    bot_flags: BotFlags,
+    event_flags: EventFlags,
     no_clock: options.NoClock = False,
     as_json: options.Json = False,
 ) -> None:
@@ -74,10 +74,10 @@ def play(
 
     Example: pitspit play spit mybot.py greedy
     """
-    settings = resolve_settings(game, bot_flags.overrides, Reporter())
+    request = event_flags.request(game, bots).with_flags(seed=seed, no_clock=no_clock)
+    settings = request.settings
     if out is not None:
         check_new_file(out)
-    request = bot_flags.applied_to(Request(settings, bots, seed=seed, no_clock=no_clock))
     single_game = call_service(play_single_game, request)
     replay_path = single_game.save(out or default_file_path(settings.game, ".replay"), Reporter())
     if as_json:

@@ -10,8 +10,7 @@ import typer
 from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
 from referee.bots.packages.manifest import MANIFEST
 from referee.cli import options
-from referee.cli.terminal.output import say, warn
-from referee.common.bundled import bundled_path
+from referee.cli.terminal.output import say, say_json, warn
 from referee.common.text import printable
 
 _LANGUAGES = ", ".join(starter.language for starter in STARTERS[:-1])
@@ -65,14 +64,29 @@ def _as_shell_argument(folder: Path) -> str:
     return printable(shlex.quote(path))
 
 
-def rules(game: options.Game) -> None:
-    """Example: pitspit rules pits"""
+def rules(
+    game: options.Game,
+    events: options.Event = None,
+    overrides: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """With --event or --set, it also lists the settings, and marks those that differ from the usual ones.
+
+    Example: pitspit rules pits
+    """
     from rich.console import Console
     from rich.markdown import Markdown
 
-    from referee.games.settings.resolving import parse_game_name
+    from referee.cli.terminal.progress import Reporter
+    from referee.service.event_settings import settings_for_game
+    from referee.service.rules_text import rules_text
+    from referee.service.shared_settings import shared_values
 
-    page = bundled_path(f"docs/reference/{parse_game_name(game)}.md").read_text(encoding="utf-8")
+    settings = settings_for_game(game, events, overrides, Reporter())
+    page = rules_text(settings, with_settings=bool(events or overrides))
+    if as_json:
+        say_json({"game": settings.game, "settings": shared_values(settings), "text": page})
+        return
     page_width = min(Console().width, _MAX_PAGE_WIDTH)
     console = Console(width=page_width, file=sys.stdout)
     console.print(Markdown(page, hyperlinks=False))

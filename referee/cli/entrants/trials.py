@@ -1,24 +1,18 @@
 """The commands that measure how good a bot is: `compare` and `gauntlet`."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from referee.cli import options
-from referee.cli.flag_groups import BotFlags, RunFlags, with_flag_groups
+from referee.cli.flag_groups import EventFlags, RunFlags, with_flag_groups
 from referee.cli.service_call import call_service
 from referee.cli.standings_text import show_results
 from referee.cli.terminal.output import format_table, say, say_json, wrapped
-from referee.cli.terminal.progress import Reporter
-from referee.common.errors import InputError
 from referee.common.files import quoted_path
 from referee.common.text import counted, percent
-from referee.games.settings.resolving import resolve
-from referee.service.request import Request, resolve_settings
-from referee.service.tournament_file import requests_from_file
 from referee.service.trials import MAX_DEALS_TO_COMPARE, ComparisonResult, compare_bots, run_gauntlet
 from referee.tournament.record import layout
 from referee.tournament.standings import remarks
@@ -26,16 +20,6 @@ from referee.tournament.standings.statistics.sequential import Verdict
 
 _FIELD_HELP = "Name a bot, or a folder of entries. You can use this flag more than once."
 _WORST_DEALS_SHOWN = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrialFlags(BotFlags):
-    """The flags that say how the bots of a comparison or a gauntlet are run."""
-
-    event_files: Annotated[
-        list[Path] | None,
-        typer.Option("--event", metavar="FILE.toml", help="Use the settings in this tournament file."),
-    ] = None
 
 
 @with_flag_groups
@@ -67,7 +51,7 @@ def compare(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the games, notes and logs in this new folder.")
     ] = None,
-    trial_flags: TrialFlags,
+    event_flags: EventFlags,
     run_flags: RunFlags,
     as_json: options.Json = False,
 ) -> None:
@@ -75,7 +59,7 @@ def compare(
 
     Example: pitspit compare spit mybot.py mybot_old.py
     """
-    request = _trial_request(game, [new, old], trial_flags, run_flags)
+    request = run_flags.applied_to(event_flags.request(game, [new, old]))
     result = call_service(compare_bots, request, field or [], margin, max_deals, out)
     if as_json:
         say_json(_comparison_json(result, out))
@@ -92,7 +76,7 @@ def gauntlet(
     field: Annotated[list[str], typer.Option(metavar="BOT", help=f"Their opponents. {_FIELD_HELP}")],
     deals: options.Deals = None,
     out: options.Out = None,
-    trial_flags: TrialFlags,
+    event_flags: EventFlags,
     run_flags: RunFlags,
     as_json: options.Json = False,
 ) -> None:
@@ -101,32 +85,9 @@ def gauntlet(
 
     Example: pitspit gauntlet pits mybot --param mybot.wild=0.2,0.5,0.8 --field greedy
     """
-    request = _trial_request(game, bots, trial_flags, run_flags)
+    request = run_flags.applied_to(event_flags.request(game, bots))
     folder = call_service(run_gauntlet, request, field, deals, out)
     show_results(folder, as_json)
-
-
-def _trial_request(game: str, bots: Sequence[str], trial_flags: TrialFlags, run_flags: RunFlags) -> Request:
-    """Return the request for these bots. The flags override the tournament file, if there is one."""
-    request = replace(_request_without_bots(game, trial_flags), bots=bots)
-    request = trial_flags.applied_to(request)
-    return run_flags.applied_to(request)
-
-
-def _request_without_bots(game: str, flags: TrialFlags) -> Request:
-    if not flags.event_files:
-        settings = resolve_settings(game, flags.overrides, Reporter())
-        return Request(settings, bots=())
-    if len(flags.event_files) > 1:
-        raise InputError("The games can use the settings of only one tournament file. Give --event once.")
-    path = flags.event_files[0]
-    requests = requests_from_file(path, flags.overrides, flags.no_sandbox, Reporter())
-    for request in requests:
-        if request.settings.game == resolve(game).game:
-            return request
-    raise InputError(
-        f"{path} is for {requests[0].settings.game}, and you named {game}. Change the game or the file."
-    )
 
 
 def _comparison_json(result: ComparisonResult, out: Path | None) -> dict[str, Any]:
