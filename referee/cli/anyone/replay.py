@@ -1,4 +1,4 @@
-"""The `pitspit replay` commands that read one game: `show`, `explain`, `export`, `view` and `rerun`."""
+"""The `pitspit replay` commands that read one game: `show`, `explain`, `export` and `view`."""
 
 import sys
 import textwrap
@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from referee.bots.packages.params import parse_params
 from referee.cli import options
-from referee.cli.service_call import call_service
 from referee.cli.terminal.output import format_table, note, quoted, say, say_json
 from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError
 from referee.common.text import counted
 from referee.games.as_json import as_json_value
 from referee.games.history import AnyHistory
@@ -22,11 +21,10 @@ from referee.reports.replays.explain import explain as explain_move
 from referee.reports.replays.export import move_json, race_json, result_json
 from referee.reports.replays.loading import history_of, open_replay
 from referee.reports.replays.overview import losses_table, overview
-from referee.reports.replays.rerun import rerun_json, rerun_lines
 from referee.reports.replays.show import lines_text
 from referee.reports.replays.show import show as describe_game
 from referee.reports.replays.story import reaches_the_end, story_steps
-from referee.service.replays import export_games, load_bot_output, rerun_bot, write_viewer
+from referee.service.replays import export_games, load_bot_output, write_viewer
 
 _TEXT_WIDTH = 100
 
@@ -194,12 +192,17 @@ def export(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="Write the JSON to this file. [default: standard output]"),
+        typer.Option(metavar="PATH", help="Write to this file. [default: standard output]"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Write a table with one row for each decision, and not JSON.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Use this to study games with a program of your own."""
-    game_count = export_games(path, out or sys.stdout)
+    if as_csv and as_json:
+        raise InputError("You cannot use --csv and --json together. Choose one of them.")
+    game_count = export_games(path, out or sys.stdout, as_csv)
     if out is not None:
         note(f"Wrote {counted(game_count, 'game')} to {out}")
 
@@ -224,40 +227,3 @@ def view(
         say_json({"page": str(page)})
     else:
         say(f"Wrote {page}. Open it in a browser: {page.resolve().as_uri()}")
-
-
-def rerun(
-    file: ReplayFile,
-    seat: Annotated[int, typer.Option(metavar="N", help="The bot gets the messages that this seat got.")],
-    bot: Annotated[
-        str,
-        typer.Option(
-            "--bot",
-            metavar="BOT",
-            help=f"The bot to ask. {options.BOT_HELP} Write external for a bot that you start by hand.",
-        ),
-    ],
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="Change a setting under limits, build or sandbox. The other settings come from the replay.",
-        ),
-    ] = None,
-    params: options.Param = None,
-    no_clock: options.NoClock = False,
-    no_sandbox: options.NoSandbox = False,
-    as_json: options.Json = False,
-) -> None:
-    """The exit status is 0 if every answer is the same as in the replay, and 1 if an answer is different.
-    An external bot has no time limit.
-    """
-    outcome = call_service(rerun_bot, file, seat, bot, overrides, parse_params(params), no_sandbox, no_clock)
-    if as_json:
-        say_json(rerun_json(outcome))
-    else:
-        say("\n".join(rerun_lines(outcome)))
-        if outcome.log:
-            say(f"The end of its log:\n{quoted(outcome.log)}")
-    raise typer.Exit(0 if outcome.same else 1)
