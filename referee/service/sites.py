@@ -37,7 +37,6 @@ from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.standings import overall
 from referee.tournament.storage.reading import EventSnapshot, FirstLegNotOverError, read_public
 
-_FILE_LIST = "pitspit-site.txt"
 _FILE_LIST_LINE = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)*(/\.gitattributes)?")
 _MAX_FILE_LIST_BYTES = 256 << 20
 _NO_JEKYLL = ".nojekyll"
@@ -129,7 +128,7 @@ def _check_site_folder(out: Path) -> None:
 
 def _read_file_list(out: Path) -> set[str]:
     """Return the names that an earlier run listed. A line that could lead out of the site is ignored."""
-    path = out / _FILE_LIST
+    path = out / layout.SITE_FILE_LIST
     if not path.exists():
         return set()
     text = read_limited(path, _MAX_FILE_LIST_BYTES).decode(errors="replace")
@@ -137,7 +136,7 @@ def _read_file_list(out: Path) -> set[str]:
 
 
 def _write_file_list(out: Path, names: set[str]) -> None:
-    path = out / _FILE_LIST
+    path = out / layout.SITE_FILE_LIST
     content = "".join(f"{name}\n" for name in sorted(names)).encode()
     if hash_if_present(path) != sha256_of(content):
         write_atomically(path, content)
@@ -203,7 +202,7 @@ def _check_nothing_is_in_the_way(
 ) -> None:
     """Raise InputError if the site would replace files that pitspit did not write, or an event's results."""
     new_names = [name for name in events if name not in listed_before]
-    if not (out / _FILE_LIST).exists():
+    if not (out / layout.SITE_FILE_LIST).exists():
         new_names.append(site.INDEX)
     for name in new_names:
         if os.path.lexists(out / name):

@@ -57,6 +57,8 @@ class ServedLinks(Links):
 
     home: str = "/"
     front_page: str | None = None
+    origin: str = ""
+    """The address of a hosted contest, such as "https://cup.example.org", for the commands on its pages."""
 
     def bot(self, name: str) -> str:
         """Return the address of a bot's page."""

@@ -16,6 +16,7 @@ from referee.common.text import printable_lines
 from referee.games.replay.notes import MAX_NOTES_BYTES
 from referee.games.replay.record import GameRecord
 from referee.tournament.record import layout
+from referee.tournament.record.event_record import EventRecord
 from referee.tournament.standings.standings import Standings
 from referee.tournament.storage.database import Database
 from referee.tournament.storage.folder import ResultsFolder
@@ -43,10 +44,13 @@ class BotOutput:
         }
 
 
-def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | None = None) -> BotOutput:
+def read_bot_output(
+    path: Path, replay: GameRecord, seats: Collection[int] | None = None, record: EventRecord | None = None
+) -> BotOutput:
     """Read the notes and prints of these seats, or of all seats.
 
-    They lie beside the replay at `path`, or in the private/ of its event.
+    They lie beside the replay at `path`, or in the private/ of its event. A caller that has that event's
+    `record` can give it, so that it is not read again for each game.
     """
     if seats is None:
         seats = range(len(replay.seats))
@@ -55,9 +59,10 @@ def read_bot_output(path: Path, replay: GameRecord, seats: Collection[int] | Non
     stored = _read_notes(notes_path, path)
     output = BotOutput()
     for seat in seats:
-        text = (
-            _prints_in_event(private, replay, seat) if private else _read_log(layout.log_beside(path, seat))
-        )
+        if private:
+            text = _prints_in_event(private, replay, seat, record)
+        else:
+            text = _read_log(layout.log_beside(path, seat))
         if text.strip():
             output.prints[seat] = printable_lines(_shortened(text))
     for move, entry in enumerate(replay.moves, start=1):
@@ -124,15 +129,17 @@ def _private_folder(path: Path, replay: GameRecord) -> Path | None:
     return private if (private / layout.DATABASE).exists() else None
 
 
-def _prints_in_event(private: Path, replay: GameRecord, seat: int) -> str:
+def _prints_in_event(private: Path, replay: GameRecord, seat: int, record: EventRecord | None) -> str:
     """Return what a seat printed in this game, from the logs of its event."""
     position = replay.position
     folder = log_path(private / layout.LOGS, replay.seats[seat].name, "").parent
     logs = sorted(folder.glob(f"*table-{position.table}-rotation-{position.rotation}-deal-*.log"))
     # Other legs use the same table numbers. One may be in play, so its logs must not be read at all.
     if any(_leg_of(log) > 1 for log in logs):
-        with ResultsFolder(private.parent) as results:
-            leg = results.record().leg_of(position.game)
+        if record is None:
+            with ResultsFolder(private.parent) as results:
+                record = results.record()
+        leg = record.leg_of(position.game)
         logs = [log for log in logs if leg and _leg_of(log) == leg.number]
     texts = [_read_log(log) for log in logs]
     for text in texts:
