@@ -145,6 +145,10 @@ def test_a_replay_that_the_server_lacks_does_not_hold_up_the_others(server):
     assert "lacks the replays of 1 game in its record: 3." in refusal(server)
     assert files_in("out") == files_in("www/cup")
 
+    shutil.rmtree("www/cup/replays")
+    shutil.rmtree("out")
+    assert "21 games in its record" in refusal(server)
+
 
 @pytest.mark.parametrize(
     ("name", "content", "words"),
