@@ -6,6 +6,7 @@ Only the module of the named command is imported, so that `--help` is quick.
 import inspect
 import logging
 import os
+import re
 import shlex
 import sys
 import traceback
@@ -57,15 +58,16 @@ _ORGANISER_COMMANDS = [
 ]
 _COMMANDS_FOR_ANYONE = [
     Command("standings", "anyone.results", "Print a tournament's standings, while it runs or afterwards."),
+    Command("fetch", "anyone.fetch", "Download an event's games from a contest or a published site."),
     Command("overall", "anyone.results", "Find the champion of several tournaments together."),
     Command("serve", "anyone.results", "Show a tournament's report and games in a browser."),
 ]
 REPLAY_COMMANDS = [
     Command("show", "anyone.replay", "Print a game in words, move by move."),
     Command("explain", "anyone.replay", "Explain one move, or how the game was decided."),
-    Command("export", "anyone.replay", "Write one game, or a folder of games, as JSON."),
+    Command("export", "anyone.replay", "Write one game, or a folder of games, as JSON or CSV."),
     Command("view", "anyone.replay", "Write a web page that shows the game. It works offline."),
-    Command("rerun", "anyone.replay", "Ask a bot the same questions again, and compare its answers."),
+    Command("rerun", "anyone.rerun", "Ask a bot the same questions again, and compare its answers."),
     Command("verify", "anyone.verify", "Check that games follow the rules, and that nobody changed them."),
 ]
 
@@ -196,7 +198,9 @@ def _warn_of_repeated_flags(arguments: list[str]) -> None:
 def _print_error(error: Error, arguments: list[str]) -> None:
     message = f"error: {error}"
     if isinstance(error, MachineError) and error.remedy is None:
-        command_line = shlex.join(["pitspit", *arguments])
+        # A sign-in link may stand for a contest's address. Its token, after the "#", must not be printed.
+        words = [re.sub(r"(?is)(https?://[^#]*)#.*", r"\1", word) for word in arguments]
+        command_line = shlex.join(["pitspit", *words])
         message += f" Fix this problem, then run: {command_line}"
     build_output = getattr(error, "output", "").strip()
     if build_output:

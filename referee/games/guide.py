@@ -43,6 +43,9 @@ class Guide:
 
     check_games: CheckGamePlanner
     history: type[AnyHistory]
+    view_columns: Callable[[Any], dict[str, object]] = lambda turn: {}
+    move_columns: Callable[[Move | None], dict[str, object]] = lambda move: {}
+    """These two return a question and a move as columns, for `replay export --csv`."""
 
     def describe_event(self, event: Event, names: Sequence[str]) -> str:
         """Describe a game event in one sentence, which any seat may see. `names` are by seat."""

@@ -27,10 +27,11 @@ from referee.games.settings.values import Settings
 from referee.play.checking.check_job import CheckJob, CheckOutcome
 from referee.play.checking.one_game import add_one_game_advice
 from referee.play.checking.report import CheckReport, failed_build_report
+from referee.service.event_requests import requests_from_event
+from referee.service.event_settings import parse_event
 from referee.service.preparing import PreparedBots, gathered_bots, prepare_bots
 from referee.service.progress import Note, ProgressCallback, make_warn
 from referee.service.request import Request, choose_config
-from referee.service.tournament_file import requests_from_file
 
 # SCHEME://..., USER@HOST:... or HOST:PORT
 _REMOTE_ADDRESS = re.compile(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:|[\w.-]+:\d+(/|$)")
@@ -58,7 +59,7 @@ class Receipt:
 
 def plan_checks(
     bot: str,
-    event_files: Sequence[Path],
+    events: Sequence[str],
     overrides: list[str] | None,
     on_progress: ProgressCallback,
     *,
@@ -66,10 +67,12 @@ def plan_checks(
     no_sandbox: bool,
     no_clock: bool = False,
 ) -> list[Check]:
-    """Return a check for each tournament file, since each has its own settings.
+    """Return a check for each tournament file or contest in `events`, since each has its own settings.
 
-    With no files, return one check that covers every game.
+    With no events, return one check that covers every game.
     """
+    files_and_addresses = [parse_event(event) for event in events]
+    event_files = [event for event in files_and_addresses if isinstance(event, Path)]
 
     def with_flags(request: Request, games: list[Settings]) -> Check:
         request = replace(request, bots=[bot], secrets=event_files)
@@ -78,12 +81,12 @@ def plan_checks(
             games = [settings.without_thinking() for settings in games]
         return Check(request, games)
 
-    if not event_files:
+    if not events:
         all_games = [resolve(game, overrides) for game in GAMES]
         return [with_flags(Request(all_games[0], bots=()), all_games)]
     checks = []
-    for path in event_files:
-        requests = requests_from_file(path, overrides, no_sandbox, on_progress)
+    for event in files_and_addresses:
+        requests = requests_from_event(event, overrides, no_sandbox, on_progress)
         games = [request.settings for request in requests]
         checks.append(with_flags(requests[0], games))
     return checks

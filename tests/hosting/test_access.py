@@ -20,6 +20,10 @@ APPEAL = {"event": "ladder-spit", "game": 0, "text": "SECRET OF ana"}
 ROUTES = [
     ("GET /", "/", None, 200, 200, 200, 200),
     ("GET /api/standings", "/api/standings", None, 200, 200, 200, 200),
+    ("GET /contest.toml", "/contest.toml", None, 200, 200, 200, 200),
+    ("GET /{event}/record.zip", "/ladder-spit/record.zip?files=manifest.txt", None, 200, 200, 200, 200),
+    ("GET /{event}/record.zip", "/final-spit/record.zip?files=manifest.txt", None, 404, 404, 404, 404),
+    ("GET /api/notes/{event}", "/api/notes/ladder-spit?games=0", None, 401, 200, 200, 403),
     ("GET /signin", "/signin", None, 200, 200, 200, 200),
     ("POST /signin", "/signin", {"token": "a guess"}, 401, 401, 401, 401),
     ("POST /signout", "/signout", {}, 303, 303, 303, 303),

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,11 +23,11 @@ from referee.service.progress import Progress
 _BOT_FILES_HELP = "Your bot: a .py file, a folder with a bot.toml, or a zip of such a folder."
 
 EventFiles = Annotated[
-    list[Path] | None,
+    list[str] | None,
     typer.Option(
         "--event",
-        metavar="FILE.toml",
-        help="Check the bot with the game and the settings in this tournament file. "
+        metavar="FILE|URL",
+        help="Check the bot with the game and the settings of this tournament file or contest. "
         "You can use this flag more than once.",
     ),
 ]

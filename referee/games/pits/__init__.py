@@ -2,7 +2,7 @@
 
 from pitspit_sdk import pits
 from referee.games.guide import Guide
-from referee.games.pits import words
+from referee.games.pits import columns, words
 from referee.games.pits.check_games import CHECK_GAMES
 from referee.games.pits.history import PitsHistory
 
@@ -20,4 +20,6 @@ GUIDE = Guide(
     moves_side_by_side=True,
     check_games=CHECK_GAMES,
     history=PitsHistory,
+    view_columns=columns.view_columns,
+    move_columns=columns.move_columns,
 )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from referee.games.guide import Guide
-from referee.games.spit import words
+from referee.games.spit import columns, words
 from referee.games.spit.check_games import CHECK_GAMES
 from referee.games.spit.history import SpitHistory
 
@@ -28,4 +28,6 @@ GUIDE = Guide(
     moves_for_cards=words.moves_for_cards,
     check_games=CHECK_GAMES,
     history=SpitHistory,
+    view_columns=columns.view_columns,
+    move_columns=columns.move_columns,
 )

@@ -34,6 +34,7 @@ from referee.hosting.routes.entrant_routes import EntrantRoutes
 from referee.hosting.routes.ladder_view import upload_number
 from referee.hosting.routes.organiser_routes import OrganiserRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
+from referee.hosting.routes.record_routes import RecordRoutes
 from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.event_pages import EventPages
@@ -78,11 +79,15 @@ class _ContestServer:
         public = self._public_routes
         entrant = self._entrant_routes
         organiser = self._organiser_routes
+        record = RecordRoutes(self._view)
         add_appeal = self._keep_form_on_error(entrant.add_appeal, entrant.home_page)
         answer_appeal = self._keep_form_on_error(organiser.answer_appeal, organiser.home_page)
         routes = [
             route("GET", "/", Access.ANYONE, public.home_page),
             route("GET", "/api/standings", Access.ANYONE, public.standings_api),
+            route("GET", "/contest.toml", Access.ANYONE, record.settings_file),
+            route("GET", "/{event}/record.zip", Access.ANYONE, record.record_zip),
+            route("GET", "/api/notes/{event}", Access.ENTRANTS, record.notes_api),
             route("GET", "/signin", Access.ANYONE, public.sign_in_page),
             route("POST", "/signin", Access.ANYONE, public.sign_in),
             route("POST", "/signout", Access.ANYONE, public.sign_out),
@@ -111,9 +116,9 @@ class _ContestServer:
             get_snapshot = partial(self._view.snapshot, event)
             appeal_address = f"/me?event={event.name}"
             upload_of = partial(upload_number, self._contest.database)
-            pages = EventPages(
-                get_snapshot, event_links(event), self._seats_of_visitor, appeal_address, upload_of
-            )
+            links = event_links(event)
+            links.origin = self._contest.database.fact("address") or ""
+            pages = EventPages(get_snapshot, links, self._seats_of_visitor, appeal_address, upload_of)
             routes += pages.routes()
         return routes
 

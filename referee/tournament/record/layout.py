@@ -31,6 +31,9 @@ SET_ASIDE = "set-aside"
 LOCK = "lock"
 PUBLISHING_LOCK = "publishing.lock"
 
+# At the top of a published site:
+SITE_FILE_LIST = "pitspit-site.txt"
+
 # The files of a results folder that no command's --out may overwrite.
 RECORD_FILE_NAMES = (
     COMMITMENT,

@@ -111,11 +111,11 @@ def standings_csv(rows: Sequence[Standing]) -> str:
     row_type = type(rows[0]) if rows else Standing  # A ladder's rows have more columns.
     writer.writerow(column.name for column in fields(row_type))
     for row in rows:
-        writer.writerow(_csv_cell(value) for value in astuple(row))
+        writer.writerow(csv_cell(value) for value in astuple(row))
     return text.getvalue()
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     """Return a value in the form that the CSV shows it."""
     if isinstance(value, bool):
         return str(value).lower()
