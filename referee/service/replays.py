@@ -1,4 +1,4 @@
-"""Writes a replay as JSON or as a web page."""
+"""Writes replays as JSON, as CSV or as a web page. Nothing here runs a bot."""
 
 import io
 import shutil
@@ -13,6 +13,7 @@ from referee.common.files import open_replacement
 from referee.games.replay.record import GameRecord
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import BotOutput, read_bot_output
+from referee.reports.replays.decisions import export_csv
 from referee.reports.replays.export import export, replay_files
 from referee.reports.replays.loading import check_seat, open_replay
 from referee.service.output_paths import check_not_public, write_numbered
@@ -22,11 +23,12 @@ from referee.tournament.record import layout
 _MAX_PAGE_STEM_LENGTH = 200
 
 
-def export_games(path: Path, out: Path | IO[str]) -> int:
-    """Write a replay, or every replay in a folder, as JSON. Return the number of games."""
+def export_games(path: Path, out: Path | IO[str], as_csv: bool) -> int:
+    """Write a replay, or every replay in a folder, as JSON or CSV. Return the number of games."""
     replay_paths = replay_files(path)
     folder = path if path.is_dir() else path.parent
-    chunks = (text.encode("ascii") for text in export(replay_paths, folder))
+    pieces = export_csv(replay_paths, folder) if as_csv else export(replay_paths, folder)
+    chunks = (text.encode() for text in pieces)
     _write_all_or_nothing(out, chunks, replay_paths)
     return len(replay_paths)
 
@@ -41,7 +43,9 @@ def load_bot_output(
         seats = [seat]
     bot_output = read_bot_output(file, replay, seats)
     if not bot_output.notes and not bot_output.prints:
-        location = "in the private/ of its results folder" if replay.commitment else "beside the replay"
+        location = "beside the replay"
+        if replay.commitment:
+            location = "in the private/ of its results folder, or beside the replay after `fetch --token`"
         on_progress(Note(f"No notes and no prints were found. They would be {location}."))
     return bot_output
 
@@ -85,7 +89,7 @@ def _write_all_or_nothing(out: Path | IO[str], chunks: Iterable[bytes], replay_p
     with tempfile.TemporaryFile() as document:
         document.writelines(chunks)
         document.seek(0)
-        with out.open("w") if isinstance(out, Path) else nullcontext(out) as stream:
+        with out.open("w", encoding="utf-8") if isinstance(out, Path) else nullcontext(out) as stream:
             shutil.copyfileobj(io.TextIOWrapper(document, "utf-8"), stream)
 
 

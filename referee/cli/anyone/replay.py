@@ -11,6 +11,7 @@ import typer
 from referee.cli import options
 from referee.cli.terminal.output import format_table, note, quoted, say, say_json
 from referee.cli.terminal.progress import Reporter
+from referee.common.errors import InputError
 from referee.common.text import counted
 from referee.games.as_json import as_json_value
 from referee.games.history import AnyHistory
@@ -191,12 +192,17 @@ def export(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="Write the JSON to this file. [default: standard output]"),
+        typer.Option(metavar="PATH", help="Write to this file. [default: standard output]"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Write a table with one row for each decision, and not JSON.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Use this to study games with a program of your own."""
-    game_count = export_games(path, out or sys.stdout)
+    if as_csv and as_json:
+        raise InputError("You cannot use --csv and --json together. Choose one of them.")
+    game_count = export_games(path, out or sys.stdout, as_csv)
     if out is not None:
         note(f"Wrote {counted(game_count, 'game')} to {out}")
 
