@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from referee.bots.builds.sample_files import SAMPLE_FILES
 from referee.bots.packages.contents import printable_short
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.names import clean_name
@@ -27,8 +28,8 @@ _MINIMUM_VERSIONS = {
     "cargo": ("--version", (1, 88)),
     "javac": ("-version", (17, 0)),
 }
-# The folders are left behind when a starter is run or built inside sample_bots/. No bot needs replay.proto.
-_NOT_COPIED = shutil.ignore_patterns("__pycache__", "node_modules", "target", "build", "obj", "replay.proto")
+_TITLES = {"javascript": "JavaScript", "cpp": "C++", "csharp": "C#", "php": "PHP"}
+_PROTO_FILES = [f"proto/pitspit/v1/{name}.proto" for name in ("cards", "pits", "referee", "spit")]
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,27 @@ class Starter:
     """Other names for the language."""
     protocols: tuple[str, ...] = ("grpc",)
     library: RequiredLibrary | None = None
+    package_manager: str = ""
+    """The tool with which its build downloads packages. Such a build needs the network."""
+
+    @property
+    def title(self) -> str:
+        """The language's name, as people write it."""
+        return _TITLES.get(self.language, self.language.title())
 
 
 STARTERS = (
     Starter("python", "bot.py", aliases=("py", "python3")),
-    Starter("javascript", "strategy.js", tools=("node", "npm"), aliases=("js", "node", "nodejs", "node.js")),
-    Starter("go", "strategy.go", tools=("go",), aliases=("golang",)),
-    Starter("rust", "src/strategy.rs", tools=("cargo", "cc"), aliases=("rs",)),
-    Starter("java", "src/main/java/bot/Strategy.java", tools=("javac", "mvn")),
+    Starter(
+        "javascript",
+        "strategy.js",
+        tools=("node", "npm"),
+        aliases=("js", "node", "nodejs", "node.js"),
+        package_manager="npm",
+    ),
+    Starter("go", "strategy.go", tools=("go",), aliases=("golang",), package_manager="Go modules"),
+    Starter("rust", "src/strategy.rs", tools=("cargo", "cc"), aliases=("rs",), package_manager="Cargo"),
+    Starter("java", "src/main/java/bot/Strategy.java", tools=("javac", "mvn"), package_manager="Maven"),
     Starter(
         "cpp",
         "strategy.cpp",
@@ -126,6 +140,17 @@ def starter_for(language: str) -> Starter:
     )
 
 
+def starter_files(starter: Starter) -> dict[str, Path]:
+    """Return the path of each file that a copy of this starter has, by its name in the copy."""
+    folder = bundled_path("sample_bots") / starter.language
+    files = {name: folder / name for name in SAMPLE_FILES[starter.language]}
+    if "grpc" in starter.protocols:
+        files.update({name: bundled_path(name) for name in _PROTO_FILES})
+    if "stdio" in starter.protocols:
+        files[_JSON_LINES_PAGE] = bundled_path(f"docs/reference/{_JSON_LINES_PAGE}")
+    return files
+
+
 def copy_starter(starter: Starter, folder: Path) -> str:
     """Copy a starter into a new or empty folder, and return the new bot's name.
 
@@ -136,11 +161,10 @@ def copy_starter(starter: Starter, folder: Path) -> str:
     folder.mkdir(parents=True, exist_ok=True)
     name = clean_name(Path(os.path.abspath(folder)).name)
     try:
-        _copy_folder(bundled_path("sample_bots") / starter.language, folder)
-        if "grpc" in starter.protocols:
-            _copy_folder(bundled_path("proto"), folder / "proto")
-        if "stdio" in starter.protocols:
-            shutil.copyfile(bundled_path(f"docs/reference/{_JSON_LINES_PAGE}"), folder / _JSON_LINES_PAGE)
+        for file_name, source in starter_files(starter).items():
+            (folder / file_name).parent.mkdir(parents=True, exist_ok=True)
+            # Permissions are not copied. An installed pitspit may be read-only, but the copy must not be.
+            shutil.copyfile(source, folder / file_name)
         _set_bot_name(folder / MANIFEST, name)
     except BaseException:
         _empty_folder(folder)
@@ -169,17 +193,6 @@ def _empty_folder(folder: Path) -> None:
             shutil.rmtree(path)
         else:
             path.unlink()
-
-
-def _copy_folder(source: Path, target: Path) -> None:
-    """Copy files without their permissions. An installed pitspit may be read-only, but the copy must not."""
-    target.mkdir(exist_ok=True)
-    names = os.listdir(source)
-    for name in set(names) - _NOT_COPIED(source, names):
-        if (source / name).is_dir():
-            _copy_folder(source / name, target / name)
-        else:
-            shutil.copyfile(source / name, target / name)
 
 
 def _set_bot_name(manifest: Path, name: str) -> None:
