@@ -17,7 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from referee.bots.packages.params import params_text
-from referee.common.text import counted, duration, nth, percent, printable, printable_lines
+from referee.common.text import counted, duration, listed, nth, percent, printable, printable_lines
 from referee.reports.pages.report_axes import rating_axis
 from referee.tournament.record import layout
 from referee.tournament.standings import remarks
@@ -27,6 +27,7 @@ from referee.tournament.standings.ladder_figures import GAMES_TO_BE_ESTABLISHED
 _COMMON_STYLES = (
     "common/theme.css",
     "common/page.css",
+    "common/controls.css",
     "common/tables.css",
     "common/sections.css",
     "common/narrow-and-print.css",
@@ -74,7 +75,8 @@ def security_policy(
         directives.append(f"script-src {_source_hash(script)} 'self'")
     elif script:
         directives.append(f"script-src {_source_hash(script)}")
-    directives += [f"style-src {_source_hash(style)}", "img-src data:", "base-uri 'none'"]
+    image_sources = "data: 'self'" if may_call_server else "data:"
+    directives += [f"style-src {_source_hash(style)}", f"img-src {image_sources}", "base-uri 'none'"]
     if may_call_server:
         directives += ["connect-src 'self'", "form-action 'self'"]
     else:
@@ -111,6 +113,7 @@ def _environment() -> Environment:
         counted=counted,
         duration=duration,
         formatted=format,
+        listed=listed,
         printable=printable,
         percent=percent,
         lines=_with_line_breaks,
