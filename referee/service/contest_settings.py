@@ -11,6 +11,7 @@ from referee.common.validation import LenientText, WholeNumber
 
 _MAX_DEALS = 100_000
 _MAX_LADDER_GAMES = 100_000
+_MAX_ABOUT_LENGTH = 10_000
 
 
 def _parse_deadline(value: object) -> date:
@@ -28,6 +29,11 @@ class ContestTerms(BaseModel, frozen=True):
     """The keys under [contest]. An error about a value quotes the field's description."""
 
     name: LenientText | None = Field(None, description="text in quotes")
+    about: str = Field(
+        "",
+        max_length=_MAX_ABOUT_LENGTH,
+        description=f"text in quotes, with up to {_MAX_ABOUT_LENGTH:,} characters",
+    )
     deadline: Annotated[AwareDatetime, BeforeValidator(_parse_deadline)] | None = Field(
         None,
         description='a date and a time with its time zone, such as "2027-03-01 17:00 Europe/Berlin", '
@@ -40,6 +46,7 @@ class ContestTerms(BaseModel, frozen=True):
         description='an address with no path, such as "https://cup.example.org"',
     )
     uploads_per_day: WholeNumber = Field(20, ge=1, le=1000, description=_number_range(1, 1000))
+    practice_per_day: WholeNumber = Field(50, ge=0, le=1000, description=_number_range(0, 1000))
     upload_mb: WholeNumber = Field(
         64, ge=1, le=MAX_BYTES // MIB, description=_number_range(1, MAX_BYTES // MIB)
     )

@@ -1,6 +1,7 @@
 """What all the routes share: the published results of each event, and rendering a page of the contest."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,6 +92,8 @@ class ContestView:
         status: int = 200,
         live: bool = True,
         phase: Phase | None = None,
+        scripts: Sequence[str] = (),
+        styles: Sequence[str] = (),
         **values: Any,
     ) -> HTMLResponse:
         """Render a page of the contest for this person. A `live` page keeps itself up to date.
@@ -100,7 +103,7 @@ class ContestView:
         contest = self.contest
         if phase is None:
             phase = contest_phase(contest)
-        scripts = ["contest/contest.js"]
+        scripts = ["contest/contest.js", *scripts]
         if live:
             scripts.append("common/live.js")
         is_organiser = person == people.ORGANISER
@@ -108,7 +111,7 @@ class ContestView:
             f"contest/{template}.html",
             scripts,
             is_served=True,
-            styles=["contest/contest.css"],
+            styles=["contest/contest.css", *styles],
             contest=contest,
             phase=phase,
             deadline=stored_deadline(contest.database),

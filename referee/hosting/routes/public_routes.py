@@ -1,18 +1,13 @@
 """The routes that anyone may use: the front page, the standings, and signing in and out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from referee.common.errors import InputError
-from referee.hosting import people, uploads
+from referee.hosting import people
 from referee.hosting.contest import ContestEvent, Refusal
-from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.routes.authentication import Authenticator, RequestContext
-from referee.hosting.routes.contest_view import ContestView, EventView
-from referee.tournament.record.chain import Disqualification
-from referee.tournament.standings import overall
+from referee.hosting.routes.contest_view import ContestView
+from referee.hosting.routes.front_page import FrontPage
 from referee.tournament.standings.export import standings_json
 
 
@@ -23,21 +18,13 @@ class PublicRoutes:
         self._view = view
         self._contest = view.contest
         self._authenticator = authenticator
+        self._front_page = FrontPage(view)
         self._standings_bodies: dict[str, tuple[str, bytes]] = {}
         """The last answer about each game's ladder, with the version of the standings that it holds."""
 
     def home_page(self, context: RequestContext) -> Response:
-        """Show the contest's phase, and the standings of each event."""
-        phase = contest_phase(self._contest)  # This comes first, so that the standings are at least as new.
-        events = self._view.event_views()
-        return self._view.render(
-            "home",
-            context.person,
-            phase=phase,
-            events=events,
-            result=_contest_result(events) if phase is Phase.OVER else None,
-            queue_length=len(uploads.queue(self._contest.database)),
-        )
+        """Show the front page."""
+        return self._front_page.render(context.person)
 
     def standings_api(self, context: RequestContext) -> Response:
         """Send a ladder's standings as JSON. A contest with two games needs ?game= to say which ladder."""
@@ -80,30 +67,3 @@ class PublicRoutes:
         response = RedirectResponse("/", 303)
         self._authenticator.set_cookie(context.request, response, token=None)
         return response
-
-
-@dataclass(frozen=True)
-class _ContestResult:
-    """The result of a contest that is over, as its front page announces it."""
-
-    headline: str
-    doubts: list[str]
-    disqualifications: list[tuple[ContestEvent, Disqualification]]
-    """All those in the finals, and those of a champion on a ladder."""
-
-
-def _contest_result(events: Sequence[EventView]) -> _ContestResult:
-    """Name the champion of all the finals together, with everything that a reader should know about it."""
-    finals = {view.event: view.report.standings for view in events if view.event.kind == "final"}
-    all_standings = list(finals.values())
-    rows = overall.overall(all_standings)
-    doubts = overall.champion_doubts(all_standings, rows)
-    for final, standings in finals.items():
-        doubts += [f"The {final.title}: {doubt}" for doubt in overall.doubts(standings)]
-    champions = overall.champions(rows)
-    disqualifications = []
-    for view in events:
-        for disqualification in view.report.standings.record.disqualified.values():
-            if view.event in finals or disqualification.bot in champions:
-                disqualifications.append((view.event, disqualification))
-    return _ContestResult(overall.champion_text(rows), doubts, disqualifications)
