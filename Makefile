@@ -8,7 +8,7 @@ AXE := .venv/axe/node_modules/axe-core/axe.min.js
 # The tests start thousands of Python processes, and each would compile the referee anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test test-slow test-long test-starters lint generate bench soak pins
+.PHONY: demo install test test-slow test-long test-starters lint generate bench soak pins check-version release
 
 demo: $(INSTALLED)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" pitspit demo
@@ -29,7 +29,7 @@ test-long: $(DEV_INSTALLED)
 test-starters: $(DEV_INSTALLED)
 	CI=true $(BIN)/pytest tests/starters
 
-lint: $(DEV_INSTALLED)
+lint: $(DEV_INSTALLED) check-version
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -52,6 +52,18 @@ pins: $(BIN)/python
 	{ head -n 1 requirements-dev.txt; $(PIP) freeze --exclude-editable; } \
 		| sed '/^backports.zstd/s/$$/; python_version < "3.14"/' > .venv/pins
 	mv .venv/pins requirements-dev.txt
+
+# pip replaces an entrant's pitspit only with another version. So a version that was released cannot change.
+VERSION_TAG = v$(shell sed -n 's/^version = "\([^"]*\)".*/\1/p' pyproject.toml)
+SHIPPED = referee sdk sample_bots proto docs README.md pyproject.toml
+
+check-version:
+	@! git show-ref --quiet --tags $(VERSION_TAG) || git diff --quiet $(VERSION_TAG) -- $(SHIPPED) || \
+		{ echo "pitspit has changed since $(VERSION_TAG). Raise the version in pyproject.toml."; exit 1; }
+
+release: check-version
+	@test -z "$$(git status --porcelain)" || { echo "Commit your changes first."; exit 1; }
+	git tag $(VERSION_TAG)
 
 $(AXE): | $(BIN)/python
 	npm install --silent --no-package-lock --prefix .venv/axe axe-core@4.14.1

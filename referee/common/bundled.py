@@ -1,4 +1,4 @@
-"""Finding the files that ship with the referee: sample_bots/, proto/ and the rules pages."""
+"""Finding the files that ship with the referee: sample_bots/, proto/ and docs/."""
 
 from pathlib import Path
 

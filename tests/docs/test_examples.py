@@ -14,8 +14,10 @@ import pytest
 
 from referee.bots.builds.starters import STARTERS
 from referee.bots.runtime.sandbox import sandbox_problem
+from referee.hosting.downloads.wheel import wheel_bytes
 from tests.api.test_api import bots_with_generated_code
 from tests.docs.pages import FENCED, PAGES, ROOT, text_of
+from tests.hosting.wheels import wheel_contents
 from tests.needs import need
 from tests.processes import wait_until
 
@@ -132,6 +134,15 @@ def test_git_gives_the_same_files_as_the_source_archive(repository, wheel, tmp_p
         for path in (wheel, tmp_path / wheel.name)
     )
     assert from_git == ours and "pitspit/py.typed" in ours
+
+
+def test_an_installed_pitspit_packs_the_wheel_that_it_came_from(wheel, from_a_wheel, tmp_path):
+    """This is the wheel that a contest offers. A checkout must pack the same one."""
+    script = "from referee.hosting.downloads.wheel import *; open(wheel_name(), 'wb').write(wheel_bytes())"
+    run(from_a_wheel / "python", "-c", script, cwd=tmp_path)
+    built = wheel_contents(wheel.read_bytes())
+    assert wheel_contents((tmp_path / wheel.name).read_bytes()) == built
+    assert wheel_contents(wheel_bytes()) == built
 
 
 def test_a_script_from_a_wheel_finds_its_process_as_it_was(from_a_wheel, tmp_path):

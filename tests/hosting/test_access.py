@@ -6,6 +6,7 @@ import pytest
 
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
+from referee.hosting.downloads.wheel import wheel_name
 from referee.hosting.routes.contest_app import contest_application
 from referee.service.contest_settings import ContestTerms
 from referee.tournament.storage.folder import ResultsFolder
@@ -19,6 +20,12 @@ APPEAL = {"event": "ladder-spit", "game": 0, "text": "SECRET OF ana"}
 # Each route, how it is asked for, and what nobody, a rival, the owner and the organiser get.
 ROUTES = [
     ("GET /", "/", None, 200, 200, 200, 200),
+    ("GET /start", "/start", None, 200, 200, 200, 200),
+    ("GET /docs/", "/docs/", None, 200, 200, 200, 200),
+    ("GET /docs/{path:path}", "/docs/reference/spit", None, 200, 200, 200, 200),
+    ("GET /starters/{language}.zip", "/starters/python.zip", None, 200, 200, 200, 200),
+    ("GET /download/", "/download/", None, 200, 200, 200, 200),
+    ("GET /download/{name}", f"/download/{wheel_name()}", None, 200, 200, 200, 200),
     ("GET /api/standings", "/api/standings", None, 200, 200, 200, 200),
     ("GET /signin", "/signin", None, 200, 200, 200, 200),
     ("POST /signin", "/signin", {"token": "a guess"}, 401, 401, 401, 401),
@@ -105,7 +112,7 @@ def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
         assert [answer.status for answer in answers] == statuses, path
         for who, answer in zip(PEOPLE, answers, strict=True):
             seen[who] += answer.text
-            assert "<i>" not in answer.text or path.startswith("/api/")
+            assert "<i>" not in answer.text or path.startswith(("/api/", "/download/pitspit"))
     words = {who: set(re.findall(r"(\w+) OF ana", text)) for who, text in seen.items()}
     assert words == {
         None: set(),

@@ -34,6 +34,7 @@ from referee.hosting.routes.entrant_routes import EntrantRoutes
 from referee.hosting.routes.ladder_view import upload_number
 from referee.hosting.routes.organiser_routes import OrganiserRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
+from referee.hosting.routes.start_routes import StartRoutes
 from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.event_pages import EventPages
@@ -69,6 +70,7 @@ class _ContestServer:
         self._upload_receiver = UploadReceiver(contest)
         self._deadline_watcher = DeadlineWatcher(contest, file, self._upload_receiver, notices, on_progress)
         self._public_routes = PublicRoutes(self._view, self.authenticator)
+        self._start_routes = StartRoutes(self._view)
         self._entrant_routes = EntrantRoutes(self._view)
         self._organiser_routes = OrganiserRoutes(self._view, notices, on_progress)
 
@@ -76,12 +78,19 @@ class _ContestServer:
         """Return all the contest's routes."""
         route = self._route
         public = self._public_routes
+        start = self._start_routes
         entrant = self._entrant_routes
         organiser = self._organiser_routes
         add_appeal = self._keep_form_on_error(entrant.add_appeal, entrant.home_page)
         answer_appeal = self._keep_form_on_error(organiser.answer_appeal, organiser.home_page)
         routes = [
             route("GET", "/", Access.ANYONE, public.home_page),
+            route("GET", "/start", Access.ANYONE, start.start_page),
+            route("GET", "/docs/", Access.ANYONE, start.docs_index),
+            route("GET", "/docs/{path:path}", Access.ANYONE, start.docs_file),
+            route("GET", "/starters/{language}.zip", Access.ANYONE, start.starter_zip),
+            route("GET", "/download/", Access.ANYONE, start.downloads_page),
+            route("GET", "/download/{name}", Access.ANYONE, start.wheel),
             route("GET", "/api/standings", Access.ANYONE, public.standings_api),
             route("GET", "/signin", Access.ANYONE, public.sign_in_page),
             route("POST", "/signin", Access.ANYONE, public.sign_in),

@@ -18,7 +18,13 @@ from referee.reports.pages.viewer_data import viewer_data
 from referee.reports.replays.bot_output import BotOutput
 from referee.reports.replays.first_difference import FirstDifference
 
-_STYLES = ("common/theme.css", "viewer/viewer.css", "viewer/table.css", "viewer/phone.css")
+_STYLES = (
+    "common/theme.css",
+    "common/controls.css",
+    "viewer/viewer.css",
+    "viewer/table.css",
+    "viewer/phone.css",
+)
 # The order matters: a script's top-level code may use only the scripts before it.
 _SCRIPTS = (
     "viewer/dom.js",
