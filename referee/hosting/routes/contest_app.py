@@ -38,6 +38,7 @@ from referee.hosting.routes.organiser_routes import OrganiserRoutes
 from referee.hosting.routes.practice_routes import PracticeRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
 from referee.hosting.routes.record_routes import RecordRoutes
+from referee.hosting.routes.start_routes import StartRoutes
 from referee.hosting.routes.upload_receiver import ArrivedFile, UploadReceiver
 from referee.hosting.uploads import Upload
 from referee.reports.server.etags import respond_if_changed
@@ -74,6 +75,7 @@ class _ContestServer:
         self._upload_receiver = UploadReceiver(contest)
         self._deadline_watcher = DeadlineWatcher(contest, file, self._upload_receiver, notices, on_progress)
         self._public_routes = PublicRoutes(self._view, self.authenticator)
+        self._start_routes = StartRoutes(self._view)
         self._entrant_routes = EntrantRoutes(self._view)
         self._editor_routes = EditorRoutes(self._view, self.authenticator)
         self._practice_routes = PracticeRoutes(self._view, self.authenticator, self._upload_receiver)
@@ -83,6 +85,7 @@ class _ContestServer:
         """Return all the contest's routes."""
         route = self._route
         public = self._public_routes
+        start = self._start_routes
         entrant = self._entrant_routes
         editor = self._editor_routes
         practice = self._practice_routes
@@ -92,6 +95,12 @@ class _ContestServer:
         answer_appeal = self._keep_form_on_error(organiser.answer_appeal, organiser.home_page)
         routes = [
             route("GET", "/", Access.ANYONE, public.home_page),
+            route("GET", "/start", Access.ANYONE, start.start_page),
+            route("GET", "/docs/", Access.ANYONE, start.docs_index),
+            route("GET", "/docs/{path:path}", Access.ANYONE, start.docs_file),
+            route("GET", "/starters/{language}.zip", Access.ANYONE, start.starter_zip),
+            route("GET", "/download/", Access.ANYONE, start.downloads_page),
+            route("GET", "/download/{name}", Access.ANYONE, start.wheel),
             route("GET", "/api/standings", Access.ANYONE, public.standings_api),
             route("GET", "/contest.toml", Access.ANYONE, record.settings_file),
             route("GET", "/{event}/record.zip", Access.ANYONE, record.record_zip),
