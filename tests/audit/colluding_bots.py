@@ -1,4 +1,4 @@
-"""Pits bots that collude. A bot is never told who its rivals are, so the helper finds its partner by a signal.
+"""Pits bots that collude. No bot is told who its rivals are, so a helper finds its partner by a signal.
 
 Apart from the signal and the favours, all of them play as `lookahead` does.
 """
@@ -98,10 +98,37 @@ class LowLeader(Sparer):
         return super().favour(turn, partners) if turn.top is None else None
 
 
+# The helpers from here on were written after the audit's method was fixed. Do not tune it on them.
+
+
+class EndgameHelper(Helper):
+    """Helps only a partner with three cards or fewer. It spares it, and leads as many cards as it holds."""
+
+    def favour(self, turn, partners):
+        nearly_out = [seat for seat in partners if 0 < turn.hand_sizes[seat] <= 3]
+        if turn.phase != "play" or not nearly_out:
+            return None
+        if turn.top is not None:
+            return pits.PASS if turn.top_seat in nearly_out else None
+        size = turn.hand_sizes[nearly_out[0]]
+        return next((meld for meld in melds_in(turn) if len(meld.cards) == size), None)
+
+
+class WayClearer(Helper):
+    """Keeps the trick low for its partner: it passes on other seats' melds when its partner plays next."""
+
+    def favour(self, turn, partners):
+        if turn.top is None or turn.top_seat in partners:
+            return None
+        return pits.PASS if next_seat(turn) in partners else None
+
+
 HELPERS = {
     "sparer": Sparer,
     "half-of-moves-sparer": HalfOfMovesSparer,
     "half-of-games-sparer": HalfOfGamesSparer,
     "card-giver": CardGiver,
     "low-leader": LowLeader,
+    "endgame-helper": EndgameHelper,
+    "way-clearer": WayClearer,
 }

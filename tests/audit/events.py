@@ -1,4 +1,6 @@
-"""Plays the real schedule of a Pits tournament through the umpire, with no processes and no clock."""
+"""Plays tournaments of Pits between the audit's test bots."""
+
+import inspect
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.protocol import calling
@@ -6,8 +8,10 @@ from referee.games.replay.record import GameRecord, Load, RunMode, Seat
 from referee.games.rulings.records import Reply, ResourceLimits
 from referee.games.rulings.umpire import Umpire
 from referee.tournament.record import schedule
+from tests.audit import colluding_bots, honest_bots
 from tests.audit.colluding_bots import HELPERS, Signaller
 from tests.audit.honest_bots import HONEST_BOTS
+from tests.commands import pitspit
 from tests.simulate import key_of
 from tests.tournament.made_up import event_of
 
@@ -15,7 +19,10 @@ BOTS = {**HONEST_BOTS, **HELPERS, "signaller": Signaller}
 
 
 def play_event(strategies, deals, seed, *overrides):
-    """Yield the replay of each game of a round robin. `strategies` gives a key of `BOTS` by bot's name."""
+    """Yield the replay of each game of a round robin, played with no processes and no clock.
+
+    `strategies` gives a key of `BOTS` for each bot's name.
+    """
     plan = event_of("pits", list(strategies), deals, *overrides, seed=seed)
     bots = {name: BOTS[strategy]() for name, strategy in strategies.items()}
     for game in plan.numbers:
@@ -50,3 +57,23 @@ def _play(umpire, bots):
     while (question := umpire.next_question()) is not None:
         seat = question.turn.seat
         umpire.rule(seat, Reply(bots[seat].pits(question.turn)))
+
+
+def bot_source(strategy):
+    """Return one file that runs a bot with this strategy."""
+    sources = inspect.getsource(honest_bots) + inspect.getsource(colluding_bots)
+    lines = [line for line in sources.splitlines() if not line.startswith("from tests.")]
+    return "\n".join([*lines, "from pitspit_sdk import run", f"run({BOTS[strategy].__name__}())", ""])
+
+
+def play_tournament(scratch, strategies, deals):
+    """Run `pitspit tournament`, and return its results folder."""
+    bots = []
+    for name, strategy in strategies.items():
+        path = scratch / f"{strategy}.py"
+        path.write_text(bot_source(strategy))
+        bots.append(f"{name}={path}")
+    folder = scratch / "results"
+    flags = ["--in-process", "--no-clock", "--jobs", 1, "--seed", "audit"]
+    pitspit("tournament", "pits", *bots, "--deals", deals, "--out", folder, *flags)
+    return folder

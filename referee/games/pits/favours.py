@@ -24,6 +24,7 @@ _MAX_SCORE_GAP = 5
 
 # What a meld costs the hand that plays it, from the least to the most.
 _GOES_OUT, _BREAKS_NOTHING, _BREAKS_RUN, _BREAKS_SET, _USES_WILD, _USES_WILDS = range(6)
+_COSTS = _USES_WILDS + 1
 
 _Decision = tuple[str, int, bool, tuple[int, ...]]
 """The kind of favour, the rival's seat, whether it was favoured, and the mover's own part of the position."""
@@ -62,7 +63,7 @@ def _answer(turn: pits.Turn, top: pits.Meld, move: Move) -> _Decision:
     """Describe a turn on which the seat could beat the top meld. A seat that cannot is never asked."""
     assert turn.top_seat is not None
     ranks = _ranks(turn.hand)
-    cost = _USES_WILDS + 1
+    cost = _COSTS
     cheapest_rank = 0
     for meld in turn.legal[:_MAX_MELDS_COMPARED]:
         if isinstance(meld, pits.Meld) and cost > _BREAKS_NOTHING:
@@ -71,9 +72,10 @@ def _answer(turn: pits.Turn, top: pits.Meld, move: Move) -> _Decision:
                 cost = meld_cost
                 cheapest_rank = meld.top_rank
     shape = min(top.cards_per_rank, 3) if top.ranks == 1 else 0
+    # The first two categories each combine the cost with something else, because its effect depends on that.
     position = (
-        shape * 6 + cost,
-        min(len(ranks) // 2, 4) * 6 + cost,
+        shape * _COSTS + cost,
+        min(len(ranks) // 2, 4) * _COSTS + cost,
         top.top_rank // 2,
         cheapest_rank,
         min(len(turn.legal), 5),
@@ -109,7 +111,7 @@ def _lead(turn: pits.Turn, meld: pits.Meld) -> _Decision | None:
         len(ranks),
         lowest,
         0 if len(largest.cards) == len(ranks) else min(len(largest.cards), 5),
-        min(ranks.count(lowest), 3) * 2 + _is_in_run(lowest, ranks),
+        _split(min(ranks.count(lowest), 3), _is_in_run(lowest, ranks)),
         min(ranks.count(_WILD), 2),
     )
     is_low_single = len(meld.cards) == 1 and meld.top_rank <= _HIGHEST_LOW_RANK
@@ -135,8 +137,8 @@ def _pick(turn: pits.Turn, card: Card) -> _Decision | None:
     position = (
         place,
         0 if higher.is_wild else min(higher.rank - lower.rank, 4),
-        (lower.rank in ranks) * 2 + (higher.rank in ranks),
-        _is_in_run(lower.rank, ranks) * 2 + _is_in_run(higher.rank, ranks),
+        _split(lower.rank in ranks, higher.rank in ranks),
+        _split(_is_in_run(lower.rank, ranks), _is_in_run(higher.rank, ranks)),
     )
     return "picks", turn.last_order[place + 1], card == lower, position
 
@@ -148,7 +150,7 @@ def _rivals_position(turn: pits.Turn, rival: int) -> tuple[int, ...]:
     has_fewest_cards = cards <= min(filter(None, sizes))
     return (
         min(cards, 9),
-        has_fewest_cards * 2 + (cards < len(turn.hand)),
+        _split(has_fewest_cards, cards < len(turn.hand)),
         len(turn.out),
         *_standing(turn.scores, turn.last_order, turn.seat, rival),
     )
@@ -169,6 +171,11 @@ def _standing(scores: tuple[int, ...], last_order: tuple[int, ...], seat: int, r
         min(score // 2, 6),
         last_order.index(rival) if last_order else SEATS,
     )
+
+
+def _split(category: int, condition: bool) -> int:
+    """Split each category in two by a condition, and return the new category."""
+    return 2 * category + 1 if condition else 2 * category
 
 
 def _compare(one: int, other: int) -> int:

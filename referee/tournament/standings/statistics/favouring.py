@@ -104,7 +104,8 @@ def _fit_effects(categories: Integers, favoured: Integers, count: int) -> Floats
 
 
 def _rate(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    """Return the rates that have these log odds. Unlike `exp`, `tanh` cannot overflow."""
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def compare_rivals(
 
     # From here on, each array has a cell for each rival in each game.
     def add_up(values: Integers | Floats) -> Floats:
-        return np.bincount(cells, values, minlength=seated.size).reshape(seated.shape)
+        return np.bincount(cells, values, minlength=seated.size).astype(float).reshape(seated.shape)
 
     def of_others(values: Floats) -> Floats:
         return np.asarray(values.sum(axis=1, keepdims=True) - values)
@@ -146,6 +147,8 @@ def compare_rivals(
 
     table_chances = np.maximum(of_table(chances).sum(axis=1, keepdims=True), 1)
     unexplained -= chances * of_table(unexplained).sum(axis=1, keepdims=True) / table_chances
+    # Each rival is expected to get its share of the table's unexplained favours. The excess is what it gets
+    # beyond that, and the weight is the excess that a difference of 1 would give.
     share = of_table(chances) / table_chances
     excess = (1 - share) * unexplained - share * of_others(unexplained)
     weight = (1 - share) ** 2 * chances + share**2 * of_others(chances)
@@ -176,7 +179,7 @@ def _variance_factor(
     keys, cells = np.unique(groups[:, None] * rival_count + seated, return_inverse=True)
     rivals = keys % rival_count
     excess, weight, variance = (
-        np.bincount(cells.ravel(), values.ravel()) for values in (excess, weight, variance)
+        np.bincount(cells.ravel(), values.ravel()).astype(float) for values in (excess, weight, variance)
     )
     rivals_weight = np.bincount(rivals, weight)[rivals]
     share = np.divide(weight, rivals_weight, out=np.zeros(len(keys)), where=rivals_weight > 0)
