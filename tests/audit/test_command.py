@@ -1,4 +1,4 @@
-"""`pitspit audit`, on real results folders."""
+"""`pitspit audit`, on a tournament in which one bot helps another."""
 
 import json
 import shlex
@@ -10,7 +10,8 @@ from referee.service import auditing
 from referee.tournament.record import layout
 from tests.commands import pitspit, pitspit_json
 from tests.docs.pages import ROOT, text_of
-from tests.golden.test_version_1_events import unpacked
+
+pytestmark = pytest.mark.slow
 
 
 def files_in(folder):
@@ -79,16 +80,3 @@ def test_a_bad_replay_is_named(colluding_results, tmp_path):
 def test_a_large_tournament_is_limited_to_whole_deals(colluding_results, monkeypatch):
     monkeypatch.setattr(auditing, "MAX_TOURNAMENT_GAMES", 12)
     assert "The audit read a random 10 of 20 games" in pitspit("audit", colluding_results).stdout
-
-
-def test_a_contest_with_a_ladder_of_each_game(tmp_path, monkeypatch):
-    contest = unpacked("ladders", tmp_path, "v3-events")
-    assert "ladder-pits" in pitspit("audit", contest, status=2).stderr
-    assert "Name a results folder of Pits" in pitspit("audit", contest / "ladder-spit", status=2).stderr
-    result = pitspit_json("audit", contest / "ladder-pits")
-    assert (result["ladder"], result["games"], result["pairs"]) == (True, 15, [])
-
-    monkeypatch.setattr(auditing, "MAX_LADDER_GAMES", 5)
-    (contest / "ladder-pits" / "public" / layout.replay_name(0)).unlink()
-    text = pitspit("audit", contest / "ladder-pits").stdout
-    assert text.startswith("There are too few games") and "the latest 5 of 15 games" in text

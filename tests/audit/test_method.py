@@ -47,10 +47,10 @@ def test_giving_cards_in_the_exchange_is_flagged():
     assert {favour.kind for favour in pair.favours} <= {"discards", "picks"}
 
 
-def test_new_uploads_do_not_lose_the_evidence():
-    replays = [with_bo(replay, sha256=str(replay.position.deal // 2)) for replay in games_with("sparer", 4)]
+def test_the_evidence_of_two_versions_is_added_up():
+    replays = [with_bo(replay, sha256=version) for version in "12" for replay in games_with("sparer", 4)]
     (pair,) = auditor_of(replays).flagged_pairs()
-    assert (pair.helper, pair.favours[0].games, pair.favours[0].helper_version) == ("bo", 20, None)
+    assert (pair.helper, pair.favours[0].games, pair.favours[0].helper_version) == ("bo", 40, None)
 
 
 def test_an_honest_version_does_not_hide_one_that_colludes():
