@@ -49,6 +49,7 @@ _ORGANISER_COMMANDS = [
     Command("extend", "organisers.event_changes", "Add late entries, new versions or more deals."),
     Command("playoff", "organisers.event_changes", "Play more games to decide the order of the best bots."),
     Command("void", "organisers.event_changes", "Cancel some games, and play new deals in their place."),
+    Command("audit", "organisers.auditing", "Look for bots that help each other in Pits."),
     Command("disqualify", "organisers.event_changes", "Take a bot out of the standings, or let it back in."),
     Command("publish", "organisers.publishing", "Write a web site with the standings and every game."),
     Command("feedback", "organisers.publishing", "Write a zip for each entrant, with their games and logs."),
@@ -113,6 +114,9 @@ def main() -> None:
     logging.disable()
     warnings.filterwarnings("ignore", module="distributed")
     arguments = sys.argv[1:]
+    if _first(arguments) == "audit":
+        # Its matrices are small, so NumPy's threads would only wait for each other.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     set_up_process(outlives_terminal=_first(arguments) in _LONG_RUNNING_COMMANDS)
     try:
         run_command(arguments)

@@ -7,6 +7,7 @@ from typing import Any
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Forfeit, Move
 from referee.games.check_games import CheckGamePlanner
+from referee.games.favours import Favours
 from referee.games.history import AnyHistory
 
 
@@ -43,6 +44,8 @@ class Guide:
 
     check_games: CheckGamePlanner
     history: type[AnyHistory]
+    favours: Favours | None = None
+    """What `audit` looks for. It is None for a game in which a bot has no rivals to choose between."""
 
     def describe_event(self, event: Event, names: Sequence[str]) -> str:
         """Describe a game event in one sentence, which any seat may see. `names` are by seat."""

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.benchmarks import (
+    audit,
     clocks,
     contest,
     contest_soak,
@@ -47,6 +48,8 @@ BENCHMARKS = {
     "seats": evenness.seats,
     "languages": evenness.languages,
     "links": evenness.links,
+    "audit": audit.flags,
+    "audit-time": audit.time_against_verify,
     "soak": soak.soak,
     "soak-contest": contest_soak.on_this_machine,
     "soak-cluster": contest_soak.on_a_cluster,

@@ -21,7 +21,7 @@ def help_sections(*group):
     return {title: body.splitlines() for title, body in sections}
 
 
-@pytest.mark.parametrize(("group", "count"), [((), 24), (("replay",), 6)])
+@pytest.mark.parametrize(("group", "count"), [((), 25), (("replay",), 6)])
 def test_no_summary_is_cut_short(group, count):
     lines = [line for section in help_sections(*group).values() for line in section]
     assert len(lines) == count and [line for line in lines if line.endswith("...")] == []

@@ -50,6 +50,8 @@ ROUTES = [
         403,
         303,
     ),
+    ("GET /organiser/audit", "/organiser/audit", None, 401, 403, 403, 200),
+    ("POST /organiser/audit", "/organiser/audit", {"event": "ladder-spit"}, 401, 403, 403, 404),
     ("POST /organiser/final", "/organiser/final", {}, 401, 403, 403, 400),
     ("POST /organiser/uploads/{number}", "/organiser/uploads/1", {}, 401, 403, 403, 409),
     (

@@ -4,6 +4,7 @@ from pitspit_sdk import pits
 from referee.games.guide import Guide
 from referee.games.pits import words
 from referee.games.pits.check_games import CHECK_GAMES
+from referee.games.pits.favours import FAVOURS
 from referee.games.pits.history import PitsHistory
 
 GUIDE = Guide(
@@ -20,4 +21,5 @@ GUIDE = Guide(
     moves_side_by_side=True,
     check_games=CHECK_GAMES,
     history=PitsHistory,
+    favours=FAVOURS,
 )

@@ -20,6 +20,7 @@ from referee.games.replay.record import GameRecord
 from referee.hosting.contest import Contest
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.notices import Notices
+from referee.hosting.routes.audit_routes import AuditRoutes
 from referee.hosting.routes.authentication import (
     Access,
     Authenticator,
@@ -71,6 +72,7 @@ class _ContestServer:
         self._public_routes = PublicRoutes(self._view, self.authenticator)
         self._entrant_routes = EntrantRoutes(self._view)
         self._organiser_routes = OrganiserRoutes(self._view, notices, on_progress)
+        self._audit_routes = AuditRoutes(self._view, on_progress)
 
     def routes(self) -> list[Route]:
         """Return all the contest's routes."""
@@ -96,6 +98,8 @@ class _ContestServer:
             route("GET", "/api/uploads/{number}", Access.SIGNED_IN, entrant.upload_api),
             route("GET", "/organiser", Access.ORGANISER, organiser.home_page),
             route("POST", "/organiser/appeals/{number}", Access.ORGANISER, answer_appeal),
+            route("GET", "/organiser/audit", Access.ORGANISER, self._audit_routes.page),
+            route("POST", "/organiser/audit", Access.ORGANISER, self._audit_routes.start),
             route("POST", "/organiser/final", Access.ORGANISER, organiser.start_final),
             route("POST", "/organiser/uploads/{number}", Access.ORGANISER, organiser.give_up_upload),
             route(
