@@ -4,6 +4,7 @@ from pitspit_sdk import pits
 from referee.games.guide import Guide
 from referee.games.pits import columns, words
 from referee.games.pits.check_games import CHECK_GAMES
+from referee.games.pits.favours import FAVOURS
 from referee.games.pits.history import PitsHistory
 
 GUIDE = Guide(
@@ -22,4 +23,5 @@ GUIDE = Guide(
     history=PitsHistory,
     view_columns=columns.view_columns,
     move_columns=columns.move_columns,
+    favours=FAVOURS,
 )

@@ -21,6 +21,7 @@ from referee.hosting import receiving
 from referee.hosting.contest import Contest
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.notices import Notices
+from referee.hosting.routes.audit_routes import AuditRoutes
 from referee.hosting.routes.authentication import (
     Access,
     Authenticator,
@@ -80,6 +81,7 @@ class _ContestServer:
         self._editor_routes = EditorRoutes(self._view, self.authenticator)
         self._practice_routes = PracticeRoutes(self._view, self.authenticator, self._upload_receiver)
         self._organiser_routes = OrganiserRoutes(self._view, notices, on_progress)
+        self._audit_routes = AuditRoutes(self._view, on_progress)
 
     def routes(self) -> list[Route]:
         """Return all the contest's routes."""
@@ -126,6 +128,8 @@ class _ContestServer:
             route("GET", "/api/practice/{number}", Access.ENTRANTS, practice.run_api),
             route("GET", "/organiser", Access.ORGANISER, organiser.home_page),
             route("POST", "/organiser/appeals/{number}", Access.ORGANISER, answer_appeal),
+            route("GET", "/organiser/audit", Access.ORGANISER, self._audit_routes.page),
+            route("POST", "/organiser/audit", Access.ORGANISER, self._audit_routes.start),
             route("POST", "/organiser/final", Access.ORGANISER, organiser.start_final),
             route("POST", "/organiser/uploads/{number}", Access.ORGANISER, organiser.give_up_upload),
             route(
