@@ -128,7 +128,9 @@ def read_results(folder: AnyPath) -> Results:
         games_scheduled=standings.games_scheduled,
         standings=tuple(standings.rows),
         head_to_head=standings.head_to_head,
-        disqualified={ruling.bot: ruling.reason for ruling in record.disqualified.values()},
+        disqualified={
+            bot: ruling.reason for bot, ruling in record.disqualified.items() if not record.is_removed(bot)
+        },
         left_out=dict(standings.left_out),
         warnings=tuple(warnings(standings)),
         commitment=record.event.commitment,

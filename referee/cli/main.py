@@ -29,6 +29,8 @@ class Command(NamedTuple):
     module: str
     """The module under `referee.cli` that has a function of this name. Its docstring continues the help."""
     summary: str
+    function: str | None = None
+    """The function's name, if it is not the command's."""
 
 
 _ENTRANT_COMMANDS = [
@@ -53,7 +55,7 @@ _ORGANISER_COMMANDS = [
     Command("publish", "organisers.publishing", "Write a web site with the standings and every game."),
     Command("feedback", "organisers.publishing", "Write a zip for each entrant, with their games and logs."),
     Command("host", "organisers.hosting", "Run a contest's web server: uploads, a ladder and a final."),
-    Command("invite", "organisers.hosting", "Create tokens and sign-in links for a contest's entrants."),
+    Command("invite", "organisers.invitations", "Create tokens and sign-in links for a contest's entrants."),
 ]
 _COMMANDS_FOR_ANYONE = [
     Command("standings", "anyone.results", "Print a tournament's standings, while it runs or afterwards."),
@@ -69,10 +71,19 @@ REPLAY_COMMANDS = [
     Command("verify", "anyone.verify", "Check that games follow the rules, and that nobody changed them."),
 ]
 
+ENTRANTS_COMMANDS = [
+    Command("list", "organisers.entrants", "Print each entrant's state and results.", "list_entrants"),
+    Command("remove", "organisers.entrants", "Remove an entrant from the contest."),
+    Command("rename", "organisers.entrants", "Give an entrant another name."),
+    Command("extend", "organisers.entrants", "Give one entrant a later deadline."),
+    Command("download", "organisers.entrants", "Copy each entrant's playing bot into a folder."),
+]
+
+_SECTION_FOR_ORGANISERS = "Commands for organisers"
 _SECTION_FOR_ANYONE = "Commands for anyone who checks a game or a result"
 COMMANDS_BY_SECTION = {
     "Commands for entrants": _ENTRANT_COMMANDS,
-    "Commands for organisers": _ORGANISER_COMMANDS,
+    _SECTION_FOR_ORGANISERS: _ORGANISER_COMMANDS,
     _SECTION_FOR_ANYONE: _COMMANDS_FOR_ANYONE,
 }
 
@@ -86,6 +97,14 @@ _ABOUT_REPLAY = (
     "A replay is the file that records one game. All of these commands number its moves in the same way, "
     "starting from 1."
 )
+_ABOUT_ENTRANTS = (
+    "List, remove, rename or extend entrants, or get their bots.\n\n"
+    "These commands are for a hosted contest. You can run them while `host` is running."
+)
+_COMMAND_GROUPS = [
+    ("entrants", _ABOUT_ENTRANTS, ENTRANTS_COMMANDS, _SECTION_FOR_ORGANISERS),
+    ("replay", _ABOUT_REPLAY, REPLAY_COMMANDS, _SECTION_FOR_ANYONE),
+]
 
 # These commands can run for hours, so they keep running when their terminal is closed.
 _LONG_RUNNING_COMMANDS = {
@@ -100,7 +119,7 @@ _LONG_RUNNING_COMMANDS = {
     "gauntlet",
     "host",
 }
-_REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field")
+_REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field", "--column", "--skip")
 
 _STATUS_BAD_INPUT = 2
 _STATUS_FAILURE = 3
@@ -149,11 +168,12 @@ def _build_app(arguments: list[str]) -> typer.Typer:
         for command in commands:
             _add_command(app, command, section, is_chosen=command.name == chosen)
 
-    chosen_replay_command = _first(words[1:]) if chosen == "replay" else None
-    replay_app = _new_group(_ABOUT_REPLAY)
-    for command in REPLAY_COMMANDS:
-        _add_command(replay_app, command, "Commands", is_chosen=command.name == chosen_replay_command)
-    app.add_typer(replay_app, name="replay", rich_help_panel=_SECTION_FOR_ANYONE)
+    for name, about, commands, section in _COMMAND_GROUPS:
+        chosen_in_group = _first(words[1:]) if chosen == name else None
+        group = _new_group(about)
+        for command in commands:
+            _add_command(group, command, "Commands", is_chosen=command.name == chosen_in_group)
+        app.add_typer(group, name=name, rich_help_panel=section)
     return app
 
 
@@ -175,7 +195,7 @@ def _add_command(app: typer.Typer, command: Command, section: str, is_chosen: bo
         app.command(command.name, help=command.summary, rich_help_panel=section)(_do_nothing)
         return
     module = import_module(f"referee.cli.{command.module}")
-    function = getattr(module, command.name)
+    function = getattr(module, command.function or command.name)
     parser = getattr(module, "Parser", PlainCommand)  # A module may read its arguments in a special way.
     details = inspect.getdoc(function) or ""
     help_text = f"{command.summary}\n\n{details}"

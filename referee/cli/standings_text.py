@@ -17,7 +17,7 @@ from referee.cli.terminal.output import (
 from referee.common.files import quoted_path
 from referee.common.text import counted, percent
 from referee.tournament.record import layout
-from referee.tournament.record.chain import Disqualification
+from referee.tournament.record.chain import Disqualification, Removal
 from referee.tournament.standings import remarks
 from referee.tournament.standings.export import standings_json
 from referee.tournament.standings.ladder_figures import LadderStanding
@@ -112,7 +112,7 @@ def _notes(standings: Standings) -> Iterator[str]:
     yield remarks.field_text(standings)
     for ruling in record.rulings:
         text = f"{remarks.ruling_text(ruling)} {ruling.reason}"
-        if isinstance(ruling, Disqualification) and record.disqualified.get(ruling.bot) is ruling:
+        if isinstance(ruling, Disqualification | Removal) and record.disqualified.get(ruling.bot) is ruling:
             games = standings.games_uncounted_by_disqualifying(ruling.bot)
             text += f"\n{counted(games, 'game')} stopped counting."
         yield text

@@ -46,6 +46,12 @@ The end of the contest
 passes (`deadline`). `phase.contest_phase` says what may happen next. Once the last uploads are checked,
 `event_runner` pauses the ladders, and plays each final and its playoff.
 
+Managing a class
+----------------
+The organiser invites entrants by name (`people`) or from a roster (`class_list`), or they enter with one link
+(`signup`). `entrant_changes` removes, renames, extends and disqualifies. `class_results` and `submissions`
+give the marks and the bots at the end. These use only the contest's folder, so they also work without `host`.
+
 At any time, an entrant can appeal against a game, and the organiser answers (`appeals`). Problems such as a
 full disk are shown on the organiser's page (`notices`).
 """

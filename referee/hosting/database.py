@@ -43,8 +43,19 @@ _VERSION_2 = (
         WHEN 'passed' IN (OLD.status, NEW.status)
         BEGIN UPDATE choices SET changes = changes + 1; END""",
 )
+_CLASS_TABLES = (
+    "ALTER TABLE people ADD COLUMN invited_as TEXT NOT NULL DEFAULT ''",
+    "UPDATE people SET invited_as = name",
+    "ALTER TABLE people ADD COLUMN identifier TEXT",
+    "ALTER TABLE people ADD COLUMN roster_rows TEXT NOT NULL DEFAULT '[]'",
+    "ALTER TABLE people ADD COLUMN joined REAL NOT NULL DEFAULT 0",
+    """CREATE TABLE removed (
+        name TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL, had_bot INTEGER NOT NULL
+    )""",
+)
+_VERSION_3 = _CLASS_TABLES
 # Each item has the statements that make one version of the schema from the version before it.
-_MIGRATIONS = (_VERSION_1, _VERSION_2)
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 

@@ -1,5 +1,7 @@
 """The deadline in force. It is kept in the contest's database, so that every process sees a change to it.
 
+An entrant may have an extension, which is a later deadline of their own. The final waits for the last one.
+
 The server also records there that it is running. After a restart that shows how long it was down. If entrants
 could not upload just before the deadline, the final is held until the organiser decides what to do.
 """
@@ -9,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from sqlite3 import Connection
 
 from pydantic import BaseModel
 
@@ -26,8 +29,10 @@ class Deadline(BaseModel):
     """The deadline, and what the server has recorded about it. The field names are stored keys."""
 
     at: datetime | None = None
+    extensions: dict[str, datetime] = {}
+    """The entrants' own deadlines, by name. One that is not later than `at` has no effect."""
     closed: bool = False
-    """Whether it has passed, and every upload that met it has been stored."""
+    """Whether it and every extension have passed, and every upload that met them has been stored."""
     last_running: float = 0
     """The last time at which the server is known to have been running."""
     outage: tuple[float, float] | None = None
@@ -37,6 +42,19 @@ class Deadline(BaseModel):
     def timestamp(self) -> float:
         """The deadline in seconds since 1970, or infinity if there is none."""
         return self.at.timestamp() if self.at else math.inf
+
+    @property
+    def all_timestamps(self) -> list[float]:
+        """The deadline and each later extension, in seconds since 1970, with the earliest first."""
+        extended = [moment.timestamp() for moment in self.extensions.values()]
+        return [self.timestamp, *sorted(moment for moment in extended if moment > self.timestamp)]
+
+    def of_entrant(self, entrant: str | None) -> "Deadline":
+        """Return the deadline as it is for this entrant. With None, it is the one for everyone else."""
+        extension = self.extensions.get(entrant or "")
+        if extension is None or extension.timestamp() <= self.timestamp:
+            return self
+        return self.model_copy(update={"at": extension})
 
 
 def stored_deadline(database: ContestDatabase) -> Deadline:
@@ -70,8 +88,30 @@ def set_deadline(contest: Contest, moment: datetime | None) -> None:
         deadline.outage = None
 
 
+def store_extension(
+    database: ContestDatabase,
+    connection: Connection,
+    entrant: str,
+    until: datetime | None,
+    old_name: str | None = None,
+) -> None:
+    """Store an entrant's own deadline, or delete it. Call this at most once in the caller's transaction.
+
+    For an entrant who is being renamed, the extension under `old_name` is deleted.
+    """
+    deadline = stored_deadline(database)
+    deadline.extensions.pop(old_name or entrant, None)
+    if until is not None:
+        deadline.extensions[entrant] = until
+        now = time.time()
+        if deadline.closed and until.timestamp() > now:
+            deadline.closed = False
+            deadline.last_running = now  # No heartbeats were recorded while the uploads were closed.
+    store_fact(connection, _FACT_KEY, deadline.model_dump(mode="json"))
+
+
 def record_heartbeat(database: ContestDatabase, now: float) -> None:
-    """Record that the server is running, and any outage that kept entrants from meeting the deadline."""
+    """Record that the server is running, and any outage that kept entrants from meeting a deadline."""
     stored = stored_deadline(database)
     if stored.at is None or stored.closed:
         return
@@ -79,21 +119,22 @@ def record_heartbeat(database: ContestDatabase, now: float) -> None:
     if 0 <= since_last_heartbeat_s < _HEARTBEAT_S:
         return
     with _editing_deadline(database) as deadline:
-        outage_end = min(now, deadline.timestamp)
-        was_long = outage_end - deadline.last_running > _MAX_HARMLESS_OUTAGE_S
-        left_little_time = deadline.timestamp - outage_end < _MAX_HARMLESS_OUTAGE_S
-        if was_long and left_little_time:
-            deadline.outage = (deadline.last_running, outage_end)
+        for timestamp in deadline.all_timestamps:
+            outage_end = min(now, timestamp)
+            was_long = outage_end - deadline.last_running > _MAX_HARMLESS_OUTAGE_S
+            left_little_time = timestamp - outage_end < _MAX_HARMLESS_OUTAGE_S
+            if was_long and left_little_time:
+                deadline.outage = (deadline.last_running, outage_end)
         deadline.last_running = now
 
 
 def close_if_passed(database: ContestDatabase, now: float) -> None:
-    """Record that no more uploads will come, if the deadline is before `now`."""
+    """Record that no more uploads will come, if the deadline and every extension are before `now`."""
     stored = stored_deadline(database)
-    if stored.closed or now <= stored.timestamp:
+    if stored.closed or now <= stored.all_timestamps[-1]:
         return
     with _editing_deadline(database) as deadline:
-        deadline.closed = now > deadline.timestamp
+        deadline.closed = now > deadline.all_timestamps[-1]
 
 
 def release_final(database: ContestDatabase) -> None:

@@ -21,11 +21,13 @@ from referee.hosting.final_size import max_playoff_deals
 from referee.hosting.ladder_folders import end_open_legs
 from referee.hosting.ladder_runner import play_ladders
 from referee.hosting.notices import RETRY_AFTER_FAILURE_S, SetNotice, held_up_text
+from referee.hosting.people import reserved_names
 from referee.hosting.phase import Phase, contest_phase, current_head, finalists, store_finished_head
 from referee.play.workers.batch import PlayedGame
 from referee.service.extending import replace_disqualified
 from referee.service.progress import LegBegins, Note, Progress, ProgressCallback
 from referee.service.request import fill_table
+from referee.service.rulings import record_removals
 from referee.service.running import EventRun, open_run
 from referee.tournament.formats.playoff import playoff_size, schedule_playoff
 from referee.tournament.formats.round_robin import plan_event
@@ -151,6 +153,7 @@ async def _play_pending_games(
         return None
     async with open_run(contest.folder_of(event), contest.run_options, on_progress) as run:
         while True:
+            record_removals(run.results, reserved_names(contest.database))
             head = run.results.record().head
             await replace_disqualified(run)
             await run.play_due_games()

@@ -18,13 +18,13 @@ import trio
 
 from referee.bots.packages.entry import Entry
 from referee.games.catalog import GUIDES
-from referee.hosting import uploads
+from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.ladder_folders import ladder_entries
 from referee.hosting.suspension import state_after
 from referee.play.open_match import OpenMatch
 from referee.play.workers.batch import PlayedGame
-from referee.service import ladders
+from referee.service import ladders, rulings
 from referee.tournament.formats.matchmaker import Candidate, MatchChoice, MatchTerms, choose_match
 from referee.tournament.record.plan import DEALS_PER_BATCH
 from referee.tournament.standings.ladder_figures import GAMES_TO_BE_ESTABLISHED
@@ -71,12 +71,13 @@ class Ladder:
     # The record
 
     def enter_versions(self) -> None:
-        """Put the entrants' latest choices in the record, if anything has changed since the last call."""
+        """Put the entrants' latest choices and any removals in the record, if anything has changed."""
         stamp = uploads.choices_stamp(self._contest.database)
         if self._entered_at != (stamp, self.results.record().head):
             entries = ladder_entries(self._contest, self.event.game)
             self._entered_at = (stamp, self.results.record().head)
             ladders.enter_versions(self.results, entries, self._contest.store)
+            rulings.record_removals(self.results, people.reserved_names(self._contest.database))
 
     def entry(self, version: int) -> Entry:
         """Return the entry of a version that `candidates` has returned."""

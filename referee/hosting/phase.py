@@ -11,6 +11,7 @@ from referee.bots.packages.entry import Entry
 from referee.common.files import sha256_of
 from referee.hosting import uploads
 from referee.hosting.contest import Contest, ContestEvent
+from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import stored_deadline
 from referee.tournament.record import layout
 from referee.tournament.storage.database import Database
@@ -22,6 +23,8 @@ class Phase(StrEnum):
 
     OPEN = auto()
     """Uploads are taken."""
+    EXTENDED = auto()
+    """The deadline has passed, but some entrant has an extension. For that entrant, the phase is OPEN."""
     HELD = auto()
     """The deadline has passed, but the server was down before it. The final waits for the organiser."""
     LAST_CHECKS = auto()
@@ -34,15 +37,20 @@ class Phase(StrEnum):
     """Every final has been played."""
 
 
-def contest_phase(contest: Contest, now: float | None = None) -> Phase:
-    """Work out the phase at the time `now`, which is the present by default."""
+def contest_phase(contest: Contest, now: float | None = None, entrant: str | None = None) -> Phase:
+    """Work out the phase at the time `now`, which is the present by default.
+
+    With `entrant`, work it out as that entrant sees it, who may have an extension.
+    """
     if now is None:
         now = time.time()
     begun_finals = contest.begun_events("final")
     if not begun_finals:
         deadline = stored_deadline(contest.database)
-        if not deadline.closed and now <= deadline.timestamp:
+        if not deadline.closed and now <= deadline.of_entrant(entrant).timestamp:
             return Phase.OPEN
+        if not deadline.closed and now <= deadline.all_timestamps[-1]:
+            return Phase.EXTENDED
         if deadline.outage is not None:
             return Phase.HELD
         if not deadline.closed or uploads.queue(contest.database):
@@ -89,6 +97,11 @@ def _finished_head(contest: Contest, event: ContestEvent) -> str | None:
     """Return the head at which the event last had nothing left to play."""
     head: str | None = contest.database.fact(f"settled {event.name}")
     return head
+
+
+def has_ever_finished(database: ContestDatabase, event: ContestEvent) -> bool:
+    """Say whether the event has ever had nothing left to play. A later ruling may have added games."""
+    return database.fact(f"settled {event.name}") is not None
 
 
 def store_finished_head(contest: Contest, event: ContestEvent, head: str) -> None:

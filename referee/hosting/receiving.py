@@ -1,22 +1,50 @@
 """Change which version of an entrant's bot plays: accept a new upload, or go back to an earlier one."""
 
 import time
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from sqlite3 import Connection
 
 from referee.common.files import make_folder, sync
 from referee.common.text import counted, printable
-from referee.hosting import uploads
+from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Refusal
+from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
 
 _DAY_S = 24 * 3600
 
 
+@dataclass(frozen=True)
+class UploadWindow:
+    """Whether an entrant may still upload, and until when. It leaves out the limits on how often."""
+
+    is_open: bool
+    until: datetime | None
+    """The entrant's own deadline, or None if the contest has none."""
+
+
+def upload_window(contest: Contest, entrant: str, now: float) -> UploadWindow:
+    """Say whether this entrant may still upload at the time `now`, and until when.
+
+    Raises Refusal if they were removed or renamed after their request was let in.
+    """
+    if people.find_entrant(contest.database, entrant) is None:
+        raise _no_longer_entrant_error()
+    is_open = contest_phase(contest, now, entrant) is Phase.OPEN
+    return UploadWindow(is_open, stored_deadline(contest.database).of_entrant(entrant).at)
+
+
+def _no_longer_entrant_error() -> Refusal:
+    """Return the refusal for a request whose sender has just been removed or renamed."""
+    return Refusal(403, "The organiser has just removed or renamed you, so nothing was stored.")
+
+
 def why_cannot_upload(contest: Contest, entrant: str, now: float) -> Refusal | None:
     """Return why this entrant cannot upload at the time `now`, or None if they can."""
-    if contest_phase(contest, now) is not Phase.OPEN:
+    if not upload_window(contest, entrant, now).is_open:
         return Refusal(403, "The deadline has passed. You cannot upload any more.")
     return _daily_limit_refusal(contest, entrant, now) or _full_queue_refusal(contest, entrant)
 
@@ -49,24 +77,34 @@ def _full_queue_refusal(contest: Contest, entrant: str) -> Refusal | None:
     return None
 
 
-def require_before_deadline(contest: Contest, arrived: float) -> None:
-    """Raise Refusal if a file whose last byte came at this time has missed the deadline."""
-    if contest_phase(contest, arrived) is not Phase.OPEN:
+def require_before_deadline(contest: Contest, entrant: str, arrived: float) -> None:
+    """Raise Refusal if a file whose last byte came at this time has missed the entrant's deadline."""
+    if not upload_window(contest, entrant, arrived).is_open:
         raise Refusal(403, "The deadline has passed. The end of your file arrived too late.")
 
 
 def receive(
-    contest: Contest, entrant: str, file_name: str, temporary_path: Path, sha256: str, arrived: float
+    contest: Contest,
+    entrant: str,
+    joined: float,
+    file_name: str,
+    temporary_path: Path,
+    sha256: str,
+    arrived: float,
 ) -> tuple[Upload, bool]:
     """Store a file that has arrived, and put it in the queue. Raises Refusal.
 
     Returns its upload, and whether that is new. It is not new if the entrant last chose the same file.
+    `joined` is when the sender became an entrant. It tells them from a later entrant with the same name.
     """
     database = contest.database
     size = temporary_path.stat().st_size
     sync(temporary_path)
     with database.changing() as connection:
-        require_before_deadline(contest, arrived)
+        owner_of_name = people.find_entrant(database, entrant)
+        if owner_of_name is None or owner_of_name.joined != joined:
+            raise _no_longer_entrant_error()
+        require_before_deadline(contest, entrant, arrived)
         last_chosen = uploads.last_chosen(database, entrant)
         if last_chosen is not None and last_chosen.sha256 == sha256:
             return last_chosen, False
@@ -95,7 +133,7 @@ def choose(contest: Contest, upload: Upload) -> None:
     database = contest.database
     with database.changing() as connection:
         now = time.time()
-        if contest_phase(contest, now) is not Phase.OPEN:
+        if not upload_window(contest, upload.entrant, now).is_open:
             raise Refusal(403, "The deadline has passed. You can no longer change which upload plays.")
         # It is read again, because its build may have been deleted a moment ago.
         current = uploads.find_upload(database, upload.id)

@@ -21,6 +21,7 @@ from referee.hosting.contest import Contest, ContestEvent
 from referee.hosting.contest_file import ContestFile
 from referee.hosting.database import ContestDatabase
 from referee.hosting.deadline import set_deadline
+from referee.hosting.entrant_changes import record_removals
 from referee.hosting.ladder_folders import end_open_legs
 from referee.play.workers.cluster.access import ClusterAccess
 from referee.service.ladders import make_ladder
@@ -119,8 +120,10 @@ def open_contest(
         uploads.requeue(database)
         public_address = contest.terms.url or address
         database.set_fact("address", public_address.rstrip("/"))
+        database.set_fact("games", list(contest.settings))
         for ladder in contest.begun_events("ladder"):
             make_ladder(contest.folder_of(ladder))
+        record_removals(database)
         try:
             yield contest
         finally:
@@ -135,6 +138,8 @@ async def prepare_opponents(contest: Contest, file: TournamentFile, on_progress:
             raise InputError(f"{entry.kind} cannot be a standing opponent. Name a bot's files.")
     names = [entry.name for entry in gathered.entries]
     people.check_names_fit(people.entrants(contest.database), names)
+    for name in names:
+        people.require_not_reserved(contest.database, name)
     config = replace(contest.run_config(file.settings.game), logs=contest.scratch, keeps_builds=True)
     async with prepare_bots(gathered, config, RunOptions(), on_progress) as prepared:
         require_all(prepared.bots)

@@ -46,11 +46,11 @@ class OpenMatch:
         """Say why the rest of the match must not be played, or return None if it should be."""
         if self.given_up is not None:
             return self.given_up
-        disqualified = self._results.record().disqualified
+        record = self._results.record()
         states = self._results.ladder.version_states(self.match.versions)
         for version, entry in zip(self.match.versions, self.plan.entries, strict=True):
-            if entry.name in disqualified:
-                return f"{entry.name} was disqualified"
+            if entry.name in record.disqualified:
+                return f"{entry.name} was {record.why_out(entry.name)}"
             if states[version].suspended:
                 return f"{entry.name} was suspended"
         return None

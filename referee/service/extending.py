@@ -170,7 +170,7 @@ def _is_arrival(entry: Entry, request: Request, record: EventRecord, on_progress
             return False
 
     if entry.name in record.disqualified:
-        on_progress(Note(f"{entry.name} is disqualified, so its new files are ignored."))
+        on_progress(Note(f"{entry.name} is {record.why_out(entry.name)}, so its new files are ignored."))
         return False
     if namesake is not None and user_gave_name:
         return True

@@ -1,10 +1,10 @@
-"""Records the organiser's rulings: disqualifying a bot, letting it back in, and making games void.
+"""Records the organiser's rulings: disqualifying, reinstating or removing a bot, and making games void.
 
 A ruling may come while another process is playing the event. If a command is stopped after it has recorded
 its ruling, the same call finishes the rest.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from referee.service.progress import Note, ProgressCallback, report_warning
 from referee.service.publishing import publish
 from referee.service.request import RunOptions
 from referee.service.running import open_run, require_not_trial
-from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing, Void, now
+from referee.tournament.record.chain import Disqualification, OrganiserRuling, Removal, Undoing, Void, now
 from referee.tournament.record.event_record import EventRecord, Uncounted
 from referee.tournament.record.plan import MAX_ENTRANTS
 from referee.tournament.standings.remarks import game_numbers
@@ -45,6 +45,7 @@ def disqualify(folder: Path, bot: str, reason: str) -> None:
     def make_ruling(standings: Standings) -> OrganiserRuling | None:
         record = standings.record
         _check_bot_is_known(bot, record, folder)
+        _check_bot_is_not_removed(bot, record)
         if bot in record.disqualified:
             return None
         if not any(entry.name == bot for entry in record.roster):
@@ -56,6 +57,19 @@ def disqualify(folder: Path, bot: str, reason: str) -> None:
         raise InputError(f"{bot} is already disqualified.")
 
 
+def record_removals(results: ResultsFolder, reasons: Mapping[str, str]) -> None:
+    """Record the removal of each of these entrants that is still in the event. The caller must publish.
+
+    `reasons` holds the organiser's reason for each, by name. A bot that is disqualified stays so.
+    """
+    with results.publishing():
+        for entry in results.record().active:
+            if entry.name in reasons and not entry.house and not entry.opponent:
+                results.append(
+                    results.record(), Removal(bot=entry.name, reason=reasons[entry.name], at=now())
+                )
+
+
 async def reinstate(
     folder: Path, bot: str, reason: str, run_options: RunOptions, on_progress: ProgressCallback
 ) -> None:
@@ -64,6 +78,7 @@ async def reinstate(
     def make_ruling(standings: Standings) -> OrganiserRuling | None:
         record = standings.record
         _check_bot_is_known(bot, record, folder)
+        _check_bot_is_not_removed(bot, record)
         if bot not in record.disqualified:
             return None
         undoing = Undoing(bot=bot, reason=checked_reason(reason), at=now())
@@ -109,9 +124,10 @@ def _report_void(ruling: Void, standings: Standings, on_progress: ProgressCallba
         bots.update(seat.bot for seat in summary.seats)
     disqualified = sorted(bots.intersection(standings.record.disqualified))
     if disqualified:
+        why_out = standings.record.why_out(disqualified[0])
         report_warning(
             on_progress,
-            f"The tables of {listed(disqualified)} cannot play new deals, since that bot is disqualified.",
+            f"The tables of {listed(disqualified)} cannot play new deals, since that bot is {why_out}.",
         )
 
 
@@ -201,6 +217,11 @@ def _check_bot_is_known(bot: str, record: EventRecord, folder: Path) -> None:
     if bot not in record.known:
         hint = did_you_mean(bot, record.known) or f" Its bots are {listed(list(record.known))}."
         raise InputError(f'There is no bot "{printable(bot, 80)}" in {folder}.{hint}')
+
+
+def _check_bot_is_not_removed(bot: str, record: EventRecord) -> None:
+    if record.is_removed(bot):
+        raise InputError(f"{bot} was removed from the contest. That cannot be changed.")
 
 
 def _parse_cause(text: str) -> Cause:

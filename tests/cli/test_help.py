@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from referee.cli.main import COMMANDS_BY_SECTION, REPLAY_COMMANDS
+from referee.cli.main import COMMANDS_BY_SECTION, ENTRANTS_COMMANDS, REPLAY_COMMANDS
 from tests.commands import pitspit
 
 
@@ -11,6 +11,7 @@ def all_commands():
     names = []
     for commands in COMMANDS_BY_SECTION.values():
         names += [command.name for command in commands]
+    names += [f"entrants {command.name}" for command in ENTRANTS_COMMANDS]
     return names + [f"replay {command.name}" for command in REPLAY_COMMANDS]
 
 
@@ -21,7 +22,7 @@ def help_sections(*group):
     return {title: body.splitlines() for title, body in sections}
 
 
-@pytest.mark.parametrize(("group", "count"), [((), 24), (("replay",), 6)])
+@pytest.mark.parametrize(("group", "count"), [((), 25), (("entrants",), 5), (("replay",), 6)])
 def test_no_summary_is_cut_short(group, count):
     lines = [line for section in help_sections(*group).values() for line in section]
     assert len(lines) == count and [line for line in lines if line.endswith("...")] == []

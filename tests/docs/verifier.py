@@ -138,6 +138,7 @@ class Record:
         self.legs = []
         self.roster = []
         self.out = set()
+        self.removed = set()
         self.spared = set()
         self.void = set()
         self.last_entry = {}
@@ -154,6 +155,9 @@ class Record:
                 self._end_leg(line)
             elif line["kind"] == "disqualification":
                 self._disqualify(line)
+            elif line["kind"] == "removal":
+                self.out.add(line["bot"])
+                self.removed.add(line["bot"])
             elif line["kind"] == "undoing":
                 self._undo(line["bot"])
             elif line["kind"] == "void":
@@ -174,7 +178,7 @@ class Record:
             reasons.append("void")
         for name in self._absent_bots(game):
             if name in self.out and self.started_in[name] <= game.leg.number:
-                reasons.append("disqualified")
+                reasons.append("removed" if name in self.removed else "disqualified")
             else:
                 reasons.append("replaced")
         if game.leg.playoff:
@@ -360,10 +364,13 @@ def check_rows(record, replays, standings):
 def check_totals(record, standings):
     """Assert that the standings' totals and legs follow from the record."""
     assert standings["games"] == len(record.played())
-    assert {item["bot"] for item in standings["disqualified"]} == record.out
+    assert {item["bot"] for item in standings["disqualified"]} == record.out - record.removed
+    assert {item["bot"] for item in standings.get("removed", [])} == record.removed
     if "head" not in standings:  # the first release wrote none of the keys below
         return
     expected = dict.fromkeys(REASONS, 0)
+    if record.removed:
+        expected["removed"] = 0
     for game in record.played():
         if reasons := record.reasons(game):
             expected[reasons[0]] += 1

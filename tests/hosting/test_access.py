@@ -16,6 +16,7 @@ from tests.hosting.hosted import BROKEN, hosting, until
 pytestmark = pytest.mark.slow
 PEOPLE = None, "bo", "ana", "organiser"
 APPEAL = {"event": "ladder-spit", "game": 0, "text": "SECRET OF ana"}
+NOBODY = {"name": "nobody", "new_name": "somebody", "until": "none", "reason": "None."}
 # Each route, how it is asked for, and what nobody, a rival, the owner and the organiser get.
 ROUTES = [
     ("GET /", "/", None, 200, 200, 200, 200),
@@ -61,6 +62,18 @@ ROUTES = [
         403,
         303,
     ),
+    ("GET /signup", "/signup", None, 200, 200, 200, 200),
+    ("POST /signup", "/signup", {"secret": "a guess", "name": "dee", "identifier": "1"}, 403, 403, 403, 403),
+    ("GET /organiser/invite", "/organiser/invite", None, 401, 403, 403, 200),
+    ("POST /organiser/invite", "/organiser/invite", {"names": "ana"}, 401, 403, 403, 200),
+    ("POST /organiser/signup", "/organiser/signup", {"action": "close"}, 401, 403, 403, 303),
+    ("GET /organiser/entrant", "/organiser/entrant?name=ana", None, 401, 403, 403, 200),
+    ("GET /organiser/entrants.csv", "/organiser/entrants.csv", None, 401, 403, 403, 200),
+    ("GET /organiser/submissions.zip", "/organiser/submissions.zip", None, 401, 403, 403, 200),
+    *(
+        (f"POST /organiser/entrant/{action}", f"/organiser/entrant/{action}", NOBODY, 401, 403, 403, 404)
+        for action in ("link", "rename", "extend", "disqualify", "remove")
+    ),
     *(
         (f"GET /{kind}-spit/{route}", f"/{kind}-spit/{path}", None, *[status] * 4)
         for kind, status in (("ladder", 200), ("final", 404))
@@ -104,6 +117,9 @@ def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
         answers = [hosted.ask(path, who, body_sent_by(body, who), Accept="text/html") for who in PEOPLE]
         assert [answer.status for answer in answers] == statuses, path
         for who, answer in zip(PEOPLE, answers, strict=True):
+            if (path, who) == ("/organiser/submissions.zip", "organiser"):
+                assert "ana.zip" in answer.text  # This is the one answer that may hold a bot's files.
+                continue
             seen[who] += answer.text
             assert "<i>" not in answer.text or path.startswith("/api/")
     words = {who: set(re.findall(r"(\w+) OF ana", text)) for who, text in seen.items()}

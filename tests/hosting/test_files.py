@@ -1,16 +1,12 @@
-"""A contest's file, and its roster."""
+"""A contest's file."""
 
 from datetime import UTC, datetime
 
 import pytest
 
-from referee.common.errors import InputError
-from referee.hosting.class_list import read_roster
 from referee.service.tournament_file import read_by_game
 from tests.bots.bot_files import need_sandbox
 from tests.commands import pitspit, pitspit_json
-
-NAMES = ["Ana Núñez", "Doe, Jo"]
 
 
 @pytest.mark.parametrize(
@@ -87,48 +83,3 @@ def test_a_contest_s_file_serves_check_but_not_run(tmp_path):
     (found,) = pitspit_json("check", "greedy", "--event", "cup.toml", cwd=tmp_path)["bots"]
     assert [times["game"] for times in found["thinking"]] == ["pits", "spit"]
     assert "game lists both" in pitspit("run", "cup.toml", cwd=tmp_path, status=2).stderr
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        'name,email\nAna Núñez,a@x\n"Doe, Jo",j@x\n'.encode(),
-        "Class 4b;;\r\n;;\r\nID;NAME ;Mail\r\n1; Ana\xa0Núñez ;a\r\n;;\r\n2;Doe, Jo;j\r\n".encode(
-            "utf-8-sig"
-        ),
-        "Team_Name\tGroup\nAna Núñez\t1\nDoe, Jo\t2".encode("utf-16"),
-        'sep=,\nFirst name,Last name\nAna,Núñez\n"Doe,",Jo\n'.encode(),
-        "```csv\nName\nAna Núñez\nDoe, Jo\n```".encode(),
-        'Ana Núñez\n\n"Doe, Jo"\n'.encode(),
-    ],
-)
-def test_a_roster_as_spreadsheets_save_it(tmp_path, content):
-    (path := tmp_path / "class.csv").write_bytes(content)
-    assert read_roster(path) == NAMES
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"ana,a@x\nbo,b@x", "none is headed"),
-        (b"name\n", "no names"),
-        (b"name,mail\n,a@x\nbo,b", "entrant 1 has no name"),
-        (b"name\nN\xfa\xf1ez", "CSV UTF-8"),
-    ],
-)
-def test_a_roster_in_doubt_names_the_cause(tmp_path, content, cause):
-    (path := tmp_path / "class.csv").write_bytes(content)
-    with pytest.raises(InputError, match=cause):
-        read_roster(path)
-
-
-def test_a_roster_again_invites_only_those_who_are_new_and_a_bad_one_nobody(tmp_path):
-    def invite(text, **expected):
-        (tmp_path / "class.csv").write_text(text)
-        return pitspit("invite", "cup", "--roster", "class.csv", cwd=tmp_path, **expected)
-
-    assert invite("name\nana\nbo").stdout.count("/signin#") == 2
-    assert "The names cy and CY look too much alike" in invite("name\ncy\nCY", status=2).stderr
-    assert "128 entrants" in invite("\n".join(f"e{number}" for number in range(127)), status=2).stderr
-    again = invite("name\nAna\nbo\ncy").stdout
-    assert again.count("/signin#") == 1 and "keep the tokens that they have: ana and bo." in again

@@ -154,6 +154,8 @@ def _event_lines(result: Verification, published: _PublishedHashes) -> Iterator[
     yield "A leg is a set of games that were planned together. A ruling is a decision by the organiser."
     if result.disqualified:
         yield f"The standings leave out, by the organiser's ruling: {', '.join(result.disqualified)}."
+    if result.removed:
+        yield f"The organiser removed these entrants from the contest: {', '.join(result.removed)}."
     if result.unfinished_matches:
         matches = counted(result.unfinished_matches, "match", "matches")
         yield f"The ladder left {matches} unfinished. Each leg's matches.jsonl gives the reasons."

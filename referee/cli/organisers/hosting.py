@@ -1,4 +1,4 @@
-"""The commands for a hosted contest: `host` and `invite`."""
+"""The command `host`, which runs a hosted contest."""
 
 import re
 import socket
@@ -11,13 +11,11 @@ import typer
 
 from referee.cli import options
 from referee.cli.flag_groups import MachineFlags, with_flag_groups
-from referee.cli.terminal.output import format_table, note, say, say_json, warn, wrapped
+from referee.cli.terminal.output import say, say_json, warn
 from referee.common.errors import InputError
 from referee.common.files import quoted_path
-from referee.common.text import listed, printable
+from referee.common.text import printable
 from referee.hosting import people
-from referee.hosting.class_list import read_roster
-from referee.hosting.database import ContestDatabase
 from referee.tournament.record.plan import MAX_ENTRANTS
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
@@ -155,75 +153,3 @@ def _announce(contest_name: str, address: str, folder: Path, as_json: bool) -> N
     else:
         say(f"Hosting {contest_name} at {address}/ until Ctrl-C.")
         say(f"For sign-in links, run: pitspit invite {quoted_path(folder)} NAME... --organiser")
-
-
-def invite(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The contest's folder.", show_default=False)],
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[NAME]", help="The entrants' names. Someone who already has a token gets a new one."
-        ),
-    ] = None,
-    class_list: Annotated[
-        Path | None,
-        typer.Option(
-            "--roster",
-            metavar="FILE.csv",
-            help='Invite everyone in the column "name" of this file who has no token yet.',
-        ),
-    ] = None,
-    organiser: Annotated[
-        bool, typer.Option("--organiser", help="Create a new token for the organiser's page.")
-    ] = False,
-    as_json: options.Json = False,
-) -> None:
-    """A token works like a password, and it is shown only once. When someone gets a new token, their old one
-    stops working. You can run this command while `host` is running.
-    """
-    has_both = bool(names and class_list)
-    has_nothing = not (names or class_list or organiser)
-    if has_both or has_nothing:
-        raise InputError(
-            "Either name the entrants, or give a --roster. For your own token, give --organiser."
-        )
-    if class_list:
-        names = read_roster(class_list)
-    database = ContestDatabase(folder)
-    known_entrants = people.entrants(database)
-    tokens = people.invite(database, names or [], replacing=class_list is None)
-
-    invited = []
-    kept = []
-    replaced = []
-    for name, token in tokens.items():
-        if token is None:
-            kept.append(name)
-            continue
-        invited.append({"name": name, **_token_and_link(database, token)})
-        if name in known_entrants:
-            replaced.append(name)
-    organiser_access = None
-    if organiser:
-        organiser_access = _token_and_link(database, people.invite_organiser(database))
-
-    if database.fact("address") is None:
-        note(
-            f"Nothing has been hosted in {folder} yet, so the links use the address {people.DEFAULT_ADDRESS}."
-        )
-    if as_json:
-        say_json({"entrants": invited, "kept": kept, "replaced": replaced, "organiser": organiser_access})
-        return
-    if invited:
-        rows = [[entrant["name"], entrant["token"], entrant["link"]] for entrant in invited]
-        say(format_table(["Name", "Token", "Sign-in link"], rows, left=range(3)))
-    if replaced:
-        say(wrapped(f"The old tokens of these entrants no longer work: {listed(replaced)}."))
-    if kept:
-        say(wrapped(f"These entrants keep the tokens that they have: {listed(kept)}."))
-    if organiser_access:
-        say(f"The organiser's link, for you alone: {organiser_access['link']}")
-
-
-def _token_and_link(database: ContestDatabase, token: str) -> dict[str, str]:
-    return {"token": token, "link": people.sign_in_link(database, token)}

@@ -81,7 +81,7 @@ class Authenticator:
 
     def identify(self, request: Request) -> str | None:
         """Return the name of the person who sent the request, or None if it has no valid token."""
-        token = self._token_in(request)
+        token = self.token_in(request)
         if not token:
             return None
         return people.find_token_owner(self._contest.database, token)
@@ -131,7 +131,7 @@ class Authenticator:
                     MutableHeaders(scope=message)["Cache-Control"] = "no-store"
                 await send(message)
 
-            if scope["type"] == "http" and self._token_in(Request(scope)):
+            if scope["type"] == "http" and self.token_in(Request(scope)):
                 await app(scope, receive, send_with_no_store)
             else:
                 await app(scope, receive, send)
@@ -149,7 +149,8 @@ class Authenticator:
             samesite="lax",
         )
 
-    def _token_in(self, request: Request) -> str | None:
+    def token_in(self, request: Request) -> str | None:
+        """Return the token that the request carries, whether or not it is valid."""
         scheme, _, bearer_token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return bearer_token

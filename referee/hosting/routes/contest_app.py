@@ -28,12 +28,14 @@ from referee.hosting.routes.authentication import (
     accepts_html,
     http_status,
 )
+from referee.hosting.routes.class_routes import ClassRoutes
 from referee.hosting.routes.contest_view import ContestView, event_links
 from referee.hosting.routes.deadline_watcher import DeadlineWatcher
 from referee.hosting.routes.entrant_routes import EntrantRoutes
 from referee.hosting.routes.ladder_view import upload_number
 from referee.hosting.routes.organiser_routes import OrganiserRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
+from referee.hosting.routes.signup_routes import SignupRoutes
 from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.event_pages import EventPages
@@ -106,6 +108,7 @@ class _ContestServer:
             ),
             # The body of an upload is not a form, so this route checks the access itself.
             Route("/api/uploads", self._receive_upload, methods=["POST"]),
+            *self._class_routes(),
         ]
         for event in self._contest.events():
             get_snapshot = partial(self._view.snapshot, event)
@@ -116,6 +119,33 @@ class _ContestServer:
             )
             routes += pages.routes()
         return routes
+
+    def _class_routes(self) -> list[Route]:
+        """Return the routes with which people sign up, and with which the organiser manages them."""
+        route = self._route
+        keep_form = self._keep_form_on_error
+        signup = SignupRoutes(self._view, self.authenticator)
+        pages = ClassRoutes(self._view)
+        organiser_forms = {
+            "/organiser/invite": keep_form(pages.invite, pages.invite_page),
+            "/organiser/signup": keep_form(pages.change_signup, pages.invite_page),
+            "/organiser/entrant/link": keep_form(pages.replace_link, pages.entrant_page),
+            "/organiser/entrant/rename": keep_form(pages.rename, pages.entrant_page),
+            "/organiser/entrant/extend": keep_form(pages.extend, pages.entrant_page),
+            "/organiser/entrant/disqualify": keep_form(pages.disqualify, pages.entrant_page),
+            "/organiser/entrant/remove": keep_form(pages.remove, pages.entrant_page),
+        }
+        # The zip is streamed, so it has no body from which to make an ETag.
+        submissions_zip = self.authenticator.protect(Access.ORGANISER, pages.submissions_zip)
+        return [
+            route("GET", "/signup", Access.ANYONE, signup.page),
+            route("POST", "/signup", Access.ANYONE, keep_form(signup.sign_up, signup.page)),
+            route("GET", "/organiser/invite", Access.ORGANISER, pages.invite_page),
+            route("GET", "/organiser/entrant", Access.ORGANISER, pages.entrant_page),
+            route("GET", "/organiser/entrants.csv", Access.ORGANISER, pages.results_csv),
+            Route("/organiser/submissions.zip", submissions_zip, methods=["GET"]),
+            *(route("POST", path, Access.ORGANISER, handler) for path, handler in organiser_forms.items()),
+        ]
 
     @asynccontextmanager
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:

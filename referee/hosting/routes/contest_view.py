@@ -1,6 +1,7 @@
 """What all the routes share: the published results of each event, and rendering a page of the contest."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,16 +92,18 @@ class ContestView:
         status: int = 200,
         live: bool = True,
         phase: Phase | None = None,
+        assets: Sequence[str] = (),
         **values: Any,
     ) -> HTMLResponse:
         """Render a page of the contest for this person. A `live` page keeps itself up to date.
 
-        `phase` is for a caller that has worked it out already. The other `values` go to the template.
+        `phase` is for a caller that has worked it out already. `assets` are more scripts and style sheets.
+        The other `values` go to the template. An entrant sees their own deadline, and their own phase.
         """
         contest = self.contest
-        if phase is None:
-            phase = contest_phase(contest)
-        scripts = ["contest/contest.js"]
+        if phase is None or phase is Phase.EXTENDED:
+            phase = contest_phase(contest, entrant=person)
+        scripts = ["contest/contest.js", *(name for name in assets if name.endswith(".js"))]
         if live:
             scripts.append("common/live.js")
         is_organiser = person == people.ORGANISER
@@ -108,10 +111,10 @@ class ContestView:
             f"contest/{template}.html",
             scripts,
             is_served=True,
-            styles=["contest/contest.css"],
+            styles=["contest/contest.css", *(name for name in assets if name.endswith(".css"))],
             contest=contest,
             phase=phase,
-            deadline=stored_deadline(contest.database),
+            deadline=stored_deadline(contest.database).of_entrant(person),
             entrant=None if is_organiser else person,
             is_organiser=is_organiser,
             address=contest.database.fact("address"),

@@ -12,7 +12,6 @@ from referee.common.errors import InputError
 from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
 from referee.hosting.contest import ContestEvent, Refusal
-from referee.hosting.deadline import stored_deadline
 from referee.hosting.routes.authentication import RequestContext
 from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.routes.ladder_view import ResultsByGame, results_of, upload_results
@@ -52,7 +51,7 @@ class EntrantRoutes:
         refusal = receiving.why_cannot_upload(self._contest, context.entrant, time.time())
         entrant_uploads = uploads.uploads_of(self._database, context.entrant)
         ladders = upload_results(self._view, context.entrant)
-        deadline = stored_deadline(self._database).at
+        deadline = receiving.upload_window(self._contest, context.entrant, time.time()).until
         return JSONResponse(
             {
                 "name": context.entrant,

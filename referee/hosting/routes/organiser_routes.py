@@ -5,7 +5,7 @@ import threading
 from starlette.responses import RedirectResponse, Response
 
 from referee.common.errors import InputError
-from referee.hosting import appeals, checker, people, suspension, uploads
+from referee.hosting import appeals, checker, people, signup, suspension, uploads
 from referee.hosting.appeals import StoredAppeal, Verdict
 from referee.hosting.capacity import estimate_final
 from referee.hosting.contest import Refusal
@@ -13,6 +13,7 @@ from referee.hosting.deadline import release_final
 from referee.hosting.disk_space import DiskMeter
 from referee.hosting.notices import Notices
 from referee.hosting.routes.authentication import RequestContext
+from referee.hosting.routes.class_routes import current_results
 from referee.hosting.routes.contest_view import ContestView
 from referee.hosting.routes.ladder_view import suspended_bots
 from referee.service.progress import ProgressCallback
@@ -53,6 +54,10 @@ class OrganiserRoutes:
             "organiser",
             context.person,
             form_error,
+            assets=["contest/class.css"],
+            results=current_results(self._view),
+            removed=people.removed_entrants(database),
+            signup=signup.signup_state(database),
             typed_reasons=typed_reasons,
             entrant_count=len(entrants),
             playing_entrants=self._playing_entrants(),

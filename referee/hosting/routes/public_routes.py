@@ -11,7 +11,7 @@ from referee.hosting.contest import ContestEvent, Refusal
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.routes.authentication import Authenticator, RequestContext
 from referee.hosting.routes.contest_view import ContestView, EventView
-from referee.tournament.record.chain import Disqualification
+from referee.tournament.record.chain import Disqualification, Removal
 from referee.tournament.standings import overall
 from referee.tournament.standings.export import standings_json
 
@@ -88,7 +88,7 @@ class _ContestResult:
 
     headline: str
     doubts: list[str]
-    disqualifications: list[tuple[ContestEvent, Disqualification]]
+    disqualifications: list[tuple[ContestEvent, Disqualification | Removal]]
     """All those in the finals, and those of a champion on a ladder."""
 
 

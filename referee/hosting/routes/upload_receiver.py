@@ -16,8 +16,9 @@ from starlette.requests import ClientDisconnect, Request
 
 from referee.bots.packages.contents import MIB
 from referee.common.text import printable
-from referee.hosting import receiving, uploads
+from referee.hosting import people, receiving, uploads
 from referee.hosting.contest import Contest, Refusal
+from referee.hosting.people import Entrant
 from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
 
 _READ_TIMEOUT_S = 60
@@ -54,10 +55,11 @@ class UploadReceiver:
         refusal = await run_in_threadpool(receiving.why_cannot_upload, self._contest, entrant, time.time())
         if refusal is not None:
             raise refusal
+        sender = await run_in_threadpool(people.require_entrant, self._contest.database, entrant)
         with self._count_request(entrant), tempfile.TemporaryDirectory(dir=self._contest.scratch) as folder:
             path = Path(folder, "upload")
             sha256 = await _save_body(request, path, max_bytes)
-            return await self._store(entrant, file_name, path, sha256, is_compressed)
+            return await self._store(sender, file_name, path, sha256, is_compressed)
 
     @contextmanager
     def _count_request(self, entrant: str) -> Iterator[None]:
@@ -74,14 +76,14 @@ class UploadReceiver:
             self._requests_by_entrant[entrant] -= 1
 
     async def _store(
-        self, entrant: str, file_name: str, path: Path, sha256: str, is_compressed: bool
+        self, sender: Entrant, file_name: str, path: Path, sha256: str, is_compressed: bool
     ) -> tuple[Upload, bool]:
         """Store a file whose last byte has just arrived. This moment decides whether it met the deadline."""
         # Nothing is awaited between these two lines, so the deadline watcher cannot miss this upload.
         arrived = time.time()
         self._storing_count += 1
         try:
-            await run_in_threadpool(receiving.require_before_deadline, self._contest, arrived)
+            await run_in_threadpool(receiving.require_before_deadline, self._contest, sender.name, arrived)
             if is_compressed:
                 # One file at a time, so that this takes at most one core from the games.
                 async with self._decompressing_lock:
@@ -89,7 +91,14 @@ class UploadReceiver:
             # One file at a time, or the uploads that wait for the database could fill the thread pool.
             async with self._storing_lock:
                 return await run_in_threadpool(
-                    receiving.receive, self._contest, entrant, file_name, path, sha256, arrived
+                    receiving.receive,
+                    self._contest,
+                    sender.name,
+                    sender.joined,
+                    file_name,
+                    path,
+                    sha256,
+                    arrived,
                 )
         finally:
             self._storing_count -= 1

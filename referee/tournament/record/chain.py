@@ -72,6 +72,16 @@ class Disqualification:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Removal:
+    """The organiser has removed a bot's entrant from a hosted contest. It does not say that they cheated."""
+
+    kind: Literal["removal"] = "removal"
+    bot: str
+    reason: str
+    at: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Undoing:
     """The organiser has let a disqualified bot back in."""
 
@@ -146,7 +156,7 @@ class LadderLegEnded:
     at: str
 
 
-OrganiserRuling = Disqualification | Undoing | Void
+OrganiserRuling = Disqualification | Removal | Undoing | Void
 LadderLink = LadderBegun | VersionEntered | LadderLegBegun | LadderLegEnded
 ChainLink = LegBegun | LegEnded | OrganiserRuling | PlayedAgain | LadderLink
 

@@ -23,7 +23,7 @@ _FORMULA_START = re.compile(r"(^|;)([\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 def standings_json(standings: Standings) -> dict[str, Any]:
     """Build the content of standings.json. docs/reference/results.md describes each key."""
     record = standings.record
-    uncounted = standings.uncounted_totals
+    disqualified = [bot for bot in record.disqualified if not record.is_removed(bot)]
     return {
         "game": standings.game,
         "name": record.name,
@@ -33,7 +33,7 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "rule": RULE,
         "games": standings.games,
         "games_scheduled": standings.games_scheduled,
-        "games_uncounted": {str(reason): uncounted[reason] for reason in Uncounted},
+        "games_uncounted": _uncounted_json(standings),
         "questions": standings.questions,
         "standings": [asdict(row) for row in standings.rows],
         **_optional_keys(standings),
@@ -41,7 +41,7 @@ def standings_json(standings: Standings) -> dict[str, Any]:
         "head_to_head": standings.head_to_head,
         "legs": [_leg_json(standings, leg) for leg in record.all_legs],
         "rulings": [_as_json(ruling, without=["rule"]) for ruling in record.rulings],
-        "disqualified": [_disqualified_json(standings, bot) for bot in record.disqualified],
+        "disqualified": [_out_json(standings, bot) for bot in disqualified],
         "left_out": [{"bot": bot, "reason": reason} for bot, reason in standings.left_out],
         "played_again": [_as_json(link, without=["kind"]) for link in record.played_again],
         "overloaded_games": standings.overloaded_games,
@@ -64,10 +64,23 @@ def _optional_keys(standings: Standings) -> dict[str, Any]:
     params = {entry.name: dict(entry.params) for entry in record.known.values() if entry.params}
     if params:
         keys["params"] = params
+    removed = [_out_json(standings, bot) for bot in record.disqualified if record.is_removed(bot)]
+    if removed:
+        keys["removed"] = removed
     return keys
 
 
-def _disqualified_json(standings: Standings, bot: str) -> dict[str, Any]:
+def _uncounted_json(standings: Standings) -> dict[str, int]:
+    """Count the games that do not count, by reason. Only an event with a removal has the key "removed"."""
+    record = standings.record
+    totals = standings.uncounted_totals
+    counts = {str(reason): totals[reason] for reason in Uncounted}
+    if not any(map(record.is_removed, record.disqualified)):
+        del counts[Uncounted.REMOVED]
+    return counts
+
+
+def _out_json(standings: Standings, bot: str) -> dict[str, Any]:
     document = _as_json(standings.record.disqualified[bot], without=["kind", "rule"])
     document["games"] = standings.games_uncounted_by_disqualifying(bot)
     return document
@@ -111,11 +124,11 @@ def standings_csv(rows: Sequence[Standing]) -> str:
     row_type = type(rows[0]) if rows else Standing  # A ladder's rows have more columns.
     writer.writerow(column.name for column in fields(row_type))
     for row in rows:
-        writer.writerow(_csv_cell(value) for value in astuple(row))
+        writer.writerow(csv_cell(value) for value in astuple(row))
     return text.getvalue()
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     """Return a value in the form that the CSV shows it."""
     if isinstance(value, bool):
         return str(value).lower()

@@ -4,7 +4,7 @@ On a ladder each version of a bot is a player. A deal counts unless one of these
 is given as the reason.
 
 1. The organiser made it void.
-2. One of its bots is disqualified.
+2. One of its bots is disqualified, or else one of them was removed.
 3. It is part of a playoff.
 4. Not all its rotations were played.
 
@@ -45,8 +45,10 @@ class Deal:
         """Return why this deal is in no row of the standings, or None if it is in one."""
         if record.lost_deals.get(self.number) is Uncounted.VOID:
             return Uncounted.VOID
-        if any(record.versions[version].name in record.disqualified for version in self.versions):
-            return Uncounted.DISQUALIFIED
+        names = [record.versions[version].name for version in self.versions]
+        bots_out = [name for name in names if name in record.disqualified]
+        if bots_out:
+            return Uncounted.REMOVED if all(map(record.is_removed, bots_out)) else Uncounted.DISQUALIFIED
         if self.is_playoff:
             return Uncounted.PLAYOFF
         if self.game_count < len(self.versions):
@@ -72,7 +74,7 @@ class VersionTotals:
     questions: int = 0
     thinking_us: int = 0
     disqualified_games: int = 0
-    """Its games that do not count because a bot at their table is disqualified."""
+    """Its games that do not count because a bot at their table is disqualified or was removed."""
     slowest_us: int = 0
     """Its slowest answer in any game, whether or not that counts, because a maximum cannot be taken away."""
 
@@ -109,7 +111,7 @@ class LadderTotals:
             totals = self.versions[version]
             self.counts["questions"] += sign * sum(seat.questions for seat in seats)
             totals.slowest_us = max(totals.slowest_us, *(seat.slowest_us for seat in seats))
-            if why_uncounted is Uncounted.DISQUALIFIED:
+            if why_uncounted in (Uncounted.DISQUALIFIED, Uncounted.REMOVED):
                 totals.disqualified_games += sign * len(games)
         if why_uncounted in (None, Uncounted.REPLACED):
             self._add_results(results, sign)

@@ -128,7 +128,7 @@ def doubts(event: Standings) -> Iterator[str]:
     elif not event.playoff.settled:
         yield "Its playoff is finished, but some of its bots were too close to tell apart."
     for bot in event.former_leaders:
-        yield f"{bot} was in first place, and was then disqualified."
+        yield f"{bot} was in first place, and was then {event.record.why_out(bot)}."
 
 
 def _is_surely_ahead(

@@ -7,7 +7,7 @@ organiser's command only if the caller asks for that.
 from collections.abc import Collection, Iterable
 
 from referee.common.text import counted, listed, nth, percent
-from referee.tournament.record.chain import Disqualification, OrganiserRuling, Undoing
+from referee.tournament.record.chain import Disqualification, OrganiserRuling, Removal, Undoing
 from referee.tournament.record.event_record import EventRecord, Leg, Uncounted
 from referee.tournament.record.ladder import LadderLeg
 from referee.tournament.record.plan import MAX_GAMES
@@ -24,6 +24,7 @@ _MAX_BOTS_NAMED = 8
 UNCOUNTED_WORDS = {
     Uncounted.VOID: "void",
     Uncounted.DISQUALIFIED: "with a disqualified bot",
+    Uncounted.REMOVED: "with a bot that was removed",
     Uncounted.REPLACED: "with a bot that was replaced",
     Uncounted.INCOMPLETE: "from a deal that was not finished",
     Uncounted.PLAYOFF: "in a playoff",
@@ -73,7 +74,8 @@ def _schedule_warnings(standings: Standings, with_commands: bool) -> list[str]:
     ]
     if unreplaced and record.event.seats > 2 and standings.rows:
         names = listed(unreplaced, _MAX_BOTS_NAMED)
-        warning = f"The games with {names} count for nobody, because of a disqualification."
+        causes = {"a removal" if record.is_removed(bot) else "a disqualification" for bot in unreplaced}
+        warning = f"The games with {names} count for nobody, because of {listed(sorted(causes))}."
         if with_commands:
             warning += " `pitspit extend` plays them again, with a house bot in each empty seat."
         found.append(warning)
@@ -89,9 +91,10 @@ def _schedule_warnings(standings: Standings, with_commands: bool) -> list[str]:
             "cannot be compared exactly. The rating (Elo) takes this into account."
         )
     if playoff_legs(record) and standings.playoff is None:
+        ways_out = " or ".join(sorted(set(map(record.why_out, record.disqualified)))) or "disqualified"
         found.append(
             "The playoff no longer counts, so the scores decide the places. Either its bots are no longer "
-            "the top ones, or one of the bots in it is disqualified or has a new version."
+            f"the top ones, or one of the bots in it is {ways_out} or has a new version."
         )
     return found
 
@@ -371,6 +374,8 @@ def ruling_text(ruling: OrganiserRuling) -> str:
     """Say what an organiser ruling did, without its reason."""
     if isinstance(ruling, Disqualification):
         return f"Disqualified: {ruling.bot}."
+    if isinstance(ruling, Removal):
+        return f"Removed: {ruling.bot}."
     if isinstance(ruling, Undoing):
         return f"Let back in: {ruling.bot}."
     return f"Void: games {game_numbers(ruling.games)}."

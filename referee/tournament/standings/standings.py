@@ -152,7 +152,7 @@ class Standings:
         return _entrant_rows(self.rows, self.opponents)
 
     def games_uncounted_by_disqualifying(self, bot: str) -> int:
-        """Count the games of a disqualified bot that counted until the ruling, and no longer do."""
+        """Count the games of a bot that is out, which counted until the ruling, and no longer do."""
         if self.ladder:
             return self.ladder.disqualified_games.get(bot, 0)
         before = self.record.before(self.record.disqualified[bot])
@@ -197,7 +197,7 @@ class Standings:
 
     @cached_property
     def former_leaders(self) -> list[str]:
-        """The disqualified bots that were in first place until their ruling. A ladder lists none."""
+        """The bots that are out, and were in first place until their ruling. A ladder lists none."""
         if self.ladder:
             return []
         leaders = []

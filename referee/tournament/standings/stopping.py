@@ -35,7 +35,7 @@ def reason_not_to_play(record: EventRecord, test: StoppingTest | None, table: Se
         return BECAME_A_LADDER
     absent_bot = record.first_absent_bot(plan, table)
     if absent_bot in record.disqualified:
-        return f"{absent_bot} was disqualified"
+        return f"{absent_bot} was {record.why_out(absent_bot)}"
     if absent_bot is not None:
         return f"{absent_bot} gave its seat back"
     if test is not None and test.is_decided(table):

@@ -11,6 +11,7 @@ from referee.tournament.standings.standings import Standings
 _WHY_NOT_COUNTED = {
     Uncounted.VOID: "its deal is void",
     Uncounted.DISQUALIFIED: "one of its bots is disqualified",
+    Uncounted.REMOVED: "one of its bots was removed from the contest",
     Uncounted.REPLACED: "one of its bots was replaced by a newer version or another bot",
     Uncounted.INCOMPLETE: "not all the games of its deal were played",
 }

@@ -205,7 +205,8 @@ def _describe_record(record: EventRecord, findings: Verification) -> None:
     findings.ladder = record.is_ladder
     findings.dropped_for_ladder = sum(_games_dropped_for_ladder(leg) for leg in record.legs)
     findings.rulings = len(record.rulings)
-    findings.disqualified = list(record.disqualified)
+    findings.disqualified = [bot for bot in record.disqualified if not record.is_removed(bot)]
+    findings.removed = [bot for bot in record.disqualified if record.is_removed(bot)]
     findings.played_again = sorted({link.game for link in record.played_again})
 
 

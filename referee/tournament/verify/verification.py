@@ -36,6 +36,7 @@ class Verification:
     uncovered: list[str] = field(default_factory=list)
     """The parts of the record that none of the caller's hashes proves."""
     disqualified: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
     played_again: list[int] = field(default_factory=list)
     ladder: bool = False
     """Whether the event is a ladder, whose pairings cannot be proved to be fair."""

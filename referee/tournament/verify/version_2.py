@@ -33,7 +33,7 @@ from referee.tournament.verify.version_1.schedule import PlannedGame
 # These keys of standings.json hold advice, or facts that are not in the record.
 _UNCHECKED_KEYS = ("warnings", "deals_to_settle", "left_out")
 # These keys must be absent or null where the record does not give them.
-_OPTIONAL_KEYS = ("playoff", "opponents", "params", "trial")
+_OPTIONAL_KEYS = ("playoff", "opponents", "params", "trial", "removed")
 
 _ListedGame = tuple[LegPlan, int, str | None]
 """A game's plan, its number, and the hash that is listed for its replay."""
