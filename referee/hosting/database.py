@@ -59,7 +59,17 @@ _PRACTICE_TABLES = (
         entrant TEXT PRIMARY KEY, text TEXT NOT NULL, revision INTEGER NOT NULL, writer TEXT NOT NULL
     )""",
 )
-_VERSION_3 = _PRACTICE_TABLES
+_CLASS_TABLES = (
+    "ALTER TABLE people ADD COLUMN invited_as TEXT NOT NULL DEFAULT ''",
+    "UPDATE people SET invited_as = name",
+    "ALTER TABLE people ADD COLUMN identifier TEXT",
+    "ALTER TABLE people ADD COLUMN roster_rows TEXT NOT NULL DEFAULT '[]'",
+    "ALTER TABLE people ADD COLUMN joined REAL NOT NULL DEFAULT 0",
+    """CREATE TABLE removed (
+        name TEXT NOT NULL, reason TEXT NOT NULL, at REAL NOT NULL, had_bot INTEGER NOT NULL
+    )""",
+)
+_VERSION_3 = (*_PRACTICE_TABLES, *_CLASS_TABLES)
 # Each item has the statements that make one version of the schema from the version before it.
 _MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 SCHEMA_VERSION = len(_MIGRATIONS)

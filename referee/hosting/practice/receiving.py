@@ -1,7 +1,6 @@
 """Accept a file for practice."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from referee.common.files import make_folder, sync
 from referee.common.text import counted
@@ -10,12 +9,12 @@ from referee.hosting.contest import Contest, Refusal
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.practice import queue
 from referee.hosting.practice.queue import Opponent, PracticeRun
-from referee.hosting.receiving import DAY_S, wait_for_daily_limit
+from referee.hosting.receiving import DAY_S, ArrivedFile, require_same_sender, wait_for_daily_limit
 
 
 def is_open_for(contest: Contest, entrant: str, now: float) -> bool:
     """Return whether this entrant's deadline is still to come at the time `now`."""
-    return contest_phase(contest, now) is Phase.OPEN
+    return contest_phase(contest, now, entrant) is Phase.OPEN
 
 
 def why_cannot_practise(contest: Contest, entrant: str, now: float) -> Refusal | None:
@@ -36,24 +35,19 @@ def why_cannot_practise(contest: Contest, entrant: str, now: float) -> Refusal |
     )
 
 
-def receive(
-    contest: Contest,
-    entrant: str,
-    against: Sequence[Opponent],
-    file_name: str,
-    temporary_path: Path,
-    arrived: float,
-) -> PracticeRun:
+def receive(contest: Contest, against: Sequence[Opponent], file: ArrivedFile) -> PracticeRun:
     """Store a file that has arrived, and put its run in the queue. Raises Refusal."""
     database = contest.database
-    sync(temporary_path)
+    entrant = file.sender.name
+    sync(file.path)
     with database.changing() as connection:
-        refusal = why_cannot_practise(contest, entrant, arrived)
+        require_same_sender(contest, file)
+        refusal = why_cannot_practise(contest, entrant, file.arrived)
         if refusal is not None:
             raise refusal
-        run = queue.add_run(connection, entrant, uploads.shown_file_name(file_name), against, arrived)
+        run = queue.add_run(connection, entrant, uploads.shown_file_name(file.name), against, file.arrived)
         path = queue.sent_path(database, run)
         make_folder(path.parent)
-        temporary_path.replace(path)
+        file.path.replace(path)
         sync(path.parent)
         return run

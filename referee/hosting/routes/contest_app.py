@@ -30,6 +30,7 @@ from referee.hosting.routes.authentication import (
     accepts_html,
     http_status,
 )
+from referee.hosting.routes.class_routes import ClassRoutes
 from referee.hosting.routes.contest_view import ContestView, event_links
 from referee.hosting.routes.deadline_watcher import DeadlineWatcher
 from referee.hosting.routes.editor_routes import EditorRoutes
@@ -39,9 +40,9 @@ from referee.hosting.routes.organiser_routes import OrganiserRoutes
 from referee.hosting.routes.practice_routes import PracticeRoutes
 from referee.hosting.routes.public_routes import PublicRoutes
 from referee.hosting.routes.record_routes import RecordRoutes
+from referee.hosting.routes.signup_routes import SignupRoutes
 from referee.hosting.routes.start_routes import StartRoutes
-from referee.hosting.routes.upload_receiver import ArrivedFile, UploadReceiver
-from referee.hosting.uploads import Upload
+from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.reports.server.etags import respond_if_changed
 from referee.reports.server.event_pages import EventPages
 from referee.service.progress import ProgressCallback, make_warn
@@ -142,6 +143,7 @@ class _ContestServer:
             Route("/api/uploads", self._receive_upload, methods=["POST"]),
             Route("/api/practice", practice.begin_run, methods=["POST"]),
             Route("/api/draft", editor.save_draft, methods=["POST"]),
+            *self._class_routes(),
         ]
         for event in self._contest.events():
             get_snapshot = partial(self._view.snapshot, event)
@@ -152,6 +154,33 @@ class _ContestServer:
             pages = EventPages(get_snapshot, links, self._seats_of_visitor, appeal_address, upload_of)
             routes += pages.routes()
         return routes
+
+    def _class_routes(self) -> list[Route]:
+        """Return the routes with which people sign up, and with which the organiser manages them."""
+        route = self._route
+        keep_form = self._keep_form_on_error
+        signup = SignupRoutes(self._view, self.authenticator)
+        pages = ClassRoutes(self._view)
+        organiser_forms = {
+            "/organiser/invite": keep_form(pages.invite, pages.invite_page),
+            "/organiser/signup": keep_form(pages.change_signup, pages.invite_page),
+            "/organiser/entrant/link": keep_form(pages.replace_link, pages.entrant_page),
+            "/organiser/entrant/rename": keep_form(pages.rename, pages.entrant_page),
+            "/organiser/entrant/extend": keep_form(pages.extend, pages.entrant_page),
+            "/organiser/entrant/disqualify": keep_form(pages.disqualify, pages.entrant_page),
+            "/organiser/entrant/remove": keep_form(pages.remove, pages.entrant_page),
+        }
+        # The zip is streamed, so it has no body from which to make an ETag.
+        submissions_zip = self.authenticator.protect(Access.ORGANISER, pages.submissions_zip)
+        return [
+            route("GET", "/signup", Access.ANYONE, signup.page),
+            route("POST", "/signup", Access.ANYONE, keep_form(signup.sign_up, signup.page)),
+            route("GET", "/organiser/invite", Access.ORGANISER, pages.invite_page),
+            route("GET", "/organiser/entrant", Access.ORGANISER, pages.entrant_page),
+            route("GET", "/organiser/entrants.csv", Access.ORGANISER, pages.results_csv),
+            Route("/organiser/submissions.zip", submissions_zip, methods=["GET"]),
+            *(route("POST", path, Access.ORGANISER, handler) for path, handler in organiser_forms.items()),
+        ]
 
     @asynccontextmanager
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
@@ -223,10 +252,7 @@ class _ContestServer:
         """Store an entrant's upload, and answer with its receipt."""
         entrant = await self.authenticator.authorise(request, Access.ENTRANTS)
         assert entrant
-
-        def store(file: ArrivedFile) -> tuple[Upload, bool]:
-            return receiving.receive(self._contest, entrant, file.name, file.path, file.sha256, file.arrived)
-
+        store = partial(receiving.receive, self._contest)
         why_not = partial(receiving.why_cannot_upload, self._contest, entrant)
         upload, is_new = await self._upload_receiver.receive(request, entrant, why_not, store)
         receipt = await run_in_threadpool(self._entrant_routes.upload_details, upload)

@@ -15,7 +15,7 @@ from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.routes.contest_view import ContestView, EventView
 from referee.hosting.routes.featured_games import FeaturedGames, example_turns
 from referee.reports.pages.markdown import render_untrusted
-from referee.tournament.record.chain import Disqualification
+from referee.tournament.record.chain import Disqualification, Removal
 from referee.tournament.standings import overall
 from referee.tournament.standings.standings import Standing
 
@@ -84,7 +84,7 @@ class _ContestResult:
 
     headline: str
     doubts: list[str]
-    disqualifications: list[tuple[ContestEvent, Disqualification]]
+    disqualifications: list[tuple[ContestEvent, Disqualification | Removal]]
     """All those in the finals, and those of a champion on a ladder."""
 
 

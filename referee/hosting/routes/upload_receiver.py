@@ -8,7 +8,6 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -17,8 +16,10 @@ from starlette.requests import ClientDisconnect, Request
 
 from referee.bots.packages.contents import MIB
 from referee.common.text import printable
-from referee.hosting import receiving, uploads
+from referee.hosting import people, receiving, uploads
 from referee.hosting.contest import Contest, Refusal
+from referee.hosting.people import Entrant
+from referee.hosting.receiving import ArrivedFile
 from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS
 
 _READ_TIMEOUT_S = 60
@@ -26,18 +27,6 @@ _GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _CHUNK_BYTES = 256 * 1024
 
 _Stored = TypeVar("_Stored")
-
-
-@dataclass(frozen=True)
-class ArrivedFile:
-    """A bot's file that has arrived in full, and is decompressed."""
-
-    name: str
-    """The name that its sender gave it."""
-    path: Path
-    """Its temporary path. It is deleted unless it is moved away."""
-    sha256: str
-    arrived: float
 
 
 class UploadReceiver:
@@ -75,10 +64,11 @@ class UploadReceiver:
         refusal = await run_in_threadpool(why_not, time.time())
         if refusal is not None:
             raise refusal
+        sender = await run_in_threadpool(people.require_entrant, self._contest.database, entrant)
         with self._count_request(entrant), tempfile.TemporaryDirectory(dir=self._contest.scratch) as folder:
             path = Path(folder, "upload")
             sha256 = await _save_body(request, path, max_bytes)
-            return await self._store(entrant, file_name, path, sha256, is_compressed, store)
+            return await self._store(sender, file_name, path, sha256, is_compressed, store)
 
     @contextmanager
     def _count_request(self, entrant: str) -> Iterator[None]:
@@ -96,7 +86,7 @@ class UploadReceiver:
 
     async def _store(
         self,
-        entrant: str,
+        sender: Entrant,
         file_name: str,
         path: Path,
         sha256: str,
@@ -108,14 +98,14 @@ class UploadReceiver:
         arrived = time.time()
         self._storing_count += 1
         try:
-            await run_in_threadpool(receiving.require_before_deadline, self._contest, arrived)
+            await run_in_threadpool(receiving.require_before_deadline, self._contest, sender.name, arrived)
             if is_compressed:
                 # One file at a time, so that this takes at most one core from the games.
                 async with self._decompressing_lock:
                     sha256 = await run_in_threadpool(_decompress, path, file_name)
             # One file at a time, or the uploads that wait for the database could fill the thread pool.
             async with self._storing_lock:
-                return await run_in_threadpool(store, ArrivedFile(file_name, path, sha256, arrived))
+                return await run_in_threadpool(store, ArrivedFile(sender, file_name, path, sha256, arrived))
         finally:
             self._storing_count -= 1
 
