@@ -11,12 +11,11 @@ from dataclasses import dataclass
 import trio
 from pydantic import ValidationError
 
-from referee.common.errors import describe_error
+from referee.common.errors import Warn, describe_error
 from referee.games.catalog import GUIDES
 from referee.hosting.audit_process import AuditUpdate
 from referee.hosting.contest import Contest, ContestEvent, Refusal
 from referee.play.workers.child_process import ChildProcess
-from referee.play.workers.executor import Warn
 
 _ENDED_EARLY = "Its process ended too early. The server's log may say why."
 

@@ -29,7 +29,7 @@ def practice_text(result: PracticeResult) -> str:
 
 
 def _game_text(number: int, game: PracticeGame, origin: str) -> str:
-    scores = []
+    scores: list[str] = []
     for seat, (bot, score) in enumerate(zip(game.bots, game.scores, strict=False)):
         if seat == game.seat:
             scores.insert(0, f"you {score:g}")

@@ -24,7 +24,7 @@ from referee.reports.pages.markdown import link_addresses
 README = "README.md"
 _PACKAGES = ("referee", "sdk/pitspit", "sdk/pitspit_sdk")
 _PATTERNS_BY_FOLDER = {
-    "referee/reports/pages/assets": ("*/*.html", "*/*.css", "*/*.js"),
+    "referee/reports/pages/assets": ("**/*.html", "**/*.css", "**/*.js"),
     "proto": ("pitspit/*/*.proto",),
 }
 
