@@ -27,15 +27,19 @@ _METHODS = {
     def spit(self, turn):
         """Choose a move in Spit. It must be one of the moves in turn.legal."""
         plays = [move for move in turn.legal if isinstance(move, spit.Play)]
+        slaps = [move for move in turn.legal if isinstance(move, spit.Slap)]
         if plays:
             # Play any card that fits on a centre pile.
             # Idea: play from your tallest pile.
             # Its size is turn.mine.stocks[move.stock].size.
             choice = self.random.choice(plays)
-        else:
-            # You can shift a card, slap a centre pile, or wait.
+        elif slaps:
+            # Slap a centre pile, to take it.
             # Idea: slap the smaller pile.
             # Its size is turn.centres[move.centre].size.
+            choice = slaps[0]
+        else:
+            # You can shift a card to an empty space, or wait.
             choice = turn.legal[0]
         print("I have", len(turn.legal), "legal moves. I choose:", choice)
         return choice

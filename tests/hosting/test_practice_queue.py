@@ -57,11 +57,13 @@ def test_an_opponent_is_a_built_in_bot_or_a_playing_version(client):
     assert tables("BO") == [("spit", "bo")] * 3
     assert tables("bo", "random") == [
         ("spit", "bo"),
+        ("pits", "random"),
         ("spit", "random"),
+        ("pits", "random"),
         ("spit", "bo"),
-        *[("pits", "random")] * 3,
+        ("pits", "random"),
     ]
-    assert tables()[2:4] == [("spit", "lookahead"), ("pits", "random", "greedy", "lookahead")]
+    assert tables()[4:] == [("spit", "lookahead"), ("pits", "random", "greedy", "lookahead")]
 
 
 def test_uploads_are_checked_first_and_keep_half_of_the_places(client):

@@ -79,7 +79,9 @@ def test_a_bot_plays_the_games_that_it_defines_and_is_told_when_it_returns_no_mo
     game = new_game(spit.Rules())
     assert games_played_by(Forgetful()) == ["spit"]
     assert isinstance(decide(Forgetful(), "spit", game.turn(game.asking[0])), Malformed)
-    assert "Forgetful.spit returned None" in capsys.readouterr().out
+    assert (
+        "Forgetful.spit returned None. Its type is NoneType, so it is not a move." in capsys.readouterr().out
+    )
 
 
 def test_run_explains_two_mistakes(monkeypatch):

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from referee.cli import options
-from referee.cli.terminal.output import format_table, note, quoted, say, say_json
+from referee.cli.terminal.output import format_table, note, quoted, say, say_json, warn
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
 from referee.common.text import counted
@@ -205,6 +205,8 @@ def export(
     game_count = export_games(path, out or sys.stdout, as_csv)
     if out is not None:
         note(f"Wrote {counted(game_count, 'game')} to {out}")
+        if out.suffix.lower() == ".csv" and not as_csv:
+            warn(f"{out} holds JSON. To write a table, add --csv.")
 
 
 def view(

@@ -124,6 +124,7 @@ def _show_problems(result: Verification) -> None:
 
 def _success_lines(result: Verification, is_folder: bool, published: _PublishedHashes) -> Iterator[str]:
     """Say what has been proved, and what has not."""
+    yield "No problem was found."
     yield (
         f"Verified {counted(result.games, 'game')}: every deal, ruling, move time and score follows from "
         "the key of the shuffle, the bots' answers and their thinking times."

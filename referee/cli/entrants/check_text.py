@@ -179,7 +179,8 @@ def receipt_text(receipt: Receipt) -> str:
         outcome = f"Filed as {filed.path}. It replaces {old_entry}, which is kept as {filed.kept}."
     else:
         outcome = f"Filed as {filed.path}."
-    return f"{outcome}\nSHA-256: {receipt.report.sha256}"
+    where = "This only puts the bot in a folder. To enter a hosted contest, give --to your sign-in link."
+    return f"{where}\n{outcome}\nSHA-256: {receipt.report.sha256}"
 
 
 def receipt_json(receipt: Receipt) -> dict[str, Any]:

@@ -59,7 +59,8 @@ def new(
     say(f"\n{next_steps}")
     say(f"  pitspit check {bot}")
     say(f"  pitspit play spit {bot} greedy")
-    say(f"  pitspit submit {bot} --to entries")
+    say("\nTo enter it in a hosted contest, give the link with which you sign in:")
+    say(f"  pitspit submit {bot} --to YOUR_SIGN_IN_LINK")
 
 
 def _as_shell_argument(folder: Path) -> str:

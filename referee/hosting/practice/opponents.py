@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import chain, cycle, islice, zip_longest
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
@@ -46,9 +46,12 @@ def find_opponents(contest: Contest, typed_names: Sequence[str]) -> list[Opponen
 
 
 def plan_games(contest: Contest, games: Sequence[str], against: Sequence[Opponent]) -> list[PlannedGame]:
-    """Plan a run's games, for a bot that plays `games`. An opponent is left out of a game that it lacks."""
+    """Plan a run's games, for a bot that plays `games`. An opponent is left out of a game that it lacks.
+
+    The card games take turns, so that the entrant soon sees one game of each.
+    """
     opponents = against or [Opponent(name, is_built_in=True) for name in BUILT_IN_BOTS]
-    planned = []
+    plans = []
     for game in games:
         rivals = {entry.name for entry in ladder_entries(contest, game)}
         players = tuple(opponent for opponent in opponents if opponent.is_built_in or opponent.name in rivals)
@@ -56,8 +59,9 @@ def plan_games(contest: Contest, games: Sequence[str], against: Sequence[Opponen
             continue
         tables = [(player,) for player in players] if GAMES[game].seats == 2 else [players]
         game_count = max(_MIN_GAMES, len(tables))
-        planned += [PlannedGame(game, table) for table in islice(cycle(tables), game_count)]
-    return planned
+        plans.append([PlannedGame(game, table) for table in islice(cycle(tables), game_count)])
+    in_turn = chain.from_iterable(zip_longest(*plans))
+    return [planned for planned in in_turn if planned is not None]
 
 
 def table_for(contest: Contest, own: Entry, planned: PlannedGame) -> list[Entry]:

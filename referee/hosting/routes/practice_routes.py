@@ -135,7 +135,7 @@ class PracticeRoutes:
             return ""
         text = f"Playing game {len(run.played) + 1} of {len(run.planned)} ..."
         if not is_within_share(stored_balances(self._database).get(run.entrant, 0.0)):
-            text += " You have used your share of the server's time for now, so other games go first."
+            text += " The server takes turns between all entrants, so this may take a few minutes."
         return text
 
 

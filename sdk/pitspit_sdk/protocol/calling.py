@@ -33,7 +33,10 @@ def decide(bot: Bot, game: str, turn: Turn) -> Move:
     move = getattr(bot, game)(turn)
     if isinstance(move, Move):
         return move
-    print(f"{type(bot).__name__}.{game} returned {move!r}. It must return one of turn.legal.")
+    print(
+        f"{type(bot).__name__}.{game} returned {move!r}. "
+        f"Its type is {type(move).__name__}, so it is not a move. Return one of the items in turn.legal."
+    )
     return Malformed("the answer holds no move")
 
 

@@ -35,15 +35,17 @@ def test_from_a_sign_in_link_through_an_error_and_practice_to_a_place_on_the_lad
 
         code.fill(edited.replace("if plays:", "if plays"))
         page.get_by_role("button", name="Try it").click()
-        wait_for_text(page.locator(".python-error"), "line 8 if plays SyntaxError: expected ':'")
-        expect(page.locator("#line-numbers mark")).to_have_text("8")
+        wait_for_text(page.locator(".python-error"), "line 9 if plays SyntaxError: expected ':'")
+        expect(page.locator("#line-numbers mark")).to_have_text("9")
         check_on_every_screen(page)
 
         code.focus()  # The cursor is at the end of the line that has the error.
         page.keyboard.type(":")
         expect(code).to_have_value(edited)
+        expect(page.locator("#other-text")).to_be_visible()
         page.keyboard.press("Control+Enter")
         wait_for_text(page.locator("#run"), "Watch game 3")
+        expect(page.locator("#other-text")).to_be_hidden()
         expect(page.locator("#run")).to_contain_text("Check passed")
         page.get_by_role("link", name="Watch game 2").click()
         viewer = page.frame_locator("#watching iframe")

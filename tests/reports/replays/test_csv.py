@@ -76,3 +76,8 @@ def test_a_bad_replay_or_both_formats_write_nothing(tmp_path):
     (tmp_path / "b.replay").write_bytes(encode(replace(replay, moves=replay.moves[:-1])))
     assert pitspit("replay", "export", tmp_path, "--csv", status=2).stdout == ""
     assert "Choose one" in pitspit("replay", "export", tmp_path, "--csv", "--json", status=2).stderr
+
+
+def test_json_in_a_file_called_csv_gives_a_warning(tmp_path):
+    done = pitspit("replay", "export", GOLDEN / "spit.replay", "--out", tmp_path / "games.CSV")
+    assert "holds JSON. To write a table, add --csv." in done.stderr

@@ -47,6 +47,7 @@ async function enterBot() {
 async function followRun(id, text) {
   const run = { id, text, html: "", isErrorMarked: false };
   shownRun = run;
+  warnIfOtherText();
   for (let polls = 0; shownRun === run; polls += 1) {
     const response = await fetch(`/practice/${id}`).catch(() => null);
     const html = await response?.text().catch(() => "");
@@ -61,6 +62,11 @@ async function followRun(id, text) {
     if (results?.dataset.finished === "yes") return;
     await new Promise((resolve) => setTimeout(resolve, polls < QUICK_POLLS ? RUN_POLL_MS : SLOW_RUN_POLL_MS));
   }
+}
+
+// Say so if the results that are shown may not be those of the text in the editor.
+function warnIfOtherText() {
+  document.getElementById("other-text").hidden = !shownRun || shownRun.text === codeArea.value;
 }
 
 // Show a run's results, mark its error in the text, and open its first game.
@@ -98,6 +104,7 @@ async function openText(text, description, exampleText) {
   const question = `Do you want to replace your draft with ${description}?`;
   const replaces = codeArea.value === exampleText || (await askReader(question, "Replace it", "Keep my draft"));
   if (replaces) replaceText(newText);
+  warnIfOtherText();
 }
 
 // Open the upload that the address names with ?upload=NUMBER, if it names one.
@@ -117,6 +124,7 @@ async function startEditor() {
   tryButton.addEventListener("click", tryBot);
   enterButton.addEventListener("click", enterBot);
   for (const button of [restartButton, tryButton, enterButton]) button.disabled = false;
+  codeArea.addEventListener("input", warnIfOtherText);
   codeArea.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) tryBot();
   });

@@ -8,5 +8,17 @@ function fillSignupSecret() {
   form.elements.secret.closest("label").hidden = true;
 }
 
+// Offer to copy the new sign-in link. Browsers allow that only on https and on the same computer.
+function offerToCopy() {
+  const button = document.getElementById("copy");
+  if (!button || !navigator.clipboard) return;
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById("own-link").textContent);
+    button.textContent = "Copied. Now paste it somewhere safe.";
+  });
+}
+
+offerToCopy();
 addEventListener("hashchange", fillSignupSecret);
 fillSignupSecret();

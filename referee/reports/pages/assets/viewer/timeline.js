@@ -99,7 +99,7 @@ class Timeline {
 
   // Makes the seats' names at the left, on a background that hides the bars.
   makeNames() {
-    const background = svg("rect", { class: "backing", width: 5.6 * this.rem, height: this.height });
+    const background = svg("rect", { class: "backing", width: 6.4 * this.rem, height: this.height });
     const names = gameData.names.map((name, seat) => {
       const lane = this.laneOf(seat);
       const label = svg(
@@ -108,7 +108,7 @@ class Timeline {
         shortName(name),
       );
       // The inner svg cuts off a long name.
-      const box = svg("svg", { width: 5.4 * this.rem, height: this.height }, label);
+      const box = svg("svg", { width: 6.2 * this.rem, height: this.height }, label);
       return withSeatColour(box, seat);
     });
     return [background, ...names];
