@@ -49,17 +49,22 @@ def run(bot: Bot) -> None:
 def _answer_messages(bot: Bot, greeting: bytes, exchange: Callable[[bytes | None], bytes | None]) -> None:
     """Send the greeting, then handle each message from the referee until the stream ends."""
     reply: bytes | None = greeting
+    previous_turn = None
     while (encoded := exchange(reply)) is not None:
         message = shallow.PlayResponse.FromString(encoded)
         reply = None
         match message.WhichOneof("kind"):
             case "game_start":
                 start = read_start(message.game_start)
+                previous_turn = None
                 begin(bot, start)
                 reply = PlayRequest(game_id=message.game_id, ready=Ready()).SerializeToString()
             case "question":
                 question = message.question
-                move = decide(bot, start.game, read_question(question, start))
+                turn = read_question(question, start)
+                turn.recall(previous_turn)
+                previous_turn = turn
+                move = decide(bot, start.game, turn)
                 reply = answer_bytes(message.game_id, question.question_id, move, take_note(bot))
             case "fault":
                 bot.on_fault(read_fault(message.fault))

@@ -3,6 +3,7 @@
 from pitspit_sdk.games.pits.game import Game
 from pitspit_sdk.games.pits.listing import legal_melds
 from pitspit_sdk.games.pits.melds import Meld, beats, readings
+from pitspit_sdk.games.pits.position import Position
 from pitspit_sdk.games.pits.rules import Rules
 from pitspit_sdk.games.pits.values import (
     PASS,
@@ -24,6 +25,7 @@ __all__ = [
     "Game",
     "Meld",
     "Pass",
+    "Position",
     "RoundEnd",
     "RoundStart",
     "Rules",

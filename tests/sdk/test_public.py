@@ -18,8 +18,8 @@ from tests.sample_bots.matches import play
 DOCS = Path(__file__).parents[2] / "docs/reference"
 PUBLIC = {
     pitspit_sdk: "Bot Card Event Fault Forfeit GameEnd GameStart IllegalMove Move parse_cards pits run spit",
-    pits: "PASS Choice Finish Game Meld Pass RoundEnd RoundStart Rules Transfer TrickEnd TrickMove Turn "
-    "beats legal_melds readings",
+    pits: "PASS Choice Finish Game Meld Pass Position RoundEnd RoundStart Rules Transfer TrickEnd TrickMove "
+    "Turn beats legal_melds readings",
     spit: "WAIT Game Landing LayoutEnd LayoutStart Pile Play Row Rules Shift Slap SpitCall Turn Wait fits",
 }
 

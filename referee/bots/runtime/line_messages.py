@@ -22,7 +22,7 @@ from referee.games.as_json import as_json_value, type_name
 
 _compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _CARD_JSON = {card: f'"{card}"' for card in DECK_WITH_JOKERS}
-# A question's "view" holds only the fields that a game adds to Turn.
+# A question's "view" holds only the fields that a game adds to Turn, and not those that `Turn.recall` fills.
 _BASE_TURN_FIELDS = {field.name for field in fields(Turn)}
 
 
@@ -86,7 +86,7 @@ def _dataclass_encoder(value_type: Any) -> Callable[[Any], str]:
         members.append(f'"type":"{type_name(value_type)}"')
     getters_and_encoders = []
     for field in fields(value_type):
-        if issubclass(value_type, Turn) and field.name in _BASE_TURN_FIELDS:
+        if issubclass(value_type, Turn) and (field.name in _BASE_TURN_FIELDS or not field.compare):
             continue
         members.append(f'"{field.name}":%s')
         getters_and_encoders.append((attrgetter(field.name), _field_encoder(field.type)))

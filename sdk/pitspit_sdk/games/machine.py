@@ -100,6 +100,12 @@ class Turn:
     """The time allowed for this answer, including your time bank."""
     rules: Options
 
+    def recall(self, previous: Any) -> None:
+        """Fill in the fields that are not sent, because they follow from earlier events.
+
+        `previous` is the seat's previous question in this game, or None. Such fields have `compare=False`.
+        """
+
 
 RulesT = TypeVar("RulesT", bound=Options)
 Watcher = Callable[[Any, Event], None]

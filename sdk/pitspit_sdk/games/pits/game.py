@@ -15,15 +15,17 @@ Invariants:
   the same event as any other move.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 from typing import Self, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
 from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores
+from pitspit_sdk.games.pits.guessing import guess_hands
 from pitspit_sdk.games.pits.listing import lister_for
 from pitspit_sdk.games.pits.melds import Meld, explain_comparison, readings
+from pitspit_sdk.games.pits.position import Position
 from pitspit_sdk.games.pits.rules import POINTS_BY_PLACE, SEATS, Rules
 from pitspit_sdk.games.pits.values import (
     PASS,
@@ -58,34 +60,16 @@ def deal(key: bytes, round_number: int, dealer: int) -> list[list[Card]]:
     return [sorted(hand) for hand in hands]
 
 
-def _imagine_hands(turn: Turn, random: Random, known: Mapping[int, Iterable[Card]]) -> list[list[Card]]:
-    """Return five sorted hands that match `turn` and `known`, filled up with hidden cards at random."""
-    hands = [list(known.get(seat, ())) for seat in range(SEATS)]
-    hands[turn.seat] = list(turn.hand)
-    located = [*turn.played, *turn.offered]
-    for hand in hands:
-        located += hand
-    hidden = sorted(set(DECK_WITH_JOKERS).difference(located))
-    has_overfull_hand = any(len(hand) > size for hand, size in zip(hands, turn.hand_sizes, strict=True))
-    has_repeated_card = len(located) + len(hidden) != len(DECK_WITH_JOKERS)
-    if has_overfull_hand or has_repeated_card:
-        raise ValueError(
-            "The cards in known are not possible. Name each card only once, name only cards that you "
-            "cannot see, and give no seat more cards than it holds."
-        )
-    random.shuffle(hidden)
-    for hand, size in zip(hands, turn.hand_sizes, strict=True):
-        hand += [hidden.pop() for _ in range(size - len(hand))]
-        hand.sort()
-    return hands
-
-
 class Game(GameStateMachine[Rules]):
     """A game of Pits that you can step through. Make one with `Game.new` or `Game.imagine`."""
 
     name = "pits"
     seats = SEATS
     rules_type = Rules
+
+    # These have their first values here, because a game that an older version pickled lacks them.
+    exchange: tuple[Transfer, ...] = ()
+    _is_rollout = False  # A rollout builds no events for its tricks, and does not start another round.
 
     def _init_state(self, key: bytes, rules: Rules, watcher: Watcher | None) -> None:
         super()._init_state(key, rules, watcher)
@@ -106,13 +90,21 @@ class Game(GameStateMachine[Rules]):
         self._chosen: dict[int, Card] = {}  # Their choices so far, which are still secret.
 
     @classmethod
-    def imagine(cls, turn: Turn, random: Random, known: Mapping[int, Iterable[Card]] | None = None) -> Self:
+    def imagine(
+        cls,
+        turn: Turn,
+        random: Random,
+        known: Mapping[int, Iterable[Card]] | None = None,
+        *,
+        remember: bool = False,
+    ) -> Self:
         """Return a game that matches everything `turn` shows. The hidden cards are dealt at random.
 
-        `known` maps other seats to cards that they must hold, such as cards that you saw in the exchange, or
+        With `remember`, the hands also match the exchange: a seat holds the card that it picked, and no
+        other card above the one that it gave. `known` maps other seats to cards that they must hold, such as
         your own guesses. Raises ValueError if those seats cannot hold those cards.
         """
-        hands = _imagine_hands(turn, random, known or {})
+        hands = guess_hands(turn, random, known or {}, remember)
         game = cls.__new__(cls)
         game._init_state(random.randbytes(chance.KEY_BYTES), turn.rules, None)
         game.round = turn.round
@@ -127,6 +119,7 @@ class Game(GameStateMachine[Rules]):
         game.last_order = turn.last_order
         game.offered = turn.offered
         game.forfeited = turn.forfeited
+        game.exchange = turn.exchange
         game._mover = turn.seat
         if turn.phase == "give":
             game._choosers = turn.last_order[3:]
@@ -168,7 +161,44 @@ class Game(GameStateMachine[Rules]):
             self.last_order,
             self.offered,
             self.forfeited,
+            self.exchange,
         )
+
+    def rollout(
+        self,
+        policy: Callable[[Position], Move],
+        first: tuple[int, Move] | None = None,
+        points: Sequence[float] = POINTS_BY_PLACE,
+    ) -> tuple[float, ...]:
+        """Play the rest of this round in a copy of the game, and return each seat's points for the round.
+
+        `first` is a seat and the move that it makes first. `policy` chooses all the other moves. `points` is
+        what each of the five places is worth. Play stops when the places that are left are all worth the
+        same. Raises IllegalMove.
+        """
+        if len(points) != SEATS:
+            raise ValueError(f"points must have a number for each of the {SEATS} places, not {points!r}")
+        places = SEATS - 1
+        while places and points[places - 1] == points[-1]:
+            places -= 1
+
+        game = self.copy()
+        game._is_rollout = True
+        if first is not None:
+            game.answer(*first)
+        position = Position(game)
+        while game._open and len(game.out) < places:
+            seat = game.asking[0]
+            position.seat = seat
+            position.legal = game._open[seat]
+            game.answer(seat, policy(position))
+
+        won = [points[-1]] * SEATS
+        for seat, worth in zip(game.out, points, strict=False):
+            won[seat] = worth
+        for seat in game.forfeited:
+            won[seat] = 0
+        return tuple(won)
 
     def forfeit(self, seats: Sequence[int]) -> None:
         """Set these seats' scores to 0. The game goes on, and makes fallback moves for them."""
@@ -270,6 +300,7 @@ class Game(GameStateMachine[Rules]):
         self.top_seat = None
         self.played = ()
         self.out = ()
+        self.exchange = ()
         self._mover = self.dealer
         self.phase = "give" if self.last_order else "play"  # The first round has no exchange.
         self._choosers = self.last_order[3:]
@@ -280,7 +311,7 @@ class Game(GameStateMachine[Rules]):
         last_seat = next(seat for seat in range(SEATS) if self.hands[seat])
         self.last_order = (*self.out, last_seat)
         self._emit(RoundEnd(self.round, self.last_order, self.scores))
-        if self.round == self.rules.rounds:
+        if self.round == self.rules.rounds or self._is_rollout:
             # A seat that forfeited ranks below a seat that scored 0.
             ranking = [-1 if seat in self.forfeited else score for seat, score in enumerate(self.scores)]
             self.result = Result(self.scores, places_from_scores(ranking), f"round {self.round} was the last")
@@ -311,7 +342,7 @@ class Game(GameStateMachine[Rules]):
             given = self._chosen.pop(chooser)
             self.hands[chooser].remove(given)
             self.offered = tuple(sorted((*self.offered, given)))
-            self._emit(Transfer(chooser, self.phase, given))
+            self._record_transfer(Transfer(chooser, self.phase, given))
         picker = self.last_order[0] if self.phase == "give" else self.last_order[3]
         self._choosers = (picker,)
         self.phase = "pick"
@@ -324,7 +355,7 @@ class Game(GameStateMachine[Rules]):
         for receiver, received in ((seat, card), (seat_below, other_card)):
             self.hands[receiver] = sorted((*self.hands[receiver], received))
             self.offered = tuple(other for other in self.offered if other != received)
-            self._emit(Transfer(receiver, "pick", received))
+            self._record_transfer(Transfer(receiver, "pick", received))
         if picker_index == 0:
             self.phase = "discard"
             self._choosers = self.last_order[:2]
@@ -332,6 +363,10 @@ class Game(GameStateMachine[Rules]):
             self.phase = "play"
             self._choosers = ()
             self._mover = self.dealer
+
+    def _record_transfer(self, transfer: Transfer) -> None:
+        self.exchange += (transfer,)
+        self._emit(transfer)
 
     def _explain_illegal(self, seat: int, move: Move) -> str:
         hand = self.hands[seat]

@@ -3,8 +3,8 @@
 proto/pitspit/v1/pits.proto explains each field.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from pitspit_sdk.games import machine
 from pitspit_sdk.games.cards import Card
@@ -122,3 +122,22 @@ class Turn(machine.Turn):
     """The cards to pick from in the exchange."""
     forfeited: tuple[int, ...]
     """The seats that have forfeited. The referee moves for them."""
+    exchange: tuple[Transfer, ...] = field(default=(), compare=False, repr=False)
+    """The cards that changed hands in this round. It is not sent, because it follows from earlier events."""
+
+    def recall(self, previous: "Turn | None") -> None:
+        if previous is not None:
+            self.exchange = previous.exchange
+            if previous.phase == "play" and previous.round == self.round:
+                return  # The exchange was already over.
+        for event in self.events:
+            if type(event) is RoundStart:
+                self.exchange = ()
+            elif type(event) is Transfer:
+                self.exchange += (event,)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """Load a pickled turn. One that an older version pickled has no `exchange`."""
+        self.exchange = ()
+        for name, value in state[1].items():
+            setattr(self, name, value)
