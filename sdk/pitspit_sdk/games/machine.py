@@ -19,16 +19,17 @@ Invariants:
 Bots may save a game with pickle, so renaming an attribute, even a private one, breaks their saved games.
 """
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.options import Options
 
 RULES_VERSION = 1
+_CONTAINERS = frozenset((list, dict))
 
 
 class IllegalMove(ValueError):
@@ -75,6 +76,16 @@ class Result:
     scores: tuple[float, ...]
     places: tuple[int, ...]
     reason: str
+
+
+def unfrozen(frozen_type: Any) -> Any:
+    """Return a class with the same slots as this frozen dataclass, whose objects can be changed.
+
+    A frozen dataclass is slow to create. It is four times quicker to fill in an object of this class, and
+    then to set its `__class__` to the frozen one.
+    """
+    name = f"Unfrozen{frozen_type.__name__}"
+    return type(name, frozen_type.__bases__, {"__slots__": frozen_type.__slots__})
 
 
 def places_from_scores(scores: Sequence[float]) -> tuple[int, ...]:
@@ -134,7 +145,7 @@ class GameStateMachine(ABC, Generic[RulesT]):
         With a seed, the cards are the same as `pitspit play --seed` deals. Without one, they are random.
         """
         if rules is None:
-            rules = cast(RulesT, cls.rules_type())
+            rules = cast(RulesT, _default_rules(cls.rules_type))
         elif not isinstance(rules, cls.rules_type):
             raise TypeError(f"rules must be a {cls.name}.Rules, not {rules!r}")
         secret = chance.secret_from_seed(None if seed is None else str(seed))
@@ -167,10 +178,15 @@ class GameStateMachine(ABC, Generic[RulesT]):
 
     def refusal(self, seat: int, move: Move) -> str | None:
         """Return why this seat may not make this move now, or None if it may."""
-        if move in self._open.get(seat, ()):
-            return None
-        if seat not in self._open:
+        legal = self._open.get(seat)
+        if legal is None:
             return f"seat {seat} is not being asked"
+        # The move is usually one of these very objects, and `is` is much quicker than `==`.
+        for legal_move in legal:
+            if legal_move is move:
+                return None
+        if move in legal:
+            return None
         if isinstance(move, Malformed):
             return move.reason
         return self._explain_illegal(seat, move)
@@ -185,7 +201,7 @@ class GameStateMachine(ABC, Generic[RulesT]):
     def accept(self, seat: int, move: Move, thinking_us: int) -> None:
         """Make a move as `answer` does, but without checking it. `refusal` must have returned None for it."""
         self._close_question(seat)
-        self._take_move(seat, move, thinking_us, struck=False)
+        self._take_move(seat, move, thinking_us, False)
 
     def strike(self, seat: int, thinking_us: int = 0) -> Move:
         """Make the fallback move for a seat that got a strike, and return that move."""
@@ -196,9 +212,9 @@ class GameStateMachine(ABC, Generic[RulesT]):
 
     def copy(self) -> Self:
         """Return a copy of the game. Moves that you make in the copy do not change this game."""
-        duplicate = copy.copy(self)
-        state = {name: _copy_containers(value) for name, value in vars(self).items()}
-        vars(duplicate).update(state)
+        duplicate = object.__new__(type(self))
+        for name, value in vars(self).items():
+            setattr(duplicate, name, _copy_containers(value) if type(value) in _CONTAINERS else value)
         duplicate._watcher = None
         return duplicate
 
@@ -260,6 +276,11 @@ class GameStateMachine(ABC, Generic[RulesT]):
 
         This text is stored with results, and `verify` derives it again, so it must not be reworded.
         """
+
+
+@cache
+def _default_rules(rules_type: type[Options]) -> Options:
+    return rules_type()
 
 
 def _copy_containers(value: Any) -> Any:

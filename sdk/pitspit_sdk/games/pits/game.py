@@ -21,7 +21,7 @@ from typing import Self, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
-from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores
+from pitspit_sdk.games.machine import GameStateMachine, IllegalMove, Move, Result, Watcher, places_from_scores
 from pitspit_sdk.games.pits.guessing import guess_hands
 from pitspit_sdk.games.pits.listing import lister_for
 from pitspit_sdk.games.pits.melds import Meld, explain_comparison, readings
@@ -39,8 +39,12 @@ from pitspit_sdk.games.pits.values import (
     TrickEnd,
     TrickMove,
     Turn,
+    trick_move,
 )
 
+# Only a few of these values exist, and finding one is quicker than creating it.
+_CHOICES = {card: Choice(card) for card in DECK_WITH_JOKERS}
+_TRICK_ENDS = [[TrickEnd(winner, leader) for leader in range(SEATS)] for winner in range(SEATS)]
 _PASSES = [TrickMove(seat, None) for seat in range(SEATS)]
 # For each seat, all the seats in the order of play: from the next one, round to that seat itself.
 _SEATS_AFTER = [[*range(seat + 1, SEATS), *range(seat + 1)] for seat in range(SEATS)]
@@ -85,6 +89,7 @@ class Game(GameStateMachine[Rules]):
         self.last_order: tuple[int, ...] = ()
         self.offered: tuple[Card, ...] = ()
         self._lister = lister_for(rules)
+        self._is_rollout = False
         self._mover = 0  # The seat whose turn it is in a trick.
         self._choosers: tuple[int, ...] = ()  # The seats that choose a card in this step of the exchange.
         self._chosen: dict[int, Card] = {}  # Their choices so far, which are still secret.
@@ -186,12 +191,7 @@ class Game(GameStateMachine[Rules]):
         game._is_rollout = True
         if first is not None:
             game.answer(*first)
-        position = Position(game)
-        while game._open and len(game.out) < places:
-            seat = game.asking[0]
-            position.seat = seat
-            position.legal = game._open[seat]
-            game.answer(seat, policy(position))
+        game._follow_policy(policy, places)
 
         won = [points[-1]] * SEATS
         for seat, worth in zip(game.out, points, strict=False):
@@ -226,63 +226,90 @@ class Game(GameStateMachine[Rules]):
         """Play on until a seat must be asked, or the game is over."""
         while not self._open and self.result is None:
             if self.phase == "play":
-                melds = self._lister.melds(self.hands[self._mover], self.top)
-                legal = tuple(melds) if self.top is None else (*melds, PASS)
-                self._ask(self._mover, legal)
+                seat = self._mover
+                self._ask(seat, self._lister.moves(self.hands[seat], self.top, seat))
             else:
                 # List all the options first, because `_ask` may make a move, which can change the phase.
                 options = [(seat, self._cards_to_choose(seat)) for seat in self._choosers]
                 for seat, cards in options:
-                    self._ask(seat, tuple(map(Choice, cards)))
+                    self._ask(seat, tuple(map(_CHOICES.__getitem__, cards)))
+
+    def _follow_policy(self, policy: Callable[[Position], Move], places: int) -> None:
+        """Make the moves that the policy chooses, until this many seats are out."""
+        position = Position(self)
+        while self.phase != "play":
+            seat = position.seat = self.asking[0]
+            position.legal = self._open[seat]
+            self.answer(seat, policy(position))
+
+        # Nearly all the time of a rollout is spent in this loop. It opens no questions.
+        self._open.clear()
+        list_moves = self._lister.moves
+        while len(self.out) < places:
+            seat = self._mover
+            legal = list_moves(self.hands[seat], self.top, seat)
+            if len(legal) == 1:
+                move = legal[0]
+            elif seat in self.forfeited:
+                move = self._fallback_move(legal)
+            else:
+                position.seat = seat
+                position.legal = legal
+                move = policy(position)
+                for legal_move in legal:
+                    if legal_move is move:
+                        break
+                else:
+                    if move not in legal:
+                        raise IllegalMove(self._explain_illegal(seat, move))
+            self._apply_move(seat, move)
 
     def _ask(self, seat: int, legal: tuple[Move, ...]) -> None:
         """Open a question, or move for the seat at once if it has no choice or has forfeited."""
-        if len(legal) == 1 or seat in self.forfeited:
+        if len(legal) == 1:
+            self._apply_move(seat, legal[0])
+        elif seat in self.forfeited:
             self._apply_move(seat, self._fallback_move(legal))
         else:
             self._open[seat] = legal
 
     def _apply_move(self, seat: int, move: Move) -> None:
-        """Make one legal move, without asking the next seat."""
+        """Make one legal move, without asking the next seat. This may finish a trick, a hand or the round."""
+        hands = self.hands
         if type(move) is Meld:
-            self._play_meld(seat, move)
+            hand = hands[seat]
+            for card in move.cards:
+                hand.remove(card)
+            self.played += move.cards
+            self.top = move
+            self.top_seat = seat
+            if not self._is_rollout:
+                self._emit(trick_move(seat, move))
+            if not hand:
+                self._go_out(seat)
+                if len(self.out) == SEATS - 1:
+                    self._end_round()
+                    return
         elif type(move) is Choice:
             self._choose(seat, move.card)
-        else:
+            return
+        elif not self._is_rollout:
             self._emit(_PASSES[seat])
-            self._next_turn(seat)
 
-    def _play_meld(self, seat: int, meld: Meld) -> None:
-        """Put a meld on the trick. This may finish the seat's hand, and the round."""
-        hand = self.hands[seat]
-        for card in meld.cards:
-            hand.remove(card)
-        self.played += meld.cards
-        self.top, self.top_seat = meld, seat
-        self._emit(TrickMove(seat, meld))
-        if not hand:
-            self._go_out(seat)
-        if len(self.out) == SEATS - 1:
-            self._end_round()
-        else:
-            self._next_turn(seat)
-
-    def _next_turn(self, seat: int) -> None:
-        """Give the turn to the next seat that has cards.
-
-        The trick ends if the turn reaches or passes the seat that played the top meld.
-        """
+        # The next seat that has cards gets the turn. The trick ends if the turn reaches or passes the seat
+        # that played the top meld.
         winner = None
         for other in _SEATS_AFTER[seat]:
             if other == self.top_seat:
                 winner = other
-            if self.hands[other]:
+            if hands[other]:
                 self._mover = other
                 break
         if winner is not None:
             self.top = None
             self.top_seat = None
-            self._emit(TrickEnd(winner, self._mover))
+            if not self._is_rollout:
+                self._emit(_TRICK_ENDS[winner][self._mover])
 
     def _go_out(self, seat: int) -> None:
         """Give a seat that has played its last card its place and its points."""

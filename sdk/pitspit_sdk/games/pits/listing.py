@@ -4,26 +4,32 @@ A hand is split into its wilds and its groups. A group is the natural cards of o
 group and some wilds. A run is built rank by rank, and wilds fill its gaps. The `width` of a meld is its
 number of cards per rank.
 
-This is the hot path of Pits. Different hands share most of their groups, so the melds of each are cached. For
-the same reason, melds are handled as plain tuples, which sort quickly.
+This is the hot path of Pits. Different hands share most of their groups and melds, so those are cached. For
+the same reason, each meld is handled as a plain tuple with its sort key, and singles need no search at all.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
-from typing import Any, Final
+from operator import itemgetter
+from typing import Any
 
-from pitspit_sdk.games.cards import ACE, DECK_WITH_JOKERS, Card
+from pitspit_sdk.games.cards import ACE, DECK_WITH_JOKERS, TWO, Card
 from pitspit_sdk.games.pits.melds import LONGEST_RUN, SHORTEST_RUN, Meld, build, strength
-from pitspit_sdk.games.pits.rules import Rules
+from pitspit_sdk.games.pits.rules import DEFAULT_RULES, SEATS, Rules
+from pitspit_sdk.games.pits.values import PASS, Pass
 
 Cards = tuple[Card, ...]
-# A meld with its sort key in front: (number of cards, ranks, strength, cards, meld).
-# These tuples sort into the order of legal moves. No two have the same key, so melds are never compared.
-Ranked = tuple[int, int, int, Cards, Meld]
-_STRENGTH: Final = 2
-_MELD: Final = 4
+# A meld, after the number that `Lister._order` gives it. Melds with equal numbers are always found in the
+# order of their cards, and sorting keeps them in that order.
+Ranked = tuple[int, Meld]
+_order_of = itemgetter(0)
+_meld_of = itemgetter(1)
+_NATURAL_RANKS = range(3, ACE + 1)
+_ACES = frozenset(card for card in DECK_WITH_JOKERS if card.rank == ACE)
+_ONLY_PASS = (PASS,)
 _CACHE_SIZE = 20_000
+_LARGEST_CACHED_RUN = 4  # Runs with more cards are too many, and a cache would seldom have the right one.
 
 
 class Lister:
@@ -33,119 +39,173 @@ class Lister:
         self._rules = rules
         self._cached_ranked = lru_cache(_CACHE_SIZE)(self._build_ranked)
         self._sets = lru_cache(_CACHE_SIZE)(self._find_sets)
-        self._singles = {card: self._build_ranked((card,), 1, 1) for card in DECK_WITH_JOKERS}
+        self._sets_of_any_size = lru_cache(_CACHE_SIZE)(self._find_sets_of_any_size)
+        singles = {card: build((card,), 1, 1) for card in DECK_WITH_JOKERS}
+        strengths = {card: strength(single, rules) for card, single in singles.items()}
+        self._single = singles.__getitem__
+        self._single_strength = strengths.__getitem__
+        # For each top card, the singles that beat it, by card.
+        self._singles_above = {
+            top: {card: singles[card] for card in singles if strengths[card] > strengths[top]}
+            for top in singles
+        }
+        # For each seat, a hand that it has led from, and that hand's sets and runs.
+        self._last_listed: list[tuple[frozenset[Card], list[Meld]]] = [(frozenset(), [])] * SEATS
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle and copy only the rules. The caches cannot be pickled, and all games share them."""
         return lister_for, (self._rules,)
 
+    def moves(self, hand: Sequence[Card], top: Meld | None, seat: int = 0) -> tuple[Meld | Pass, ...]:
+        """Return the legal moves of a sorted hand that is not empty. `top` is None for the leader.
+
+        `seat` does not change the result. It only says which cache to use.
+        """
+        if top is None:
+            return (*map(self._single, self._by_strength(hand)), *self._sets_and_runs(hand, seat))
+        if len(top.cards) == 1:
+            above = self._singles_above[top.cards[0]]
+            if above.keys().isdisjoint(hand):
+                return _ONLY_PASS
+            return (*filter(None, map(above.get, self._by_strength(hand))), PASS)
+        if len(top.cards) > len(hand):
+            return _ONLY_PASS
+        top_order = self._order(top)
+        found = [ranked for ranked in self._melds_of_same_shape(hand, top) if ranked[0] > top_order]
+        found.sort(key=_order_of)
+        return (*map(_meld_of, found), PASS)
+
     def melds(self, hand: Sequence[Card], top: Meld | None) -> list[Meld]:
         """Return the melds of a sorted hand that beat `top`, or all its melds if `top` is None."""
-        singles = self._singles
-        if top is None:
-            found = [singles[card] for card in hand] + self._multi_card_melds(hand)
-        elif len(top.cards) == 1:
-            top_strength = singles[top.cards[0]][_STRENGTH]
-            # Most questions come here. Binding `ranked` in place saves a second lookup for each card.
-            found = [ranked for card in hand if (ranked := singles[card])[_STRENGTH] > top_strength]
-        elif len(top.cards) > len(hand):
-            return []
-        else:
-            top_strength = strength(top, self._rules)
-            found = [
-                ranked for ranked in self._melds_of_same_shape(hand, top) if ranked[_STRENGTH] > top_strength
-            ]
-        found.sort()
-        return [ranked[_MELD] for ranked in found]
+        return [move for move in self.moves(hand, top) if isinstance(move, Meld)] if hand else []
 
-    def _multi_card_melds(self, hand: Sequence[Card]) -> list[Ranked]:
-        """Return all the hand's melds that have more than one card."""
-        groups, wilds = _split_hand(hand)
+    def _by_strength(self, hand: Sequence[Card]) -> Sequence[Card]:
+        """Return a sorted hand in the order of its singles. Only aces and wilds can change places."""
+        if hand[-1].is_wild and not _ACES.isdisjoint(hand):
+            return sorted(hand, key=self._single_strength)
+        return hand
+
+    def _sets_and_runs(self, hand: Sequence[Card], seat: int) -> list[Meld]:
+        """Return all the hand's melds that have more than one card, in order.
+
+        A hand only loses cards during the tricks, so it usually has some of the melds that it had before.
+        """
+        listed_hand, melds = self._last_listed[seat]
+        if listed_hand.issuperset(hand):
+            is_held = listed_hand.difference(hand).isdisjoint
+            return [meld for meld in melds if is_held(meld.cards)]
+        melds = self._find_sets_and_runs(hand)
+        self._last_listed[seat] = frozenset(hand), melds
+        return melds
+
+    def _find_sets_and_runs(self, hand: Sequence[Card]) -> list[Meld]:
+        groups, wilds, jokers = _split_hand(hand)
         found: list[Ranked] = []
-        for group in (*groups.values(), ()):  # The empty group gives the sets of wilds alone.
-            for size in range(2, len(group) + len(wilds) + 1):
-                found += self._sets(group, wilds, size)
-        for width in range(1, len(hand) // SHORTEST_RUN + 1):
-            found += self._runs(groups, wilds, width, SHORTEST_RUN, LONGEST_RUN)
-        return found
+        for rank in _NATURAL_RANKS:
+            group = groups[rank]
+            if not group:
+                continue
+            if wilds or len(group) > 1:
+                found += self._sets_of_any_size(group, wilds)
+            sizes = len(group), len(groups[rank + 1]), len(groups[rank + 2])
+            for width in _run_widths(sizes, len(wilds), len(jokers)):
+                usable_wilds = jokers if width == 1 else wilds
+                found += self._runs(groups[rank : rank + LONGEST_RUN], usable_wilds, width, SHORTEST_RUN)
+        if len(wilds) > 1:
+            found += self._sets_of_any_size((), wilds)
+        found.sort(key=_order_of)
+        return [*map(_meld_of, found)]
 
     def _melds_of_same_shape(self, hand: Sequence[Card], top: Meld) -> list[Ranked]:
         """Return the hand's melds with the shape of `top`. Sets of a lower rank are left out."""
-        groups, wilds = _split_hand(hand)
+        groups, wilds, jokers = _split_hand(hand)
         width = top.cards_per_rank
-        if top.ranks > 1:
-            return self._runs(groups, wilds, width, top.ranks, top.ranks)
         found: list[Ranked] = []
-        for group in (*groups.values(), ()):
-            if len(group) + len(wilds) >= width and (not group or group[0].rank >= top.top_rank):
-                found += self._sets(group, wilds, width)
+        if top.ranks == 1:
+            for group in groups[top.top_rank : ACE + 1]:
+                if group and len(group) + len(wilds) >= width:
+                    found += self._sets(group, wilds, width)
+            return found + self._sets((), wilds, width)
+        usable_wilds = jokers if width == 1 else wilds
+        for rank in _NATURAL_RANKS:
+            if groups[rank]:
+                sizes = len(groups[rank]), len(groups[rank + 1]), len(groups[rank + 2])
+                if width in _run_widths(sizes, len(wilds), len(jokers)):
+                    found += self._runs(groups[rank : rank + top.ranks], usable_wilds, width, top.ranks)
         return found
 
     def _find_sets(self, group: Cards, wilds: Cards, size: int) -> list[Ranked]:
         """Return the sets that have a card of `group`. For an empty group, return those of wilds alone."""
         choices = combinations(group + wilds, size)
-        return [self._cached_ranked(cards, size, 1) for cards in choices if not (group and cards[0].is_wild)]
+        return [self._cached_ranked(cards, size) for cards in choices if not (group and cards[0].is_wild)]
 
-    def _runs(
-        self, groups: dict[int, Cards], wilds: Cards, width: int, min_ranks: int, max_ranks: int
-    ) -> list[Ranked]:
-        """Return the runs of this width that have `min_ranks` to `max_ranks` ranks.
-
-        Each run is built upwards from its lowest natural card. Ranks above the ace count as empty: the wilds
-        that fill them extend the run downwards instead.
-        """
-        if width == 1:
-            # A two may not stand in a run of single cards, so only the jokers are left.
-            wilds = tuple([card for card in wilds if not card.suit])
-        wild_count = len(wilds)
-        usable_by_rank = [0] * (ACE + LONGEST_RUN)
-        for rank, group in groups.items():
-            usable_by_rank[rank] = len(group) if len(group) < width else width  # This is quicker than min().
-        naturals_needed = width * min_ranks - wild_count
-
+    def _find_sets_of_any_size(self, group: Cards, wilds: Cards) -> list[Ranked]:
         found: list[Ranked] = []
-        for lowest, group in groups.items():
-            if sum(usable_by_rank[lowest : lowest + min_ranks]) < naturals_needed:
-                continue
-            # A partial run is its natural cards so far, and the number of gaps that wilds must fill.
-            partial_runs = [(cards, gaps) for cards, gaps in _fillings(group, width, wild_count) if cards]
-            for ranks in range(2, max_ranks + 1):
-                fillings = _fillings(groups.get(lowest + ranks - 1, ()), width, wild_count)
-                # Extend each partial run by one rank. This innermost loop is a comprehension for speed.
-                partial_runs = [
-                    (cards + more_cards, gaps + more_gaps)
-                    for cards, gaps in partial_runs
-                    for more_cards, more_gaps in fillings
-                    if gaps + more_gaps <= wild_count
-                ]
-                if not partial_runs:
-                    break
-                if ranks >= min_ranks:
-                    for cards, gaps in partial_runs:
-                        for chosen_wilds in combinations(wilds, gaps):
-                            found.append(self._cached_ranked(cards + chosen_wilds, width, ranks))
+        for size in range(2, len(group) + len(wilds) + 1):
+            found += self._sets(group, wilds, size)
         return found
 
-    def _build_ranked(self, cards: Cards, width: int, ranks: int) -> Ranked:
-        """Build a meld, with its sort key in front."""
-        meld = build(cards, width, ranks)
-        return len(cards), ranks, strength(meld, self._rules), cards, meld
+    def _runs(self, groups: list[Cards], wilds: Cards, width: int, min_ranks: int) -> list[Ranked]:
+        """Return the runs of this width whose lowest natural card is in the first of `groups`.
+
+        `groups` has a group for each rank that the run may cover. Ranks above the ace count as empty: the
+        wilds that fill them extend the run downwards instead.
+        """
+        wild_count = len(wilds)
+        found: list[Ranked] = []
+        # A partial run is its natural cards so far, and the number of gaps that wilds must fill.
+        partial_runs = _fillings(groups[0], width, min(wild_count, width - 1))
+        for ranks, group in enumerate(groups[1:], start=2):
+            fillings = _fillings(group, width, wild_count)
+            # Extend each partial run by one rank. This innermost loop is a comprehension for speed.
+            partial_runs = [
+                (cards + more_cards, gaps + more_gaps)
+                for cards, gaps in partial_runs
+                for more_cards, more_gaps in fillings
+                if gaps + more_gaps <= wild_count
+            ]
+            if not partial_runs:
+                break
+            if ranks >= min_ranks:
+                make = self._cached_ranked if width * ranks <= _LARGEST_CACHED_RUN else self._build_ranked
+                for cards, gaps in partial_runs:
+                    if gaps:
+                        for chosen_wilds in combinations(wilds, gaps):
+                            found.append(make(cards + chosen_wilds, width))
+                    else:
+                        found.append(make(cards, width))
+        return found
+
+    def _build_ranked(self, cards: Cards, width: int) -> Ranked:
+        meld = build(cards, width, len(cards) // width)
+        return self._order(meld), meld
+
+    def _order(self, meld: Meld) -> int:
+        """Return a number that sorts melds by their number of cards, then of ranks, and then by strength."""
+        return len(meld.cards) * 1_000_000 + meld.ranks * 10_000 + strength(meld, self._rules)
 
 
-def _split_hand(hand: Sequence[Card]) -> tuple[dict[int, Cards], Cards]:
-    """Split a sorted hand into its natural cards by rank, and its wilds."""
-    groups: dict[int, Cards] = {}
-    wilds: Cards = ()
+def _split_hand(hand: Sequence[Card]) -> tuple[list[Cards], Cards, Cards]:
+    """Split a sorted hand into its natural cards by rank, its wilds, and the jokers among those wilds."""
+    groups: list[Cards] = [()] * (ACE + LONGEST_RUN)
     for card in hand:
-        if card.is_wild:
-            wilds += (card,)
-            continue
-        rank = card.rank
-        if rank in groups:
-            groups[rank] += (card,)
-        else:
-            groups[rank] = (card,)
-    return groups, wilds
+        groups[card.rank] += (card,)
+    jokers = groups[ACE + 1] + groups[ACE + 2]
+    wilds = groups[TWO] + jokers
+    groups[TWO] = groups[ACE + 1] = groups[ACE + 2] = ()
+    return groups, wilds, jokers
+
+
+@cache  # There are fewer than 2,000 possible arguments.
+def _run_widths(sizes: tuple[int, int, int], wild_count: int, joker_count: int) -> list[int]:
+    """Return the widths of the runs that can begin with three groups of these sizes."""
+    widths = []
+    for width in range(1, (sum(sizes) + wild_count) // SHORTEST_RUN + 1):
+        gaps = sum(max(0, width - size) for size in sizes)
+        # A two may not stand in a run of single cards, so only the jokers can fill its gaps.
+        if gaps <= (joker_count if width == 1 else wild_count):
+            widths.append(width)
+    return widths
 
 
 @lru_cache(_CACHE_SIZE)
@@ -155,7 +215,9 @@ def _fillings(group: Cards, width: int, wild_count: int) -> list[tuple[Cards, in
     for gaps in range(min(width, wild_count) + 1):
         for cards in combinations(group, width - gaps):
             fillings.append((cards, gaps))
-    return fillings
+    # In a run, a higher card comes next after a gap.
+    # So a filling sorts after the longer ones that start like it.
+    return sorted(fillings, key=lambda filling: (*filling[0], DECK_WITH_JOKERS[-1]))
 
 
 @lru_cache(maxsize=8)
@@ -169,4 +231,4 @@ def legal_melds(hand: Iterable[Card], top: Meld | None = None, rules: Rules | No
 
     They are in the same order as in `turn.legal`.
     """
-    return lister_for(rules or Rules()).melds(sorted(set(hand)), top)
+    return lister_for(rules or DEFAULT_RULES).melds(sorted(set(hand)), top)

@@ -12,13 +12,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pitspit_sdk.games.cards import ACE, TWO, Card, cards_text, parse_cards, rank_letter
-from pitspit_sdk.games.machine import IllegalMove, Move
-from pitspit_sdk.games.pits.rules import Rules
+from pitspit_sdk.games.cards import ACE, DECK_WITH_JOKERS, TWO, Card, cards_text, parse_cards, rank_letter
+from pitspit_sdk.games.machine import IllegalMove, Move, unfrozen
+from pitspit_sdk.games.pits.rules import DEFAULT_RULES, Rules
 
 SHORTEST_RUN = 3
 LONGEST_RUN = 12
 _SUITED_BONUS = 1000  # This is more than the strength of any mixed run.
+# For each suit, its cards and the jokers.
+_FITTING_SUIT = {
+    suit: frozenset(card for card in DECK_WITH_JOKERS if card.suit in (suit, "")) for suit in (*"cdhs", "")
+}
 _GROUP_NAMES = {2: "pairs", 3: "triples"}
 
 
@@ -69,13 +73,22 @@ class Meld(Move):
         return text
 
 
+_UnfrozenMeld = unfrozen(Meld)
+
+
 def build(cards: tuple[Card, ...], cards_per_rank: int, ranks: int) -> Meld:
     """Build a meld, without checking it. The cards must be sorted, and must fit the shape."""
     lowest = cards[0]
-    top_rank = ACE if lowest.is_wild else min(lowest.rank + ranks - 1, ACE)
-    one_suit = cards_per_rank == 1 and ranks > 1 and all(card.suit in (lowest.suit, "") for card in cards)
-    natural = not cards[-1].is_wild
-    return Meld(cards, cards_per_rank, ranks, top_rank, natural, one_suit)
+    top_rank = lowest.rank + ranks - 1
+    meld = _UnfrozenMeld()
+    meld.cards = cards
+    meld.cards_per_rank = cards_per_rank
+    meld.ranks = ranks
+    meld.top_rank = ACE if top_rank > ACE or lowest.is_wild else top_rank
+    meld.natural = not cards[-1].is_wild
+    meld.one_suit = cards_per_rank == 1 and ranks > 1 and _FITTING_SUIT[lowest.suit].issuperset(cards)
+    meld.__class__ = Meld
+    return meld  # type: ignore[no-any-return]
 
 
 def read(cards: Iterable[Card], cards_per_rank: int, ranks: int) -> Meld:
@@ -184,7 +197,7 @@ def strength(meld: Meld, rules: Rules) -> int:
 
 def beats(meld: Meld, top: Meld, rules: Rules | None = None) -> bool:
     """Return whether `meld` may be played on `top`."""
-    rules = rules or Rules()
+    rules = rules or DEFAULT_RULES
     return meld.shape == top.shape and strength(meld, rules) > strength(top, rules)
 
 

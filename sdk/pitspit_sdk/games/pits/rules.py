@@ -17,3 +17,6 @@ class Rules(Options):
     next_dealer: Literal["third", "left"] = "third"
     suited_runs: Literal["tiebreak", "outrank"] = "tiebreak"
     lone_wilds: Literal["aces", "high"] = "aces"
+
+
+DEFAULT_RULES = Rules()
