@@ -76,11 +76,6 @@ class UploadResult:
     """Whether these same files were the entrant's entry already."""
 
 
-def is_contest_address(destination: str) -> bool:
-    """Return whether the value of `--to` is a contest's address, and not a folder."""
-    return destination.lower().startswith(("http://", "https://"))
-
-
 def send_bot(bot: str, address: str, token: str | None, on_progress: ProgressCallback) -> UploadResult:
     """Pack and upload a bot, and wait for its check. Raises InputError or MachineError."""
     with connect(address, token, on_progress) as server:

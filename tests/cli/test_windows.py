@@ -18,6 +18,7 @@ from tests.cli.test_help import all_commands
 from tests.commands import pitspit, pitspit_json
 from tests.golden.test_version_1_events import unpacked
 from tests.hosting.hosted import hosting
+from tests.service.web_server import web_server
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 AS_WINDOWS = [sys.executable, "-X", "warn_default_encoding", Path(__file__).with_name("as_windows.py")]
@@ -32,11 +33,12 @@ SAME_AS_HERE = [
     "replay show pits.replay",
     "replay explain ladders/ladder-spit/public/replays/000/000000.replay --move 2 --notes",
     "replay export spit.replay",
+    "replay export pits.replay --csv",
     "replay view spit.replay --out página-页.html --json",
     "replay verify ladders/ladder-spit",
 ]
 # These have tests of their own.
-TESTED_APART = ["new", "submit"]
+TESTED_APART = ["new", "submit", "fetch"]
 
 
 def on_windows(*arguments, cwd=None, status=0):
@@ -125,6 +127,15 @@ def test_a_new_bot_is_submitted_and_the_server_checks_it(tmp_path):
         assert json.loads(sent.stdout)["passed"]
         assert pitspit_json(*arguments, cwd=tmp_path)["unchanged"]
         assert "Game 3, Spit. Scores: you" in on_windows(*arguments, "--practice", cwd=tmp_path).stdout
+        rules = ("rules", "spit", "--event", contest.address)
+        assert on_windows(*rules).stdout == pitspit(*rules).stdout
+
+
+@pytest.mark.slow
+def test_a_fetched_event_verifies(files, tmp_path):
+    with web_server(files / "ladders/ladder-spit/public") as server:
+        on_windows("fetch", server.address, "--out", "copy", cwd=tmp_path)
+    assert json.loads(on_windows("replay", "verify", "copy", "--json", cwd=tmp_path).stdout)["verified"]
 
 
 @pytest.mark.slow

@@ -66,11 +66,11 @@ def test_the_last_good_upload_of_each_game_plays_unless_the_entrant_goes_back(se
 def test_the_deadline_is_judged_by_the_last_byte(served, monkeypatch):
     in_time, landed, receive = threading.Event(), threading.Event(), receiving.receive
 
-    def slow_disk(contest, entrant, *rest):
-        if entrant == "ana":
+    def slow_disk(contest, file):
+        if file.sender.name == "ana":
             in_time.set()
             landed.wait(PATIENCE_S)
-        return receive(contest, entrant, *rest)
+        return receive(contest, file)
 
     monkeypatch.setattr(receiving, "receive", slow_disk)
     with (

@@ -6,7 +6,6 @@ by the functions that use it.
 
 import os
 import shlex
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,19 +20,20 @@ from referee.cli.terminal.output import say, say_json, warn
 from referee.cli.terminal.progress import Reporter
 from referee.common.errors import InputError
 from referee.common.platforms import IS_WINDOWS, needs_wsl_error
-from referee.service.contest_client import UploadResult, is_contest_address, send_bot
+from referee.service.contest_client import UploadResult, send_bot
 from referee.service.practice_client import PracticeResult, practise
 from referee.service.progress import Note, Progress
 from referee.service.receipt import Receipt
+from referee.service.web_client import is_web_address
 
 _BOT_FILES_HELP = "Your bot: a .py file, a folder with a bot.toml, or a zip of such a folder."
 
 EventFiles = Annotated[
-    list[Path] | None,
+    list[str] | None,
     typer.Option(
         "--event",
-        metavar="FILE.toml",
-        help="Check the bot with the game and the settings in this tournament file. "
+        metavar="FILE|URL",
+        help="Check the bot with the game and the settings of this tournament file or contest. "
         "You can use this flag more than once.",
     ),
 ]
@@ -143,7 +143,7 @@ def submit(
 
     if against and not practice:
         raise InputError("--against is only for practice games. Add --practice, or leave out --against.")
-    if is_contest_address(to):
+    if is_web_address(to):
         if name is not None or event_files or overrides or no_sandbox:
             raise InputError(
                 "A contest checks your bot with its own settings, and gives the entry your name. "

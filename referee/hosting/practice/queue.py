@@ -222,6 +222,13 @@ def forget_entrant(connection: Connection, entrant: str) -> None:
     connection.execute(query, (entrant,))
 
 
+def rename_entrant(connection: Connection, name: str, new_name: str) -> None:
+    """Give an entrant's runs their new name and cancel an unfinished one, in the caller's transaction."""
+    query = f"UPDATE practice SET status = 'cancelled', remark = ? WHERE entrant = ? AND {IS_UNFINISHED}"
+    connection.execute(query, ("It was cancelled, because the organiser has changed your name.", name))
+    connection.execute("UPDATE practice SET entrant = ? WHERE entrant = ?", (new_name, name))
+
+
 def _select(database: ContestDatabase, condition: str, *values: object) -> list[PracticeRun]:
     """Return the runs that match. `condition` is the SQL that follows WHERE."""
     return [_run_in(row) for row in database.rows(f"SELECT * FROM practice WHERE {condition}", *values)]
