@@ -18,7 +18,7 @@ OTHER_CARDS = ("5c 6d 7h 8s 9c", "5c 5d 6h 7s 7c", "3c 6d 9h Qs Ac", "7c 7d 8h 8
 
 
 def _cold_listing(hand):
-    melds._fillings.cache_clear()
+    melds._fillings_by_group.cache_clear()
     lister = melds.Lister(pits.Rules())
     started = time.perf_counter()
     count = len(lister.melds(hand, None))

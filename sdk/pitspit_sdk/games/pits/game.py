@@ -23,7 +23,7 @@ from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
 from pitspit_sdk.games.machine import GameStateMachine, IllegalMove, Move, Result, Watcher, places_from_scores
 from pitspit_sdk.games.pits.guessing import guess_hands
-from pitspit_sdk.games.pits.listing import lister_for
+from pitspit_sdk.games.pits.listing import ONLY_PASS, SINGLES, lister_for
 from pitspit_sdk.games.pits.melds import Meld, explain_comparison, readings
 from pitspit_sdk.games.pits.position import Position
 from pitspit_sdk.games.pits.rules import POINTS_BY_PLACE, SEATS, Rules
@@ -39,13 +39,13 @@ from pitspit_sdk.games.pits.values import (
     TrickEnd,
     TrickMove,
     Turn,
-    trick_move,
 )
 
 # Only a few of these values exist, and finding one is quicker than creating it.
 _CHOICES = {card: Choice(card) for card in DECK_WITH_JOKERS}
 _TRICK_ENDS = [[TrickEnd(winner, leader) for leader in range(SEATS)] for winner in range(SEATS)]
 _PASSES = [TrickMove(seat, None) for seat in range(SEATS)]
+_SINGLES_PLAYED = [{card: TrickMove(seat, meld) for card, meld in SINGLES.items()} for seat in range(SEATS)]
 # For each seat, all the seats in the order of play: from the next one, round to that seat itself.
 _SEATS_AFTER = [[*range(seat + 1, SEATS), *range(seat + 1)] for seat in range(SEATS)]
 
@@ -227,7 +227,11 @@ class Game(GameStateMachine[Rules]):
         while not self._open and self.result is None:
             if self.phase == "play":
                 seat = self._mover
-                self._ask(seat, self._lister.moves(self.hands[seat], self.top, seat))
+                legal = self._lister.moves(self.hands[seat], self.top, seat)
+                if legal is ONLY_PASS:  # This is the most common case, so it skips `_ask`.
+                    self._apply_move(seat, PASS)
+                else:
+                    self._ask(seat, legal)
             else:
                 # List all the options first, because `_ask` may make a move, which can change the phase.
                 options = [(seat, self._cards_to_choose(seat)) for seat in self._choosers]
@@ -278,13 +282,14 @@ class Game(GameStateMachine[Rules]):
         hands = self.hands
         if type(move) is Meld:
             hand = hands[seat]
-            for card in move.cards:
+            cards = move.cards
+            for card in cards:
                 hand.remove(card)
-            self.played += move.cards
+            self.played += cards
             self.top = move
             self.top_seat = seat
             if not self._is_rollout:
-                self._emit(trick_move(seat, move))
+                self._emit(_SINGLES_PLAYED[seat][card] if len(cards) == 1 else TrickMove(seat, move))
             if not hand:
                 self._go_out(seat)
                 if len(self.out) == SEATS - 1:

@@ -1,4 +1,4 @@
-"""Listing every meld that a hand can play, in the order that the rules give.
+"""Lists the melds that a hand can play, in the order of the legal moves.
 
 A hand is split into its wilds and its groups. A group is the natural cards of one rank. A set comes from one
 group and some wilds. A run is built rank by rank, and wilds fill its gaps. The `width` of a meld is its
@@ -8,8 +8,8 @@ This is the hot path of Pits. Different hands share most of their groups and mel
 the same reason, each meld is handled as a plain tuple with its sort key, and singles need no search at all.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache, partial
 from itertools import combinations
 from operator import itemgetter
 from typing import Any
@@ -23,31 +23,48 @@ Cards = tuple[Card, ...]
 # A meld, after the number that `Lister._order` gives it. Melds with equal numbers are always found in the
 # order of their cards, and sorting keeps them in that order.
 Ranked = tuple[int, Meld]
+# Some natural cards of a run, and the number of gaps among them that wilds must fill.
+RunPart = tuple[Cards, int]
+
+SINGLES = {card: build((card,), 1, 1) for card in DECK_WITH_JOKERS}
+
 _order_of = itemgetter(0)
 _meld_of = itemgetter(1)
+_single_of = SINGLES.__getitem__
 _NATURAL_RANKS = range(3, ACE + 1)
 _ACES = frozenset(card for card in DECK_WITH_JOKERS if card.rank == ACE)
-_ONLY_PASS = (PASS,)
+ONLY_PASS = (PASS,)
 _CACHE_SIZE = 20_000
-_LARGEST_CACHED_RUN = 4  # Runs with more cards are too many, and a cache would seldom have the right one.
+# There are about 8,000 runs of up to this many cards. Larger ones are too many to keep.
+_LARGEST_KEPT_RUN = 4
+
+
+class _Table(dict[Cards, Any]):
+    """A dict that works out a missing value, and keeps it. It is quicker to read than `functools.cache`."""
+
+    def __init__(self, work_out: Callable[[Cards], Any]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, cards: Cards) -> Any:
+        value = self[cards] = self._work_out(cards)
+        return value
 
 
 class Lister:
-    """Lists melds under one set of house rules."""
+    """Lists melds under one set of house rules. Use `lister_for`, so that games share its caches."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._cached_ranked = lru_cache(_CACHE_SIZE)(self._build_ranked)
+        self._ranked_set = lru_cache(_CACHE_SIZE)(self._build_ranked)
         self._sets = lru_cache(_CACHE_SIZE)(self._find_sets)
         self._sets_of_any_size = lru_cache(_CACHE_SIZE)(self._find_sets_of_any_size)
-        singles = {card: build((card,), 1, 1) for card in DECK_WITH_JOKERS}
-        strengths = {card: strength(single, rules) for card, single in singles.items()}
-        self._single = singles.__getitem__
+        self._short_runs = _Table(partial(self._build_ranked, width=1))
+        strengths = {card: strength(single, rules) for card, single in SINGLES.items()}
         self._single_strength = strengths.__getitem__
-        # For each top card, the singles that beat it, by card.
-        self._singles_above = {
-            top: {card: singles[card] for card in singles if strengths[card] > strengths[top]}
-            for top in singles
+        # For each top card, the cards that beat it.
+        self._cards_above = {
+            top: frozenset(card for card in strengths if strengths[card] > strengths[top])
+            for top in strengths
         }
         # For each seat, a hand that it has led from, and that hand's sets and runs.
         self._last_listed: list[tuple[frozenset[Card], list[Meld]]] = [(frozenset(), [])] * SEATS
@@ -62,14 +79,19 @@ class Lister:
         `seat` does not change the result. It only says which cache to use.
         """
         if top is None:
-            return (*map(self._single, self._by_strength(hand)), *self._sets_and_runs(hand, seat))
+            return (*self.singles(hand), *self.sets_and_runs(hand, seat))
         if len(top.cards) == 1:
-            above = self._singles_above[top.cards[0]]
-            if above.keys().isdisjoint(hand):
-                return _ONLY_PASS
-            return (*filter(None, map(above.get, self._by_strength(hand))), PASS)
+            above = self._cards_above[top.cards[0]]
+            if above.isdisjoint(hand):
+                return ONLY_PASS
+            moves: list[Meld | Pass] = []
+            for card in self._by_strength(hand):
+                if card in above:
+                    moves.append(SINGLES[card])
+            moves.append(PASS)
+            return tuple(moves)
         if len(top.cards) > len(hand):
-            return _ONLY_PASS
+            return ONLY_PASS
         top_order = self._order(top)
         found = [ranked for ranked in self._melds_of_same_shape(hand, top) if ranked[0] > top_order]
         found.sort(key=_order_of)
@@ -79,14 +101,12 @@ class Lister:
         """Return the melds of a sorted hand that beat `top`, or all its melds if `top` is None."""
         return [move for move in self.moves(hand, top) if isinstance(move, Meld)] if hand else []
 
-    def _by_strength(self, hand: Sequence[Card]) -> Sequence[Card]:
-        """Return a sorted hand in the order of its singles. Only aces and wilds can change places."""
-        if hand[-1].is_wild and not _ACES.isdisjoint(hand):
-            return sorted(hand, key=self._single_strength)
-        return hand
+    def singles(self, hand: Sequence[Card]) -> Iterable[Meld]:
+        """Return the singles of a sorted hand that is not empty, in order."""
+        return map(_single_of, self._by_strength(hand))
 
-    def _sets_and_runs(self, hand: Sequence[Card], seat: int) -> list[Meld]:
-        """Return all the hand's melds that have more than one card, in order.
+    def sets_and_runs(self, hand: Sequence[Card], seat: int) -> list[Meld]:
+        """Return all the hand's melds that have more than one card, in order. Do not change the list.
 
         A hand only loses cards during the tricks, so it usually has some of the melds that it had before.
         """
@@ -98,19 +118,24 @@ class Lister:
         self._last_listed[seat] = frozenset(hand), melds
         return melds
 
+    def _by_strength(self, hand: Sequence[Card]) -> Sequence[Card]:
+        """Return a sorted hand in the order of its singles. Only aces and wilds can change places."""
+        if hand[-1].is_wild and not _ACES.isdisjoint(hand):
+            return sorted(hand, key=self._single_strength)
+        return hand
+
     def _find_sets_and_runs(self, hand: Sequence[Card]) -> list[Meld]:
         groups, wilds, jokers = _split_hand(hand)
-        found: list[Ranked] = []
-        for rank in _NATURAL_RANKS:
-            group = groups[rank]
-            if not group:
-                continue
+        # A two may not stand in a run of single cards, so only the jokers can fill its gaps.
+        found = self._runs(groups, jokers, 1, SHORTEST_RUN, LONGEST_RUN)
+        spare_cards = 0  # The natural cards beyond the first of each rank.
+        for group in filter(None, groups):
+            spare_cards += len(group) - 1
             if wilds or len(group) > 1:
                 found += self._sets_of_any_size(group, wilds)
-            sizes = len(group), len(groups[rank + 1]), len(groups[rank + 2])
-            for width in _run_widths(sizes, len(wilds), len(jokers)):
-                usable_wilds = jokers if width == 1 else wilds
-                found += self._runs(groups[rank : rank + LONGEST_RUN], usable_wilds, width, SHORTEST_RUN)
+        # Each step in width needs a spare card or a wild for each of a run's ranks.
+        for width in range(2, 2 + (spare_cards + len(wilds)) // SHORTEST_RUN):
+            found += self._runs(groups, wilds, width, SHORTEST_RUN, LONGEST_RUN)
         if len(wilds) > 1:
             found += self._sets_of_any_size((), wilds)
         found.sort(key=_order_of)
@@ -120,24 +145,18 @@ class Lister:
         """Return the hand's melds with the shape of `top`. Sets of a lower rank are left out."""
         groups, wilds, jokers = _split_hand(hand)
         width = top.cards_per_rank
+        if top.ranks > 1:
+            return self._runs(groups, jokers if width == 1 else wilds, width, top.ranks, top.ranks)
         found: list[Ranked] = []
-        if top.ranks == 1:
-            for group in groups[top.top_rank : ACE + 1]:
-                if group and len(group) + len(wilds) >= width:
-                    found += self._sets(group, wilds, width)
-            return found + self._sets((), wilds, width)
-        usable_wilds = jokers if width == 1 else wilds
-        for rank in _NATURAL_RANKS:
-            if groups[rank]:
-                sizes = len(groups[rank]), len(groups[rank + 1]), len(groups[rank + 2])
-                if width in _run_widths(sizes, len(wilds), len(jokers)):
-                    found += self._runs(groups[rank : rank + top.ranks], usable_wilds, width, top.ranks)
-        return found
+        for group in groups[top.top_rank : ACE + 1]:
+            if group and len(group) + len(wilds) >= width:
+                found += self._sets(group, wilds, width)
+        return found + self._sets((), wilds, width)
 
     def _find_sets(self, group: Cards, wilds: Cards, size: int) -> list[Ranked]:
         """Return the sets that have a card of `group`. For an empty group, return those of wilds alone."""
         choices = combinations(group + wilds, size)
-        return [self._cached_ranked(cards, size) for cards in choices if not (group and cards[0].is_wild)]
+        return [self._ranked_set(cards, size) for cards in choices if not (group and cards[0].is_wild)]
 
     def _find_sets_of_any_size(self, group: Cards, wilds: Cards) -> list[Ranked]:
         found: list[Ranked] = []
@@ -145,35 +164,46 @@ class Lister:
             found += self._sets(group, wilds, size)
         return found
 
-    def _runs(self, groups: list[Cards], wilds: Cards, width: int, min_ranks: int) -> list[Ranked]:
-        """Return the runs of this width whose lowest natural card is in the first of `groups`.
+    def _runs(
+        self, groups: list[Cards], wilds: Cards, width: int, min_ranks: int, max_ranks: int
+    ) -> list[Ranked]:
+        """Return the runs of this width that have `min_ranks` to `max_ranks` ranks.
 
-        `groups` has a group for each rank that the run may cover. Ranks above the ace count as empty: the
-        wilds that fill them extend the run downwards instead.
+        Each run is built upwards from its lowest natural card. Ranks above the ace count as empty: the wilds
+        that fill them extend the run downwards instead.
         """
         wild_count = len(wilds)
+        fillings = _fillings_by_group(width, wild_count)
+        wild_choices = _wild_choices(wilds)
+        short_runs = self._short_runs
+        naturals_needed = width * SHORTEST_RUN - wild_count  # In the first three ranks.
         found: list[Ranked] = []
-        # A partial run is its natural cards so far, and the number of gaps that wilds must fill.
-        partial_runs = _fillings(groups[0], width, min(wild_count, width - 1))
-        for ranks, group in enumerate(groups[1:], start=2):
-            fillings = _fillings(group, width, wild_count)
-            # Extend each partial run by one rank. This innermost loop is a comprehension for speed.
-            partial_runs = [
-                (cards + more_cards, gaps + more_gaps)
-                for cards, gaps in partial_runs
-                for more_cards, more_gaps in fillings
-                if gaps + more_gaps <= wild_count
-            ]
-            if not partial_runs:
-                break
-            if ranks >= min_ranks:
-                make = self._cached_ranked if width * ranks <= _LARGEST_CACHED_RUN else self._build_ranked
-                for cards, gaps in partial_runs:
-                    if gaps:
-                        for chosen_wilds in combinations(wilds, gaps):
-                            found.append(make(cards + chosen_wilds, width))
-                    else:
-                        found.append(make(cards, width))
+        for lowest in _NATURAL_RANKS:
+            group = groups[lowest]
+            if not group:
+                continue
+            if len(group) + len(groups[lowest + 1]) + len(groups[lowest + 2]) < naturals_needed:
+                continue
+            parts = fillings[group]
+            if wild_count >= width:
+                parts = parts[:-1]  # The last filling has only gaps, and a run starts with a natural card.
+            for ranks in range(2, max_ranks + 1):
+                next_fillings = fillings[groups[lowest + ranks - 1]]
+                longer_parts = []
+                for cards, gaps in parts:
+                    for more_cards, more_gaps in next_fillings:
+                        if gaps + more_gaps <= wild_count:
+                            longer_parts.append((cards + more_cards, gaps + more_gaps))
+                parts = longer_parts
+                if not parts:
+                    break
+                if ranks < min_ranks:
+                    continue
+                is_short = width * ranks <= _LARGEST_KEPT_RUN
+                for cards, gaps in parts:
+                    for chosen_wilds in wild_choices[gaps]:
+                        run = cards + chosen_wilds
+                        found.append(short_runs[run] if is_short else self._build_ranked(run, width))
         return found
 
     def _build_ranked(self, cards: Cards, width: int) -> Ranked:
@@ -196,21 +226,19 @@ def _split_hand(hand: Sequence[Card]) -> tuple[list[Cards], Cards, Cards]:
     return groups, wilds, jokers
 
 
-@cache  # There are fewer than 2,000 possible arguments.
-def _run_widths(sizes: tuple[int, int, int], wild_count: int, joker_count: int) -> list[int]:
-    """Return the widths of the runs that can begin with three groups of these sizes."""
-    widths = []
-    for width in range(1, (sum(sizes) + wild_count) // SHORTEST_RUN + 1):
-        gaps = sum(max(0, width - size) for size in sizes)
-        # A two may not stand in a run of single cards, so only the jokers can fill its gaps.
-        if gaps <= (joker_count if width == 1 else wild_count):
-            widths.append(width)
-    return widths
+@cache
+def _wild_choices(wilds: Cards) -> list[list[Cards]]:
+    """Return, for each number of gaps, the ways to choose that many of these wilds."""
+    return [[*combinations(wilds, gaps)] for gaps in range(len(wilds) + 1)]
 
 
-@lru_cache(_CACHE_SIZE)
-def _fillings(group: Cards, width: int, wild_count: int) -> list[tuple[Cards, int]]:
-    """Return the ways to fill one rank of a run from `group`, each with the number of wilds that it needs."""
+@cache
+def _fillings_by_group(width: int, wild_count: int) -> dict[Cards, list[RunPart]]:
+    return _Table(partial(_fillings, width=width, wild_count=wild_count))
+
+
+def _fillings(group: Cards, width: int, wild_count: int) -> list[RunPart]:
+    """Return the ways to fill one rank of a run with the cards of this group."""
     fillings = []
     for gaps in range(min(width, wild_count) + 1):
         for cards in combinations(group, width - gaps):
@@ -222,12 +250,12 @@ def _fillings(group: Cards, width: int, wild_count: int) -> list[tuple[Cards, in
 
 @lru_cache(maxsize=8)
 def lister_for(rules: Rules) -> Lister:
-    """Return the Lister for these rules. All games with the same rules share it, and so its caches."""
+    """Return the shared Lister for these house rules."""
     return Lister(rules)
 
 
 def legal_melds(hand: Iterable[Card], top: Meld | None = None, rules: Rules | None = None) -> list[Meld]:
-    """Return the melds in `hand` that beat `top`. If `top` is None, return all the melds in `hand`.
+    """Return the melds that `hand` can play on `top`, or all its melds if `top` is None.
 
     They are in the same order as in `turn.legal`.
     """

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pitspit_sdk.games import machine
 from pitspit_sdk.games.cards import Card
-from pitspit_sdk.games.machine import Event, Move, unfrozen
+from pitspit_sdk.games.machine import Event, Move
 from pitspit_sdk.games.pits.melds import Meld
 from pitspit_sdk.games.pits.rules import Rules
 
@@ -65,18 +65,6 @@ class TrickMove(Event):
 
     seat: int
     meld: Meld | None
-
-
-_UnfrozenTrickMove = unfrozen(TrickMove)
-
-
-def trick_move(seat: int, meld: Meld) -> TrickMove:
-    """Return `TrickMove(seat, meld)`, but more quickly."""
-    event = _UnfrozenTrickMove()
-    event.seat = seat
-    event.meld = meld
-    event.__class__ = TrickMove
-    return event  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, slots=True)
