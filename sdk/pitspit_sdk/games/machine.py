@@ -88,6 +88,14 @@ def unfrozen(frozen_type: Any) -> Any:
     return type(name, frozen_type.__bases__, {"__slots__": frozen_type.__slots__})
 
 
+def is_among(move: object, moves: Sequence[Move]) -> bool:
+    """Return `move in moves`. This is much quicker when the move is one of those very objects."""
+    for other in moves:
+        if other is move:
+            return True
+    return move in moves
+
+
 def places_from_scores(scores: Sequence[float]) -> tuple[int, ...]:
     """Return each seat's place, from 1 for the highest score. Seats with equal scores share a place."""
     places = []
@@ -181,11 +189,7 @@ class GameStateMachine(ABC, Generic[RulesT]):
         legal = self._open.get(seat)
         if legal is None:
             return f"seat {seat} is not being asked"
-        # The move is usually one of these very objects, and `is` is much quicker than `==`.
-        for legal_move in legal:
-            if legal_move is move:
-                return None
-        if move in legal:
+        if is_among(move, legal):
             return None
         if isinstance(move, Malformed):
             return move.reason

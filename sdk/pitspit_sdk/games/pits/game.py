@@ -21,9 +21,17 @@ from typing import Self, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
-from pitspit_sdk.games.machine import GameStateMachine, IllegalMove, Move, Result, Watcher, places_from_scores
+from pitspit_sdk.games.machine import (
+    GameStateMachine,
+    IllegalMove,
+    Move,
+    Result,
+    Watcher,
+    is_among,
+    places_from_scores,
+)
 from pitspit_sdk.games.pits.guessing import guess_hands
-from pitspit_sdk.games.pits.listing import ONLY_PASS, SINGLES, lister_for
+from pitspit_sdk.games.pits.listing import ONLY_PASS, SINGLES, Leads, lister_for
 from pitspit_sdk.games.pits.melds import Meld, explain_comparison, readings
 from pitspit_sdk.games.pits.position import Position
 from pitspit_sdk.games.pits.rules import POINTS_BY_PLACE, SEATS, Rules
@@ -248,25 +256,29 @@ class Game(GameStateMachine[Rules]):
 
         # Nearly all the time of a rollout is spent in this loop. It opens no questions.
         self._open.clear()
-        list_moves = self._lister.moves
+        lister = self._lister
+        legal: Sequence[Meld | Pass]
         while len(self.out) < places:
             seat = self._mover
-            legal = list_moves(self.hands[seat], self.top, seat)
-            if len(legal) == 1:
-                move = legal[0]
+            hand = self.hands[seat]
+            if self.top is None:
+                legal = Leads(lister, hand, seat)
+                has_choice = len(hand) > 1
+            else:
+                legal = lister.moves(hand, self.top)
+                has_choice = legal is not ONLY_PASS
+            if not has_choice:
+                self._apply_move(seat, legal[0])
             elif seat in self.forfeited:
-                move = self._fallback_move(legal)
+                self._apply_move(seat, self._fallback_move(tuple(legal)))
             else:
                 position.seat = seat
                 position.legal = legal
                 move = policy(position)
-                for legal_move in legal:
-                    if legal_move is move:
-                        break
-                else:
-                    if move not in legal:
-                        raise IllegalMove(self._explain_illegal(seat, move))
-            self._apply_move(seat, move)
+                is_legal = move in legal if self.top is None else is_among(move, legal)
+                if not is_legal:
+                    raise IllegalMove(self._explain_illegal(seat, move))
+                self._apply_move(seat, move)
 
     def _ask(self, seat: int, legal: tuple[Move, ...]) -> None:
         """Open a question, or move for the seat at once if it has no choice or has forfeited."""

@@ -8,13 +8,14 @@ This is the hot path of Pits. Different hands share most of their groups and mel
 the same reason, each meld is handled as a plain tuple with its sort key, and singles need no search at all.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import combinations
 from operator import itemgetter
 from typing import Any
 
 from pitspit_sdk.games.cards import ACE, DECK_WITH_JOKERS, TWO, Card
+from pitspit_sdk.games.machine import is_among
 from pitspit_sdk.games.pits.melds import LONGEST_RUN, SHORTEST_RUN, Meld, build, strength
 from pitspit_sdk.games.pits.rules import DEFAULT_RULES, SEATS, Rules
 from pitspit_sdk.games.pits.values import PASS, Pass
@@ -76,16 +77,16 @@ class Lister:
     def moves(self, hand: Sequence[Card], top: Meld | None, seat: int = 0) -> tuple[Meld | Pass, ...]:
         """Return the legal moves of a sorted hand that is not empty. `top` is None for the leader.
 
-        `seat` does not change the result. It only says which cache to use.
+        A hand that can only pass gets the very object `ONLY_PASS`. `seat` only says which cache to use.
         """
         if top is None:
-            return (*self.singles(hand), *self.sets_and_runs(hand, seat))
+            return (*map(_single_of, self.by_strength(hand)), *self._sets_and_runs(hand, seat))
         if len(top.cards) == 1:
             above = self._cards_above[top.cards[0]]
             if above.isdisjoint(hand):
                 return ONLY_PASS
             moves: list[Meld | Pass] = []
-            for card in self._by_strength(hand):
+            for card in self.by_strength(hand):
                 if card in above:
                     moves.append(SINGLES[card])
             moves.append(PASS)
@@ -94,6 +95,8 @@ class Lister:
             return ONLY_PASS
         top_order = self._order(top)
         found = [ranked for ranked in self._melds_of_same_shape(hand, top) if ranked[0] > top_order]
+        if not found:
+            return ONLY_PASS
         found.sort(key=_order_of)
         return (*map(_meld_of, found), PASS)
 
@@ -101,12 +104,14 @@ class Lister:
         """Return the melds of a sorted hand that beat `top`, or all its melds if `top` is None."""
         return [move for move in self.moves(hand, top) if isinstance(move, Meld)] if hand else []
 
-    def singles(self, hand: Sequence[Card]) -> Iterable[Meld]:
-        """Return the singles of a sorted hand that is not empty, in order."""
-        return map(_single_of, self._by_strength(hand))
+    def by_strength(self, hand: Sequence[Card]) -> Sequence[Card]:
+        """Return a sorted hand in the order of its singles. Only aces and wilds can change places."""
+        if hand[-1].is_wild and not _ACES.isdisjoint(hand):
+            return sorted(hand, key=self._single_strength)
+        return hand
 
-    def sets_and_runs(self, hand: Sequence[Card], seat: int) -> list[Meld]:
-        """Return all the hand's melds that have more than one card, in order. Do not change the list.
+    def _sets_and_runs(self, hand: Sequence[Card], seat: int) -> list[Meld]:
+        """Return all the hand's melds that have more than one card, in order.
 
         A hand only loses cards during the tricks, so it usually has some of the melds that it had before.
         """
@@ -117,12 +122,6 @@ class Lister:
         melds = self._find_sets_and_runs(hand)
         self._last_listed[seat] = frozenset(hand), melds
         return melds
-
-    def _by_strength(self, hand: Sequence[Card]) -> Sequence[Card]:
-        """Return a sorted hand in the order of its singles. Only aces and wilds can change places."""
-        if hand[-1].is_wild and not _ACES.isdisjoint(hand):
-            return sorted(hand, key=self._single_strength)
-        return hand
 
     def _find_sets_and_runs(self, hand: Sequence[Card]) -> list[Meld]:
         groups, wilds, jokers = _split_hand(hand)
@@ -213,6 +212,51 @@ class Lister:
     def _order(self, meld: Meld) -> int:
         """Return a number that sorts melds by their number of cards, then of ranks, and then by strength."""
         return len(meld.cards) * 1_000_000 + meld.ranks * 10_000 + strength(meld, self._rules)
+
+
+class Leads(Sequence[Meld]):
+    """The legal moves of a leader in a rollout. They are listed only when more than a single is read.
+
+    Finding the sets and runs takes about half the time of a rollout, and a policy may not look at them.
+    """
+
+    __slots__ = ("_hand", "_listed", "_lister", "_seat")
+
+    def __init__(self, lister: Lister, hand: Sequence[Card], seat: int) -> None:
+        self._lister = lister
+        self._hand = tuple(hand)
+        self._seat = seat
+        self._listed: tuple[Any, ...] = ()
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is int and 0 <= index < len(self._hand):  # The singles come first.
+            return SINGLES[self._lister.by_strength(self._hand)[index]]
+        return self._all()[index]
+
+    def __contains__(self, move: object) -> bool:
+        if type(move) is Meld and move.cards and move is SINGLES.get(move.cards[0]):
+            return move.cards[0] in self._hand
+        return is_among(move, self._all())
+
+    def __iter__(self) -> Iterator[Meld]:
+        return iter(self._all())
+
+    def __reversed__(self) -> Iterator[Meld]:
+        return reversed(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __eq__(self, other: object) -> bool:
+        return self._all() == other
+
+    def __repr__(self) -> str:
+        return repr(self._all())
+
+    def _all(self) -> tuple[Meld, ...]:
+        if not self._listed:
+            self._listed = self._lister.moves(self._hand, None, self._seat)
+        return self._listed
 
 
 def _split_hand(hand: Sequence[Card]) -> tuple[list[Cards], Cards, Cards]:

@@ -1,5 +1,6 @@
 """What a policy sees of a game during `Game.rollout`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pitspit_sdk.games.cards import Card
@@ -21,7 +22,7 @@ class Position:
     __slots__ = ("_game", "legal", "seat")
 
     seat: int
-    legal: tuple[Meld | Pass | Choice, ...]
+    legal: Sequence[Meld | Pass | Choice]
 
     def __init__(self, game: "Game") -> None:
         self._game = game
