@@ -19,8 +19,7 @@ from referee.bots.packages.params import parse_params
 from referee.cli import options
 from referee.cli.terminal.progress import Reporter
 from referee.play.workers.cluster.access import ClusterAccess
-from referee.service.event_requests import request_for_game
-from referee.service.request import Request, RunOptions
+from referee.service.request import Request, RunOptions, resolve_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +110,12 @@ class EventFlags(BotFlags):
 
     def request(self, game: str, bots: Sequence[str]) -> Request:
         """Return the request for these bots. The other flags override what `--event` says."""
-        request = request_for_game(game, self.events, self.overrides, self.no_sandbox, Reporter())
+        if self.events:
+            from referee.service.event_requests import request_for_game  # This is slow to import.
+
+            request = request_for_game(game, self.events, self.overrides, self.no_sandbox, Reporter())
+        else:
+            request = Request(resolve_settings(game, self.overrides, Reporter()), bots=())
         return self.applied_to(replace(request, bots=bots))
 
 

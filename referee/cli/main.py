@@ -3,6 +3,8 @@
 Only the module of the named command is imported, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import inspect
 import logging
 import os
@@ -11,6 +13,8 @@ import sys
 import traceback
 import warnings
 from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import NamedTuple
 
@@ -21,6 +25,7 @@ from referee.cli.process_setup import set_up_process
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.errors import Error, MachineError, convert_os_errors
 from referee.common.files import quoted_command
+from referee.common.importing import importing
 from referee.common.platforms import IS_WINDOWS, needs_wsl_error
 
 
@@ -154,17 +159,21 @@ def main() -> None:
         # Its matrices are small, so NumPy's threads would only wait for each other.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     set_up_process(outlives_terminal=_first(arguments) in _LONG_RUNNING_COMMANDS)
+    atexit.register(gc.freeze)  # Without this, Python would spend a tenth of a second on freeing memory.
     try:
-        run_command(arguments)
+        run_command(arguments, importing)
     except Exception:
         traceback.print_exc()
         sys.exit(_STATUS_FAILURE)  # Python would exit with 1, which our commands use for the answer "no".
 
 
-def run_command(arguments: list[str]) -> None:
+def run_command(
+    arguments: list[str], around_imports: Callable[[], AbstractContextManager[None]] = nullcontext
+) -> None:
     """Run one command. This always ends by raising SystemExit."""
     try:
-        app = _build_app(arguments)
+        with around_imports():
+            app = _build_app(arguments)
         _warn_of_repeated_flags(arguments)
         with convert_os_errors():
             try:

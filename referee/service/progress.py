@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from referee.bots.packages.entry import LeftOut
 from referee.bots.packages.packing import PackingList
 from referee.common.errors import Warn
 from referee.play.workers.played_game import PlayedGame
-from referee.tournament.record.event_record import Leg
-from referee.tournament.standings.comparison import ComparisonTest
+
+if TYPE_CHECKING:  # These are slow to import, and a single game does not need them.
+    from referee.tournament.record.event_record import Leg
+    from referee.tournament.standings.comparison import ComparisonTest
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,10 @@ class AwaitingBot:
 class LegBegins:
     """The games of a leg are about to be played."""
 
-    leg: Leg
+    leg: "Leg"
     played: int
     """How many of its games an earlier run has played."""
-    comparison: ComparisonTest | None = None
+    comparison: "ComparisonTest | None" = None
     """The test, if the leg is a comparison. It is updated before each game is reported."""
 
 

@@ -232,6 +232,6 @@ def test_an_unusable_cache_is_the_machines_fault(tmp_path, monkeypatch):
 
 
 def test_workers_do_not_load_pydantic():
-    imports = "import sys, referee.play.workers.process, referee.play.workers.batch"
+    imports = "import sys, referee.play.workers.job_loop, referee.play.workers.batch"
     code = f"{imports}; print('pydantic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

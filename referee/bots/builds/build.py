@@ -12,7 +12,6 @@ import sys
 from pathlib import Path
 
 from referee.bots.builds import kept_builds, python_env
-from referee.bots.builds.builder import Builder
 from referee.bots.builds.cache import cached_folder, raise_if_cancelled, remove_cached_folder, remove_tree
 from referee.bots.builds.installed_programs import check_installed, is_provided_with_bot
 from referee.bots.packages.contents import printable_short
@@ -51,16 +50,22 @@ def build(
     def program_in(build_folder: Path) -> Program:
         return Program(build_folder, sdk, manifest.run, sandbox_config.sandbox, manifest.stdio)
 
+    def run_builder(program: Program) -> None:
+        # This is slow to import, and most builds are in the cache.
+        from referee.bots.builds.builder import Builder
+
+        Builder(program, manifest, sandbox_config, build_options).build()
+
     def build_from_package(build_folder: Path) -> None:
         program = program_in(build_folder)
         unpack(package, program.folder)
-        Builder(program, manifest, sandbox_config, build_options).build()
+        run_builder(program)
 
     def build_to_keep(build_folder: Path) -> None:
         program = program_in(build_folder)
         unpack(package, program.folder)
         hashes = kept_builds.file_hashes(program.folder)
-        Builder(program, manifest, sandbox_config, build_options).build()
+        run_builder(program)
         kept_builds.remove_unchanged_files(build_folder, hashes)
 
     def restore_kept_build(build_folder: Path) -> None:

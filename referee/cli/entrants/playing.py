@@ -18,7 +18,6 @@ from referee.games.settings.resolving import resolve
 from referee.service.output_paths import check_new_file, default_file_path, new_results_folder
 from referee.service.request import Request
 from referee.service.single_game import SingleGame, play_single_game
-from referee.tournament.storage.creating import check_unused
 
 _DEMO_BOTS = ("lookahead", "greedy", "random")
 
@@ -30,8 +29,10 @@ def demo(
     jobs: options.Jobs = None,
 ) -> None:
     """The built-in bots play each other, so you do not need a bot of your own."""
+    # These are slow to import, and `play` does not need them.
     from referee.cli.standings_text import show_results
     from referee.service.tournaments import run_tournament
+    from referee.tournament.storage.creating import check_unused
 
     # The requests are made first, so that bad input leaves no folder behind.
     requests = [Request(resolve(game, overrides), _DEMO_BOTS, seed=seed, jobs=jobs) for game in GAMES]

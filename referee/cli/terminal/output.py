@@ -11,8 +11,6 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from referee.common.text import printable, printable_lines
 
@@ -51,6 +49,10 @@ def wrapped(text: str) -> str:
 
     Lines after the first are indented, so that a line of someone's reason cannot look like the referee's.
     """
+    # These are slow to import, and most commands wrap nothing.
+    from rich.console import Console
+    from rich.text import Text
+
     lines = Text(printable_lines(text)).wrap(Console(), terminal_width() - 2)
     return "\n  ".join(line.plain.rstrip(" ") for line in lines)
 

@@ -1,22 +1,24 @@
-"""Shows the service's progress on standard error."""
+"""Shows the service's progress on standard error.
+
+Rich and the statistics are slow to import, and a single game needs neither. So they are imported on use.
+"""
 
 import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import count
-
-import rich.progress
-from rich.console import Console
+from typing import TYPE_CHECKING
 
 from referee.bots.packages.entry import LeftOut
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.text import counted
 from referee.play.workers.played_game import PlayedGame
 from referee.service.progress import AwaitingBot, Counting, Interrupted, LegBegins, Note, Progress
-from referee.tournament.record.event_record import Leg
-from referee.tournament.standings.comparison import ComparisonTest
-from referee.tournament.standings.remarks import leg_text, share_so_far
+
+if TYPE_CHECKING:
+    from referee.tournament.record.event_record import Leg
+    from referee.tournament.standings.comparison import ComparisonTest
 
 _FAULTS_SHOWN_PER_BOT = 3
 _LINES_WITHOUT_TERMINAL = 4
@@ -78,7 +80,7 @@ class Reporter(ExitStack):
         if self._comparison is None:
             message = f"Stopped after {counted(interruption.played, 'game')}."
         else:
-            message = f"Stopped with no verdict. {share_so_far(self._comparison.test)}"
+            message = f"Stopped with no verdict. {_share_so_far(self._comparison)}"
         if interruption.resume_command:
             message += f" To go on: {interruption.resume_command}"
         note(f"\n{message}")
@@ -106,7 +108,7 @@ class Reporter(ExitStack):
             self._bots_with_log_shown.add(bot)
             note(f"The end of its log:\n{quoted(log_tail)}")
 
-    def _start_leg(self, leg: Leg, already_played: int) -> None:
+    def _start_leg(self, leg: "Leg", already_played: int) -> None:
         """Announce a leg, and start to count its games."""
         plan = leg.plan
         note(_describe_leg(leg, already_played))
@@ -122,6 +124,9 @@ class Reporter(ExitStack):
         """Return a function that moves a progress bar or, without a terminal, prints a few lines."""
         if not (allow_bar and sys.stderr.isatty()):
             return _line_counter(start)
+        import rich.progress
+        from rich.console import Console
+
         bar = rich.progress.Progress(
             rich.progress.BarColumn(),
             rich.progress.MofNCompleteColumn(),
@@ -135,24 +140,34 @@ class Reporter(ExitStack):
         task = bar.add_task("", total=start.total, completed=start.done)
         return lambda done: bar.update(task, completed=done)
 
-    def _start_comparison(self, comparison: ComparisonTest) -> None:
+    def _start_comparison(self, comparison: "ComparisonTest") -> None:
         """Announce a comparison, and start to show the new bot's share of the wins."""
         note(f"Comparing {comparison.new} (new) with {comparison.old} (old) ...")
         if not sys.stderr.isatty():
             self._on_game_played = _comparison_line_printer(comparison)
             return
+        from rich.console import Console
+
         status = Console(stderr=True).status("Starting the bots", refresh_per_second=_REFRESHES_PER_SECOND)
         self.enter_context(status)
         games_played = count(1)
 
         def update_status() -> None:
             games = counted(next(games_played), "game")
-            status.update(f"Played {games}. {share_so_far(comparison.test)}")
+            status.update(f"Played {games}. {_share_so_far(comparison)}")
 
         self._on_game_played = update_status
 
 
-def _describe_leg(leg: Leg, already_played: int) -> str:
+def _share_so_far(comparison: "ComparisonTest") -> str:
+    from referee.tournament.standings.remarks import share_so_far
+
+    return share_so_far(comparison.test)
+
+
+def _describe_leg(leg: "Leg", already_played: int) -> str:
+    from referee.tournament.standings.remarks import leg_text
+
     plan = leg.plan
     tables = counted(len(plan.tables), "table")
     if plan.number == 1:
@@ -183,7 +198,7 @@ def _line_counter(start: Counting) -> ShowCount:
     return print_if_due
 
 
-def _comparison_line_printer(comparison: ComparisonTest) -> Callable[[], None]:
+def _comparison_line_printer(comparison: "ComparisonTest") -> Callable[[], None]:
     """Return a function that prints a line each time the number of deals has doubled."""
     test = comparison.test
     deals_at_next_line = _DEALS_BEFORE_FIRST_LINE
@@ -191,7 +206,7 @@ def _comparison_line_printer(comparison: ComparisonTest) -> Callable[[], None]:
     def print_if_due() -> None:
         nonlocal deals_at_next_line
         if test.deals >= deals_at_next_line and test.verdict is None:
-            note(share_so_far(test))
+            note(_share_so_far(comparison))
             deals_at_next_line = 2 * test.deals
 
     return print_if_due

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pitspit_sdk.games.catalog import GAMES
 from pitspit_sdk.games.options import Options, between
 from pitspit_sdk.protocol.messages import TimeLimits
-from referee.games.catalog import GUIDES
 from referee.games.rulings.records import ResourceLimits
+
+if TYPE_CHECKING:
+    from referee.games.guide import Guide
 
 MAX_READ_ONLY_PATHS = 64
 MAX_BUILD_HOSTS = 64
@@ -88,7 +90,13 @@ class Settings:
 
         This is for a game in which a seat has no clock: a pause at a breakpoint must not lose a race.
         """
-        return replace(self, rules=GUIDES[self.game].without_thinking(self.rules))
+        return replace(self, rules=_guide(self.game).without_thinking(self.rules))
+
+
+def _guide(game: str) -> "Guide":
+    from referee.games.catalog import GUIDES  # This is slow to import, and a worker does not need it.
+
+    return GUIDES[game]
 
 
 def setting_groups(game: str) -> dict[str, type[Options]]:
@@ -104,7 +112,7 @@ def setting_keys(game: str) -> dict[str, tuple[str, str]]:
     keys = {}
     for group, group_type in setting_groups(game).items():
         for option in fields(group_type):
-            prefix = game if option.name in GUIDES[game].own_settings else group
+            prefix = game if option.name in _guide(game).own_settings else group
             keys[f"{prefix}.{option.name}"] = (group, option.name)
     return keys
 

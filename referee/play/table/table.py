@@ -17,7 +17,6 @@ from referee.bots.runtime.program import Program
 from referee.bots.runtime.run_config import RunConfig, log_path
 from referee.common.errors import unwrap_exception_group
 from referee.games.replay.record import RunMode
-from referee.play.table.human import HumanPlayer
 from referee.play.table.in_process import ScriptPlayer
 from referee.play.table.instance import InstancePlayer
 from referee.play.table.player import Player
@@ -44,6 +43,8 @@ class Guests:
         """
         if entry.name not in self.players:
             if entry.kind == EntryKind.HUMAN:
+                from referee.play.table.human import HumanPlayer  # A worker does not need this.
+
                 self.players[entry.name] = HumanPlayer()
             else:
                 self.players[entry.name] = self._external_player(entry.name, game, unclocked)

@@ -1,4 +1,4 @@
-"""A worker process, as its parent sees it. `process.py` is the other side, and describes the messages."""
+"""A worker process, as its parent sees it. `job_loop.py` is the other side, and describes the messages."""
 
 import os
 from collections.abc import Callable
