@@ -16,6 +16,7 @@ from tests.bots.bot_files import write_files
 from tests.commands import COMMAND
 
 CORES = sorted(os.sched_getaffinity(0))
+REPEATS = int(os.environ.get("REPEATS", 3))
 
 INSTANT = """
 from pitspit_sdk import Bot, run

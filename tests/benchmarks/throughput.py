@@ -13,6 +13,7 @@ from tests.benchmarks.harness import (
     CORES,
     INSTANT,
     INSTANT_ON_STDIO,
+    REPEATS,
     Figure,
     Tournament,
     bot_file,
@@ -22,7 +23,6 @@ from tests.benchmarks.harness import (
 from tests.commands import COMMAND
 from tests.simulate import key_of
 
-REPEATS = int(os.environ.get("REPEATS", 3))
 DEALS = 100
 RULES = {"pits": pits.Rules(), "spit": spit.Rules()}
 

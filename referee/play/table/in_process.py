@@ -11,11 +11,11 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 from pitspit_sdk import Bot
 from pitspit_sdk.protocol import calling
@@ -55,11 +55,43 @@ class _LogStream(io.RawIOBase):
         """Do nothing. If the bot wraps this stream and then drops the wrapper, the wrapper calls this."""
 
 
-class _InterpreterState:
-    """One bot's version of the interpreter's global state.
+class _Globals:
+    """One version of the global values that a script may change, apart from its modules and working folder.
 
-    While the bot is active, its values are in the interpreter, and this object holds those they replaced.
+    `save` and `restore` run for nearly every question, so they name each value instead of using a loop.
     """
+
+    def __init__(self) -> None:
+        self.save()
+
+    def save(self) -> None:
+        """Read the values from the interpreter."""
+        root = logging.root
+        self.argv = sys.argv
+        self.path = sys.path
+        self.stdout = sys.stdout
+        self.stderr = sys.stderr
+        self.log_handlers = root.handlers
+        self.loggers = root.manager.loggerDict
+        self.log_level = root.level
+        self.disabled_log_level = root.manager.disable
+
+    def restore(self, current: "_Globals") -> None:
+        """Put the values into the interpreter. `current` must have saved those that are there now."""
+        root = logging.root
+        sys.argv = self.argv
+        sys.path = self.path
+        sys.stdout = self.stdout
+        sys.stderr = self.stderr
+        root.handlers = self.log_handlers
+        root.manager.loggerDict = self.loggers
+        if self.log_level != current.log_level or self.disabled_log_level != current.disabled_log_level:
+            root.manager.disable = self.disabled_log_level
+            root.setLevel(self.log_level)  # This also empties the loggers' caches.
+
+
+class _InterpreterState:
+    """One bot's version of the interpreter's global state."""
 
     def __init__(self, program: Program, log: CappedLog) -> None:
         assert program.script is not None and program.run.script is not None
@@ -70,50 +102,50 @@ class _InterpreterState:
         self._modules: dict[str, ModuleType | None] = {"__main__": self.main_module}
         """What to put in `sys.modules` at the next swap. None means that the name is to be absent."""
         self._module_count = 0
-        """The size of `sys.modules` after the last swap."""
+        """The size of `sys.modules` when the bot last became active."""
 
         stream = io.TextIOWrapper(
             cast(Any, _LogStream(log)), encoding="utf-8", errors="backslashreplace", write_through=True
         )
         script_index = program.run.words.index(program.run.script)
-        self._attributes: list[tuple[object, str, object]] = [
-            (sys, "argv", list(program.run.words[script_index:])),
-            (sys, "path", _import_path(program)),
-            (sys, "stdout", stream),
-            (sys, "stderr", stream),
-            (logging.root, "handlers", []),
-            (logging.root, "level", logging.WARNING),
-            (logging.root.manager, "loggerDict", {}),
-            (logging.root.manager, "disable", logging.NOTSET),
-        ]
-        """What to set at the next swap: an object, the name of its attribute, and the value."""
+        self.globals = _Globals()
+        self.globals.argv = list(program.run.words[script_index:])
+        self.globals.path = _import_path(program)
+        self.globals.stdout = stream
+        self.globals.stderr = stream
+        self.globals.log_handlers = []
+        self.globals.loggers = {}
+        self.globals.log_level = logging.WARNING
+        self.globals.disabled_log_level = logging.NOTSET
 
-    def swap(self, is_leaving: bool) -> None:
-        """Exchange the values in this object with those in the interpreter. A second swap undoes the first.
+    def enter(self) -> None:
+        """Put the bot's modules into the interpreter, and go to its working folder."""
+        self._swap_modules()
+        self._module_count = len(sys.modules)
+        os.chdir(self._working_folder)
 
-        `is_leaving` says that the bot has been active, and now stops being active.
-        """
-        if is_leaving and len(sys.modules) != self._module_count:
-            # The bot has imported something since the last swap.
+    def leave(self) -> None:
+        """Take the bot's modules out of the interpreter, and remember its working folder."""
+        if len(sys.modules) != self._module_count:
+            # The bot has imported something.
             for name in self._bot_module_names():
                 if name not in self._modules:
                     self._modules[name] = None
+        self._swap_modules()
+        try:  # noqa: SIM105, as `suppress` is much slower.
+            self._working_folder = os.getcwd()
+        except OSError:
+            pass
+
+    def _swap_modules(self) -> None:
+        """Exchange the modules in this object with those in the interpreter. A second swap undoes this."""
+        loaded = sys.modules
         for name, module in self._modules.items():
-            self._modules[name] = sys.modules.pop(name, None)
-            if module is not None:
-                sys.modules[name] = module
-        self._module_count = len(sys.modules)
-
-        for index, (owner, name, value) in enumerate(self._attributes):
-            self._attributes[index] = (owner, name, getattr(owner, name))
-            setattr(owner, name, value)
-        logging.root.setLevel(logging.root.level)  # This empties the loggers' caches.
-
-        if is_leaving:
-            with suppress(OSError):
-                self._working_folder = os.getcwd()
-        else:
-            os.chdir(self._working_folder)
+            self._modules[name] = loaded.get(name)
+            if module is None:
+                loaded.pop(name, None)
+            else:
+                loaded[name] = module
 
     def _bot_module_names(self) -> Iterator[str]:
         """Yield the names of the loaded modules that come from the bot's folder.
@@ -126,6 +158,32 @@ class _InterpreterState:
             paths = (attributes.get("__file__"), *package_paths)
             if any(str(path).startswith(self._bot_path_prefix) for path in paths):
                 yield name
+
+
+class _Interpreter:
+    """Knows whose state is in the interpreter now."""
+
+    def __init__(self) -> None:
+        self._active: _InterpreterState | None = None
+        self._worker_globals = _Globals()
+
+    def activate(self, state: _InterpreterState | None) -> None:
+        """Swap out the active bot's state, and swap in this one. None stands for the worker's state."""
+        active = self._active
+        if active is state:
+            return
+        old_globals = self._worker_globals if active is None else active.globals
+        new_globals = self._worker_globals if state is None else state.globals
+        old_globals.save()
+        if active is not None:
+            active.leave()
+        new_globals.restore(old_globals)
+        self._active = state
+        if state is not None:
+            state.enter()
+
+
+_INTERPRETER = _Interpreter()
 
 
 def _import_path(program: Program) -> list[str]:
@@ -141,9 +199,6 @@ def _import_path(program: Program) -> list[str]:
 class ScriptPlayer(InstancePlayer):
     """Runs a bot's script to get its `Bot` object, and then plays with that object."""
 
-    _active_state: ClassVar[_InterpreterState | None] = None
-    """The state of the bot that is swapped into the interpreter now, if any is."""
-
     def __init__(self, plan: ProcessPlan) -> None:
         super().__init__(None)
         self._program = plan.program
@@ -156,7 +211,8 @@ class ScriptPlayer(InstancePlayer):
         self._log.begin_game(self._log.path, self.replay_name)
         self._log_follower = LogFollower(self._log.path, self.replay_name)
         if self._state is None:
-            self._activate(None)  # The new state must start from the worker's, and not from another bot's.
+            # The new state must start from the worker's, and not from another bot's.
+            _INTERPRETER.activate(None)
             self._state = _InterpreterState(self._program, self._log)
             self._call_bot(self._load_script, self._state.main_module)
         reply = await super().begin(game_id, start)
@@ -164,12 +220,12 @@ class ScriptPlayer(InstancePlayer):
         return reply
 
     async def ask(self, question: Question) -> Reply:
-        reply = await super().ask(question)
+        reply = self._timed_reply(question)
         self._add_prints(reply)
         return reply
 
     async def stop_after_forfeit(self) -> None:
-        self._activate(None)
+        _INTERPRETER.activate(None)
         if self._failure is not None:
             self._log.write_notice(_IN_PROCESS_NOTICE)
         self._bot = None
@@ -183,19 +239,8 @@ class ScriptPlayer(InstancePlayer):
             self._log.has_new_text = False
             reply.printed = self._log_follower.read_new()
 
-    def _call_bot(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        if ScriptPlayer._active_state is not self._state:
-            self._activate(self._state)
-        return super()._call_bot(function, *arguments)
-
-    @staticmethod
-    def _activate(state: _InterpreterState | None) -> None:
-        """Swap out the active bot's state, and swap in this one. None restores the worker's state."""
-        if ScriptPlayer._active_state is not None:
-            ScriptPlayer._active_state.swap(is_leaving=True)
-        ScriptPlayer._active_state = state
-        if state is not None:
-            state.swap(is_leaving=False)
+    def _before_call(self) -> None:
+        _INTERPRETER.activate(self._state)
 
     def _load_script(self, main_module: ModuleType) -> None:
         """Run the bot's script as far as its call of `run`, and keep the `Bot` that it passes."""

@@ -20,6 +20,9 @@ from referee.games.replay.record import RunMode
 from referee.games.rulings.records import Failure, Question, Reply
 from referee.play.table.player import Player
 
+# Reading the processor time is slow. An answer as quick as this is charged what the clock shows.
+_TOO_SHORT_FOR_A_STALL_US = 50
+
 
 class InstancePlayer(Player):
     """Calls the methods of a `Bot` object directly. An exception from the bot counts as a crash."""
@@ -48,19 +51,7 @@ class InstancePlayer(Player):
         return Reply(failure=Failure(self._failure.cause, detail))
 
     async def ask(self, question: Question) -> Reply:
-        started_ns = time.perf_counter_ns()
-        cpu_started_ns = time.thread_time_ns()
-        move = self._call_bot(self._choose_move, question.turn)
-        cpu_us = (time.thread_time_ns() - cpu_started_ns) // 1000
-        measured_us = (time.perf_counter_ns() - started_ns) // 1000
-
-        note = ""
-        if self._bot is not None and self._failure is None:
-            note = take_note(self._bot)
-        # We cannot see a stall of the machine from here, so only processor time is charged.
-        charged_us = min(measured_us, cpu_us)
-        # This runs for every move, and positional arguments are faster.
-        return Reply(move, self._failure, measured_us, charged_us, note=note)
+        return self._timed_reply(question)
 
     def notify_fault(self, fault: Fault) -> None:
         if self._bot is not None:
@@ -72,6 +63,26 @@ class InstancePlayer(Player):
 
     async def stop_after_forfeit(self) -> None:
         self._failure = None
+
+    def _timed_reply(self, question: Question) -> Reply:
+        """Ask the bot for its move, and return that with its note and the time that it took."""
+        cpu_started_ns = time.thread_time_ns()
+        started_ns = time.perf_counter_ns()
+        move = self._call_bot(self._choose_move, question.turn)
+        measured_us = (time.perf_counter_ns() - started_ns) // 1000
+        charged_us = measured_us
+        if measured_us > _TOO_SHORT_FOR_A_STALL_US:
+            # We cannot see a stall of the machine from here, so only processor time is charged.
+            charged_us = min(measured_us, (time.thread_time_ns() - cpu_started_ns) // 1000)
+
+        note = ""
+        if self._bot is not None and self._failure is None:
+            note = take_note(self._bot)
+        # This runs for every move, and positional arguments are faster.
+        return Reply(move, self._failure, measured_us, charged_us, 0, note)
+
+    def _before_call(self) -> None:
+        """Prepare for a call of the bot's code. A subclass may need this."""
 
     def _choose_move(self, turn: Turn) -> Move:
         """Ask the bot for its move, and return it as the referee would have received it over gRPC."""
@@ -91,6 +102,7 @@ class InstancePlayer(Player):
         """
         if self._failure is not None:
             return None
+        self._before_call()
         try:
             return function(*arguments)
         except BdbQuit:  # The user has quit the debugger.

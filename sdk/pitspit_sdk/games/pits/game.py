@@ -17,7 +17,7 @@ Invariants:
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
-from typing import Self, cast
+from typing import Self
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
@@ -157,7 +157,7 @@ class Game(GameStateMachine[Rules]):
         # This runs for every question, so the arguments go by position.
         return Turn(
             seat,
-            cast("tuple[Meld | Pass | Choice, ...]", self.legal(seat)),
+            self._open.get(seat, ()),  # type: ignore[arg-type]
             self.unseen(seat),
             time_left_ms,
             self.rules,

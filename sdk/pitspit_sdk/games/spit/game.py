@@ -47,6 +47,7 @@ from pitspit_sdk.games.spit.values import (
 
 _BOTH_SEATS = (0, 1)
 _SLAPS = (Slap(0), Slap(1))
+_CARD_MOVES = (Play, Shift)
 _EMPTY_PILE = Pile(None, 0)
 # Only a few different piles and moves exist, and finding one in a cache is quicker than creating it.
 _cached_pile = cache(Pile)
@@ -147,7 +148,7 @@ class Game(GameStateMachine[Rules]):
         # This runs for every question, so the arguments go by position.
         return Turn(
             seat,
-            cast("tuple[Play | Shift | Wait | Slap, ...]", self.legal(seat)),
+            self._open.get(seat, ()),  # type: ignore[arg-type]
             self.unseen(seat),
             time_left_ms,
             self.rules,
@@ -246,8 +247,8 @@ class Game(GameStateMachine[Rules]):
         """Return the plays and then the shifts that this seat can make."""
         stocks = self.stocks[seat]
         left, right = self.centres
-        on_left = self._neighbours[left[-1].rank] if left else frozenset()
-        on_right = self._neighbours[right[-1].rank] if right else frozenset()
+        on_left = self._neighbours[left[-1].rank] if left else ()
+        on_right = self._neighbours[right[-1].rank] if right else ()
         moves: list[Move] = []
         spaces = []
         for index, stock in enumerate(stocks):
@@ -255,14 +256,16 @@ class Game(GameStateMachine[Rules]):
                 spaces.append(index)
                 continue
             card = stock[-1]
-            if card.rank in on_left:
+            rank = card.rank
+            if rank in on_left:
                 moves.append(_cached_play(card, index, 0))
-            if card.rank in on_right:
+            if rank in on_right:
                 moves.append(_cached_play(card, index, 1))
         if spaces:
             for index, stock in enumerate(stocks):
                 if len(stock) > 1:
-                    moves += [_cached_shift(stock[-1], index, space) for space in spaces]
+                    for space in spaces:
+                        moves.append(_cached_shift(stock[-1], index, space))
         return moves
 
     def _earliest_flights(self) -> list[Flight]:
@@ -285,7 +288,7 @@ class Game(GameStateMachine[Rules]):
             self.time_us = flight.stamp_us
             del self._in_flight[flight.seat]
             self.fates[flight] = LANDED
-            if isinstance(flight.move, Play | Shift):
+            if isinstance(flight.move, _CARD_MOVES):
                 self._land(flight, flight.move)
                 if not any(self.stocks[flight.seat]):
                     self._end_layout(flight)
@@ -306,9 +309,21 @@ class Game(GameStateMachine[Rules]):
         stock = self.stocks[seat][move.stock]
         target.append(stock.pop())
         self._waiting = ()
-        self._rows.pop(seat, None)
+        self._update_row(seat, move)
         revealed = stock[-1] if stock else None
         self._emit(Landing(seat, move, False, revealed, self.time_us))
+
+    def _update_row(self, seat: int, move: Play | Shift) -> None:
+        """Bring the seat's cached row up to date after its move. Only one or two of its piles changed."""
+        row = self._rows.get(seat)
+        if row is None:
+            return
+        stocks = self.stocks[seat]
+        piles = list(row.stocks)
+        piles[move.stock] = pile(stocks[move.stock])
+        if isinstance(move, Shift):
+            piles[move.space] = pile(stocks[move.space])
+        self._rows[seat] = Row(tuple(piles), row.spit_cards)
 
     def _turn_up_spit_cards(self) -> None:
         """Turn each seat's next spit card, if it has one, onto its centre pile."""
@@ -316,7 +331,8 @@ class Game(GameStateMachine[Rules]):
         for centre, card in zip(self.centres, turned, strict=True):
             if card is not None:
                 centre.append(card)
-        self._rows.clear()
+        for seat, row in self._rows.items():
+            self._rows[seat] = Row(row.stocks, len(self.spit_cards[seat]))
         self._emit(SpitCall(turned, self.time_us))
 
     def _start_layout(self, cards_by_seat: list[list[Card]]) -> None:
