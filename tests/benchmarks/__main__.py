@@ -25,12 +25,17 @@ from tests.benchmarks import (
     quick,
     site,
     soak,
+    speed,
     throughput,
 )
 
 BENCHMARKS = {
     "listing": quick.listing,
     "help": quick.help_page,
+    "rollouts": speed.rollouts,
+    "in-process": speed.in_process,
+    "transports": speed.transports,
+    "start-up": speed.start_up,
     "env": quick.environment,
     "legs": legs.legs,
     "site": site.site,
