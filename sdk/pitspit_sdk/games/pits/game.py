@@ -15,15 +15,25 @@ Invariants:
   the same event as any other move.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
-from typing import Self, cast
+from typing import Self
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card, cards_text
-from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores
-from pitspit_sdk.games.pits.listing import lister_for
+from pitspit_sdk.games.machine import (
+    GameStateMachine,
+    IllegalMove,
+    Move,
+    Result,
+    Watcher,
+    is_among,
+    places_from_scores,
+)
+from pitspit_sdk.games.pits.guessing import guess_hands
+from pitspit_sdk.games.pits.listing import ONLY_PASS, SINGLES, Leads, lister_for
 from pitspit_sdk.games.pits.melds import Meld, explain_comparison, readings
+from pitspit_sdk.games.pits.position import Position
 from pitspit_sdk.games.pits.rules import POINTS_BY_PLACE, SEATS, Rules
 from pitspit_sdk.games.pits.values import (
     PASS,
@@ -39,7 +49,11 @@ from pitspit_sdk.games.pits.values import (
     Turn,
 )
 
+# Only a few of these values exist, and finding one is quicker than creating it.
+_CHOICES = {card: Choice(card) for card in DECK_WITH_JOKERS}
+_TRICK_ENDS = [[TrickEnd(winner, leader) for leader in range(SEATS)] for winner in range(SEATS)]
 _PASSES = [TrickMove(seat, None) for seat in range(SEATS)]
+_SINGLES_PLAYED = [{card: TrickMove(seat, meld) for card, meld in SINGLES.items()} for seat in range(SEATS)]
 # For each seat, all the seats in the order of play: from the next one, round to that seat itself.
 _SEATS_AFTER = [[*range(seat + 1, SEATS), *range(seat + 1)] for seat in range(SEATS)]
 
@@ -58,34 +72,16 @@ def deal(key: bytes, round_number: int, dealer: int) -> list[list[Card]]:
     return [sorted(hand) for hand in hands]
 
 
-def _imagine_hands(turn: Turn, random: Random, known: Mapping[int, Iterable[Card]]) -> list[list[Card]]:
-    """Return five sorted hands that match `turn` and `known`, filled up with hidden cards at random."""
-    hands = [list(known.get(seat, ())) for seat in range(SEATS)]
-    hands[turn.seat] = list(turn.hand)
-    located = [*turn.played, *turn.offered]
-    for hand in hands:
-        located += hand
-    hidden = sorted(set(DECK_WITH_JOKERS).difference(located))
-    has_overfull_hand = any(len(hand) > size for hand, size in zip(hands, turn.hand_sizes, strict=True))
-    has_repeated_card = len(located) + len(hidden) != len(DECK_WITH_JOKERS)
-    if has_overfull_hand or has_repeated_card:
-        raise ValueError(
-            "The cards in known are not possible. Name each card only once, name only cards that you "
-            "cannot see, and give no seat more cards than it holds."
-        )
-    random.shuffle(hidden)
-    for hand, size in zip(hands, turn.hand_sizes, strict=True):
-        hand += [hidden.pop() for _ in range(size - len(hand))]
-        hand.sort()
-    return hands
-
-
 class Game(GameStateMachine[Rules]):
     """A game of Pits that you can step through. Make one with `Game.new` or `Game.imagine`."""
 
     name = "pits"
     seats = SEATS
     rules_type = Rules
+
+    # These have their first values here, because a game that an older version pickled lacks them.
+    exchange: tuple[Transfer, ...] = ()
+    _is_rollout = False  # A rollout builds no events for its tricks, and does not start another round.
 
     def _init_state(self, key: bytes, rules: Rules, watcher: Watcher | None) -> None:
         super()._init_state(key, rules, watcher)
@@ -101,18 +97,27 @@ class Game(GameStateMachine[Rules]):
         self.last_order: tuple[int, ...] = ()
         self.offered: tuple[Card, ...] = ()
         self._lister = lister_for(rules)
+        self._is_rollout = False
         self._mover = 0  # The seat whose turn it is in a trick.
         self._choosers: tuple[int, ...] = ()  # The seats that choose a card in this step of the exchange.
         self._chosen: dict[int, Card] = {}  # Their choices so far, which are still secret.
 
     @classmethod
-    def imagine(cls, turn: Turn, random: Random, known: Mapping[int, Iterable[Card]] | None = None) -> Self:
+    def imagine(
+        cls,
+        turn: Turn,
+        random: Random,
+        known: Mapping[int, Iterable[Card]] | None = None,
+        *,
+        remember: bool = False,
+    ) -> Self:
         """Return a game that matches everything `turn` shows. The hidden cards are dealt at random.
 
-        `known` maps other seats to cards that they must hold, such as cards that you saw in the exchange, or
+        With `remember`, the hands also match the exchange: a seat holds the card that it picked, and no
+        other card above the one that it gave. `known` maps other seats to cards that they must hold, such as
         your own guesses. Raises ValueError if those seats cannot hold those cards.
         """
-        hands = _imagine_hands(turn, random, known or {})
+        hands = guess_hands(turn, random, known or {}, remember)
         game = cls.__new__(cls)
         game._init_state(random.randbytes(chance.KEY_BYTES), turn.rules, None)
         game.round = turn.round
@@ -127,6 +132,7 @@ class Game(GameStateMachine[Rules]):
         game.last_order = turn.last_order
         game.offered = turn.offered
         game.forfeited = turn.forfeited
+        game.exchange = turn.exchange
         game._mover = turn.seat
         if turn.phase == "give":
             game._choosers = turn.last_order[3:]
@@ -151,7 +157,7 @@ class Game(GameStateMachine[Rules]):
         # This runs for every question, so the arguments go by position.
         return Turn(
             seat,
-            cast("tuple[Meld | Pass | Choice, ...]", self.legal(seat)),
+            self._open.get(seat, ()),  # type: ignore[arg-type]
             self.unseen(seat),
             time_left_ms,
             self.rules,
@@ -168,7 +174,39 @@ class Game(GameStateMachine[Rules]):
             self.last_order,
             self.offered,
             self.forfeited,
+            self.exchange,
         )
+
+    def rollout(
+        self,
+        policy: Callable[[Position], Move],
+        first: tuple[int, Move] | None = None,
+        points: Sequence[float] = POINTS_BY_PLACE,
+    ) -> tuple[float, ...]:
+        """Play the rest of this round in a copy of the game, and return each seat's points for the round.
+
+        `first` is a seat and the move that it makes first. `policy` chooses all the other moves. `points` is
+        what each of the five places is worth. Play stops when the places that are left are all worth the
+        same. Raises IllegalMove.
+        """
+        if len(points) != SEATS:
+            raise ValueError(f"points must have a number for each of the {SEATS} places, not {points!r}")
+        places = SEATS - 1
+        while places and points[places - 1] == points[-1]:
+            places -= 1
+
+        game = self.copy()
+        game._is_rollout = True
+        if first is not None:
+            game.answer(*first)
+        game._follow_policy(policy, places)
+
+        won = [points[-1]] * SEATS
+        for seat, worth in zip(game.out, points, strict=False):
+            won[seat] = worth
+        for seat in game.forfeited:
+            won[seat] = 0
+        return tuple(won)
 
     def forfeit(self, seats: Sequence[int]) -> None:
         """Set these seats' scores to 0. The game goes on, and makes fallback moves for them."""
@@ -196,63 +234,99 @@ class Game(GameStateMachine[Rules]):
         """Play on until a seat must be asked, or the game is over."""
         while not self._open and self.result is None:
             if self.phase == "play":
-                melds = self._lister.melds(self.hands[self._mover], self.top)
-                legal = tuple(melds) if self.top is None else (*melds, PASS)
-                self._ask(self._mover, legal)
+                seat = self._mover
+                legal = self._lister.moves(self.hands[seat], self.top, seat)
+                if legal is ONLY_PASS:  # This is the most common case, so it skips `_ask`.
+                    self._apply_move(seat, PASS)
+                else:
+                    self._ask(seat, legal)
             else:
                 # List all the options first, because `_ask` may make a move, which can change the phase.
                 options = [(seat, self._cards_to_choose(seat)) for seat in self._choosers]
                 for seat, cards in options:
-                    self._ask(seat, tuple(map(Choice, cards)))
+                    self._ask(seat, tuple(map(_CHOICES.__getitem__, cards)))
+
+    def _follow_policy(self, policy: Callable[[Position], Move], places: int) -> None:
+        """Make the moves that the policy chooses, until this many seats are out."""
+        position = Position(self)
+        while self.phase != "play":
+            seat = position.seat = self.asking[0]
+            position.legal = self._open[seat]
+            self.answer(seat, policy(position))
+
+        # Nearly all the time of a rollout is spent in this loop. It opens no questions.
+        self._open.clear()
+        lister = self._lister
+        legal: Sequence[Meld | Pass]
+        while len(self.out) < places:
+            seat = self._mover
+            hand = self.hands[seat]
+            if self.top is None:
+                legal = Leads(lister, hand, seat)
+                has_choice = len(hand) > 1
+            else:
+                legal = lister.moves(hand, self.top)
+                has_choice = legal is not ONLY_PASS
+            if not has_choice:
+                self._apply_move(seat, legal[0])
+            elif seat in self.forfeited:
+                self._apply_move(seat, self._fallback_move(tuple(legal)))
+            else:
+                position.seat = seat
+                position.legal = legal
+                move = policy(position)
+                is_legal = move in legal if self.top is None else is_among(move, legal)
+                if not is_legal:
+                    raise IllegalMove(self._explain_illegal(seat, move))
+                self._apply_move(seat, move)
 
     def _ask(self, seat: int, legal: tuple[Move, ...]) -> None:
         """Open a question, or move for the seat at once if it has no choice or has forfeited."""
-        if len(legal) == 1 or seat in self.forfeited:
+        if len(legal) == 1:
+            self._apply_move(seat, legal[0])
+        elif seat in self.forfeited:
             self._apply_move(seat, self._fallback_move(legal))
         else:
             self._open[seat] = legal
 
     def _apply_move(self, seat: int, move: Move) -> None:
-        """Make one legal move, without asking the next seat."""
+        """Make one legal move, without asking the next seat. This may finish a trick, a hand or the round."""
+        hands = self.hands
         if type(move) is Meld:
-            self._play_meld(seat, move)
+            hand = hands[seat]
+            cards = move.cards
+            for card in cards:
+                hand.remove(card)
+            self.played += cards
+            self.top = move
+            self.top_seat = seat
+            if not self._is_rollout:
+                self._emit(_SINGLES_PLAYED[seat][card] if len(cards) == 1 else TrickMove(seat, move))
+            if not hand:
+                self._go_out(seat)
+                if len(self.out) == SEATS - 1:
+                    self._end_round()
+                    return
         elif type(move) is Choice:
             self._choose(seat, move.card)
-        else:
+            return
+        elif not self._is_rollout:
             self._emit(_PASSES[seat])
-            self._next_turn(seat)
 
-    def _play_meld(self, seat: int, meld: Meld) -> None:
-        """Put a meld on the trick. This may finish the seat's hand, and the round."""
-        hand = self.hands[seat]
-        for card in meld.cards:
-            hand.remove(card)
-        self.played += meld.cards
-        self.top, self.top_seat = meld, seat
-        self._emit(TrickMove(seat, meld))
-        if not hand:
-            self._go_out(seat)
-        if len(self.out) == SEATS - 1:
-            self._end_round()
-        else:
-            self._next_turn(seat)
-
-    def _next_turn(self, seat: int) -> None:
-        """Give the turn to the next seat that has cards.
-
-        The trick ends if the turn reaches or passes the seat that played the top meld.
-        """
+        # The next seat that has cards gets the turn. The trick ends if the turn reaches or passes the seat
+        # that played the top meld.
         winner = None
         for other in _SEATS_AFTER[seat]:
             if other == self.top_seat:
                 winner = other
-            if self.hands[other]:
+            if hands[other]:
                 self._mover = other
                 break
         if winner is not None:
             self.top = None
             self.top_seat = None
-            self._emit(TrickEnd(winner, self._mover))
+            if not self._is_rollout:
+                self._emit(_TRICK_ENDS[winner][self._mover])
 
     def _go_out(self, seat: int) -> None:
         """Give a seat that has played its last card its place and its points."""
@@ -270,6 +344,7 @@ class Game(GameStateMachine[Rules]):
         self.top_seat = None
         self.played = ()
         self.out = ()
+        self.exchange = ()
         self._mover = self.dealer
         self.phase = "give" if self.last_order else "play"  # The first round has no exchange.
         self._choosers = self.last_order[3:]
@@ -280,7 +355,7 @@ class Game(GameStateMachine[Rules]):
         last_seat = next(seat for seat in range(SEATS) if self.hands[seat])
         self.last_order = (*self.out, last_seat)
         self._emit(RoundEnd(self.round, self.last_order, self.scores))
-        if self.round == self.rules.rounds:
+        if self.round == self.rules.rounds or self._is_rollout:
             # A seat that forfeited ranks below a seat that scored 0.
             ranking = [-1 if seat in self.forfeited else score for seat, score in enumerate(self.scores)]
             self.result = Result(self.scores, places_from_scores(ranking), f"round {self.round} was the last")
@@ -311,7 +386,7 @@ class Game(GameStateMachine[Rules]):
             given = self._chosen.pop(chooser)
             self.hands[chooser].remove(given)
             self.offered = tuple(sorted((*self.offered, given)))
-            self._emit(Transfer(chooser, self.phase, given))
+            self._record_transfer(Transfer(chooser, self.phase, given))
         picker = self.last_order[0] if self.phase == "give" else self.last_order[3]
         self._choosers = (picker,)
         self.phase = "pick"
@@ -324,7 +399,7 @@ class Game(GameStateMachine[Rules]):
         for receiver, received in ((seat, card), (seat_below, other_card)):
             self.hands[receiver] = sorted((*self.hands[receiver], received))
             self.offered = tuple(other for other in self.offered if other != received)
-            self._emit(Transfer(receiver, "pick", received))
+            self._record_transfer(Transfer(receiver, "pick", received))
         if picker_index == 0:
             self.phase = "discard"
             self._choosers = self.last_order[:2]
@@ -332,6 +407,10 @@ class Game(GameStateMachine[Rules]):
             self.phase = "play"
             self._choosers = ()
             self._mover = self.dealer
+
+    def _record_transfer(self, transfer: Transfer) -> None:
+        self.exchange += (transfer,)
+        self._emit(transfer)
 
     def _explain_illegal(self, seat: int, move: Move) -> str:
         hand = self.hands[seat]
