@@ -7,17 +7,19 @@ from typing import Any
 
 from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Move
+from pitspit_sdk.games.options import Options
 
 
-def as_json_value(value: Any) -> Any:
+def as_json_value(value: Any, rules: Options | None = None) -> Any:
     """Convert a card, a move, a game event or a list of them to JSON values.
 
     A move or a game event gets a `type`. That is its class's name, which is public and so never changes.
+    With `rules`, a move also gets the keys that depend on them.
     """
     if isinstance(value, Card):
         return str(value)
     if isinstance(value, list | tuple):
-        return [as_json_value(item) for item in value]
+        return [as_json_value(item, rules) for item in value]
     if not is_dataclass(value):
         return value
     document: dict[str, Any] = {}
@@ -25,7 +27,10 @@ def as_json_value(value: Any) -> Any:
         document["type"] = type_name(type(value))
     for field in fields(value):
         if field.name != "wire":
-            document[field.name] = as_json_value(getattr(value, field.name))
+            document[field.name] = as_json_value(getattr(value, field.name), rules)
+    if rules is not None and isinstance(value, Move):
+        for key in value.rule_keys:
+            document[key] = getattr(value, key)(rules)
     return document
 
 

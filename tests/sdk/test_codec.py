@@ -37,7 +37,7 @@ def test_a_whole_game_reads_back_as_it_was_written(rules, seed):
         generated.DiscardUnknownFields()
         assert generated.SerializeToString() == wire
     end = GameEnd(game.result.scores, game.result.places, tuple(game.events))
-    assert notices.read_end(over_the_wire(notices.end_message(1, end)).game_end) == end
+    assert notices.read_end(over_the_wire(notices.end_message(1, end, rules)).game_end) == end
 
 
 @pytest.mark.parametrize("cause", Cause)

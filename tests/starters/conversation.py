@@ -41,7 +41,7 @@ def transcript(game_id, rules, key, choose):
             answer = Answer(question_id=question.number, move=move_message(move))
             yield PlayRequest(game_id=game_id, answer=answer)
             yield from (fault_message(game_id, fault) for fault in umpire.fault_notices(recorded_move))
-    yield end_message(game_id, umpire.end_notice(0))
+    yield end_message(game_id, umpire.end_notice(0), rules)
 
 
 def passes_when_leading(question):

@@ -99,7 +99,7 @@ class GrpcTransport(Transport):
         start=lambda game_id, start: start_message(game_id, start).SerializeToString(),
         question=question_bytes,
         fault=lambda game_id, fault: fault_message(game_id, fault).SerializeToString(),
-        end=lambda game_id, end: end_message(game_id, end).SerializeToString(),
+        end=lambda game_id, end, rules: end_message(game_id, end, rules).SerializeToString(),
     )
 
     def __init__(self, socket_path: str | None, game: str | None) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pitspit_sdk.games.machine import Move, Turn
+from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from referee.games.rulings.records import Failure
 
@@ -40,7 +41,8 @@ class MessageEncoder:
     question: Callable[[int, int, Turn], bytes]
     """Its second argument is the question's id."""
     fault: Callable[[int, Fault], bytes]
-    end: Callable[[int, GameEnd], bytes]
+    end: Callable[[int, GameEnd, Options | None], bytes]
+    """Its last argument is the game's rules."""
 
 
 class Transport(ABC):

@@ -25,6 +25,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart
 from referee.bots.runtime.connection import Connection
 from referee.bots.runtime.transport import Transport
@@ -71,6 +72,7 @@ class RemotePlayer(Player):
         self._clock = clock
         self._connection: Connection | None = None
         self._last_transport: Transport | None = None
+        self._rules: Options | None = None
         self._is_game_announced = False
         """Whether `start_bot` has already announced the next game, so that `begin` must not do it again."""
 
@@ -108,6 +110,7 @@ class RemotePlayer(Player):
         return await self.start_bot(game_id, start)
 
     async def begin(self, game_id: int, start: GameStart) -> Reply:
+        self._rules = start.rules
         if self._connection is None:
             reply = await self.start_bot(game_id, start)
         else:
@@ -133,7 +136,7 @@ class RemotePlayer(Player):
 
     def end(self, end: GameEnd) -> None:
         connection = self._current_connection()
-        encoded = connection.transport.encoder.end(connection.game_id, end)
+        encoded = connection.transport.encoder.end(connection.game_id, end, self._rules)
         connection.transport.send(encoded)
 
     def detach(self) -> bool:

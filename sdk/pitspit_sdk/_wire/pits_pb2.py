@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from pitspit_sdk._wire import cards_pb2 as pitspit_dot_v1_dot_cards__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15pitspit/v1/pits.proto\x12\npitspit.v1\x1a\x16pitspit/v1/cards.proto\"\xa0\x01\n\tPitsRules\x12\x0e\n\x06rounds\x18\x01 \x01(\r\x12+\n\x0bnext_dealer\x18\x02 \x01(\x0e\x32\x16.pitspit.v1.NextDealer\x12+\n\x0bsuited_runs\x18\x03 \x01(\x0e\x32\x16.pitspit.v1.SuitedRuns\x12)\n\nlone_wilds\x18\x04 \x01(\x0e\x32\x15.pitspit.v1.LoneWilds\"\x83\x01\n\x04Meld\x12\x1f\n\x05\x63\x61rds\x18\x01 \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x16\n\x0e\x63\x61rds_per_rank\x18\x02 \x01(\r\x12\r\n\x05ranks\x18\x03 \x01(\r\x12\x10\n\x08top_rank\x18\x04 \x01(\r\x12\x0f\n\x07natural\x18\x05 \x01(\x08\x12\x10\n\x08one_suit\x18\x06 \x01(\x08\"\x06\n\x04Pass\"(\n\x06\x43hoice\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x10.pitspit.v1.Card\"\xbd\x02\n\x08PitsView\x12$\n\x05phase\x18\x01 \x01(\x0e\x32\x15.pitspit.v1.PitsPhase\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0e\n\x06\x64\x65\x61ler\x18\x03 \x01(\r\x12\x1e\n\x04hand\x18\x04 \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x12\n\nhand_sizes\x18\x05 \x03(\r\x12\x0e\n\x06scores\x18\x06 \x03(\r\x12\x1d\n\x03top\x18\x07 \x01(\x0b\x32\x10.pitspit.v1.Meld\x12\x10\n\x08top_seat\x18\x08 \x01(\r\x12 \n\x06played\x18\t \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x0b\n\x03out\x18\n \x03(\r\x12\x12\n\nlast_order\x18\x0b \x03(\r\x12!\n\x07offered\x18\x0c \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x11\n\tforfeited\x18\r \x03(\r\"+\n\nRoundStart\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0e\n\x06\x64\x65\x61ler\x18\x02 \x01(\r\"^\n\x08Transfer\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12$\n\x05phase\x18\x02 \x01(\x0e\x32\x15.pitspit.v1.PitsPhase\x12\x1e\n\x04\x63\x61rd\x18\x03 \x01(\x0e\x32\x10.pitspit.v1.Card\"9\n\tTrickMove\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1e\n\x04meld\x18\x02 \x01(\x0b\x32\x10.pitspit.v1.Meld\"*\n\x08TrickEnd\x12\x0e\n\x06winner\x18\x01 \x01(\r\x12\x0e\n\x06leader\x18\x02 \x01(\r\"5\n\x06\x46inish\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05place\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\r\"8\n\x08RoundEnd\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05order\x18\x02 \x03(\r\x12\x0e\n\x06scores\x18\x03 \x03(\r*V\n\nNextDealer\x12\x1b\n\x17NEXT_DEALER_UNSPECIFIED\x10\x00\x12\x15\n\x11NEXT_DEALER_THIRD\x10\x01\x12\x14\n\x10NEXT_DEALER_LEFT\x10\x02*\\\n\nSuitedRuns\x12\x1b\n\x17SUITED_RUNS_UNSPECIFIED\x10\x00\x12\x18\n\x14SUITED_RUNS_TIEBREAK\x10\x01\x12\x17\n\x13SUITED_RUNS_OUTRANK\x10\x02*Q\n\tLoneWilds\x12\x1a\n\x16LONE_WILDS_UNSPECIFIED\x10\x00\x12\x13\n\x0fLONE_WILDS_ACES\x10\x01\x12\x13\n\x0fLONE_WILDS_HIGH\x10\x02*~\n\tPitsPhase\x12\x1a\n\x16PITS_PHASE_UNSPECIFIED\x10\x00\x12\x13\n\x0fPITS_PHASE_PLAY\x10\x01\x12\x13\n\x0fPITS_PHASE_GIVE\x10\x02\x12\x13\n\x0fPITS_PHASE_PICK\x10\x03\x12\x16\n\x12PITS_PHASE_DISCARD\x10\x04\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15pitspit/v1/pits.proto\x12\npitspit.v1\x1a\x16pitspit/v1/cards.proto\"\xa0\x01\n\tPitsRules\x12\x0e\n\x06rounds\x18\x01 \x01(\r\x12+\n\x0bnext_dealer\x18\x02 \x01(\x0e\x32\x16.pitspit.v1.NextDealer\x12+\n\x0bsuited_runs\x18\x03 \x01(\x0e\x32\x16.pitspit.v1.SuitedRuns\x12)\n\nlone_wilds\x18\x04 \x01(\x0e\x32\x15.pitspit.v1.LoneWilds\"\x95\x01\n\x04Meld\x12\x1f\n\x05\x63\x61rds\x18\x01 \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x16\n\x0e\x63\x61rds_per_rank\x18\x02 \x01(\r\x12\r\n\x05ranks\x18\x03 \x01(\r\x12\x10\n\x08top_rank\x18\x04 \x01(\r\x12\x0f\n\x07natural\x18\x05 \x01(\x08\x12\x10\n\x08one_suit\x18\x06 \x01(\x08\x12\x10\n\x08strength\x18\x07 \x01(\r\"\x06\n\x04Pass\"(\n\x06\x43hoice\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x10.pitspit.v1.Card\"\xbd\x02\n\x08PitsView\x12$\n\x05phase\x18\x01 \x01(\x0e\x32\x15.pitspit.v1.PitsPhase\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0e\n\x06\x64\x65\x61ler\x18\x03 \x01(\r\x12\x1e\n\x04hand\x18\x04 \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x12\n\nhand_sizes\x18\x05 \x03(\r\x12\x0e\n\x06scores\x18\x06 \x03(\r\x12\x1d\n\x03top\x18\x07 \x01(\x0b\x32\x10.pitspit.v1.Meld\x12\x10\n\x08top_seat\x18\x08 \x01(\r\x12 \n\x06played\x18\t \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x0b\n\x03out\x18\n \x03(\r\x12\x12\n\nlast_order\x18\x0b \x03(\r\x12!\n\x07offered\x18\x0c \x03(\x0e\x32\x10.pitspit.v1.Card\x12\x11\n\tforfeited\x18\r \x03(\r\"+\n\nRoundStart\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0e\n\x06\x64\x65\x61ler\x18\x02 \x01(\r\"^\n\x08Transfer\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12$\n\x05phase\x18\x02 \x01(\x0e\x32\x15.pitspit.v1.PitsPhase\x12\x1e\n\x04\x63\x61rd\x18\x03 \x01(\x0e\x32\x10.pitspit.v1.Card\"9\n\tTrickMove\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x1e\n\x04meld\x18\x02 \x01(\x0b\x32\x10.pitspit.v1.Meld\"*\n\x08TrickEnd\x12\x0e\n\x06winner\x18\x01 \x01(\r\x12\x0e\n\x06leader\x18\x02 \x01(\r\"5\n\x06\x46inish\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05place\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\r\"8\n\x08RoundEnd\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05order\x18\x02 \x03(\r\x12\x0e\n\x06scores\x18\x03 \x03(\r*V\n\nNextDealer\x12\x1b\n\x17NEXT_DEALER_UNSPECIFIED\x10\x00\x12\x15\n\x11NEXT_DEALER_THIRD\x10\x01\x12\x14\n\x10NEXT_DEALER_LEFT\x10\x02*\\\n\nSuitedRuns\x12\x1b\n\x17SUITED_RUNS_UNSPECIFIED\x10\x00\x12\x18\n\x14SUITED_RUNS_TIEBREAK\x10\x01\x12\x17\n\x13SUITED_RUNS_OUTRANK\x10\x02*Q\n\tLoneWilds\x12\x1a\n\x16LONE_WILDS_UNSPECIFIED\x10\x00\x12\x13\n\x0fLONE_WILDS_ACES\x10\x01\x12\x13\n\x0fLONE_WILDS_HIGH\x10\x02*~\n\tPitsPhase\x12\x1a\n\x16PITS_PHASE_UNSPECIFIED\x10\x00\x12\x13\n\x0fPITS_PHASE_PLAY\x10\x01\x12\x13\n\x0fPITS_PHASE_GIVE\x10\x02\x12\x13\n\x0fPITS_PHASE_PICK\x10\x03\x12\x16\n\x12PITS_PHASE_DISCARD\x10\x04\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,34 +33,34 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitspit_sdk._wire.pits_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_NEXTDEALER']._serialized_start=1085
-  _globals['_NEXTDEALER']._serialized_end=1171
-  _globals['_SUITEDRUNS']._serialized_start=1173
-  _globals['_SUITEDRUNS']._serialized_end=1265
-  _globals['_LONEWILDS']._serialized_start=1267
-  _globals['_LONEWILDS']._serialized_end=1348
-  _globals['_PITSPHASE']._serialized_start=1350
-  _globals['_PITSPHASE']._serialized_end=1476
+  _globals['_NEXTDEALER']._serialized_start=1103
+  _globals['_NEXTDEALER']._serialized_end=1189
+  _globals['_SUITEDRUNS']._serialized_start=1191
+  _globals['_SUITEDRUNS']._serialized_end=1283
+  _globals['_LONEWILDS']._serialized_start=1285
+  _globals['_LONEWILDS']._serialized_end=1366
+  _globals['_PITSPHASE']._serialized_start=1368
+  _globals['_PITSPHASE']._serialized_end=1494
   _globals['_PITSRULES']._serialized_start=62
   _globals['_PITSRULES']._serialized_end=222
   _globals['_MELD']._serialized_start=225
-  _globals['_MELD']._serialized_end=356
-  _globals['_PASS']._serialized_start=358
-  _globals['_PASS']._serialized_end=364
-  _globals['_CHOICE']._serialized_start=366
-  _globals['_CHOICE']._serialized_end=406
-  _globals['_PITSVIEW']._serialized_start=409
-  _globals['_PITSVIEW']._serialized_end=726
-  _globals['_ROUNDSTART']._serialized_start=728
-  _globals['_ROUNDSTART']._serialized_end=771
-  _globals['_TRANSFER']._serialized_start=773
-  _globals['_TRANSFER']._serialized_end=867
-  _globals['_TRICKMOVE']._serialized_start=869
-  _globals['_TRICKMOVE']._serialized_end=926
-  _globals['_TRICKEND']._serialized_start=928
-  _globals['_TRICKEND']._serialized_end=970
-  _globals['_FINISH']._serialized_start=972
-  _globals['_FINISH']._serialized_end=1025
-  _globals['_ROUNDEND']._serialized_start=1027
-  _globals['_ROUNDEND']._serialized_end=1083
+  _globals['_MELD']._serialized_end=374
+  _globals['_PASS']._serialized_start=376
+  _globals['_PASS']._serialized_end=382
+  _globals['_CHOICE']._serialized_start=384
+  _globals['_CHOICE']._serialized_end=424
+  _globals['_PITSVIEW']._serialized_start=427
+  _globals['_PITSVIEW']._serialized_end=744
+  _globals['_ROUNDSTART']._serialized_start=746
+  _globals['_ROUNDSTART']._serialized_end=789
+  _globals['_TRANSFER']._serialized_start=791
+  _globals['_TRANSFER']._serialized_end=885
+  _globals['_TRICKMOVE']._serialized_start=887
+  _globals['_TRICKMOVE']._serialized_end=944
+  _globals['_TRICKEND']._serialized_start=946
+  _globals['_TRICKEND']._serialized_end=988
+  _globals['_FINISH']._serialized_start=990
+  _globals['_FINISH']._serialized_end=1043
+  _globals['_ROUNDEND']._serialized_start=1045
+  _globals['_ROUNDEND']._serialized_end=1101
 # @@protoc_insertion_point(module_scope)

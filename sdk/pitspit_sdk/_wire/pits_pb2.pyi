@@ -61,20 +61,22 @@ class PitsRules(_message.Message):
     def __init__(self, rounds: _Optional[int] = ..., next_dealer: _Optional[_Union[NextDealer, str]] = ..., suited_runs: _Optional[_Union[SuitedRuns, str]] = ..., lone_wilds: _Optional[_Union[LoneWilds, str]] = ...) -> None: ...
 
 class Meld(_message.Message):
-    __slots__ = ("cards", "cards_per_rank", "ranks", "top_rank", "natural", "one_suit")
+    __slots__ = ("cards", "cards_per_rank", "ranks", "top_rank", "natural", "one_suit", "strength")
     CARDS_FIELD_NUMBER: _ClassVar[int]
     CARDS_PER_RANK_FIELD_NUMBER: _ClassVar[int]
     RANKS_FIELD_NUMBER: _ClassVar[int]
     TOP_RANK_FIELD_NUMBER: _ClassVar[int]
     NATURAL_FIELD_NUMBER: _ClassVar[int]
     ONE_SUIT_FIELD_NUMBER: _ClassVar[int]
+    STRENGTH_FIELD_NUMBER: _ClassVar[int]
     cards: _containers.RepeatedScalarFieldContainer[_cards_pb2.Card]
     cards_per_rank: int
     ranks: int
     top_rank: int
     natural: bool
     one_suit: bool
-    def __init__(self, cards: _Optional[_Iterable[_Union[_cards_pb2.Card, str]]] = ..., cards_per_rank: _Optional[int] = ..., ranks: _Optional[int] = ..., top_rank: _Optional[int] = ..., natural: bool = ..., one_suit: bool = ...) -> None: ...
+    strength: int
+    def __init__(self, cards: _Optional[_Iterable[_Union[_cards_pb2.Card, str]]] = ..., cards_per_rank: _Optional[int] = ..., ranks: _Optional[int] = ..., top_rank: _Optional[int] = ..., natural: bool = ..., one_suit: bool = ..., strength: _Optional[int] = ...) -> None: ...
 
 class Pass(_message.Message):
     __slots__ = ()

@@ -39,6 +39,8 @@ class Move:
     """A move in any game. It prints as people write it."""
 
     __slots__ = ()
+    rule_keys: ClassVar[tuple[str, ...]] = ()
+    """The names of its methods that take the rules. A bot is sent their results with the move's fields."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"

@@ -12,6 +12,7 @@ from pitspit_sdk.games.machine import IllegalMove
 from pitspit_sdk.games.options import Options
 
 CACHE_SIZE = 8192
+CACHED_RULES = 4  # How many sets of house rules keep their caches.
 
 CommonTurnFields = tuple[int, Any, Any, int, Any]
 """The first fields of every Turn: the seat, the legal moves, the events, the time left and the rules."""

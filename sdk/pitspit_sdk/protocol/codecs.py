@@ -15,14 +15,14 @@ from pitspit_sdk.protocol.basics import CommonTurnFields
 class Codec(Protocol):
     """The functions that a codec module has. The first four return None for a value of another game."""
 
-    def move_message(self, move: Move) -> referee_pb2.Move | None:
-        """Return the message for a move."""
+    def move_message(self, move: Move, rules: Any) -> referee_pb2.Move | None:
+        """Return the message for a move. If `rules` is None, it lacks the fields that depend on them."""
 
     def read_move(self, kind: str, body: Any) -> Move | None:
         """Return the move in `body`, the untrusted field `kind` of a Move message. Raises IllegalMove."""
 
-    def event_message(self, event: Event) -> referee_pb2.Event | None:
-        """Return the message for a game event."""
+    def event_message(self, event: Event, rules: Any) -> referee_pb2.Event | None:
+        """Return the message for a game event. `rules` is as for `move_message`."""
 
     def read_event(self, kind: str, body: Any) -> Event | None:
         """Return the game event in `body`, the field `kind` of an Event message."""

@@ -1,26 +1,21 @@
-"""Encoding and decoding game events. Many are repeated, and each goes to every seat, so they are cached."""
+"""Encoding and decoding game events. Many are repeated, so decoding is cached."""
 
 from collections.abc import Iterable
 from functools import lru_cache
 
 from pitspit_sdk._wire import referee_pb2
 from pitspit_sdk.games.machine import Event, Forfeit
+from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.basics import CACHE_SIZE
 from pitspit_sdk.protocol.codecs import CODECS
 
 
-@lru_cache(CACHE_SIZE)
-def event_bytes(event: Event) -> bytes:
-    """Return the encoded message for a game event."""
-    return event_message(event).SerializeToString()
-
-
-def event_message(event: Event) -> referee_pb2.Event:
+def event_message(event: Event, rules: Options | None) -> referee_pb2.Event:
     """Return the message for an event of any game."""
     if isinstance(event, Forfeit):
         return referee_pb2.Event(forfeit={"seat": event.seat})
     for codec in CODECS.values():
-        message = codec.event_message(event)
+        message = codec.event_message(event, rules)
         if message is not None:
             return message
     raise TypeError(f"{event!r} is not a game event")

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from pitspit_sdk._wire import referee_pb2
 from pitspit_sdk.games.machine import IllegalMove, Malformed, Move
+from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.basics import CACHE_SIZE
 from pitspit_sdk.protocol.codecs import CODECS
 
@@ -12,12 +13,20 @@ _MAX_CACHED_BYTES = 256
 
 @lru_cache(CACHE_SIZE)
 def move_message(move: Move) -> referee_pb2.Move:
-    """Return the message for a move. It is cached and shared, so copy it and never change it."""
+    """Return the message for a move, as an answer or a replay has it.
+
+    It is cached and shared, so copy it and never change it.
+    """
+    return build_move_message(move, None)
+
+
+def build_move_message(move: Move, rules: Options | None) -> referee_pb2.Move:
+    """Return the message for a move. With `rules`, it also has the fields that depend on them."""
     if isinstance(move, Malformed):
         return referee_pb2.Move.FromString(move.wire)
     for codec in CODECS.values():
         try:
-            message = codec.move_message(move)
+            message = codec.move_message(move, rules)
         except (KeyError, TypeError) as error:
             raise TypeError(
                 f"This {type(move).__name__} holds a value of the wrong type. A card must be a Card, not a "

@@ -2,6 +2,7 @@
 
 from pitspit_sdk._wire import referee_pb2
 from pitspit_sdk.games.catalog import GAMES
+from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol.basics import EnumNames, read_options, write_options
 from pitspit_sdk.protocol.events import event_message, read_events
 from pitspit_sdk.protocol.messages import Cause, Fault, GameEnd, GameStart, Ruling, TimeLimits
@@ -60,9 +61,10 @@ def read_fault(message: referee_pb2.Fault) -> Fault:
     )
 
 
-def end_message(game_id: int, end: GameEnd) -> referee_pb2.PlayResponse:
+def end_message(game_id: int, end: GameEnd, rules: Options | None) -> referee_pb2.PlayResponse:
     """Build the message that ends a game."""
-    body = referee_pb2.GameEnd(scores=end.scores, places=end.places, events=map(event_message, end.events))
+    events = [event_message(event, rules) for event in end.events]
+    body = referee_pb2.GameEnd(scores=end.scores, places=end.places, events=events)
     return referee_pb2.PlayResponse(game_id=game_id, game_end=body)
 
 

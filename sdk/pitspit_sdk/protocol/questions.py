@@ -3,27 +3,47 @@
 A question holds a seat's view, the game events that it has not seen yet, and its legal moves.
 """
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
-from pitspit_sdk.games.catalog import GAMES
-from pitspit_sdk.games.machine import Move, Turn
+from pitspit_sdk.games.catalog import game_for
+from pitspit_sdk.games.machine import Event, Move, Turn
+from pitspit_sdk.games.options import Options
 from pitspit_sdk.protocol import shallow
+from pitspit_sdk.protocol.basics import CACHE_SIZE, CACHED_RULES
 from pitspit_sdk.protocol.codecs import CODECS
-from pitspit_sdk.protocol.events import event_bytes, read_events
+from pitspit_sdk.protocol.events import event_message, read_events
 from pitspit_sdk.protocol.messages import GameStart
-from pitspit_sdk.protocol.moves import decode_move_cached, move_bytes
+from pitspit_sdk.protocol.moves import build_move_message, decode_move_cached, move_bytes
 
-_GAME_BY_RULES_TYPE = {game.rules_type: name for name, game in GAMES.items()}
+
+@lru_cache(CACHED_RULES)
+def _encoders_for(rules: Options) -> tuple[str, Callable[[Event], bytes], Callable[[Move], bytes]]:
+    """Return the game's name, and the functions that encode its events and its legal moves.
+
+    Each set of rules has its own caches, because a meld's strength depends on the rules.
+    """
+
+    @lru_cache(CACHE_SIZE)
+    def event_bytes(event: Event) -> bytes:
+        return event_message(event, rules).SerializeToString()
+
+    @lru_cache(CACHE_SIZE)
+    def legal_move_bytes(move: Move) -> bytes:
+        return build_move_message(move, rules).SerializeToString()
+
+    return game_for(rules).name, event_bytes, legal_move_bytes
 
 
 def question_bytes(game_id: int, question_id: int, turn: Turn) -> bytes:
     """Return a question as an encoded PlayResponse."""
-    game = _GAME_BY_RULES_TYPE[type(turn.rules)]
+    game, event_bytes, legal_move_bytes = _encoders_for(turn.rules)
     question = {
         "question_id": question_id,
         "time_left_ms": turn.time_left_ms,
         "events": [*map(event_bytes, turn.events)],
-        "legal": [*map(move_bytes, turn.legal)],
+        "legal": [*map(legal_move_bytes, turn.legal)],
         game: CODECS[game].view_fields(turn),
     }
     encoded: bytes = shallow.PlayResponse(game_id=game_id, question=question).SerializeToString()

@@ -54,7 +54,7 @@ def encoded_messages():
                 turn.seat, Reply(Malformed("é") if is_wrong else dice.choice(turn.legal), strays=is_wrong)
             )
             sent += [("fault", notice) for notice in umpire.fault_notices(entry)]
-        sent += [("end", umpire.end_notice(seat)) for seat in seats]
+        sent += [("end", umpire.end_notice(seat), rules) for seat in seats]
         found += [
             [getattr(encoder, kind)(7, *rest) for encoder in (GrpcTransport.encoder, JSON_LINES)]
             for kind, *rest in sent

@@ -4,7 +4,7 @@ from pitspit_sdk.games.machine import Turn
 from .game import Bid, Called, Opened
 
 
-def move_message(move):
+def move_message(move, rules):
     return referee_pb2.Move(bid=vars(move)) if isinstance(move, Bid) else None
 
 
@@ -12,7 +12,7 @@ def read_move(kind, body):
     return Bid(body.number) if kind == "bid" else None
 
 
-def event_message(event):
+def event_message(event, rules):
     kind = {Called: "called", Opened: "opened"}.get(type(event))
     return kind and referee_pb2.Event(**{kind: vars(event)})
 

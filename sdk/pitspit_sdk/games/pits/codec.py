@@ -7,6 +7,7 @@ from pitspit_sdk._wire import pits_pb2, referee_pb2
 from pitspit_sdk.games.machine import Event, IllegalMove, Move
 from pitspit_sdk.games.pits import values as pits
 from pitspit_sdk.games.pits.melds import Meld, read
+from pitspit_sdk.games.pits.rules import Rules
 from pitspit_sdk.protocol.basics import (
     CACHE_SIZE,
     CARD_NUMBERS,
@@ -24,7 +25,7 @@ MAX_SENT_CARDS = 16
 
 
 @lru_cache(CACHE_SIZE)
-def _meld_bytes(meld: Meld) -> bytes:
+def _meld_bytes(meld: Meld, rules: Rules | None) -> bytes:
     return pits_pb2.Meld(
         cards=card_numbers(meld.cards),
         cards_per_rank=meld.cards_per_rank,
@@ -32,14 +33,17 @@ def _meld_bytes(meld: Meld) -> bytes:
         top_rank=meld.top_rank,
         natural=meld.natural,
         one_suit=meld.one_suit,
+        strength=meld.strength(rules) if rules else None,
     ).SerializeToString()
 
 
 def _read_untrusted_meld(message: pits_pb2.Meld) -> Meld:
     """Return the meld in an untrusted message. Raises IllegalMove.
 
-    A meld that is too long is cut in the message itself, so that the replay stores little of it.
+    A meld that is too long is cut in the message itself, so that the replay stores little of it. Its strength
+    is removed too, because no replay has one.
     """
+    message.ClearField("strength")
     if len(message.cards) >= MAX_SENT_CARDS:
         del message.cards[MAX_SENT_CARDS:]
         raise IllegalMove(f"a meld of {MAX_SENT_CARDS} cards or more is larger than any hand")
@@ -51,11 +55,11 @@ def _read_meld(encoded: bytes) -> Meld:
     return _read_untrusted_meld(pits_pb2.Meld.FromString(encoded))
 
 
-def move_message(move: Move) -> referee_pb2.Move | None:
+def move_message(move: Move, rules: Rules | None = None) -> referee_pb2.Move | None:
     """Return the message for a move, or None if it is not a move of Pits."""
     match move:
         case Meld():
-            return referee_pb2.Move(meld=pits_pb2.Meld.FromString(_meld_bytes(move)))
+            return referee_pb2.Move(meld=pits_pb2.Meld.FromString(_meld_bytes(move, rules)))
         case pits.Pass():
             return referee_pb2.Move(pass_turn={})
         case pits.Choice(card):
@@ -75,11 +79,11 @@ def read_move(kind: str, body: Any) -> Move | None:
     return None
 
 
-def event_message(event: Event) -> referee_pb2.Event | None:
+def event_message(event: Event, rules: Rules | None = None) -> referee_pb2.Event | None:
     """Return the message for an event, or None if it is not an event of Pits."""
     match event:
         case pits.TrickMove(seat, meld):
-            played = pits_pb2.Meld.FromString(_meld_bytes(meld)) if meld else None
+            played = pits_pb2.Meld.FromString(_meld_bytes(meld, rules)) if meld else None
             return referee_pb2.Event(trick_move={"seat": seat, "meld": played})
         case pits.TrickEnd(winner, leader):
             return referee_pb2.Event(trick_end={"winner": winner, "leader": leader})
@@ -124,7 +128,7 @@ def view_fields(turn: pits.Turn) -> dict[str, Any]:
         "hand": card_numbers(turn.hand),
         "hand_sizes": turn.hand_sizes,
         "scores": turn.scores,
-        "top": _meld_bytes(turn.top) if turn.top else None,
+        "top": _meld_bytes(turn.top, turn.rules) if turn.top else None,
         "top_seat": turn.top_seat,
         "played": card_numbers(turn.played),
         # protobuf skips None more quickly than it handles an empty list.

@@ -37,6 +37,8 @@ class Meld(Move):
     one_suit: bool
     """True for a run of single cards that all have the same suit. A joker fits any suit."""
 
+    rule_keys = ("strength",)
+
     @staticmethod
     def of(cards: str | Iterable[Card], shape: tuple[int, int] | None = None) -> "Meld":
         """Return the meld that these cards make, as in `Meld.of("9h 9s")`.
@@ -59,6 +61,10 @@ class Meld(Move):
     def shape(self) -> tuple[int, int]:
         """The pair (cards per rank, ranks). A meld can only be played on a meld of the same shape."""
         return self.cards_per_rank, self.ranks
+
+    def strength(self, rules: Rules) -> int:
+        """Return a number to compare melds by. A meld beats one of the same shape with a lower number."""
+        return strength(self, rules)
 
     def __str__(self) -> str:
         possible = readings(self.cards)

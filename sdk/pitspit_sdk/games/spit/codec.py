@@ -24,7 +24,7 @@ _ShallowRow = shallow.message_class("Row")
 
 
 @lru_cache(CACHE_SIZE)
-def move_message(move: Move) -> referee_pb2.Move | None:
+def move_message(move: Move, rules: object = None) -> referee_pb2.Move | None:
     """Return the message for a move, or None if it is not a move of Spit. The message is shared."""
     match move:
         case spit.Play(card, stock, centre):
@@ -52,7 +52,7 @@ def read_move(kind: str, body: Any) -> Move | None:
     return None
 
 
-def event_message(event: Event) -> referee_pb2.Event | None:
+def event_message(event: Event, rules: object = None) -> referee_pb2.Event | None:
     """Return the message for an event, or None if it is not an event of Spit."""
     match event:
         case spit.Landing(seat, move, too_late, revealed, time_us):
