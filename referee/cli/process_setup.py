@@ -15,6 +15,7 @@ _READER_GONE_ERRORS = {errno.EPIPE, errno.EIO, errno.ECONNRESET}
 if IS_WINDOWS:
     _READER_GONE_ERRORS.add(errno.EINVAL)  # Windows gives this for a pipe that was closed.
 _SIGNAL_STATUS_BASE = 128
+_descriptors_without_reader: set[int] = set()
 
 
 def set_up_process(outlives_terminal: bool) -> None:
@@ -30,6 +31,11 @@ def set_up_process(outlives_terminal: bool) -> None:
         sys.stdout = _tolerant_stream(_STDOUT, getattr(sys.stdout, "encoding", None))
         sys.stderr = _tolerant_stream(_STDERR, getattr(sys.stderr, "encoding", None))
     _install_signal_handlers(outlives_terminal)
+
+
+def is_output_unread() -> bool:
+    """Return whether the reader of standard output has gone. A command that only prints can then stop."""
+    return _STDOUT in _descriptors_without_reader
 
 
 def _install_signal_handlers(outlives_terminal: bool) -> None:
@@ -102,4 +108,5 @@ class _TolerantOutput(io.FileIO):
                 # Without this, Python would try to write the same bytes at exit, and fail again.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT)
                 raise
+            _descriptors_without_reader.add(self.fileno())
             return len(output)

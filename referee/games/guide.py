@@ -8,6 +8,7 @@ from pitspit_sdk.games.cards import Card
 from pitspit_sdk.games.machine import Event, Forfeit, Move
 from referee.games.check_games import CheckGamePlanner
 from referee.games.history import AnyHistory
+from referee.games.vectors import VectorMaker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,8 @@ class Guide:
 
     check_games: CheckGamePlanner
     history: type[AnyHistory]
+    make_vectors: VectorMaker | None = None
+    """It is None for a game that has no test vectors."""
     view_columns: Callable[[Any], dict[str, object]] = lambda turn: {}
     move_columns: Callable[[Move | None], dict[str, object]] = lambda move: {}
     """These two return a question and a move as columns, for `replay export --csv`."""

@@ -2,20 +2,23 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
 from referee.bots.packages.manifest import MANIFEST
 from referee.cli import options
+from referee.cli.process_setup import is_output_unread
 from referee.cli.terminal.output import say, say_json, warn
+from referee.common.errors import InputError
 from referee.common.files import quoted_command
 from referee.common.platforms import IS_WINDOWS
 from referee.common.text import printable
 
 _LANGUAGES = ", ".join(starter.language for starter in STARTERS[:-1])
 _MAX_PAGE_WIDTH = 110
+_MAX_VECTORS = 1_000_000
 
 
 def new(
@@ -23,7 +26,8 @@ def new(
         str,
         typer.Argument(
             metavar="LANGUAGE",
-            help=f"The programming language: {_LANGUAGES}, or other for any other language.",
+            help=f"The programming language: {_LANGUAGES}, or other for any other language. "
+            "c-search is a bot in C that searches, with a copy of the rules of Pits.",
             show_default=False,
         ),
     ],
@@ -75,6 +79,19 @@ def rules(
     events: options.Event = None,
     overrides: options.Set = None,
     as_json: options.Json = False,
+    vectors: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=_MAX_VECTORS,
+            help="Print N test vectors as JSON lines, with which you can test your own copy of the rules.",
+        ),
+    ] = None,
+    seed: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Make the vectors from this text. Each text gives other vectors."),
+    ] = None,
 ) -> None:
     """With --event or --set, it also lists the settings, and marks those that differ from the usual ones.
 
@@ -88,7 +105,12 @@ def rules(
     from referee.service.rules_text import rules_text
     from referee.service.shared_settings import shared_values
 
+    if seed is not None and vectors is None:
+        raise InputError("--seed chooses the test vectors, so it needs --vectors N.")
     settings = settings_for_game(game, events, overrides, Reporter())
+    if vectors is not None:
+        _print_vectors(settings.game, settings.rules, vectors, seed or "")
+        return
     page = rules_text(settings, with_settings=bool(events or overrides))
     if as_json:
         say_json({"game": settings.game, "settings": shared_values(settings), "text": page})
@@ -96,3 +118,17 @@ def rules(
     page_width = min(Console().width, _MAX_PAGE_WIDTH)
     console = Console(width=page_width, file=sys.stdout)
     console.print(Markdown(page, hyperlinks=False))
+
+
+def _print_vectors(game: str, house_rules: Any, count: int, seed: str) -> None:
+    """Print a game's test vectors, until there are enough or their reader has gone."""
+    from referee.games.catalog import GUIDES
+    from referee.games.vectors import vector_lines
+
+    make_vectors = GUIDES[game].make_vectors
+    if make_vectors is None:
+        raise InputError(f"The game {game} has no test vectors.")
+    for line in vector_lines(make_vectors, house_rules, count, seed):
+        print(line)
+        if is_output_unread():
+            return

@@ -5,6 +5,7 @@ from referee.games.guide import Guide
 from referee.games.pits import columns, words
 from referee.games.pits.check_games import CHECK_GAMES
 from referee.games.pits.history import PitsHistory
+from referee.games.pits.vectors import make_vectors
 
 GUIDE = Guide(
     usual_games=100,
@@ -20,6 +21,7 @@ GUIDE = Guide(
     moves_side_by_side=True,
     check_games=CHECK_GAMES,
     history=PitsHistory,
+    make_vectors=make_vectors,
     view_columns=columns.view_columns,
     move_columns=columns.move_columns,
 )

@@ -6,6 +6,7 @@ from referee.games.guide import Guide
 from referee.games.spit import columns, words
 from referee.games.spit.check_games import CHECK_GAMES
 from referee.games.spit.history import SpitHistory
+from referee.games.spit.vectors import make_vectors
 
 # About this share of games goes on after each layout. It is fitted to games between two `greedy` bots.
 _SHARE_THAT_GO_ON = 0.81
@@ -28,6 +29,7 @@ GUIDE = Guide(
     moves_for_cards=words.moves_for_cards,
     check_games=CHECK_GAMES,
     history=SpitHistory,
+    make_vectors=make_vectors,
     view_columns=columns.view_columns,
     move_columns=columns.move_columns,
 )
