@@ -112,11 +112,13 @@ STARTERS = (
     Starter("ruby", "bot.rb", tools=("ruby",), aliases=("rb",), protocols=_JSON_LINES),
     Starter("other", "README.md", protocols=("stdio", "grpc")),
 )
+# `pitspit new` also copies this example. It is not in STARTERS, which all play the same strategy.
+C_SEARCH = Starter("c-search", "bot.c", tools=("cc",), protocols=_JSON_LINES)
 
 
 def starter_for(language: str) -> Starter:
     """Return the starter for a language's name or alias. Raises InputError if there is none."""
-    for starter in STARTERS:
+    for starter in (*STARTERS, C_SEARCH):
         if language.strip().lower() in (starter.language, *starter.aliases):
             return starter
     names = [starter.language for starter in STARTERS]
