@@ -7,8 +7,10 @@ it cannot replace a later revision that another window saved.
 from dataclasses import dataclass
 from sqlite3 import Connection
 
+from referee.hosting import people
 from referee.hosting.contest import Refusal
 from referee.hosting.database import ContestDatabase
+from referee.hosting.receiving import no_longer_entrant_error
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,11 @@ def find_draft(database: ContestDatabase, entrant: str) -> Draft | None:
 def save_draft(database: ContestDatabase, entrant: str, edited: Draft) -> int:
     """Store a draft, and return its new revision. `edited.revision` is the revision that it began from.
 
-    Raises Refusal if another window has saved a different text since then.
+    Raises Refusal if another window has saved a different text since then, or if the entrant is gone.
     """
     with database.changing() as connection:
+        if people.find_entrant(database, entrant) is None:
+            raise no_longer_entrant_error()
         stored = find_draft(database, entrant)
         if stored is not None and stored.text == edited.text:
             return stored.revision
@@ -49,3 +53,8 @@ def save_draft(database: ContestDatabase, entrant: str, edited: Draft) -> int:
 def delete_draft(connection: Connection, entrant: str) -> None:
     """Delete an entrant's draft, in the caller's transaction."""
     connection.execute("DELETE FROM drafts WHERE entrant = ?", (entrant,))
+
+
+def rename_entrant(connection: Connection, name: str, new_name: str) -> None:
+    """Give an entrant's draft their new name, in the caller's transaction."""
+    connection.execute("UPDATE drafts SET entrant = ? WHERE entrant = ?", (new_name, name))

@@ -1,22 +1,63 @@
 """Change which version of an entrant's bot plays: accept a new upload, or go back to an earlier one."""
 
 import time
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from sqlite3 import Connection
 
 from referee.common.files import make_folder, sync
 from referee.common.text import counted
-from referee.hosting import uploads
+from referee.hosting import people, uploads
 from referee.hosting.contest import Contest, Refusal
+from referee.hosting.deadline import stored_deadline
 from referee.hosting.phase import Phase, contest_phase
 from referee.hosting.uploads import MAX_UNCHECKED_UPLOADS, Upload
 
 DAY_S = 24 * 3600
 
 
+@dataclass(frozen=True)
+class ArrivedFile:
+    """A bot's file that has arrived in full, and is decompressed."""
+
+    sender: people.Entrant
+    name: str
+    """The name that its sender gave it."""
+    path: Path
+    """Its temporary path. It is deleted unless it is moved away."""
+    sha256: str
+    arrived: float
+
+
+@dataclass(frozen=True)
+class UploadWindow:
+    """Whether an entrant may still upload, and until when. It leaves out the limits on how often."""
+
+    is_open: bool
+    until: datetime | None
+    """The entrant's own deadline, or None if the contest has none."""
+
+
+def upload_window(contest: Contest, entrant: str, now: float) -> UploadWindow:
+    """Say whether this entrant may still upload at the time `now`, and until when.
+
+    Raises Refusal if they were removed or renamed after their request was let in.
+    """
+    if people.find_entrant(contest.database, entrant) is None:
+        raise no_longer_entrant_error()
+    is_open = contest_phase(contest, now, entrant) is Phase.OPEN
+    return UploadWindow(is_open, stored_deadline(contest.database).of_entrant(entrant).at)
+
+
+def no_longer_entrant_error() -> Refusal:
+    """Return the refusal for a request whose sender has just been removed or renamed."""
+    return Refusal(403, "The organiser has just removed or renamed you, so nothing was stored.")
+
+
 def why_cannot_upload(contest: Contest, entrant: str, now: float) -> Refusal | None:
     """Return why this entrant cannot upload at the time `now`, or None if they can."""
-    if contest_phase(contest, now) is not Phase.OPEN:
+    if not upload_window(contest, entrant, now).is_open:
         return Refusal(403, "The deadline has passed. You cannot upload any more.")
     return _daily_limit_refusal(contest, entrant, now) or _full_queue_refusal(contest, entrant)
 
@@ -60,37 +101,51 @@ def _full_queue_refusal(contest: Contest, entrant: str) -> Refusal | None:
     return None
 
 
-def require_before_deadline(contest: Contest, arrived: float) -> None:
-    """Raise Refusal if a file whose last byte came at this time has missed the deadline."""
-    if contest_phase(contest, arrived) is not Phase.OPEN:
+def require_before_deadline(contest: Contest, entrant: str, arrived: float) -> None:
+    """Raise Refusal if a file whose last byte came at this time has missed the entrant's deadline."""
+    if not upload_window(contest, entrant, arrived).is_open:
         raise Refusal(403, "The deadline has passed. The end of your file arrived too late.")
 
 
-def receive(
-    contest: Contest, entrant: str, file_name: str, temporary_path: Path, sha256: str, arrived: float
-) -> tuple[Upload, bool]:
+def require_same_sender(contest: Contest, file: ArrivedFile) -> None:
+    """Raise Refusal if the file's sender was removed or renamed while it was arriving.
+
+    The time of joining tells the sender from a later entrant with the same name.
+    """
+    owner_of_name = people.find_entrant(contest.database, file.sender.name)
+    if owner_of_name is None or owner_of_name.joined != file.sender.joined:
+        raise no_longer_entrant_error()
+
+
+def receive(contest: Contest, file: ArrivedFile) -> tuple[Upload, bool]:
     """Store a file that has arrived, and put it in the queue. Raises Refusal.
 
     Returns its upload, and whether that is new. It is not new if the entrant last chose the same file.
     """
     database = contest.database
-    size = temporary_path.stat().st_size
-    sync(temporary_path)
+    entrant = file.sender.name
+    size = file.path.stat().st_size
+    sync(file.path)
     with database.changing() as connection:
-        require_before_deadline(contest, arrived)
+        require_same_sender(contest, file)
+        require_before_deadline(contest, entrant, file.arrived)
         last_chosen = uploads.last_chosen(database, entrant)
-        if last_chosen is not None and last_chosen.sha256 == sha256:
+        if last_chosen is not None and last_chosen.sha256 == file.sha256:
             return last_chosen, False
-        refusal = why_cannot_upload(contest, entrant, arrived)
+        refusal = why_cannot_upload(contest, entrant, file.arrived)
         if refusal is not None:
             raise refusal
-        path = uploads.upload_path(database, sha256, file_name)
+        path = uploads.upload_path(database, file.sha256, file.name)
         make_folder(path.parent)
-        temporary_path.replace(path)
+        file.path.replace(path)
         sync(path.parent)
-        shown_name = uploads.shown_file_name(file_name)
         upload = uploads.add_upload(
-            connection, entrant=entrant, file_name=shown_name, sha256=sha256, size=size, arrived=arrived
+            connection,
+            entrant=entrant,
+            file_name=uploads.shown_file_name(file.name),
+            sha256=file.sha256,
+            size=size,
+            arrived=file.arrived,
         )
         return upload, True
 
@@ -106,7 +161,7 @@ def choose(contest: Contest, upload: Upload) -> None:
     database = contest.database
     with database.changing() as connection:
         now = time.time()
-        if contest_phase(contest, now) is not Phase.OPEN:
+        if not upload_window(contest, upload.entrant, now).is_open:
             raise Refusal(403, "The deadline has passed. You can no longer change which upload plays.")
         # It is read again, because its build may have been deleted a moment ago.
         current = uploads.find_upload(database, upload.id)

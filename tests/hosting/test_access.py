@@ -6,6 +6,7 @@ import pytest
 
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
+from referee.hosting.downloads.wheel import wheel_name
 from referee.hosting.routes.contest_app import contest_application
 from referee.service.contest_settings import ContestTerms
 from referee.tournament.storage.folder import ResultsFolder
@@ -16,9 +17,16 @@ from tests.hosting.hosted import BROKEN, hosting, until
 pytestmark = pytest.mark.slow
 PEOPLE = None, "bo", "ana", "organiser"
 APPEAL = {"event": "ladder-spit", "game": 0, "text": "SECRET OF ana"}
+NOBODY = {"name": "nobody", "new_name": "somebody", "until": "none", "reason": "None."}
 # Each route, how it is asked for, and what nobody, a rival, the owner and the organiser get.
 ROUTES = [
     ("GET /", "/", None, 200, 200, 200, 200),
+    ("GET /start", "/start", None, 200, 200, 200, 200),
+    ("GET /docs/", "/docs/", None, 200, 200, 200, 200),
+    ("GET /docs/{path:path}", "/docs/reference/spit", None, 200, 200, 200, 200),
+    ("GET /starters/{language}.zip", "/starters/python.zip", None, 200, 200, 200, 200),
+    ("GET /download/", "/download/", None, 200, 200, 200, 200),
+    ("GET /download/{name}", f"/download/{wheel_name()}", None, 200, 200, 200, 200),
     ("GET /api/standings", "/api/standings", None, 200, 200, 200, 200),
     ("GET /contest.toml", "/contest.toml", None, 200, 200, 200, 200),
     ("GET /{event}/record.zip", "/ladder-spit/record.zip?files=manifest.txt", None, 200, 200, 200, 200),
@@ -64,6 +72,8 @@ ROUTES = [
         403,
         303,
     ),
+    ("GET /organiser/audit", "/organiser/audit", None, 401, 403, 403, 200),
+    ("POST /organiser/audit", "/organiser/audit", {"event": "ladder-spit"}, 401, 403, 403, 404),
     ("POST /organiser/final", "/organiser/final", {}, 401, 403, 403, 400),
     ("POST /organiser/uploads/{number}", "/organiser/uploads/1", {}, 401, 403, 403, 409),
     (
@@ -74,6 +84,18 @@ ROUTES = [
         403,
         403,
         303,
+    ),
+    ("GET /signup", "/signup", None, 200, 200, 200, 200),
+    ("POST /signup", "/signup", {"secret": "a guess", "name": "dee", "identifier": "1"}, 403, 403, 403, 403),
+    ("GET /organiser/invite", "/organiser/invite", None, 401, 403, 403, 200),
+    ("POST /organiser/invite", "/organiser/invite", {"names": "ana"}, 401, 403, 403, 200),
+    ("POST /organiser/signup", "/organiser/signup", {"action": "close"}, 401, 403, 403, 303),
+    ("GET /organiser/entrant", "/organiser/entrant?name=ana", None, 401, 403, 403, 200),
+    ("GET /organiser/entrants.csv", "/organiser/entrants.csv", None, 401, 403, 403, 200),
+    ("GET /organiser/submissions.zip", "/organiser/submissions.zip", None, 401, 403, 403, 200),
+    *(
+        (f"POST /organiser/entrant/{action}", f"/organiser/entrant/{action}", NOBODY, 401, 403, 403, 404)
+        for action in ("link", "rename", "extend", "disqualify", "remove")
     ),
     *(
         (f"GET /{kind}-spit/{route}", f"/{kind}-spit/{path}", None, *[status] * 4)
@@ -120,10 +142,13 @@ def test_every_route_as_nobody_a_rival_the_owner_and_the_organiser(hosted):
         assert [answer.status for answer in answers] == statuses, path
         for who, answer in zip(PEOPLE, answers, strict=True):
             if path.endswith(("/file", "/source")) and answer.status == 200:
-                assert "class Talking" in answer.text  # These two are the only routes that show a bot's code.
+                assert "class Talking" in answer.text  # These two routes show an entrant their own code.
+                continue
+            if (path, who) == ("/organiser/submissions.zip", "organiser"):
+                assert "ana.zip" in answer.text  # The organiser can take the bots' files out.
                 continue
             seen[who] += answer.text
-            assert "<i>" not in answer.text or path.startswith("/api/")
+            assert "<i>" not in answer.text or path.startswith(("/api/", "/download/pitspit"))
     words = {who: set(re.findall(r"(\w+) OF ana", text)) for who, text in seen.items()}
     assert words == {
         None: set(),

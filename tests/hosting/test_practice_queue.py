@@ -1,12 +1,12 @@
 """Which practice runs are taken, in which order they are checked, and when their files are deleted."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from referee.bots.packages.entry import kept_build_path
-from referee.hosting import checker, uploads
+from referee.hosting import checker, entrant_changes, people, uploads
 from referee.hosting.deadline import set_deadline
 from referee.hosting.practice import cleanup, queue
 from referee.hosting.practice.cancelling import cancel_overdue_runs
@@ -85,6 +85,38 @@ def test_the_deadline_cancels_runs_and_takes_no_more(client):
     cancel_overdue_runs(client.contest)
     assert "the deadline has passed" in client.ask("/api/practice/1", "ana").json["remark"]
     assert client.practise("ana", GREEDY).status == 403
+
+
+def test_an_entrant_with_an_extension_can_still_practise(client):
+    client.practise("ana", GREEDY)
+    set_deadline(client.contest, datetime.now(UTC))
+    entrant_changes.extend(client.contest.database, "ana", datetime.now(UTC) + timedelta(hours=1))
+    cancel_overdue_runs(client.contest)
+    assert client.ask("/api/practice/1", "ana").json["status"] == "waiting"
+    assert [client.practise(who, GREEDY).status for who in ("ana", "bo")] == [201, 403]
+
+
+def save_a_draft(client, who):
+    assert client.ask(f"/api/draft?entrant={who}&revision=0&writer=a", who, b"# my idea").status == 200
+
+
+def test_a_renamed_entrant_keeps_their_draft_and_runs(client):
+    save_a_draft(client, "ana")
+    client.practise("ana", GREEDY)
+    entrant_changes.rename(client.contest.database, "ana", "Anna")
+    assert client.ask("/api/draft", "ana").json["text"] == "# my idea"
+    assert "changed your name" in client.ask("/api/practice/1", "ana").json["remark"]
+
+
+def test_the_next_owner_of_a_name_gets_no_draft_and_no_run(client):
+    database = client.contest.database
+    save_a_draft(client, "ana")
+    client.practise("ana", GREEDY)
+    entrant_changes.remove(database, "ana", "She left the class.")
+    assert queue.waiting_ids(database) == []
+    client.tokens.update(people.invite(database, ["ana"], replacing=False))
+    assert client.ask("/api/draft", "ana").json["revision"] == 0
+    assert client.ask("/api/practice/1", "ana").status == 404
 
 
 def ended_run(client, who, size):

@@ -98,11 +98,12 @@ class ContestView:
     ) -> HTMLResponse:
         """Render a page of the contest for this person. A `live` page keeps itself up to date.
 
-        `phase` is for a caller that has worked it out already. The other `values` go to the template.
+        `phase` is for a caller that has worked it out already. `scripts` and `styles` are the page's own.
+        The other `values` go to the template. An entrant sees their own deadline, and their own phase.
         """
         contest = self.contest
-        if phase is None:
-            phase = contest_phase(contest)
+        if phase is None or phase is Phase.EXTENDED:
+            phase = contest_phase(contest, entrant=person)
         scripts = ["contest/contest.js", *scripts]
         if live:
             scripts.append("common/live.js")
@@ -114,7 +115,7 @@ class ContestView:
             styles=["contest/contest.css", *styles],
             contest=contest,
             phase=phase,
-            deadline=stored_deadline(contest.database),
+            deadline=stored_deadline(contest.database).of_entrant(person),
             entrant=None if is_organiser else person,
             is_organiser=is_organiser,
             address=contest.database.fact("address"),

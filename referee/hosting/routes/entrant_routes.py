@@ -14,7 +14,6 @@ from referee.common.text import printable_lines
 from referee.hosting import appeals, people, receiving, uploads
 from referee.hosting.contest import ContestEvent, Refusal
 from referee.hosting.database import ContestDatabase
-from referee.hosting.deadline import stored_deadline
 from referee.hosting.practice import queue as practice_queue
 from referee.hosting.practice.opponents import rival_names
 from referee.hosting.practice.receiving import why_cannot_practise
@@ -65,7 +64,7 @@ class EntrantRoutes:
         practice_refusal = why_cannot_practise(self._contest, context.entrant, time.time())
         entrant_uploads = uploads.uploads_of(self._database, context.entrant)
         ladders = upload_results(self._view, context.entrant)
-        deadline = stored_deadline(self._database).at
+        deadline = receiving.upload_window(self._contest, context.entrant, time.time()).until
         return JSONResponse(
             {
                 "name": context.entrant,

@@ -20,7 +20,7 @@ from referee.hosting.practice.queue import PracticeRun
 from referee.hosting.python_error import PythonError, error_in_check
 from referee.hosting.routes.authentication import Access, Authenticator, RequestContext
 from referee.hosting.routes.contest_view import ContestView
-from referee.hosting.routes.upload_receiver import ArrivedFile, UploadReceiver
+from referee.hosting.routes.upload_receiver import UploadReceiver
 from referee.reports.pages.viewer import ViewerLinks, viewer_page
 from referee.reports.replays.bot_output import read_bot_output
 from referee.reports.replays.loading import open_replay
@@ -43,10 +43,7 @@ class PracticeRoutes:
         entrant = await self._authenticator.authorise(request, Access.ENTRANTS)
         assert entrant
         against = await run_in_threadpool(find_opponents, contest, request.query_params.getlist("against"))
-
-        def store(file: ArrivedFile) -> PracticeRun:
-            return receiving.receive(contest, entrant, against, file.name, file.path, file.arrived)
-
+        store = partial(receiving.receive, contest, against)
         why_not = partial(receiving.why_cannot_practise, contest, entrant)
         run = await self._receiver.receive(request, entrant, why_not, store)
         return JSONResponse(await run_in_threadpool(self._run_json, run), 201)
