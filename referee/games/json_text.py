@@ -19,7 +19,7 @@ from referee.games.as_json import as_json_value, type_name
 
 compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _CARD_JSON = {card: f'"{card}"' for card in DECK_WITH_JOKERS}
-# A question's "view" holds only the fields that a game adds to Turn.
+# A question's "view" holds only the fields that a game adds to Turn, and not those that `Turn.recall` fills.
 _BASE_TURN_FIELDS = {field.name for field in fields(Turn)}
 
 _Encoder = Callable[[Any], str]
@@ -58,7 +58,7 @@ class JsonWriter:
             members.append(f'"type":"{type_name(value_type)}"')
         getters_and_encoders: list[tuple[Callable[[Any], Any], _Encoder]] = []
         for field in fields(value_type):
-            if issubclass(value_type, Turn) and field.name in _BASE_TURN_FIELDS:
+            if issubclass(value_type, Turn) and (field.name in _BASE_TURN_FIELDS or not field.compare):
                 continue
             members.append(f'"{field.name}":%s')
             getters_and_encoders.append((attrgetter(field.name), self._field_encoder(field.type)))
