@@ -56,7 +56,8 @@ def test_a_state_of_pits_has_each_card_once_and_no_hand_is_too_large():
         state = vector["state"]
         piles = [*state["hands"], state["played"], state["offered"]]
         assert sorted(card for pile in piles for card in pile) == sorted(PITS_ORDER)
-        assert max(map(len, state["hands"])) <= 11
+        # A seat that picks a card holds one more until it discards.
+        assert max(map(len, state["hands"])) <= (12 if state["phase"] == "discard" else 11)
 
 
 def test_a_state_of_spit_has_each_card_once():
@@ -94,7 +95,11 @@ def test_the_house_rules_come_from_an_event_and_from_set(tmp_path):
 
 @pytest.mark.parametrize(
     ("flags", "problem"),
-    [(["--vectors", 0], "1000000"), (["--vectors", 1_000_001], "1000000"), (["--seed", "a"], "--vectors")],
+    [
+        (["--vectors", 0], "greater than or equal to 1"),
+        (["--vectors", 1_000_001], "less than or equal to 1000000"),
+        (["--seed", "a"], "needs --vectors"),
+    ],
 )
 def test_bad_flags_are_refused(flags, problem):
     done = pitspit("rules", "pits", *flags, status=2)

@@ -27,6 +27,7 @@ _SHAPES = [
 ]
 # A set of eight or more cannot be beaten, because two such sets need more wilds than the pack has.
 _SHAPES_TO_BEAT = [shape for shape in _SHAPES if shape[0] < 8]
+_RUNS_OF_SETS = [(width, ranks) for width, ranks in _SHAPES if width > 1 and ranks > 1]
 
 
 @dataclass
@@ -91,8 +92,16 @@ def _exchange(start: pits.Turn, random: Random) -> pits.Game:
 
 def _special_cards(random: Random) -> _SpecialCards | None:
     """Choose a kind of position, and return its special cards. Returns None if they could not be found."""
-    kinds = (_ordinary_lead, _many_wilds, _lead_of_any_shape, _close_melds, _close_runs, _wilds_and_aces)
-    (kind,) = random.choices(kinds, weights=(2, 1, 4, 12, 4, 4))
+    weights = {
+        _ordinary_lead: 2,
+        _many_wilds: 3,
+        _lead_of_any_shape: 4,
+        _close_melds: 12,
+        _close_runs: 4,
+        _close_runs_of_sets: 4,
+        _wilds_and_aces: 6,
+    }
+    (kind,) = random.choices(list(weights), list(weights.values()))
     return kind(random)
 
 
@@ -116,6 +125,10 @@ def _close_melds(random: Random) -> _SpecialCards | None:
 
 def _close_runs(random: Random) -> _SpecialCards | None:
     return _two_melds((1, random.randint(3, 5)), random)
+
+
+def _close_runs_of_sets(random: Random) -> _SpecialCards | None:
+    return _two_melds(random.choice(_RUNS_OF_SETS), random)
 
 
 def _two_melds(shape: tuple[int, int], random: Random) -> _SpecialCards | None:

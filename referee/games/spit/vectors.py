@@ -5,6 +5,7 @@ pile, so that moves arrive too late. Real stamps almost never tie, so some ties 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
@@ -21,6 +22,15 @@ _MAX_SPIT_CARDS = 10
 _MAX_START_US = 3_000_000_000  # Some clocks are past the largest 32-bit integer.
 
 
+@dataclass
+class _PileSizes:
+    """The number of cards in each pile of a position. Each list is by seat."""
+
+    stocks: list[list[int]]
+    spit_cards: list[int]
+    centres: list[int]
+
+
 def make_vectors(rules: spit.Rules, random: Random) -> Iterator[Vector]:
     """Yield vectors without end, a few from each position."""
     while True:
@@ -34,28 +44,15 @@ def make_vectors(rules: spit.Rules, random: Random) -> Iterator[Vector]:
 
 def _random_position(rules: spit.Rules, random: Random) -> spit.Game:
     """Return a game in a position that was made up. No move is in flight."""
-    stock_sizes = [_random_stock_sizes(random) for _ in range(SEATS)]
-    spit_cards = [random.choice((0, 1, random.randint(0, _MAX_SPIT_CARDS))) for _ in range(SEATS)]
-    short_seat = random.randrange(SEATS) if random.random() < 0.25 else None
-    if short_seat is not None:
-        spit_cards[short_seat] = 0
-    held = [sum(stock_sizes[seat]) + spit_cards[seat] for seat in range(SEATS)]
-
-    in_centre = len(DECK) - sum(held)
-    if short_seat is not None:
-        first_centre = 0 if short_seat == 0 else in_centre
-    elif random.random() < 0.4:
-        first_centre = len(DECK) // 2 - held[0]  # A slap can then leave equal numbers of cards.
-    else:
-        first_centre = random.randint(1, in_centre - 1)
-
+    is_near_draw = random.random() < 0.25
+    sizes = _sizes_near_draw(random) if is_near_draw else _random_sizes(random)
+    is_last_layout = is_near_draw or random.random() < 0.2
     tops = random.sample(DECK, SEATS * (len(STOCK_SIZES) + 1))
 
     def pile(size: int) -> spit.Pile:
         return spit.Pile(tops.pop() if size else None, size)
 
-    rows = [spit.Row(tuple(map(pile, stock_sizes[seat])), spit_cards[seat]) for seat in range(SEATS)]
-    is_last_layout = random.random() < 0.3
+    rows = [spit.Row(tuple(map(pile, sizes.stocks[seat])), sizes.spit_cards[seat]) for seat in range(SEATS)]
     turn = spit.Turn(
         seat=0,
         legal=(),
@@ -67,14 +64,36 @@ def _random_position(rules: spit.Rules, random: Random) -> spit.Game:
         time_us=random.randrange(_MAX_START_US),
         mine=rows[0],
         theirs=rows[1],
-        centres=(pile(first_centre), pile(in_centre - first_centre)),
+        centres=(pile(sizes.centres[0]), pile(sizes.centres[1])),
     )
     return spit.Game.imagine(turn, random)
 
 
-def _random_stock_sizes(random: Random) -> list[int]:
-    """Return the sizes of one seat's stocks. At least one stock has a card."""
-    share_in_use = random.choice((0, 0.3, 1, 1))
+def _random_sizes(random: Random) -> _PileSizes:
+    """Return sizes of any kind. Sometimes a seat began the layout with no spit cards."""
+    stocks = [_random_stock_sizes(random.choice((0, 0.3, 1, 1)), random) for _ in range(SEATS)]
+    spit_cards = [random.choice((0, 1, random.randint(0, _MAX_SPIT_CARDS))) for _ in range(SEATS)]
+    short_seat = random.randrange(SEATS) if random.random() < 0.25 else None
+    if short_seat is not None:
+        spit_cards[short_seat] = 0
+
+    in_centre = len(DECK) - sum(map(sum, stocks)) - sum(spit_cards)
+    if short_seat is None:
+        first_centre = random.randint(1, in_centre - 1)
+    else:
+        first_centre = 0 if short_seat == 0 else in_centre
+    return _PileSizes(stocks, spit_cards, centres=[first_centre, in_centre - first_centre])
+
+
+def _sizes_near_draw(random: Random) -> _PileSizes:
+    """Return sizes with which the layout ends soon, and its slap can leave each seat with half the cards."""
+    stocks = [_random_stock_sizes(0, random) for _ in range(SEATS)]
+    # The other two cards of each half are the seat's one stock card and its one spit card.
+    return _PileSizes(stocks, spit_cards=[1] * SEATS, centres=[len(DECK) // 2 - 2] * SEATS)
+
+
+def _random_stock_sizes(share_in_use: float, random: Random) -> list[int]:
+    """Return the sizes of one seat's stocks. If no stock is chosen to be in use, one stock has one card."""
     sizes = [random.randint(1, size) if random.random() < share_in_use else 0 for size in STOCK_SIZES]
     if not any(sizes):
         sizes[random.randrange(len(sizes))] = 1
