@@ -8,6 +8,9 @@
 #include "pits_rules.c"
 #include "messages.h"
 
+// No round has more turns than this, because a card is played at least once in every five turns.
+enum { MAX_TURNS = PITS_CARDS * PITS_SEATS };
+
 static PitsMove moves[PITS_MAX_MOVES];
 
 static PitsRound read_state(Json vector, const char *key) {
@@ -67,7 +70,8 @@ static const char *difference(Json vector) {
   if (chosen < 0 || chosen >= count) return "the move is not an index into the legal moves";
   pits_make_move(&round, &moves[chosen]);
   // The referee moves for a seat that has no choice.
-  while (round.out_count < PITS_SEATS - 1 && pits_legal_moves(&round, moves) == 1) {
+  for (int forced = 0; round.out_count < PITS_SEATS - 1 && pits_legal_moves(&round, moves) == 1; forced++) {
+    if (forced == MAX_TURNS) return "the forced moves never end";
     pits_make_move(&round, &moves[0]);
   }
   return difference_in_next(vector, round);

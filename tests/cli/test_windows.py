@@ -27,6 +27,8 @@ ADVICE = "does not work on Windows, so run it in WSL2, or try your bot in the co
 # Each of these must print the same on Windows as here. They run in the folder that `files` makes.
 SAME_AS_HERE = [
     "rules pits",
+    "rules pits --vectors 20 --seed 页",
+    "rules spit --vectors 20",
     "judge 8♥ RJ Tc --on 6h 7d 8c",
     "standings ladders/ladder-spit",
     "standings ladders/ladder-pits/public --csv",

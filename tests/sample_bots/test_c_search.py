@@ -60,9 +60,8 @@ def compile_c(source, program, *flags):
 
 def check_vectors(program, lines):
     """Run a checker on some lines."""
-    return subprocess.run(
-        [program], input="".join(f"{line}\n" for line in lines), capture_output=True, text=True
-    )
+    text = "".join(f"{line}\n" for line in lines)
+    return subprocess.run([program], input=text, capture_output=True, text=True, timeout=120)
 
 
 @pytest.fixture(scope="module")

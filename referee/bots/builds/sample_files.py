@@ -8,6 +8,7 @@ _USUAL = ("README.md", "bot.toml")
 
 SAMPLE_FILES = {
     "c": (*_USUAL, "bot.c"),
+    "c-search": (*_USUAL, "bot.c", "check_vectors.c", "messages.h", "pits_rules.c"),
     "cpp": (*_USUAL, ".gitignore", "CMakeLists.txt", "main.cpp", "strategy.cpp", "strategy.h"),
     "csharp": (*_USUAL, "Bot.cs", "Bot.csproj"),
     "go": (*_USUAL, ".gitignore", "generate/main.go", "go.mod", "go.sum", "main.go", "strategy.go"),
