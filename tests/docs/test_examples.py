@@ -12,7 +12,7 @@ import zipfile
 
 import pytest
 
-from referee.bots.builds.starters import STARTERS
+from referee.bots.builds.starters import C_SEARCH, STARTERS
 from referee.bots.runtime.sandbox import sandbox_problem
 from referee.hosting.downloads.wheel import wheel_bytes
 from tests.api.test_api import bots_with_generated_code
@@ -159,7 +159,7 @@ def test_from_a_wheel_a_bot_may_still_carry_protocs_folder(from_a_wheel, tmp_pat
 
 def test_the_wheel_carries_the_starters_and_the_rules(from_a_wheel, tmp_path):
     assert "Ruling" in run(from_a_wheel / "pitspit", "rules", "spit", cwd=tmp_path)
-    languages = [starter.language for starter in STARTERS]
+    languages = [starter.language for starter in (*STARTERS, C_SEARCH)]
     each = (
         f"from referee.cli.entrants.starting import Path, new\nfor name in {languages}: new(name, Path(name))"
     )

@@ -139,7 +139,7 @@ def bot(tmp_path):
     """Return a new copy of the bot."""
     need(shutil.which("cc"), "a C compiler")
     need_sandbox()
-    pitspit("new", "c-search", tmp_path / "searcher")
+    assert "pitspit play pits " in pitspit("new", "c-search", tmp_path / "searcher").stdout
     return tmp_path / "searcher"
 
 
@@ -151,19 +151,8 @@ def test_the_bot_passes_the_check_under_house_rules(bot):
 @pytest.mark.long
 def test_the_bot_beats_lookahead(bot, tmp_path):
     """Five equal bots average 6 points."""
-    flags = [
-        "--field",
-        "lookahead",
-        "--deals",
-        16,
-        "--seed",
-        "figure",
-        "--jobs",
-        1,
-        "--out",
-        tmp_path / "out",
-    ]
-    results = pitspit_json("gauntlet", "pits", bot, *flags)
+    flags = ["--field", "lookahead", "--deals", 16, "--seed", "figure", "--jobs", 1]
+    results = pitspit_json("gauntlet", "pits", bot, *flags, "--out", tmp_path / "out")
     (row,) = [row for row in results["standings"] if row["bot"] == "searcher"]
     print(row)
     assert row["low"] > 6 and row["strikes"] == 0

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from referee.bots.builds.starters import STARTERS, copy_starter, missing_tools, starter_for
+from referee.bots.builds.starters import C_SEARCH, STARTERS, copy_starter, missing_tools, starter_for
 from referee.bots.packages.manifest import MANIFEST
 from referee.cli import options
 from referee.cli.process_setup import is_output_unread
@@ -62,7 +62,10 @@ def new(
         warn(f"to build it, install {tool}.")
     say(f"\n{next_steps}")
     say(f"  pitspit check {bot}")
-    say(f"  pitspit play spit {bot} greedy")
+    if starter is C_SEARCH:  # It searches only in Pits.
+        say(f"  pitspit play pits {bot} lookahead lookahead lookahead lookahead")
+    else:
+        say(f"  pitspit play spit {bot} greedy")
     say(f"  pitspit submit {bot} --to entries")
 
 

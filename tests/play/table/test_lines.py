@@ -127,7 +127,7 @@ def test_the_page_has_every_key_and_kind():
 
 
 def test_the_longest_line_is_within_what_the_page_says_and_reaches_a_slow_reader(tmp_path):
-    hand = sorted(parse_cards("2c 2d 2h 2s BJ RJ 5c 6d 7h 8s 9c"))
+    hand = sorted(parse_cards("2c 2d 2h 2s BJ RJ Kc Kd Kh Ks Ac"))
     turn = replace(pits.Game.new(1).turn(0, 0), legal=tuple(Lister(pits.Rules()).melds(hand, None)))
     line = JSON_LINES.question(1, 1, turn)
     assert 64 << 10 < len(line) < 256 << 10
