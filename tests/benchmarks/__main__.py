@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tests.benchmarks import (
     audit,
+    c_rules,
     clocks,
     contest,
     contest_soak,
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "listing": quick.listing,
     "help": quick.help_page,
     "env": quick.environment,
+    "c-rules": c_rules.c_rules,
     "legs": legs.legs,
     "site": site.site,
     "rush": contest.rush,
