@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tests.benchmarks import (
     audit,
+    c_rules,
     clocks,
     contest,
     contest_soak,
@@ -37,6 +38,7 @@ BENCHMARKS = {
     "transports": speed.transports,
     "start-up": speed.start_up,
     "env": quick.environment,
+    "c-rules": c_rules.c_rules,
     "legs": legs.legs,
     "site": site.site,
     "rush": contest.rush,
