@@ -7,7 +7,7 @@ import typer
 
 BOT_HELP = (
     "A bot is a .py file, a folder with a bot.toml, a zip of such a folder, or a built-in bot: "
-    "random, greedy or lookahead. To choose its name, write NAME=BOT."
+    "random, greedy, lookahead or expert. To choose its name, write NAME=BOT."
 )
 
 Game = Annotated[str, typer.Argument(metavar="GAME", help="The game: pits or spit.", show_default=False)]

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry, EntryKind, LeftOut
-from referee.bots.packages.gathering import GatheredBots, gather
+from referee.bots.packages.gathering import GatheredBots, built_in_entry, gather
 from referee.bots.packages.manifest import MANIFEST
 from referee.bots.packages.names import distinct_names
 from referee.bots.packages.params import Params, ParamsByBot, checked_params
@@ -173,7 +173,7 @@ def unused_names(wanted: Sequence[str], taken: Sequence[str]) -> list[str]:
 
 def gather_house_bot(store: Path) -> Entry:
     """Pack the built-in bot that fills empty seats into `store`, and return its entry."""
-    return gather([_HOUSE_BOT], store).entries[0]
+    return built_in_entry(_HOUSE_BOT, store)
 
 
 def choose_config(request: Request, entries: Sequence[Entry], store: Path, warn: Warn) -> RunConfig:

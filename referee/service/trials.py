@@ -16,7 +16,7 @@ from pathlib import Path
 from pitspit_sdk import Bot
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
-from referee.bots.packages.gathering import BUILT_IN_BOTS, KINDS_WITHOUT_FILES, GatheredBots, is_entries_spec
+from referee.bots.packages.gathering import KINDS_WITHOUT_FILES, GatheredBots, is_entries_spec, means_built_in
 from referee.common.errors import InputError
 from referee.games.settings.values import Settings
 from referee.reports.replays.first_difference import FirstDifference, worst_deals
@@ -115,7 +115,7 @@ async def compare_bots(
     terms = _comparison_terms(margin)
     if any(isinstance(bot, str) and is_entries_spec(bot) for bot in request.bots):
         raise InputError("compare takes single bots, not a folder of entries. Name one zip in it.")
-    field = _comparison_field(request.settings.game, field, on_progress)
+    field = _comparison_field(request, field, on_progress)
     trial = _TrialRequest(
         request=replace(request, bots=[*request.bots, *field]),
         candidate_arguments=len(request.bots),
@@ -175,16 +175,21 @@ def _comparison_terms(margin: float | None) -> ComparisonTerms:
 
 
 def _comparison_field(
-    game: str, field: Sequence[str | Bot], on_progress: ProgressCallback
+    request: Request, field: Sequence[str | Bot], on_progress: ProgressCallback
 ) -> list[str | Bot]:
     """Return the field of a comparison. Built-in bots are renamed, to differ from the candidates."""
+    game = request.settings.game
     if GAMES[game].seats == 2:
         if field:
             report_warning(on_progress, f"--field has no effect in {game}: the two bots play each other.")
         return []
     if not field:
         field = [_DEFAULT_FIELD_BOT]
-    return [f"field-{bot}={bot}" if bot in BUILT_IN_BOTS else bot for bot in field]
+    specs: list[str | Bot] = []
+    for bot in field:
+        is_built_in = isinstance(bot, str) and means_built_in(bot, request.base)
+        specs.append(f"field-{bot}={bot}" if is_built_in else bot)
+    return specs
 
 
 def _read_comparison(folder: Path) -> ComparisonResult:

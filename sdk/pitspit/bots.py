@@ -2,11 +2,12 @@
 
 import random
 
+from pitspit_sdk.builtin.expert_bot import ExpertBot
 from pitspit_sdk.builtin.greedy_bot import GreedyBot
 from pitspit_sdk.builtin.lookahead_bot import LookaheadBot
 from pitspit_sdk.builtin.random_bot import RandomBot
 
-__all__ = ["Greedy", "Lookahead", "Random"]
+__all__ = ["Expert", "Greedy", "Lookahead", "Random"]
 
 
 class Random(RandomBot):
@@ -23,3 +24,9 @@ class Greedy(GreedyBot):
 
 class Lookahead(LookaheadBot):
     """Plans its hand in Pits, and follows and blocks chains in Spit."""
+
+
+class Expert(ExpertBot):
+    """Tries out its moves in imagined games of Pits. In Spit, it also plans for the end of the layout."""
+
+    random = Random.random  # This too is for when there is no referee.

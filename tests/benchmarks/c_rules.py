@@ -18,7 +18,7 @@ def _deals_text():
 
 
 def c_rules(scratch):
-    old_command = [*old_python(scratch), FOLDER / "sdk_rollouts.py", "answer", str(DEALS)]
+    old_command = [*old_python(scratch), FOLDER / "sdk_rollouts.py", "answer", "first", str(DEALS)]
     program = scratch / "c_rollouts"
     source = FOLDER / "c_rollouts.c"
     subprocess.run(["cc", "-O2", "-I", ROOT / "sample_bots/c-search", "-o", program, source], check=True)

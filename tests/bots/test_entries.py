@@ -4,7 +4,7 @@ import pytest
 
 from referee.bots.packages.entry import package_path
 from referee.bots.packages.folders import is_entries_folder
-from referee.bots.packages.gathering import BUILT_IN_BOTS, gather
+from referee.bots.packages.gathering import BUILT_IN_BOTS, built_in_entry, gather
 from referee.bots.packages.names import clean_name, distinct_names
 from referee.bots.packages.unpacking import read_manifest
 from referee.common.errors import InputError
@@ -156,6 +156,16 @@ def test_a_bot_that_a_built_in_name_passes_over_is_mentioned(tmp_path, spec, fil
     (note,) = gathered(write_files(tmp_path, {file: ""}), spec).notes
     assert note.endswith(f"built-in player. For your own {own}, write ./{own}.")
     assert note not in gathered(tmp_path, spec, f"./{own}").notes
+
+
+def test_a_users_own_folder_called_expert_wins_over_the_built_in_bot(tmp_path):
+    (built_in,) = gathered(tmp_path, "expert").entries
+    assert built_in.kind == "builtin"
+    write_files(tmp_path / "expert", STARTER)
+    (by_path,) = gathered(tmp_path, "./expert").entries
+    assert gathered(tmp_path, "expert").entries == [by_path]
+    assert by_path.sha256 != built_in.sha256
+    assert built_in_entry("expert", tmp_path / "store") == built_in
 
 
 def test_what_a_python_file_leaves_behind_is_mentioned(tmp_path):

@@ -115,7 +115,7 @@ def test_a_starters_zip_has_the_files_that_new_copies(starter, client, tmp_path)
     assert zip_files(download(client, f"/starters/{starter.language}.zip")) == copied
 
 
-@pytest.mark.parametrize("language", ["cobol", "montecarlo", ".."])
+@pytest.mark.parametrize("language", ["cobol", "learner", ".."])
 def test_an_unknown_starter_is_told_the_choices(language, client):
     answer = client.ask(f"/starters/{language}.zip")
     assert answer.status == 404 and "python, javascript" in answer.text

@@ -27,7 +27,7 @@ async def endless(request):
     print("waiting", flush=True)
     await asyncio.Event().wait()
 
-def run_command(arguments):
+def run_command(arguments, around_imports):
     routes = [Route("/broken", broken), Route("/folder/", broken), Route("/endless", endless)]
     with suppress(KeyboardInterrupt), listen(0) as listener:
         print(listener.getsockname()[1], flush=True)

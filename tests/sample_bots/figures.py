@@ -6,10 +6,10 @@ python -m tests.sample_bots.figures [NAME...]
 import sys
 
 from pitspit_sdk import pits, spit
+from pitspit_sdk.builtin.expert_bot import ExpertBot
 from pitspit_sdk.builtin.greedy_bot import GreedyBot
 from pitspit_sdk.builtin.lookahead_bot import LookaheadBot
 from pitspit_sdk.builtin.random_bot import RandomBot
-from sample_bots.montecarlo.bot import MonteCarloBot
 from tests.sample_bots.matches import match, play
 
 # No bot was tuned on these.
@@ -36,11 +36,20 @@ def strength(bot_class, pits_deals, spit_deals):
     )
 
 
+def slap():
+    """Print how often the stronger bot wins in Spit, under each rule for the slap."""
+    for stronger, weaker in ((LookaheadBot, GreedyBot), (ExpertBot, GreedyBot), (ExpertBot, LookaheadBot)):
+        for rule in ("race", "finisher"):
+            share, _ = match(spit.Rules(slap=rule), stronger, weaker, DEALS)
+            print(f"{stronger.__name__} against {weaker.__name__} with rules.slap={rule}: {share:.1%}")
+
+
 FIGURES = {
     "speed": speed,
     "random": lambda: strength(RandomBot, 60, 1000),
     "lookahead": lambda: strength(LookaheadBot, 60, 1000),
-    "montecarlo": lambda: strength(MonteCarloBot, 8, 200),
+    "expert": lambda: strength(ExpertBot, 20, 1000),
+    "slap": slap,
 }
 
 if __name__ == "__main__":

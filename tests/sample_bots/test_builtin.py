@@ -7,10 +7,10 @@ from hypothesis import given
 
 import pitspit_sdk
 from pitspit_sdk import pits, spit
+from pitspit_sdk.builtin.expert_bot import ExpertBot
 from pitspit_sdk.builtin.greedy_bot import GreedyBot
 from pitspit_sdk.builtin.lookahead_bot import LookaheadBot
 from pitspit_sdk.builtin.random_bot import RandomBot
-from sample_bots.montecarlo.bot import MonteCarloBot
 from tests.games.positions import RULES, SEEDS, move, new_game, pits_position, seeded, spit_position, walk
 from tests.sample_bots.matches import match, play
 
@@ -70,7 +70,7 @@ def test_lookahead_chooses_between_two_plays_by_what_follows(mine, theirs):
     assert [str(bot.spit(turn).card) for bot in (GreedyBot(), LookaheadBot())] == ["4c", "6c"]
 
 
-@pytest.mark.parametrize("kind", [*BUILT_IN, MonteCarloBot])
+@pytest.mark.parametrize("kind", [*BUILT_IN, ExpertBot])
 def test_they_import_only_the_public_sdk(kind):
     for node in ast.walk(ast.parse(inspect.getsource(inspect.getmodule(kind)))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith(("pitspit_sdk", "referee")):

@@ -32,7 +32,6 @@ SAMPLE_FILES = {
     ),
     "learner": ("bot.py", "train.py"),
     "lua": (*_USUAL, "bot.lua"),
-    "montecarlo": ("bot.py", "bot.toml"),
     "other": (*_USUAL, "conversation.txt"),
     "perl": (*_USUAL, "bot.pl"),
     "php": (*_USUAL, "bot.php"),

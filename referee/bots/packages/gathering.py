@@ -31,7 +31,7 @@ from referee.common.errors import BotFilesError, InputError, MachineError
 from referee.common.files import cache_folder, file_sha256, hash_if_present
 from referee.common.text import did_you_mean, listed, printable
 
-BUILT_IN_BOTS = ("random", "greedy", "lookahead")
+BUILT_IN_BOTS = ("random", "greedy", "lookahead", "expert")
 MAX_ENTRIES = 1000
 KINDS_WITHOUT_FILES = (EntryKind.EXTERNAL, EntryKind.HUMAN)
 _WHAT_A_BOT_IS = (
@@ -113,6 +113,21 @@ def gather(
     )
 
 
+def built_in_entry(name: str, store: Path) -> Entry:
+    """Put a built-in bot's package in `store`, and return its entry. The user's files play no part."""
+    entry = _StoreWriter(store, skip=(), notes=[]).add(_built_in_source(name))
+    assert isinstance(entry, Entry)
+    return entry
+
+
+def means_built_in(bot: str, base: Path) -> bool:
+    """Return whether a word that the user typed means a built-in bot, when paths start from `base`."""
+    if bot == "expert":
+        # Earlier releases had no such bot, so this word meant the user's own file or folder. It still does.
+        return not os.path.lexists(base / bot)
+    return bot in BUILT_IN_BOTS
+
+
 def is_entries_spec(spec: str) -> bool:
     """Return whether a spec is the path of a folder of entries."""
     return folders.is_entries_folder(_expand_path(spec, Path()))
@@ -123,9 +138,8 @@ def _find_sources(spec: str | Bot, base: Path, notes: list[str]) -> list[_Source
     if isinstance(spec, Bot):
         return [_Source(EntryKind.INSTANCE, chosen_name=clean_name(type(spec).__name__), instance=spec)]
     name, bot = _split_spec(spec, base)
-    if bot in BUILT_IN_BOTS:
-        script = Path(builtin.__file__).with_name(f"{bot}_bot.py")
-        return [_Source(EntryKind.BUILTIN, script, chosen_name=name or bot, keyword=bot)]
+    if means_built_in(bot, base):
+        return [_built_in_source(bot, name)]
     if bot in KINDS_WITHOUT_FILES:
         return [_Source(EntryKind(bot), chosen_name=name or bot, keyword=bot)]
 
@@ -151,6 +165,11 @@ def _find_sources(spec: str | Bot, base: Path, notes: list[str]) -> list[_Source
     if path.is_file() and path.suffix.lower() == ".py":
         return [_Source(EntryKind.FILE, path, name)]
     raise InputError(f"{printable_short(bot)} is not a bot. {_WHAT_A_BOT_IS}")
+
+
+def _built_in_source(bot: str, name: str | None = None) -> _Source:
+    script = Path(builtin.__file__).with_name(f"{bot}_bot.py")
+    return _Source(EntryKind.BUILTIN, script, chosen_name=name or bot, keyword=bot)
 
 
 def _split_spec(spec: str, base: Path) -> tuple[str | None, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from referee.bots.builds.build import delete_kept_build
 from referee.bots.builds.cache import remove_tree
 from referee.bots.packages.contents import MIB
-from referee.bots.packages.gathering import BUILT_IN_BOTS, gather
+from referee.bots.packages.gathering import BUILT_IN_BOTS, built_in_entry
 from referee.hosting.build_cleanup import store_lock
 from referee.hosting.contest import Contest
 from referee.hosting.database import ContestDatabase
@@ -65,7 +65,8 @@ def _delete_packages(contest: Contest) -> None:
     database = contest.database
     if not _ended_packages(database):
         return  # This is the usual case, and it needs no lock.
-    others = [*contest.opponents, *gather(BUILT_IN_BOTS, contest.store).entries]
+    built_in = [built_in_entry(name, contest.store) for name in BUILT_IN_BOTS]
+    others = [*contest.opponents, *built_in]
     with store_lock(contest):
         # No check can begin during this block. One that has begun may be about to record the same package.
         with database.changing():

@@ -6,7 +6,7 @@ from itertools import chain, cycle, islice, zip_longest
 
 from pitspit_sdk.games.catalog import GAMES
 from referee.bots.packages.entry import Entry
-from referee.bots.packages.gathering import BUILT_IN_BOTS, gather
+from referee.bots.packages.gathering import BUILT_IN_BOTS, built_in_entry
 from referee.bots.packages.names import lookalike_key
 from referee.common.errors import InputError
 from referee.common.text import did_you_mean, listed, printable
@@ -17,6 +17,7 @@ from referee.service.request import fill_table, unused_names
 
 MAX_OPPONENTS = 4
 _MIN_GAMES = 3
+_DEFAULT_OPPONENTS = ("random", "greedy", "lookahead")
 
 
 def rival_names(contest: Contest) -> list[str]:
@@ -50,7 +51,7 @@ def plan_games(contest: Contest, games: Sequence[str], against: Sequence[Opponen
 
     The card games take turns, so that the entrant soon sees one game of each.
     """
-    opponents = against or [Opponent(name, is_built_in=True) for name in BUILT_IN_BOTS]
+    opponents = against or [Opponent(name, is_built_in=True) for name in _DEFAULT_OPPONENTS]
     plans = []
     for game in games:
         rivals = {entry.name for entry in ladder_entries(contest, game)}
@@ -73,7 +74,7 @@ def table_for(contest: Contest, own: Entry, planned: PlannedGame) -> list[Entry]
     opponents = []
     for opponent in planned.opponents:
         if opponent.is_built_in:
-            opponents += gather([opponent.name], contest.store).entries
+            opponents.append(built_in_entry(opponent.name, contest.store))
         elif opponent.name in rivals:
             opponents.append(rivals[opponent.name])
         else:

@@ -22,7 +22,6 @@ Bots may save a game with pickle, so renaming an attribute, even a private one, 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from pitspit_sdk.games import chance
@@ -155,7 +154,7 @@ class GameStateMachine(ABC, Generic[RulesT]):
         With a seed, the cards are the same as `pitspit play --seed` deals. Without one, they are random.
         """
         if rules is None:
-            rules = cast(RulesT, _default_rules(cls.rules_type))
+            rules = cast(RulesT, cls.rules_type())
         elif not isinstance(rules, cls.rules_type):
             raise TypeError(f"rules must be a {cls.name}.Rules, not {rules!r}")
         secret = chance.secret_from_seed(None if seed is None else str(seed))
@@ -282,11 +281,6 @@ class GameStateMachine(ABC, Generic[RulesT]):
 
         This text is stored with results, and `verify` derives it again, so it must not be reworded.
         """
-
-
-@cache
-def _default_rules(rules_type: type[Options]) -> Options:
-    return rules_type()
 
 
 def _copy_containers(value: Any) -> Any:

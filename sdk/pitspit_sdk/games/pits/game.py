@@ -251,7 +251,7 @@ class Game(GameStateMachine[Rules]):
         position = Position(self)
         while self.phase != "play":
             seat = position.seat = self.asking[0]
-            position.legal = self._open[seat]
+            position.legal = self._open[seat]  # type: ignore[assignment]
             self.answer(seat, policy(position))
 
         # Nearly all the time of a rollout is spent in this loop. It opens no questions.

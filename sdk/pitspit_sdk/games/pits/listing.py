@@ -226,7 +226,7 @@ class Leads(Sequence[Meld]):
         self._lister = lister
         self._hand = tuple(hand)
         self._seat = seat
-        self._listed: tuple[Any, ...] = ()
+        self._listed: Sequence[Any] = ()
 
     def __getitem__(self, index: Any) -> Any:
         if type(index) is int and 0 <= index < len(self._hand):  # The singles come first.
@@ -253,7 +253,7 @@ class Leads(Sequence[Meld]):
     def __repr__(self) -> str:
         return repr(self._all())
 
-    def _all(self) -> tuple[Meld, ...]:
+    def _all(self) -> Sequence[Meld]:
         if not self._listed:
             self._listed = self._lister.moves(self._hand, None, self._seat)
         return self._listed
