@@ -335,8 +335,12 @@ def face_up(row: spit.Row) -> Counts:
     return counts_of(pile.top for pile in row.stocks if pile.top)
 
 
+def stock_cards(row: spit.Row) -> int:
+    return sum(pile.size for pile in row.stocks)
+
+
 def cards_left(row: spit.Row) -> int:
-    return sum(pile.size for pile in row.stocks) + row.spit_cards
+    return stock_cards(row) + row.spit_cards
 
 
 def guess_rival(turn: spit.Turn, table: Table, moments: Iterable[Moment]) -> Rival:
@@ -379,19 +383,26 @@ def level_value(table: Table, depth: int) -> float:
     return IN_FLIGHT_WEIGHT * FLIGHT_DISCOUNT * lead / 2 + table_value(table, 0.5, depth)
 
 
+def wish_for_balance(turn: spit.Turn) -> float:
+    """Return how much I want the centre piles to have equal sizes, from -1 to 1."""
+    if turn.rules.slap == "finisher":
+        # The seat that finishes takes the smaller pile, so it wants unequal piles.
+        wish = (stock_cards(turn.mine) - stock_cards(turn.theirs)) / 4
+    else:
+        # The slap is a coin toss. With equal piles it matters less, which suits the seat that is ahead.
+        wish = (cards_left(turn.theirs) - cards_left(turn.mine)) / 10
+    return max(-1, min(1, wish))
+
+
 def play_value(turn: spit.Turn, play: spit.Play) -> float:
     """Return the value of landing a card, apart from the chances that it opens."""
     value = PLAY_VALUE + PLAY_VALUE_FOR_SIZE * turn.mine.stocks[play.stock].size
     if cards_left(turn.mine) == 1:
         value += WINNING_PLAY_VALUE
-    # The slap is a coin toss, and equal centre piles make it matter less. So the seat that is ahead wants
-    # equal piles, and the seat that is behind wants unequal ones.
     pile = turn.centres[play.centre]
     other_pile = turn.centres[1 - play.centre]
     if other_pile.size:
-        cards_ahead = cards_left(turn.theirs) - cards_left(turn.mine)
-        wish_for_balance = max(-1, min(1, cards_ahead / 10))
-        value += BALANCE_VALUE * wish_for_balance * (other_pile.size - pile.size - 0.5)
+        value += BALANCE_VALUE * wish_for_balance(turn) * (other_pile.size - pile.size - 0.5)
     return value
 
 

@@ -226,7 +226,7 @@ class Leads(Sequence[Meld]):
         self._lister = lister
         self._hand = tuple(hand)
         self._seat = seat
-        self._listed: Sequence[Any] = ()
+        self._listed: Sequence[Meld] = ()
 
     def __getitem__(self, index: Any) -> Any:
         if type(index) is int and 0 <= index < len(self._hand):  # The singles come first.
@@ -255,7 +255,7 @@ class Leads(Sequence[Meld]):
 
     def _all(self) -> Sequence[Meld]:
         if not self._listed:
-            self._listed = self._lister.moves(self._hand, None, self._seat)
+            self._listed = self._lister.moves(self._hand, None, self._seat)  # type: ignore[assignment]
         return self._listed
 
 
