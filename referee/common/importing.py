@@ -4,6 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# A game keeps a few objects for each move. With Python's usual number, it would start many collections.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
 
 @contextmanager
 def importing() -> Iterator[None]:
@@ -17,4 +20,5 @@ def importing() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()

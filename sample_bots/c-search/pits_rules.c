@@ -95,7 +95,11 @@ PitsCards pits_card_named(const char *name) {
 
 // Returns the rank of the lowest card in a group. That card must not be wild.
 static int pits_lowest_rank(PitsCards cards) {
+#ifdef __GNUC__  // GCC and Clang can count the cards below it in one step.
+  return PITS_LOWEST_RANK + __builtin_ctzll(cards) / 4;
+#else
   return PITS_LOWEST_RANK + pits_count(pits_lowest(cards) - 1) / 4;
+#endif
 }
 
 // ---- Melds ----

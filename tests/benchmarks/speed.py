@@ -13,7 +13,7 @@ from tests.benchmarks.throughput import playing_rate
 PITSPIT = ["-m", "referee.cli"]
 ROLLOUT_DEALS = 5000
 IN_PROCESS_DEALS = 100
-LINK_DEALS = {"pits": 3, "spit": 15}
+LINK_DEALS = {"pits": 5, "spit": 50}
 STARTS_IN_A_REPEAT = 5
 
 
@@ -70,6 +70,8 @@ def in_process(scratch):
         rates = [[run.results["questions"] / run.seconds for run in pair] for pair in runs]
         what = f"a whole tournament of {game} with --in-process"
         yield ratio_figure(what, rates, "questions a second", at_least=1.4)
+        rates = [[playing_rate(run) for run in pair] for pair in runs]
+        yield ratio_figure("  the same, inside games", rates, "questions a second", at_least=1)
 
 
 def transports(scratch):

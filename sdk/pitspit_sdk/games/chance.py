@@ -8,6 +8,7 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Iterable
+from functools import lru_cache
 
 from pitspit_sdk.games.cards import Card
 
@@ -33,7 +34,15 @@ def deal_key(secret: bytes, game: str, table: int, deal: int) -> bytes:
 
 def _random_number(key: bytes, label: str) -> int:
     """Return the 512-bit random number for this key and label."""
-    return int.from_bytes(hmac.digest(key, label.encode(), "sha512"), "big")
+    keyed_hash = _empty_hash(key).copy()
+    keyed_hash.update(label.encode())
+    return int.from_bytes(keyed_hash.digest(), "big")
+
+
+@lru_cache(1)
+def _empty_hash(key: bytes) -> hmac.HMAC:
+    """Return the keyed hash of no text. Spit hashes a label for each move, and a copy of this saves time."""
+    return hmac.new(key, digestmod="sha512")
 
 
 def random_below(key: bytes, label: str, below: int) -> int:

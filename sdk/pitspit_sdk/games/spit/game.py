@@ -26,7 +26,7 @@ from typing import Self, cast
 
 from pitspit_sdk.games import chance
 from pitspit_sdk.games.cards import DECK, Card
-from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores
+from pitspit_sdk.games.machine import GameStateMachine, Move, Result, Watcher, places_from_scores, unfrozen
 from pitspit_sdk.games.spit.flight import LANDED, Fate, Flight
 from pitspit_sdk.games.spit.rules import NEIGHBOURS, SEATS, STOCK_SIZES, Rules
 from pitspit_sdk.games.spit.values import (
@@ -53,11 +53,24 @@ _EMPTY_PILE = Pile(None, 0)
 _cached_pile = cache(Pile)
 _cached_play = cache(Play)
 _cached_shift = cache(Shift)
+_UnfrozenLanding = unfrozen(Landing)
 
 
 def pile(cards: Sequence[Card]) -> Pile:
     """Return what the seats can see of a pile of cards."""
     return _cached_pile(cards[-1], len(cards)) if cards else _EMPTY_PILE
+
+
+def _landing(seat: int, move: Play | Shift, too_late: bool, revealed: Card | None, time_us: int) -> Landing:
+    """Return a Landing. This is quicker than calling the class."""
+    landing = _UnfrozenLanding()
+    landing.seat = seat
+    landing.move = move
+    landing.too_late = too_late
+    landing.revealed = revealed
+    landing.time_us = time_us
+    landing.__class__ = Landing
+    return landing  # type: ignore[no-any-return]
 
 
 class Game(GameStateMachine[Rules]):
@@ -303,7 +316,7 @@ class Game(GameStateMachine[Rules]):
             target = self.centres[move.centre]
             if move.card.rank not in self._neighbours[target[-1].rank]:
                 self.fates[flight] = Fate("too_late", self._last_played[move.centre])
-                self._emit(Landing(seat, move, True, None, self.time_us))
+                self._emit(_landing(seat, move, True, None, self.time_us))
                 return
             self._last_played[move.centre] = flight
         stock = self.stocks[seat][move.stock]
@@ -311,7 +324,7 @@ class Game(GameStateMachine[Rules]):
         self._waiting = ()
         self._update_row(seat, move)
         revealed = stock[-1] if stock else None
-        self._emit(Landing(seat, move, False, revealed, self.time_us))
+        self._emit(_landing(seat, move, False, revealed, self.time_us))
 
     def _update_row(self, seat: int, move: Play | Shift) -> None:
         """Bring the seat's cached row up to date after its move. Only one or two of its piles changed."""
