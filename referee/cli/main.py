@@ -13,8 +13,9 @@ import sys
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -146,6 +147,7 @@ _REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field", "--agains
 
 _STATUS_BAD_INPUT = 2
 _STATUS_FAILURE = 3
+_STATUS_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -161,10 +163,23 @@ def main() -> None:
     set_up_process(outlives_terminal=_first(arguments) in _LONG_RUNNING_COMMANDS)
     atexit.register(gc.freeze)  # Without this, Python would spend a tenth of a second on freeing memory.
     try:
-        run_command(arguments, importing)
+        run_command(arguments, partial(_loading, _first(arguments)))
+    except KeyboardInterrupt:  # Ctrl-C came while the command was still being loaded.
+        sys.exit(_STATUS_INTERRUPTED)
     except Exception:
         traceback.print_exc()
         sys.exit(_STATUS_FAILURE)  # Python would exit with 1, which our commands use for the answer "no".
+
+
+@contextmanager
+def _loading(command: str | None) -> Iterator[None]:
+    """Make the imports of this command, which happen in the block, take less time."""
+    with importing():
+        if command == "play" and not IS_WINDOWS:  # One game takes less time than a worker's own imports.
+            from referee.service.early_worker import start_worker_early
+
+            start_worker_early()
+        yield
 
 
 def run_command(

@@ -119,10 +119,10 @@ def test_a_copy_that_fails_can_be_tried_again(tmp_path, monkeypatch):
 @pytest.mark.parametrize("folder", ["greedy", "my bot", "-x"])
 def test_the_next_commands_can_be_pasted(folder, tmp_path):
     lines = pitspit("new", "python", "--", folder, cwd=tmp_path).stdout.splitlines()
-    assert [shlex.split(line) for line in lines[-3:]] == [
+    assert [shlex.split(line) for line in lines if line.startswith("  pitspit ")] == [
         ["pitspit", "check", f"./{folder}"],
         ["pitspit", "play", "spit", f"./{folder}", "greedy"],
-        ["pitspit", "submit", f"./{folder}", "--to", "entries"],
+        ["pitspit", "submit", f"./{folder}", "--to", "YOUR_SIGN_IN_LINK"],
     ]
 
 

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from typing import Self
+from typing import TYPE_CHECKING, ClassVar
 
 import psutil
 import trio
 
-from referee.bots.runtime.program import Program
-from referee.bots.runtime.run_config import RunConfig
 from referee.common.errors import MachineError, unwrap_exception_group
 from referee.play.workers.child_process import ChildProcess
-from referee.play.workers.job import Job, OnResult
+
+if TYPE_CHECKING:  # These are slow to import, and a spare worker starts before they are needed.
+    from referee.bots.runtime.program import Program
+    from referee.bots.runtime.run_config import RunConfig
+    from referee.play.workers.job import Job, OnResult
 
 # How long a worker may be stopped by a signal. This is long enough for a debugger or a checkpoint.
 MAX_STOPPED_S = 30
@@ -29,13 +31,31 @@ class WorkerDied(MachineError):
 class Worker:
     """A child process that runs one job at a time."""
 
+    _spare: ClassVar["Worker | None"] = None
+
     def __init__(self, child: ChildProcess, channel: Connection) -> None:
         self._child = child
         self._channel = channel
 
     @classmethod
-    async def start(cls) -> Self:
-        """Start a worker process."""
+    async def start_spare(cls) -> None:
+        """Start a worker process now, for the next call of `start` to take."""
+        cls._spare = await cls.start()
+
+    @classmethod
+    def kill_spare(cls) -> None:
+        """Kill the spare worker, if nothing has taken it."""
+        if cls._spare is not None:
+            cls._spare._child.kill()
+            trio.run(cls._spare.stop)
+
+    @classmethod
+    async def start(cls) -> "Worker":
+        """Start a worker process, or take the spare one."""
+        spare = cls._spare
+        if spare is not None:
+            cls._spare = None
+            return spare
         parent_end, child_end = Pipe()
         with child_end:
             child = await ChildProcess.start(
@@ -47,7 +67,7 @@ class Worker:
         return cls(child, parent_end)
 
     async def run(
-        self, job: Job, config: RunConfig, programs: dict[str, Program], on_result: OnResult
+        self, job: "Job", config: "RunConfig", programs: "dict[str, Program]", on_result: "OnResult"
     ) -> None:
         """Run a job, and pass on each result as it comes. Raises MachineError if the job or worker fails."""
         with unwrap_exception_group():
