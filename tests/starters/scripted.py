@@ -117,6 +117,9 @@ def assert_follows_the_script(folder, transport):
     assert FAULT in done.stdout
     expected = [message for message in messages if isinstance(message, PlayRequest)]
     for reply, wanted in zip(replies, expected, strict=True):
+        if reply.answer.move.HasField("meld"):
+            # A starter may send the legal move back whole. The referee ignores its strength.
+            reply.answer.move.meld.ClearField("strength")
         assert reply == wanted
 
 

@@ -214,7 +214,7 @@ def test_long_names_fit_on_every_page_of_a_contest(page, tmp_path):
         page.goto(hosted.links[WIDE])
         page.wait_for_url("**/me")
         expect(page.locator("blockquote")).to_be_visible()
-        visit("/me", "/", "/me/logs/ladder-spit", "/ladder-spit/")
+        visit("/me", "/editor", "/", "/me/logs/ladder-spit", "/ladder-spit/")
         page.goto(hosted.links["organiser"])
         page.wait_for_url("**/organiser")
         expect(page.locator("#failing")).to_contain_text(JOINED)
