@@ -178,6 +178,8 @@ class GrpcTransport(Transport):
     def end_stream(self) -> None:
         self._outbox.put(None)
 
+    # If Ctrl-C came in the middle of grpcio's shutdown, its thread would go on serving, and then crash.
+    @trio.lowlevel.enable_ki_protection
     def close(self) -> None:
         self._is_closed = True
         self._inbox_has_room.set()
