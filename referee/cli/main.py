@@ -9,6 +9,7 @@ import inspect
 import logging
 import os
 import re
+import signal
 import sys
 import traceback
 import warnings
@@ -22,7 +23,7 @@ from typing import NamedTuple
 import typer
 
 from referee.cli.help import PlainCommand, SectionedGroup
-from referee.cli.process_setup import set_up_process
+from referee.cli.process_setup import exit_for_signal, set_up_process
 from referee.cli.terminal.output import note, quoted, warn
 from referee.common.errors import Error, MachineError, convert_os_errors
 from referee.common.files import quoted_command
@@ -147,7 +148,6 @@ _REPEATABLE_FLAGS = ("--set", "--event", "--on", "--param", "--field", "--agains
 
 _STATUS_BAD_INPUT = 2
 _STATUS_FAILURE = 3
-_STATUS_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -165,7 +165,7 @@ def main() -> None:
     try:
         run_command(arguments, partial(_loading, _first(arguments)))
     except KeyboardInterrupt:  # Ctrl-C came while the command was still being loaded.
-        sys.exit(_STATUS_INTERRUPTED)
+        exit_for_signal(signal.SIGINT, None)
     except Exception:
         traceback.print_exc()
         sys.exit(_STATUS_FAILURE)  # Python would exit with 1, which our commands use for the answer "no".
@@ -173,9 +173,10 @@ def main() -> None:
 
 @contextmanager
 def _loading(command: str | None) -> Iterator[None]:
-    """Make the imports of this command, which happen in the block, take less time."""
+    """Speed up the block in which the command's code is imported."""
     with importing():
-        if command == "play" and not IS_WINDOWS:  # One game takes less time than a worker's own imports.
+        if command == "play" and not IS_WINDOWS:
+            # A single game is short, so most of its time would go on waiting for the worker to load.
             from referee.service.early_worker import start_worker_early
 
             start_worker_early()

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# A game keeps a few objects for each move. With Python's usual number, it would start many collections.
+# A game keeps a few objects for each move. With Python's default, the collector would run often in a game.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
@@ -13,7 +13,9 @@ def importing() -> Iterator[None]:
     """Pause the garbage collector, and afterwards make it ignore every object that exists by then.
 
     Imports create many objects, and nearly all of them last as long as the process. The collector would go
-    through them again and again. Use this only once, and only in a process that is pitspit's own.
+    through them again and again. It also runs less often from then on.
+
+    Use this only once, and only in a process that is pitspit's own.
     """
     gc.disable()
     try:

@@ -16,7 +16,6 @@ from pitspit_sdk.games.cards import DECK_WITH_JOKERS, Card
 from pitspit_sdk.games.catalog import game_for
 from pitspit_sdk.games.machine import Move, Result
 from pitspit_sdk.games.options import Options
-from referee.games.as_json import as_json_value
 from referee.games.json_text import compact_json, json_writer_for
 
 _CARD_NAMES = {card: str(card) for card in DECK_WITH_JOKERS}
@@ -72,4 +71,4 @@ def result_json(result: Result | None) -> dict[str, Any] | None:
     """Return a game's scores and places as JSON values, or None if the game is not over."""
     if result is None:
         return None
-    return {"scores": as_json_value(result.scores), "places": as_json_value(result.places)}
+    return {"scores": result.scores, "places": result.places}

@@ -27,6 +27,6 @@ class Lookahead(LookaheadBot):
 
 
 class Expert(ExpertBot):
-    """Tries out its moves in imagined games of Pits. In Spit, it also plans for the end of the layout."""
+    """Tries out its moves in imagined games of Pits. In Spit, it works out whose card lands first."""
 
-    random = Random.random  # This too is for when there is no referee.
+    random = Random.random  # Without a referee, nothing else would give it one.

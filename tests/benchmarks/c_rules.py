@@ -1,10 +1,12 @@
 """The C rules against the SDK of an old commit, on the same rollouts. It needs `cc` and a full clone."""
 
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from pitspit_sdk import pits
 from tests.benchmarks.old_commit import ROOT, measure_in_turn, old_python, ratio_figure
+from tests.benchmarks.speed import rollout_rates, sdk_rollouts
 
 FOLDER = Path(__file__).parent
 DEALS = 2000
@@ -17,21 +19,19 @@ def _deals_text():
     return " ".join(str(sum(1 << (card - 1) for card in hand)) for hand in hands)
 
 
+def _c_rollouts(program, deals_text):
+    """Run the C program. Return who went out in each deal, and the rollouts a second."""
+    *outs, rate = subprocess.check_output([program], input=deals_text, text=True).splitlines()
+    return outs, float(rate)
+
+
 def c_rules(scratch):
-    old_command = [*old_python(scratch), FOLDER / "sdk_rollouts.py", "answer", "first", str(DEALS)]
     program = scratch / "c_rollouts"
     source = FOLDER / "c_rollouts.c"
     subprocess.run(["cc", "-O2", "-I", ROOT / "sample_bots/c-search", "-o", program, source], check=True)
-    deals = _deals_text()
-    outcomes = set()
-
-    def rollouts_a_second(command, text=""):
-        *first_two_out, rate = subprocess.check_output(command, input=text, text=True).splitlines()
-        outcomes.add(tuple(first_two_out))
-        return float(rate)
-
-    pairs = measure_in_turn(
-        lambda: rollouts_a_second(old_command), lambda: rollouts_a_second([program], deals)
+    runs = measure_in_turn(
+        partial(sdk_rollouts, old_python(scratch), "answer", "first", DEALS),
+        partial(_c_rollouts, program, _deals_text()),
     )
-    assert len(outcomes) == 1, "the two did not play the same rollouts"
-    yield ratio_figure("rollouts of Pits with the C rules", pairs, "a CPU second", at_least=TARGET)
+    rates = rollout_rates(runs)
+    yield ratio_figure("rollouts of Pits with the C rules", rates, "a CPU second", at_least=TARGET)

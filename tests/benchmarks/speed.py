@@ -24,6 +24,13 @@ def sdk_rollouts(python, calls, policy, deals):
     return outs, float(rate)
 
 
+def rollout_rates(runs):
+    """Check that all the runs played the same rollouts, and return each pair's rollouts a second."""
+    outcomes = {tuple(outs) for pair in runs for outs, _ in pair}
+    assert len(outcomes) == 1, "the two did not play the same rollouts"
+    return [(old_rate, new_rate) for (_, old_rate), (_, new_rate) in runs]
+
+
 def rollouts(scratch):
     old, new = old_python(scratch), new_python()
     for calls, policy, target in (
@@ -35,12 +42,8 @@ def rollouts(scratch):
             partial(sdk_rollouts, old, "answer", policy, ROLLOUT_DEALS),
             partial(sdk_rollouts, new, calls, policy, ROLLOUT_DEALS),
         )
-        rates = []
-        for (old_outs, old_rate), (new_outs, new_rate) in runs:
-            assert old_outs == new_outs, "the two did not play the same rollouts"
-            rates.append((old_rate, new_rate))
         what = f"rollouts of Pits with `{calls}` and the {policy} legal move"
-        yield ratio_figure(what, rates, "a CPU second", at_least=target)
+        yield ratio_figure(what, rollout_rates(runs), "a CPU second", at_least=target)
 
 
 def _tournaments_in_turn(scratch, pythons, game, source, deals, *flags):
